@@ -1,0 +1,11 @@
+#pragma once
+
+#include <program/command_line.hpp>
+
+namespace pinwheel::program {
+
+// Each adds its subcommand to `pinwheel`.
+
+void addIdleCommand(const Command& parent);
+
+} // namespace pinwheel::program

@@ -1,0 +1,64 @@
+#include "requests.hpp"
+
+#include <pinwheel/shard/submit.hpp>
+
+#include <array>
+#include <bit>
+#include <stdexcept>
+
+namespace pinwheel::program {
+namespace {
+
+using Bytes = std::array<char, sizeof(std::uint64_t)>;
+
+constexpr std::uint64_t scramble(std::uint64_t number) noexcept { return ~number * 0x9e3779b97f4a7c15; }
+
+std::uint64_t scrambleOnNextShard(std::uint64_t number) {
+    return submitTo((thisShard() + 1) % shardCount(), [number] { return scramble(number); });
+}
+
+void check(std::uint64_t number, std::uint64_t answer) {
+    if (answer != scramble(number))
+        throw std::runtime_error{"request " + std::to_string(number) + " got a wrong reply"};
+}
+
+Result<void> sendNumber(TcpStream& stream, std::uint64_t number) {
+    const auto bytes = std::bit_cast<Bytes>(number);
+    return stream.writeAll(std::string_view{bytes.data(), bytes.size()});
+}
+
+Result<std::uint64_t> receiveNumber(TcpStream& stream) {
+    std::array<char, 2 * sizeof(Bytes)> buffer{}; // roomy, since a short read spares the next one a system call
+    for (std::size_t filled = 0; filled != sizeof(Bytes);) {
+        const Result<std::size_t> count = stream.read(std::span{buffer}.subspan(filled));
+        if (!count) return failure(count.error());
+        filled += *count;
+        if (*count == 0 || filled > sizeof(Bytes)) return failure(std::errc::protocol_error);
+    }
+    return std::bit_cast<std::array<std::uint64_t, 2>>(buffer)[0];
+}
+
+} // namespace
+
+Requester messageRequester() {
+    return [](std::uint64_t number) { check(number, scrambleOnNextShard(number)); };
+}
+
+Requester echoRequester(const Address& server) {
+    Result<TcpStream> connected = TcpStream::connect(server);
+    if (!connected) throw std::system_error{connected.error(), "cannot connect to " + server.toString()};
+    return [stream = std::move(*connected)](std::uint64_t number) mutable {
+        const Result<void> sent = sendNumber(stream, number);
+        const Result<std::uint64_t> answer = sent ? receiveNumber(stream) : failure(sent.error());
+        if (!answer) throw std::system_error{answer.error(), "a request failed"};
+        check(number, *answer);
+    };
+}
+
+void answerEchoRequests(TcpStream stream) {
+    while (const Result<std::uint64_t> number = receiveNumber(stream)) {
+        if (!sendNumber(stream, scrambleOnNextShard(*number))) return;
+    }
+}
+
+} // namespace pinwheel::program

@@ -1,0 +1,86 @@
+#include "workload.hpp"
+
+#include "requests.hpp"
+
+#include <pinwheel/net.hpp>
+
+#include <functional>
+
+namespace pinwheel::program {
+namespace {
+
+/// One shard's share of a workload. Its fibers run until they are cancelled.
+class Driver {
+public:
+    Driver(const Workload& workload, const Address& server) : workload_{workload} {
+        if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn([this] { keepDuty(); }));
+        if (!workload.makesRequests()) return;
+        for (unsigned client = 0; client < workload.clients; ++client) {
+            Requester request = workload.kind == Workload::Kind::Echo ? echoRequester(server) : messageRequester();
+            fibers_.push_back(
+                spawn([this, client, request = std::move(request)]() mutable { keepRequesting(client, request); }));
+        }
+    }
+
+    [[nodiscard]] std::uint64_t answered() const noexcept { return answered_; }
+
+    /// Throws what has ended a fiber, if anything has.
+    void check() {
+        for (Fiber<void>& fiber : fibers_) {
+            if (!fiber.handle().alive()) fiber.join();
+        }
+    }
+
+    void stop() { fibers_.clear(); }
+
+private:
+    void keepDuty() const {
+        const double share = workload_.duty[workload_.duty.size() == 1 ? 0 : thisShard()];
+        // A period that runs over, as when the thread is preempted, is taken out of the following ones.
+        Duration owed{};
+        for (Clock::time_point next = now();; sleepUntil(next += workload_.period)) {
+            owed += std::chrono::round<Duration>(share * workload_.period);
+            const Clock::time_point start = now();
+            Clock::time_point end = start;
+            while (end - start < owed) end = now();
+            owed -= end - start;
+        }
+    }
+
+    void keepRequesting(unsigned client, Requester& request) {
+        const unsigned clients = workload_.clients * shardCount();
+        const std::chrono::duration<double> gap{workload_.rate ? 1 / *workload_.rate : 0};
+        const Clock::time_point start = now();
+        // All clients' requests are numbered in one series, which spaces them evenly.
+        for (std::uint64_t number = client * shardCount() + thisShard();; number += clients) {
+            if (workload_.rate) sleepUntil(start + gap * number);
+            request(number);
+            ++answered_;
+        }
+    }
+
+    const Workload& workload_;
+    std::uint64_t answered_ = 0;
+    std::vector<Fiber<void>> fibers_;
+};
+
+} // namespace
+
+Measurement measure(Runtime& runtime, const Workload& workload) {
+    return runtime.run([&] {
+        std::optional<TcpServer> server;
+        if (workload.kind == Workload::Kind::Echo) server.emplace(*Address::parse("127.0.0.1:0"), answerEchoRequests);
+        const Sharded<Driver> drivers{workload, server ? server->localAddress() : Address{}};
+        const auto answered = [&] { return drivers.mapReduce(&Driver::answered, std::uint64_t{0}, std::plus{}); };
+
+        const std::uint64_t answeredBefore = answered();
+        const Utilization before = runtime.utilization();
+        sleepFor(workload.duration);
+        Measurement measurement{runtime.utilization() - before};
+        measurement.requestsPerSecond = static_cast<double>(answered() - answeredBefore) / measurement.window.seconds();
+        drivers.invokeOnAll(&Driver::check);
+        return measurement;
+    });
+}
+
+} // namespace pinwheel::program

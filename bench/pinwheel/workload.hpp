@@ -1,0 +1,38 @@
+#pragma once
+
+#include <pinwheel/shard.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace pinwheel::program {
+
+/// What the shards are made to do while they are measured.
+struct Workload {
+    enum class Kind : std::uint8_t { Echo, Messages, Duty, None };
+
+    Kind kind = Kind::Echo;
+    Duration duration = std::chrono::seconds{3};
+
+    /// Echo and Messages: connections or calling fibers, on each shard.
+    unsigned clients = 4;
+    /// Echo and Messages: requests a second, over all clients. If unset, each sends again as soon as it is answered.
+    std::optional<double> rate;
+
+    /// Duty: the share of each period that each shard computes for; one value serves for all.
+    std::vector<double> duty{0.5};
+    Duration period = std::chrono::milliseconds{1};
+
+    [[nodiscard]] bool makesRequests() const noexcept { return kind == Kind::Echo || kind == Kind::Messages; }
+};
+
+struct Measurement {
+    Utilization window;
+    double requestsPerSecond = 0;
+};
+
+/// Runs the workload for its duration. Throws if a request fails or a reply is wrong. Blocks; an ordinary thread only.
+[[nodiscard]] Measurement measure(Runtime& runtime, const Workload& workload);
+
+} // namespace pinwheel::program

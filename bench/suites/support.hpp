@@ -1,0 +1,35 @@
+#pragma once
+
+#include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/shard.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <array>
+#include <concepts>
+#include <thread>
+
+namespace pinwheel::bench {
+
+/// Runs the two functions on plain threads, pinned where shards 0 and 1 would be.
+template <std::invocable First, std::invocable Second>
+void onTwoCores(benchmark::State& state, First first, Second second) {
+    const Plan plan = planPlacement(Topology::detect(), {});
+    if (plan.shards.size() < 2) return state.SkipWithError("needs two CPUs");
+    const auto start = [&](std::size_t shard, auto& function) {
+        return std::jthread{[&function, cpu = plan.shards[shard].value_or(Cpu{}).id] {
+            (void)detail::confineThisThread(std::array{cpu});
+            function();
+        }};
+    };
+    const std::array threads{start(0, first), start(1, second)};
+}
+
+/// Runs `function` on shard 0 of two pinned shards.
+template <std::invocable F>
+void onTwoShards(benchmark::State& state, F function, const Config& config = {}) {
+    if (planPlacement(Topology::detect(), {}).shards.size() < 2) return state.SkipWithError("needs two CPUs");
+    Runtime{{.shards = 2, .reactor = config}}.run(function);
+}
+
+} // namespace pinwheel::bench

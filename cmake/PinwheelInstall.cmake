@@ -1,0 +1,23 @@
+# The CMake package and pinwheel.pc. Both find the rest relative to themselves, so an install can be moved.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pinwheel)
+
+configure_package_config_file(cmake/pinwheel-config.cmake.in pinwheel-config.cmake INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(pinwheel-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT pinwheel NAMESPACE pinwheel:: FILE pinwheel-targets.cmake DESTINATION ${package_dir})
+install(FILES
+    ${PROJECT_BINARY_DIR}/pinwheel-config.cmake ${PROJECT_BINARY_DIR}/pinwheel-config-version.cmake
+    cmake/FindHwloc.cmake
+    DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pc_to_libraries ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH pc_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN PINWHEEL_SANITIZER_FLAGS " " pc_sanitizer_flags)
+if(BUILD_SHARED_LIBS)
+    set(pc_requires "Requires.private")
+else()
+    set(pc_requires "Requires")
+endif()
+configure_file(cmake/pinwheel.pc.in pinwheel.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/pinwheel.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

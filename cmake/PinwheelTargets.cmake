@@ -1,0 +1,48 @@
+# How every target of the project is compiled.
+
+# Users get these too: a frame larger than a stack's guard must still touch it, and a sanitizer must see all code.
+set(PINWHEEL_PUBLIC_FLAGS -fstack-clash-protection)
+set(PINWHEEL_SANITIZER_FLAGS "")
+string(TOLOWER "${PINWHEEL_SANITIZE}" sanitizer)
+if(sanitizer STREQUAL "address")
+    set(PINWHEEL_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+elseif(sanitizer STREQUAL "thread")
+    set(PINWHEEL_SANITIZER_FLAGS -fsanitize=thread)
+elseif(sanitizer)
+    message(FATAL_ERROR "PINWHEEL_SANITIZE is '${PINWHEEL_SANITIZE}'; it must be address, thread or empty")
+endif()
+
+function(pinwheel_compile_strictly target)
+    set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
+        $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan> # it does not model fences; ours order wake-ups, never data
+        $<$<BOOL:${PINWHEEL_WERROR}>:-Werror>)
+endfunction()
+
+# Makes pinwheel::<layer> from the sources and headers of the current directory.
+function(pinwheel_add_layer layer)
+    set(target pinwheel_${layer})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+    add_library(${target} ${sources})
+    add_library(pinwheel::${layer} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES
+        EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON INSTALL_RPATH $ORIGIN
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    target_include_directories(${target} PUBLIC
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+    pinwheel_compile_strictly(${target})
+    install(TARGETS ${target} EXPORT pinwheel)
+    install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+function(pinwheel_add_program name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE pinwheel_program)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+    pinwheel_compile_strictly(${name})
+    install(TARGETS ${name})
+endfunction()

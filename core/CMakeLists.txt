@@ -1,0 +1,5 @@
+pinwheel_add_layer(core)
+target_compile_features(pinwheel_core PUBLIC cxx_std_23)
+target_compile_options(pinwheel_core PUBLIC ${PINWHEEL_PUBLIC_FLAGS} ${PINWHEEL_SANITIZER_FLAGS})
+target_link_options(pinwheel_core PUBLIC ${PINWHEEL_SANITIZER_FLAGS})
+target_link_libraries(pinwheel_core PUBLIC Boost::context Threads::Threads)

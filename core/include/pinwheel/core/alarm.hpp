@@ -1,0 +1,47 @@
+#pragma once
+
+#include <pinwheel/core/detail/label.hpp>
+#include <pinwheel/core/detail/misuse.hpp>
+#include <pinwheel/core/detail/timer_wheel.hpp>
+
+#include <concepts>
+#include <functional>
+
+namespace pinwheel {
+
+/// Calls a function at a set time, once or again and again, without a fiber to sleep for it.
+///
+/// Arming and cancelling take constant time and allocate nothing. The callback runs on the reactor's loop, never early.
+/// It must not wait, but may arm, cancel or destroy its Alarm. Destroying an Alarm cancels it. No call waits; its
+/// reactor's thread only.
+class Alarm final : detail::TimerNode {
+public:
+    template <std::invocable F>
+    explicit Alarm(F callback) : callback_{std::move(callback)}, label_{&detail::labelOf<detail::Activity::Timer, F>} {}
+    ~Alarm() {
+        if (TimerNode::armed()) cancel();
+    }
+
+    /// Fires once, at `when`. Replaces any earlier setting.
+    void arm(Deadline when) noexcept;
+
+    /// Fires every `period` from now, without drift. Beats that pass while the reactor is held up are skipped. Replaces
+    /// any earlier setting. Throws `std::invalid_argument` unless the period is positive.
+    void armEvery(Duration period);
+
+    void cancel() noexcept;
+
+    using TimerNode::armed;
+
+private:
+    void expire() noexcept override;
+    void set(Clock::time_point when, Duration period) noexcept;
+
+    std::move_only_function<void()> callback_;
+    const detail::Label* label_;
+    Clock::time_point due_;
+    Duration period_{};
+    detail::Affinity affinity_;
+};
+
+} // namespace pinwheel

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/manual_clock.hpp>
+#include <pinwheel/core/time.hpp>
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace pinwheel {
+
+/// The settings of one reactor. A plain value.
+struct Config {
+    /// Registers the epoll idler. Without it, whatever needs a descriptor fails with `Error::NoEpollIdler`.
+    bool registerDefaultIdler = true;
+
+    /// Bytes of stack for each fiber, from 16 KiB to 1 GiB. Only the pages that a fiber touches take memory.
+    std::size_t stackSize = std::size_t{128} * 1024;
+
+    /// The longest that the reactor spins before it sleeps. It spins only while that has recently paid off.
+    Duration spinBeforeSleep = std::chrono::microseconds{50};
+
+    /// With this many fibers alive, `spawn` throws.
+    std::size_t maxFibers = 250'000;
+
+    /// How often idle callbacks, the epoll idler among them, are called while there is other work.
+    Duration idlerInterval = std::chrono::microseconds{250};
+
+    /// How many stacks of ended fibers keep their memory for reuse. The others' goes back to the kernel.
+    std::size_t cachedStacks = 1024;
+
+    /// Guards stacks with `MADV_GUARD_INSTALL` where that works. Turn it off for tools that it upsets, such as rr.
+    bool useGuardRegions = true;
+
+    /// Sleeps in `epoll_pwait2` where that works. Turn it off under a system-call filter that kills the caller.
+    bool useEpollPwait2 = true;
+
+    /// The CPUs on which helper threads may run. If empty, those of the process's main thread.
+    std::vector<unsigned> helperCpus = {};
+
+    /// What `reactorStats` counts time with.
+    CycleCounter cycleCounter = CycleCounter::automatic();
+
+    /// Replaces real time for `now()`, timers and deadlines.
+    ManualClock* clock = nullptr;
+
+    /// Receives each exception that nobody can catch, such as one that ends a detached fiber, with a description of
+    /// what it ended. Runs on the reactor's thread and must not wait. If empty, the exception is logged.
+    std::function<void(std::exception_ptr error, std::string_view origin)> onUnhandledException = nullptr;
+};
+
+} // namespace pinwheel

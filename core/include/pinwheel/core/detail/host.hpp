@@ -1,0 +1,49 @@
+#pragma once
+
+// What the layers above may ask of the reactor that hosts them, beyond its public calls. All of it is for the
+// reactor's own thread.
+
+#include <pinwheel/core/detail/inbox.hpp>
+#include <pinwheel/core/detail/vitals.hpp>
+
+#include <memory>
+
+namespace pinwheel::detail {
+
+/// Ties a reactor's stop to something larger.
+class StopPartner {
+public:
+    /// The reactor has begun to stop.
+    virtual void stopBegan() noexcept = 0;
+    /// Asked on every turn of a stopping reactor that has nothing left to run. It serves its idlers until this agrees.
+    [[nodiscard]] virtual bool mayExit() noexcept = 0;
+
+protected:
+    ~StopPartner() = default;
+};
+
+void setStopPartner(StopPartner* partner) noexcept;
+
+[[nodiscard]] bool reactorIsStopping() noexcept;
+[[nodiscard]] std::shared_ptr<Vitals> sharedVitals() noexcept;
+
+/// Throws `Error::NoEpollIdler` if nothing could wake the reactor.
+[[nodiscard]] const std::shared_ptr<Inbox>& sharedInbox();
+
+/// Paces an idler that has found a queue of work: it reads as busy from the start, however long the work takes, and
+/// stops in time for timers and fibers to have their turn.
+class WorkSlice {
+public:
+    WorkSlice() noexcept;
+
+    /// Whether there is time for one more item. The first always fits.
+    [[nodiscard]] bool takeOne() noexcept { return taken_++ != nextCheck_ || extend(); }
+
+private:
+    [[nodiscard]] bool extend() noexcept;
+
+    unsigned taken_ = 0;
+    unsigned nextCheck_ = 1;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace pinwheel::detail {
+
+/// Stops the program, saying that `what` `problem`, and where this thread is.
+[[noreturn, gnu::cold]] void misuse(std::string_view what, std::string_view problem) noexcept;
+
+/// Tells reactors apart, dead ones too, as an address could not.
+enum class ReactorSerial : std::uint64_t { None = 0 };
+
+extern thread_local constinit ReactorSerial thisReactorSerial [[gnu::tls_model("initial-exec")]];
+
+[[nodiscard]] ReactorSerial enrolReactor();
+void retireReactor(ReactorSerial serial) noexcept;
+
+/// Stops the program if `owner` is a reactor that lives on another thread.
+void refuseIfForeign(ReactorSerial owner, const char* what) noexcept;
+
+/// Catches the use of one reactor's object from another thread. An object belongs to the first reactor that uses it,
+/// for as long as that reactor lives.
+class Affinity {
+public:
+    void check(const char* what) const noexcept {
+        if (owner_ == thisReactorSerial) [[likely]]
+            return;
+        if (owner_ != ReactorSerial::None) refuseIfForeign(owner_, what);
+        owner_ = thisReactorSerial;
+    }
+
+private:
+    mutable ReactorSerial owner_ = ReactorSerial::None;
+};
+
+} // namespace pinwheel::detail

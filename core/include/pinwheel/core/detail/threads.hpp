@@ -1,0 +1,27 @@
+#pragma once
+
+#include <pinwheel/core/result.hpp>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// The affinity mask of the process's main thread, which Pinwheel never pins. Any thread.
+[[nodiscard]] std::vector<unsigned> processCpus();
+
+/// Lets the calling thread run on exactly `cpus`. A new thread needs this: it inherits its creator's mask, which on a
+/// shard is one CPU.
+Result<void> confineThisThread(std::span<const unsigned> cpus);
+
+/// Starts one of the library's own threads. Its name, of which the kernel keeps 15 bytes, is for `top -H` and `perf`.
+/// Throws `std::system_error`.
+[[nodiscard]] std::thread startThread(const std::string& name, std::move_only_function<void()> function);
+
+/// False on a running reactor and on the library's own threads, which a stop may itself be waiting for.
+[[nodiscard]] bool mayBlockThisThread() noexcept;
+
+} // namespace pinwheel::detail

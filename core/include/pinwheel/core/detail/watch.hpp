@@ -1,0 +1,55 @@
+#pragma once
+
+#include <pinwheel/core/detail/wait.hpp>
+
+#include <forward_list>
+
+namespace pinwheel::detail {
+
+/// Records what the sources say during one round of `try...` calls, such as a tick, so that its owner can sleep on
+/// exactly those that would block.
+///
+/// A source is joined the moment that it says so. One that becomes ready or goes away later in the same round is
+/// therefore not missed.
+class Watch : Pinned {
+public:
+    explicit Watch(Runnable* owner) noexcept : first_{owner} {}
+
+    /// Forgets the last round, and records until `end`. There must be no switch in between.
+    void begin() noexcept;
+    static void end() noexcept;
+
+    void noteReady() noexcept { sawReady_ = true; }
+    void noteWouldBlock(WaitQueue& queue);
+
+    /// Whether sources were used, and none was ready then or has become so.
+    [[nodiscard]] bool shouldSleep() const noexcept { return first_.is_linked() && !first_.done() && !sawReady_; }
+
+    /// Completed when any of the sources is.
+    [[nodiscard]] Waiter& waiter() noexcept { return first_; }
+
+private:
+    Waiter first_;
+    std::forward_list<Waiter> others_;
+    std::forward_list<Waiter> spare_; ///< From earlier rounds, so that a steady task allocates nothing.
+    bool sawReady_ = false;
+};
+
+/// Null unless a round is being recorded.
+extern thread_local constinit Watch* thisWatch [[gnu::tls_model("initial-exec")]];
+
+/// Every `try...` call makes one of these two.
+inline void noteReady() noexcept {
+    if (thisWatch != nullptr) thisWatch->noteReady();
+}
+inline void noteWouldBlock(WaitQueue& queue) {
+    if (thisWatch != nullptr) thisWatch->noteWouldBlock(queue);
+}
+
+/// Notes either, and gives `ready`.
+inline bool note(bool ready, WaitQueue& queue) {
+    ready ? noteReady() : noteWouldBlock(queue);
+    return ready;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace pinwheel {
+
+enum class LogLevel : std::uint8_t { Info, Warning, Error };
+
+/// Receives one line, without its line break. It is called on whichever thread logs, perhaps on several at once, and
+/// must neither wait nor throw.
+using LogSink = std::function<void(LogLevel, std::string_view)>;
+
+/// Sends all that the library logs to `sink`, and gives back the one before. An empty sink restores the default,
+/// which writes warnings and errors to stderr. Never waits; any thread.
+LogSink setLogSink(LogSink sink);
+
+/// Hands a line to the sink, with control characters escaped. Never waits; any thread.
+void logMessage(LogLevel level, std::string_view message) noexcept;
+
+} // namespace pinwheel

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <pinwheel/core/time.hpp>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace pinwheel {
+
+/// Time that moves only when told to, so that a test of an hour's timeout takes a millisecond.
+///
+/// Give its address to `Config::clock`; it must outlive the reactor. No call waits. Reactor's thread only.
+class ManualClock {
+public:
+    enum class Mode : std::uint8_t {
+        ByHand,       ///< Only `advance` moves the time.
+        SkipWhenIdle, ///< Also, whenever the reactor has nothing to do, the time jumps to the nearest timer.
+    };
+
+    explicit ManualClock(Mode mode = Mode::ByHand) noexcept : mode_{mode} {}
+
+    [[nodiscard]] Clock::time_point now() const noexcept { return now_; }
+    [[nodiscard]] Mode mode() const noexcept { return mode_; }
+
+    /// Moves forward, never back. Timers that become due fire on the reactor's next turn.
+    void advance(Duration by) noexcept { now_ = detail::saturatingAdd(now_, std::max(by, Duration::zero())); }
+
+private:
+    Clock::time_point now_;
+    Mode mode_;
+};
+
+} // namespace pinwheel

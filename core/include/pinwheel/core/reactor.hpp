@@ -1,0 +1,90 @@
+#pragma once
+
+#include <pinwheel/core/config.hpp>
+#include <pinwheel/core/fiber.hpp>
+#include <pinwheel/core/idler.hpp>
+#include <pinwheel/core/stats.hpp>
+
+#include <concepts>
+#include <memory>
+
+namespace pinwheel {
+namespace detail {
+class Loop;
+}
+
+/// Runs many fibers and timers on one thread, sleeps when they have nothing to do, and accounts for the time.
+///
+/// A reactor belongs to the thread that makes it, which can have only one. Unless a call says otherwise it never
+/// waits, and only that thread may make it.
+class Reactor {
+public:
+    /// Throws if a setting is out of range, or if the thread has a reactor already.
+    explicit Reactor(Config config = {});
+    Reactor(const Reactor&) = delete;
+    Reactor& operator=(const Reactor&) = delete;
+    ~Reactor();
+
+    /// Runs `function` as the first fiber. When it ends, cancels and joins the others, then gives its result or throws
+    /// its exception. Holds the thread until then. A reactor that has returned can run again.
+    template <std::invocable F>
+    detail::ValueOf<F> run(F&& function) {
+        requireIdle();
+        detail::Outcome<detail::ValueOf<F>> outcome;
+        spawn([&] {
+            outcome.capture(function);
+            shutdown();
+        }).detach();
+        run();
+        return outcome.take();
+    }
+
+    /// Holds the thread, running whatever there is, until `shutdown()`.
+    void run();
+
+    /// Begins to stop: fibers are cancelled, and `run` returns once they have unwound.
+    void shutdown() noexcept;
+
+    /// Adds an idle callback. One that throws is reported and removed.
+    ///
+    /// 1. A lone callback is given the time to the nearest timer, or `Duration::max()`, and may block that long.
+    /// 2. With more than one (the epoll idler counts), each is given zero, and the reactor busy-waits.
+    /// 3. True books the call as idle: spin if the timeout was zero, else sleep. False books it as work.
+    /// 4. With no idler at all, the thread sleeps until the nearest timer.
+    /// 5. While there is other work, each is still called with zero about every `Config::idlerInterval`, as work.
+    template <typename F>
+        requires std::is_invocable_r_v<bool, F&, Duration>
+    IdlerId registerIdleCallback(F callback) {
+        return addCallback(std::move(callback), detail::labelOf<detail::Activity::Idler, F>);
+    }
+
+    /// Adds an idler that shares the epoll idler's sleep. It must stay alive, and its descriptor open, until it is
+    /// unregistered or the reactor is destroyed. One that throws is reported and removed. Throws `std::system_error`
+    /// if there is no epoll idler, or epoll refuses the descriptor.
+    IdlerId registerIdler(WaitableIdler& idler);
+
+    /// Removes an idler of either kind, even from inside itself. An unknown id does nothing.
+    void unregisterIdler(IdlerId id) noexcept;
+
+    /// The figures as of now, even in the middle of a long sleep or computation. Any thread; it neither wakes the
+    /// reactor nor waits for it.
+    [[nodiscard]] ReactorStats reactorStats() const;
+
+    /// Any thread.
+    [[nodiscard]] const Config& config() const noexcept;
+
+private:
+    IdlerId addCallback(IdleCallback callback, const detail::Label& label);
+    void requireIdle() const noexcept;
+    [[nodiscard]] detail::Loop& loop(const char* what) const noexcept;
+
+    std::unique_ptr<detail::Loop> loop_;
+};
+
+/// The calling thread's reactor. Never waits; a reactor's thread only.
+[[nodiscard]] Reactor& theReactor() noexcept;
+
+/// `theReactor().shutdown()`. On a shard, that stops the whole runtime. Never waits; a reactor's thread only.
+void shutdown() noexcept;
+
+} // namespace pinwheel

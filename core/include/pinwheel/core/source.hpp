@@ -1,0 +1,64 @@
+#pragma once
+
+#include <pinwheel/core/detail/readiness.hpp>
+
+#include <memory>
+
+namespace pinwheel {
+
+/// Remembers whether something is worth reading or writing, and wakes whoever waits until it is.
+///
+/// Readiness is a hint that stays set until you unset it: try the operation, and on "would block" unset and wait. A
+/// source that is closed or moved from reads as ready, so that the operation is tried and fails. Unless a call says
+/// otherwise it never waits. Its reactor's thread only.
+class Source {
+public:
+    /// A closed source.
+    Source() = default;
+    Source(Source&&) noexcept = default;
+    Source& operator=(Source&& other) noexcept;
+    ~Source() { close(); }
+
+    [[nodiscard]] bool isReadable() const { return isReady(detail::input); }
+    [[nodiscard]] bool isWritable() const { return isReady(detail::output); }
+    void unsetReadable() noexcept { unset(detail::input); }
+    void unsetWritable() noexcept { unset(detail::output); }
+
+    /// Returns once the source is ready, or gives `Error::Closed`. Waits.
+    [[nodiscard]] Result<void> waitReadable(Deadline deadline = {}) {
+        return waitFor(detail::input, deadline, "Source::waitReadable");
+    }
+    [[nodiscard]] Result<void> waitWritable(Deadline deadline = {}) {
+        return waitFor(detail::output, deadline, "Source::waitWritable");
+    }
+
+    /// Stops watching, and ends all waits with `Error::Closed`. The descriptor stays open: close it after this.
+    void close() noexcept;
+    [[nodiscard]] bool isOpen() const noexcept { return state_ != nullptr; }
+
+private:
+    using Direction = detail::Direction;
+    friend Result<Source> registerSource(int fd);
+
+    explicit Source(std::unique_ptr<detail::SourceState> state) noexcept : state_{std::move(state)} {}
+    [[nodiscard]] bool isReady(Direction direction) const;
+    void unset(Direction direction) noexcept;
+    [[nodiscard]] Result<void> waitFor(Direction direction, Deadline deadline, const char* what);
+
+    std::unique_ptr<detail::SourceState> state_;
+};
+
+/// Has this thread's reactor watch a non-blocking descriptor, edge-triggered, in both directions. An error or hang-up
+/// makes it ready in both. The caller keeps the descriptor, and must keep it open while the source is. Never waits; a
+/// reactor's thread only.
+[[nodiscard]] Result<Source> registerSource(int fd);
+
+namespace detail {
+
+/// `registerSource` for the library's own sockets, which work on the state directly.
+[[nodiscard]] Result<std::unique_ptr<SourceState>> watchDescriptor(int fd);
+/// Takes the descriptor out of epoll, and wakes all that wait for it.
+void unwatch(std::unique_ptr<SourceState> state) noexcept;
+
+} // namespace detail
+} // namespace pinwheel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <pinwheel/core/cycle_counter.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace pinwheel {
+
+enum class FiberState : std::uint8_t {
+    Running,  ///< On the CPU now.
+    Runnable, ///< In the run queue.
+    Waiting,  ///< Parked until something wakes it.
+};
+
+/// How many fibers are in each state. A plain value.
+struct FibersHistogram {
+    std::array<std::uint64_t, 3> counts{};
+
+    [[nodiscard]] std::uint64_t& operator[](FiberState state) noexcept { return counts[std::to_underlying(state)]; }
+    [[nodiscard]] std::uint64_t operator[](FiberState state) const noexcept {
+        return counts[std::to_underlying(state)];
+    }
+    [[nodiscard]] std::uint64_t total() const noexcept { return counts[0] + counts[1] + counts[2]; }
+};
+
+/// Where a reactor's time has gone, and what it did in that time.
+///
+/// Counters never go back. Subtract an earlier reading to get a window, in which gauges keep their later value. Add
+/// readings to get the total of several reactors. A plain value: no call waits, and any thread may use it.
+struct ReactorStats {
+    Cycles totalCycles = 0; ///< Always `busyCycles + idleCycles`. Grows only while the reactor runs.
+    Cycles busyCycles = 0;
+    Cycles idleCycles = 0;  ///< Always `spinCycles + sleepCycles`.
+    Cycles spinCycles = 0;  ///< Idle, yet on the CPU.
+    Cycles sleepCycles = 0; ///< Idle, and blocked.
+    Cycles cyclesPerSecond = 0;
+
+    std::uint64_t numContextSwitches = 0; ///< Times that a fiber was given the CPU.
+    std::uint64_t numTicks = 0;
+    std::uint64_t numTimersFired = 0;
+    std::uint64_t numSleeps = 0;  ///< Times that the reactor was allowed to block.
+    std::uint64_t numWakeups = 0; ///< Sleeps that ended before their timeout.
+
+    FibersHistogram fibersHistogram{}; ///< A gauge.
+
+    /// Shares of `totalCycles`, from 0 to 1. A window of no length is idle and asleep.
+    [[nodiscard]] double busyRatio() const noexcept;
+    [[nodiscard]] double idleRatio() const noexcept;
+    [[nodiscard]] double spinRatio() const noexcept;
+    [[nodiscard]] double sleepRatio() const noexcept;
+
+    /// Converts one of the cycle counts above.
+    [[nodiscard]] double seconds(Cycles cycles) const noexcept;
+};
+
+[[nodiscard]] ReactorStats operator-(ReactorStats later, const ReactorStats& earlier) noexcept;
+[[nodiscard]] ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept;
+
+} // namespace pinwheel

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <pinwheel/core/detail/wait.hpp>
+
+#include <cstdint>
+
+namespace pinwheel {
+
+/// Names a fiber without owning it. It goes stale when the fiber ends, and then does nothing.
+///
+/// Any thread may copy and compare one; only the fiber's own may use it. No call waits.
+class FiberHandle {
+public:
+    /// A stale handle.
+    FiberHandle() = default;
+    explicit FiberHandle(detail::FiberControl& fiber) noexcept
+        : fiber_{&fiber}, id_{fiber.id}, reactor_{detail::thisReactorSerial} {}
+
+    /// Whether the fiber has yet to end.
+    [[nodiscard]] bool alive() const noexcept { return find("FiberHandle::alive") != nullptr; }
+
+    /// Makes the fiber's present wait, and all its later ones, throw `Cancelled`.
+    void cancel() const noexcept;
+
+    bool operator==(const FiberHandle&) const = default;
+
+private:
+    friend bool resumeFiber(FiberHandle handle) noexcept;
+    [[nodiscard]] detail::FiberControl* find(const char* what) const noexcept;
+
+    detail::FiberControl* fiber_ = nullptr;
+    std::uint64_t id_ = 0;
+    detail::ReactorSerial reactor_ = detail::ReactorSerial::None;
+};
+
+/// The calling fiber. Never waits; fibers only.
+[[nodiscard]] FiberHandle currentFiber() noexcept;
+
+/// Lets everything else that is runnable run first. Waits; fibers only.
+[[gnu::always_inline]] inline void yield() {
+    detail::Scheduler& scheduler = detail::requireFiber("yield");
+    const detail::FiberControl& self = *scheduler.current();
+    scheduler.requeue();
+    if (self.cancelledScopes != 0 && detail::cancellationIsDue(scheduler)) [[unlikely]]
+        throw Cancelled{};
+}
+
+/// Returns at `deadline`, never before. Waits; fibers only.
+void sleepUntil(Deadline deadline);
+
+/// Returns after `duration`, never before. Waits; fibers only.
+template <typename Rep, typename Period>
+void sleepFor(std::chrono::duration<Rep, Period> duration) {
+    sleepUntil(duration);
+}
+
+/// Returns when `resumeFiber` is called for this fiber. Waits; fibers only.
+Result<void> suspendCurrentFiber(Deadline deadline = {});
+
+/// Ends the fiber's `suspendCurrentFiber`. If it is in none, or the handle is stale, does nothing and gives false.
+/// Never waits; the fiber's thread only.
+bool resumeFiber(FiberHandle handle) noexcept;
+
+} // namespace pinwheel

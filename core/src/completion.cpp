@@ -1,0 +1,36 @@
+#include <pinwheel/core/detail/completion.hpp>
+
+#include "loop.hpp"
+
+namespace pinwheel::detail {
+
+bool waitsAsFiber(const char* what) noexcept {
+    if (thisLoop == nullptr || !thisLoop->running()) return false;
+    requireFiber(what);
+    return true;
+}
+
+Completion::Completion(const char* what)
+    : what_{what}, inbox_{waitsAsFiber(what) ? sharedInbox() : nullptr},
+      waiter_{inbox_ ? thisScheduler->current() : nullptr} {}
+
+void Completion::signal() noexcept {
+    if (const std::shared_ptr<Inbox> inbox = inbox_) { // a copy, as this may be gone before `post` returns
+        (void)inbox->post(Inbox::Accepts::WakeUps, [this] { waiter_.complete(); });
+        return;
+    }
+    const std::lock_guard lock{mutex_};
+    signalled_ = true;
+    changed_.notify_one();
+}
+
+void Completion::wait() noexcept {
+    if (inbox_) {
+        waitShielded(waiter_, what_);
+        return;
+    }
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [this] { return signalled_; });
+}
+
+} // namespace pinwheel::detail

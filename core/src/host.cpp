@@ -1,0 +1,31 @@
+#include <pinwheel/core/detail/host.hpp>
+
+#include "loop.hpp"
+
+namespace pinwheel::detail {
+
+void setStopPartner(StopPartner* partner) noexcept { thisLoop->setStopPartner(partner); }
+
+bool reactorIsStopping() noexcept { return thisLoop->stopping(); }
+
+std::shared_ptr<Vitals> sharedVitals() noexcept { return thisLoop->vitals(); }
+
+const std::shared_ptr<Inbox>& sharedInbox() {
+    if (!thisLoop->inbox()) throw std::system_error{Error::NoEpollIdler, "no other thread can wake this reactor"};
+    return thisLoop->inbox();
+}
+
+WorkSlice::WorkSlice() noexcept { thisLoop->time().book(Phase::Busy); }
+
+bool WorkSlice::extend() noexcept {
+    // The clock is read after 1, 4, 16 and 64 items: often enough for slow ones, and next to free for quick ones.
+    constexpr unsigned mostItems = 256;
+    if (nextCheck_ < mostItems && thisLoop->time().sinceMark() < thisLoop->slice()) {
+        nextCheck_ *= 4;
+        return true;
+    }
+    taken_ = nextCheck_ = mostItems;
+    return false;
+}
+
+} // namespace pinwheel::detail

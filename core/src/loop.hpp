@@ -1,0 +1,80 @@
+#pragma once
+
+#include "idlers.hpp"
+#include "spin_policy.hpp"
+#include "timekeeper.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/reactor.hpp>
+
+#include <memory>
+
+namespace pinwheel::detail {
+
+/// The inside of a Reactor: the loop that takes turns between idlers, timers and the run queue.
+class Loop : Pinned {
+public:
+    Loop(Reactor& reactor, Config config);
+    ~Loop();
+
+    void run() noexcept;
+    void requestStop() noexcept;
+    /// Before destruction: unwinds what was started and never run, and closes the inbox for good.
+    void finish() noexcept;
+
+    [[nodiscard]] bool running() const noexcept { return running_; }
+    [[nodiscard]] bool stopping() const noexcept { return stopping_; }
+    void setStopPartner(StopPartner* partner) noexcept { partner_ = partner; }
+
+    [[nodiscard]] Reactor& reactor() const noexcept { return reactor_; }
+    [[nodiscard]] const Config& config() const noexcept { return config_; }
+    [[nodiscard]] const std::shared_ptr<Vitals>& vitals() const noexcept { return vitals_; }
+    /// Null without the epoll idler.
+    [[nodiscard]] const std::shared_ptr<Inbox>& inbox() const noexcept { return inbox_; }
+    [[nodiscard]] Idlers& idlers() noexcept { return idlers_; }
+    [[nodiscard]] Timekeeper& time() noexcept { return time_; }
+    /// How long one kind of work may keep the others waiting, if it can be divided.
+    [[nodiscard]] Cycles slice() const noexcept { return slice_; }
+
+private:
+    static constexpr int maxBatch = 64;
+static constexpr unsigned spinTurnsPerMark = 8;
+
+    bool pollWaitables() noexcept;
+    bool fireTimers() noexcept;
+    bool runBatch() noexcept;
+    void stayBusy() noexcept;
+    void idle() noexcept;
+    void spinOnce() noexcept;
+    void sleep() noexcept;
+    [[nodiscard]] bool skipToNearestTimer() noexcept;
+    [[nodiscard]] bool windDown() noexcept;
+
+    Reactor& reactor_;
+    const Config config_;
+    const std::shared_ptr<Vitals> vitals_;
+    Timekeeper time_;
+    const Cycles slice_;
+    const Cycles idlerInterval_;
+    const Cycles epollIntervalWhileSpinning_;
+    SpinPolicy spin_;
+    int batch_ = 1;
+unsigned spinTurns_ = 0;
+    bool running_ = false;
+    bool stopping_ = false;
+    StopPartner* partner_ = nullptr;
+    Scheduler scheduler_;
+    Idlers idlers_;
+    std::shared_ptr<Inbox> inbox_;
+};
+
+/// Null on a thread that has no reactor.
+extern thread_local constinit Loop* thisLoop [[gnu::tls_model("initial-exec")]];
+
+/// The loop, for a call named `what` that needs a reactor.
+[[nodiscard]] inline Loop& loopFor(const char* what) noexcept {
+    if (thisLoop == nullptr) refuseWithoutReactor(what);
+    return *thisLoop;
+}
+
+} // namespace pinwheel::detail

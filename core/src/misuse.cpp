@@ -1,0 +1,71 @@
+#include <pinwheel/core/detail/misuse.hpp>
+
+#include <pinwheel/core/detail/scheduler.hpp>
+
+#include <fmt/format.h>
+
+#include <pthread.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <set>
+
+namespace pinwheel::detail {
+namespace {
+
+struct Register {
+    std::mutex mutex;
+    std::uint64_t last = 0;
+    std::set<ReactorSerial> living;
+};
+
+Register& reactors() {
+    static auto* const instance = new Register; // never destroyed: a static object may be asking during exit
+    return *instance;
+}
+
+std::string whereThisThreadIs() {
+    std::array<char, 16> thread{};
+    pthread_getname_np(pthread_self(), thread.data(), thread.size());
+    const Label* running = thisScheduler != nullptr ? thisScheduler->shown() : nullptr;
+    return fmt::format("{}on thread \"{}\"", running != nullptr ? "in " + running->describe() + ", " : "",
+                       thread.data());
+}
+
+} // namespace
+
+thread_local constinit ReactorSerial thisReactorSerial = ReactorSerial::None;
+
+void misuse(std::string_view what, std::string_view problem) noexcept {
+    const std::string line = printable(fmt::format("pinwheel: {} {} ({})", what, problem, whereThisThreadIs())) + '\n';
+    (void)std::fputs(line.c_str(), stderr);
+    std::abort();
+}
+
+void refuseWithoutReactor(const char* what) noexcept { misuse(what, "was called on a thread that has no reactor"); }
+
+void refuseToWait(const char* what) noexcept {
+    if (thisScheduler == nullptr) refuseWithoutReactor(what);
+    misuse(what, thisScheduler->current() != nullptr ? "may wait, but was called where the fiber must not switch"
+                                                     : "may wait, but was called outside a fiber");
+}
+
+ReactorSerial enrolReactor() {
+    const std::lock_guard lock{reactors().mutex};
+    return *reactors().living.insert(ReactorSerial{++reactors().last}).first;
+}
+
+void retireReactor(ReactorSerial serial) noexcept {
+    const std::lock_guard lock{reactors().mutex};
+    reactors().living.erase(serial);
+}
+
+void refuseIfForeign(ReactorSerial owner, const char* what) noexcept {
+    if (owner == ReactorSerial::None || owner == thisReactorSerial) return;
+    const std::lock_guard lock{reactors().mutex};
+    if (reactors().living.contains(owner)) misuse(what, "was used on an object that belongs to another shard");
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,51 @@
+#include <pinwheel/core/result.hpp>
+
+#include <cerrno>
+#include <string>
+
+namespace pinwheel {
+namespace {
+
+class Category final : public std::error_category {
+public:
+    [[nodiscard]] const char* name() const noexcept override { return "pinwheel"; }
+
+    [[nodiscard]] std::string message(int code) const override {
+        switch (static_cast<Error>(code)) {
+        case Error::Stopped: return "stopped, or stopping";
+        case Error::Closed: return "closed";
+        case Error::NoEpollIdler: return "this needs the epoll idler; set Config::registerDefaultIdler";
+        case Error::TooManyFibers: return "too many fibers; raise Config::maxFibers";
+        case Error::TooManyMappings:
+            return "no mapping is left for a stack's guard; raise the sysctl vm.max_map_count, or use Linux 6.13 or "
+                   "later";
+        case Error::DescriptorLimit: return "too many open descriptors; raise RLIMIT_NOFILE (ulimit -n)";
+        case Error::InvalidAddress: return "not an address such as 127.0.0.1:80, [::1]:80, :80 or unix:/path";
+        }
+        return "unknown error";
+    }
+
+    [[nodiscard]] std::error_condition default_error_condition(int code) const noexcept override {
+        switch (static_cast<Error>(code)) {
+        case Error::TooManyFibers: return std::errc::resource_unavailable_try_again;
+        case Error::TooManyMappings: return std::errc::not_enough_memory;
+        case Error::DescriptorLimit: return std::errc::too_many_files_open;
+        case Error::InvalidAddress: return std::errc::invalid_argument;
+        default: return {code, *this};
+        }
+    }
+};
+
+} // namespace
+
+std::error_code make_error_code(Error error) noexcept {
+    static const Category category;
+    return {static_cast<int>(error), category};
+}
+
+std::error_code detail::systemError(int number) noexcept {
+    if (number == EMFILE) return Error::DescriptorLimit;
+    return {number, std::system_category()};
+}
+
+} // namespace pinwheel

@@ -1,0 +1,55 @@
+#include <pinwheel/core/detail/threads.hpp>
+
+#include "loop.hpp"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+namespace pinwheel::detail {
+namespace {
+
+/// One cpu_set_t holds only 1024 CPUs; Linux allows 8192.
+using Mask = std::array<cpu_set_t, 8>;
+
+thread_local bool startedByLibrary = false;
+
+} // namespace
+
+std::vector<unsigned> processCpus() {
+    Mask mask{};
+    if (sched_getaffinity(getpid(), sizeof mask, mask.data()) != 0) {
+        throw std::system_error{systemError(errno), "cannot read the affinity mask"};
+    }
+    std::vector<unsigned> cpus;
+    for (unsigned cpu = 0; cpu < 8 * sizeof mask; ++cpu) {
+        if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
+    }
+    return cpus;
+}
+
+Result<void> confineThisThread(std::span<const unsigned> cpus) {
+    Mask mask{};
+    for (const unsigned cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
+    if (sched_setaffinity(0, sizeof mask, mask.data()) != 0) return failure(systemError(errno));
+    return {};
+}
+
+std::thread startThread(const std::string& name, std::move_only_function<void()> function) {
+    try {
+        return std::thread{[name, function = std::move(function)]() mutable {
+            prctl(PR_SET_NAME, name.c_str());
+            startedByLibrary = true;
+            function();
+        }};
+    } catch (const std::system_error& error) {
+        throw std::system_error{error.code(), "cannot start thread " + name + " (see ulimit -u and pids.max)"};
+    }
+}
+
+bool mayBlockThisThread() noexcept { return !startedByLibrary && (thisLoop == nullptr || !thisLoop->running()); }
+
+} // namespace pinwheel::detail

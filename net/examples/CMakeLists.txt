@@ -1,0 +1,12 @@
+find_package(CLI11 2 REQUIRED)
+
+# What the example servers and the pinwheel program share.
+file(GLOB sources CONFIGURE_DEPENDS program/*.cpp)
+add_library(pinwheel_program STATIC ${sources})
+target_include_directories(pinwheel_program PUBLIC .)
+target_compile_definitions(pinwheel_program PRIVATE PINWHEEL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pinwheel_program PUBLIC pinwheel::net fmt::fmt PRIVATE CLI11::CLI11)
+pinwheel_compile_strictly(pinwheel_program)
+set_source_files_properties(program/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0) # large, and runs once
+
+pinwheel_add_program(pinwheel-echo echo.cpp)

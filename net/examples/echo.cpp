@@ -1,0 +1,29 @@
+// pinwheel-echo: sends every byte back.
+
+#include "program/server_program.hpp"
+
+#include <array>
+
+using namespace pinwheel;
+
+namespace {
+
+void echo(TcpStream stream) {
+    std::array<char, 16384> buffer;
+    while (stream.awaitRequest()) {
+        const Result<std::size_t> count = stream.read(buffer);
+        if (!count || *count == 0 || !stream.writeAll(std::string_view{buffer.data(), *count})) return;
+    }
+}
+
+void serve(const program::ServerSetup& setup) {
+    const TcpServer server{setup.address, echo, setup.options};
+    program::serveUntilSignalled(server.localAddress());
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    return program::runServer(argc, argv,
+                              {"pinwheel-echo", "A TCP echo server on every core.", "127.0.0.1:7000", serve});
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "command_line.hpp"
+
+#include <pinwheel/shard/options.hpp>
+
+namespace pinwheel::program {
+
+/// Adds the flags of every program that starts shards. `options` must outlive the parsing.
+void addRuntimeFlags(const Command& command, RuntimeOptions& options);
+
+} // namespace pinwheel::program

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <pinwheel/core/result.hpp>
+
+#include <sys/socket.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pinwheel {
+
+/// Where a socket is: an IPv4 or IPv6 address with a port, or a Unix path.
+///
+/// A plain value. Unless a call says otherwise it never waits, and any thread may make it.
+class Address {
+public:
+    enum class Family : std::uint8_t { None, Ipv4, Ipv6, Unix };
+
+    /// No address.
+    Address() = default;
+
+    /// From what a system call has filled in.
+    Address(const sockaddr* address, socklen_t size) noexcept;
+
+    /// Reads `127.0.0.1:80`, `[::1]:80`, `[fe80::1%eth0]:80`, `:80` (every IPv4 interface), `unix:/path` or
+    /// `unix:@abstract-name`, with any blanks around it. Gives `Error::InvalidAddress`, or `filename_too_long` for a
+    /// path of more than 107 bytes.
+    [[nodiscard]] static Result<Address> parse(std::string_view text);
+
+    [[nodiscard]] Family family() const noexcept;
+    /// Zero for a Unix address.
+    [[nodiscard]] std::uint16_t port() const noexcept;
+    /// In the form that `parse` reads.
+    [[nodiscard]] std::string toString() const;
+
+    /// For system calls.
+    [[nodiscard]] const sockaddr* data() const noexcept { return reinterpret_cast<const sockaddr*>(&storage_); }
+    [[nodiscard]] socklen_t size() const noexcept { return size_; }
+
+    [[nodiscard]] bool operator==(const Address& other) const noexcept;
+
+private:
+    sockaddr_storage storage_{};
+    socklen_t size_ = 0;
+};
+
+} // namespace pinwheel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <pinwheel/net/tcp_listener.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace pinwheel {
+namespace detail {
+class Server;
+}
+
+/// How a server chooses the shard for a new connection.
+enum class Balancing : std::uint8_t {
+    FewestConnections,
+    RoundRobin,
+};
+
+struct ServerOptions {
+    Balancing balancing = Balancing::FewestConnections;
+
+    /// With this many open, the server stops accepting, and further clients wait in the kernel's backlog.
+    std::size_t maxConnections = SIZE_MAX;
+
+    /// How long the destructor lets connections finish.
+    Duration drainTime = std::chrono::seconds{2};
+
+    ListenOptions listen = {};
+};
+
+/// Serves an address on every shard, with a fiber for each connection, so that you write only the handler.
+///
+/// Make, stop and destroy it on fibers of one shard; all three wait.
+class TcpServer {
+public:
+    /// Serves one connection. An exception goes to `Config::onUnhandledException`, and closes only that connection.
+    using Handler = std::function<void(TcpStream)>;
+
+    /// Copies `handler` to each shard, and starts to accept. Throws `std::system_error` if it cannot listen.
+    TcpServer(const Address& address, const Handler& handler, const ServerOptions& options = {});
+    TcpServer(TcpServer&&) noexcept;
+    TcpServer& operator=(TcpServer&&) noexcept;
+    /// `stop(ServerOptions::drainTime)`.
+    ~TcpServer();
+
+    /// Drains: stops accepting, makes every `awaitRequest` fail, lets the other connections go on until the deadline,
+    /// then cancels them. Returns when all have ended. Valid more than once.
+    void stop(Deadline deadline = {});
+
+    /// With the real port, if port 0 was asked for. Never waits; any thread.
+    [[nodiscard]] const Address& localAddress() const noexcept;
+
+    /// The open connections of each shard. Never waits; any thread.
+    [[nodiscard]] std::vector<std::size_t> connections() const;
+
+private:
+    std::unique_ptr<detail::Server> server_;
+};
+
+} // namespace pinwheel

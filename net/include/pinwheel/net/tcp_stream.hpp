@@ -1,0 +1,86 @@
+#pragma once
+
+#include <pinwheel/net/detail/socket.hpp>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace pinwheel {
+namespace detail {
+class ServerLink;
+struct StreamAccess;
+} // namespace detail
+
+/// A connected byte stream: TCP, or a Unix socket.
+///
+/// One reader and one writer may use it at the same time. Writing never raises SIGPIPE, and `TCP_NODELAY` is on. A
+/// `try...` call gives nothing for "would block". Unless a call says otherwise it never waits. Its reactor's thread
+/// only.
+class TcpStream {
+public:
+    /// A closed stream.
+    TcpStream() = default;
+
+    /// Waits.
+    [[nodiscard]] static Result<TcpStream> connect(const Address& address, Deadline deadline = {});
+
+    /// Reads at least one byte; 0 is the end of the stream, or an empty buffer. Waits.
+    [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {});
+    [[nodiscard]] Result<std::optional<std::size_t>> tryRead(std::span<char> buffer);
+
+    /// Writes at least one byte of what there is, and gives the count. Waits.
+    [[nodiscard]] Result<std::size_t> write(std::string_view bytes, Deadline deadline = {});
+    [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes);
+
+    /// As above, for several pieces in one system call.
+    [[nodiscard]] Result<std::size_t> write(std::span<const std::string_view> pieces, Deadline deadline = {});
+    [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::span<const std::string_view> pieces);
+
+    /// Writes everything. After a failure or a cancellation nobody knows how much the peer has, so later writes give
+    /// `std::errc::broken_pipe`. Waits.
+    [[nodiscard]] Result<void> writeAll(std::string_view bytes, Deadline deadline = {});
+    [[nodiscard]] Result<void> writeAll(std::span<const std::string_view> pieces, Deadline deadline = {});
+
+    /// Returns once a read would not wait. Until then the connection counts as idle: if its server drains, this gives
+    /// `Error::Stopped`. Waits.
+    [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {});
+
+    /// Whether this is a server's connection, and that server drains.
+    [[nodiscard]] bool draining() const noexcept;
+
+    /// Tells the peer that nothing more will come. Reading goes on.
+    Result<void> shutdownWrite();
+
+    /// Ends the waits of other fibers with `Error::Closed`.
+    void close() noexcept;
+
+    /// Hints, as a Source's are.
+    [[nodiscard]] bool isReadable() const {
+        return detail::readyOrClosed(unread_.empty() ? socket_.state() : nullptr, detail::input);
+    }
+    [[nodiscard]] bool isWritable() const { return socket_.isReady(detail::output); }
+
+    [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
+    [[nodiscard]] Address peerAddress() const noexcept { return socket_.peerAddress(); }
+
+    /// For socket options that have no call here. -1 once closed.
+    [[nodiscard]] int fd() const noexcept { return socket_.fd(); }
+
+private:
+    friend detail::StreamAccess;
+
+    [[nodiscard]] bool inputIsCertain();
+
+    detail::Socket socket_;
+    std::shared_ptr<detail::ServerLink> server_;
+    std::string unread_; ///< What came with it from another shard.
+    bool isTcp_ = false;
+    bool inputIsGuess_ = true; ///< If it is marked readable, that is only for want of knowing better.
+    bool writingAll_ = false;
+    bool writeFailed_ = false;
+};
+
+} // namespace pinwheel

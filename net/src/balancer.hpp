@@ -1,0 +1,74 @@
+#pragma once
+
+#include <pinwheel/net/tcp_server.hpp>
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// How loaded each shard of one server is. Any thread. The atomics order nothing: a stale figure only makes a choice
+/// a little worse.
+class Loads {
+public:
+    explicit Loads(unsigned shards) : shards_(shards) {}
+
+    /// One connection's place in the counts, from when it is given to a shard until it ends.
+    class Ticket {
+    public:
+        Ticket(Loads& loads, unsigned shard) noexcept : count_{&loads.shards_[shard].connections} {
+            count_->fetch_add(1, std::memory_order_relaxed);
+        }
+
+    private:
+        struct Return {
+            void operator()(std::atomic<std::size_t>* count) const noexcept {
+                count->fetch_sub(1, std::memory_order_relaxed);
+            }
+        };
+        std::unique_ptr<std::atomic<std::size_t>, Return> count_;
+    };
+
+    [[nodiscard]] unsigned shardCount() const noexcept { return static_cast<unsigned>(shards_.size()); }
+    [[nodiscard]] std::size_t connections(unsigned shard) const noexcept {
+        return shards_[shard].connections.load(std::memory_order_relaxed);
+    }
+    [[nodiscard]] std::size_t totalConnections() const noexcept;
+
+    /// A shard is full while it has a connection for which it could get no fiber.
+    [[nodiscard]] bool isFull(unsigned shard) const noexcept {
+        return shards_[shard].full.load(std::memory_order_relaxed);
+    }
+    void setFull(unsigned shard, bool full) noexcept { shards_[shard].full.store(full, std::memory_order_relaxed); }
+
+private:
+    struct alignas(64) Load {
+        std::atomic<std::size_t> connections = 0;
+        std::atomic<bool> full = false;
+    };
+    std::vector<Load> shards_;
+};
+
+/// Chooses shards for the connections of one listener. Its shard's thread only.
+class Balancer {
+public:
+    Balancer(const Loads& loads, const ServerOptions& options);
+
+    /// False at the connection limit, and while every shard is full.
+    [[nodiscard]] bool hasRoom() const noexcept;
+
+    [[nodiscard]] unsigned choose();
+
+private:
+    /// The next shard in turn that is not full, if there is one.
+    [[nodiscard]] unsigned nextInTurn() noexcept;
+    [[nodiscard]] unsigned withFewestConnections() noexcept;
+
+    const Loads& loads_;
+    Balancing balancing_;
+    std::size_t maxConnections_;
+    unsigned turn_ = 0;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "balancer.hpp"
+#include "stream_access.hpp"
+
+#include <pinwheel/core/alarm.hpp>
+#include <pinwheel/core/this_fiber.hpp>
+
+#include <list>
+#include <memory>
+
+namespace pinwheel::detail {
+
+/// A connection on its way to the shard that it is counted on.
+struct Arrival {
+    std::shared_ptr<Loads> loads; ///< Keeps the ticket valid, should this arrive after the server has gone.
+    Loads::Ticket ticket;
+    LooseConnection connection;
+};
+
+/// One shard's part of a server: its copy of the handler, and its connections' fibers.
+class ServerShard : Pinned {
+public:
+    ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads);
+
+    /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
+    void admit(Arrival arrival);
+
+    /// Returns when no connection is left, and admits none after that. Waits; being cancelled brings the deadline
+    /// forward.
+    void drain(Deadline deadline) noexcept;
+
+private:
+    struct Connection {
+        Arrival arrival;
+        FiberHandle fiber = {};
+    };
+    using Place = std::list<Connection>::iterator;
+
+    void startWaiting();
+    void serve(Place place);
+
+    TcpServer::Handler handler_;
+    std::shared_ptr<Loads> loads_;
+    std::shared_ptr<ServerLink> link_ = std::make_shared<ServerLink>();
+    std::list<Connection> waiting_; ///< For a fiber.
+    std::list<Connection> running_;
+    Alarm retry_{[this] { startWaiting(); }};
+    WaitQueue drainers_;
+    bool closed_ = false;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <pinwheel/net/tcp_listener.hpp>
+
+#include <memory>
+#include <string>
+
+namespace pinwheel::detail {
+
+/// A connection that is registered with no reactor, and so can go to any shard.
+struct LooseConnection {
+    Descriptor fd;
+    bool isTcp = false;
+    std::string unread = {};
+};
+
+/// What the connections of one shard know of their server. They may outlive it.
+class ServerLink {
+public:
+    bool draining = false;
+    WaitQueue idle; ///< Those in `awaitRequest`.
+};
+
+/// The private side of streams and listeners, for the rest of the library.
+struct StreamAccess {
+    [[nodiscard]] static Result<TcpStream> open(LooseConnection connection, std::shared_ptr<ServerLink> server = {});
+
+    /// Waits.
+    [[nodiscard]] static Result<LooseConnection> accept(TcpListener& listener, Deadline deadline);
+};
+
+} // namespace pinwheel::detail

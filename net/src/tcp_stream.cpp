@@ -1,0 +1,194 @@
+#include <pinwheel/net/tcp_stream.hpp>
+
+#include "stream_access.hpp"
+
+#include <pinwheel/core/this_fiber.hpp>
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <algorithm>
+#include <array>
+
+namespace pinwheel {
+namespace {
+
+using detail::input;
+using detail::output;
+
+constexpr std::size_t piecesPerCall = 32;
+
+/// A Unix listener's full backlog refuses a non-blocking connect outright, and no event follows when it has room.
+Result<void> beginConnect(int fd, const Address& address, Deadline deadline) {
+    using namespace std::chrono_literals;
+    for (Duration pause = 100us;; pause = std::min<Duration>(pause * 2, 20ms)) {
+        const Result<void> begun = detail::checked(connect(fd, address.data(), address.size()));
+        if (begun || begun.error() == std::errc::operation_in_progress) return {};
+        if (address.family() != Address::Family::Unix || begun.error() != std::errc::operation_would_block)
+            return begun;
+        if (now() >= deadline.when()) return failure(std::errc::timed_out);
+        sleepUntil(std::min(now() + pause, deadline.when()));
+    }
+}
+
+/// Being writable is only a hint, so the kernel is asked how the connect went. In the manner of a system call.
+int connectOutcome(int fd) noexcept {
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) != 0) return -1;
+    sockaddr peer{};
+    size = sizeof peer;
+    if (error == 0 && getpeername(fd, &peer, &size) == 0) return 0;
+    errno = error != 0 ? error : EAGAIN;
+    return -1;
+}
+
+} // namespace
+
+Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::shared_ptr<ServerLink> server) {
+    Result<Socket> socket = Socket::adopt(std::move(connection.fd));
+    if (!socket) return failure(socket.error());
+    TcpStream stream;
+    stream.socket_ = std::move(*socket);
+    stream.server_ = std::move(server);
+    stream.unread_ = std::move(connection.unread);
+    stream.isTcp_ = connection.isTcp;
+    return stream;
+}
+
+Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) {
+    constexpr const char* what = "TcpStream::connect";
+    detail::requireFiber(what);
+    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
+    if (!fd) return failure(fd.error());
+    const bool isTcp = address.family() != Address::Family::Unix;
+    if (isTcp) (void)detail::setOption(fd->get(), IPPROTO_TCP, TCP_NODELAY, 1);
+    if (const Result<void> begun = beginConnect(fd->get(), address, deadline); !begun) return failure(begun.error());
+
+    // Registered only now, since an unconnected socket reports a hang-up.
+    Result<TcpStream> stream = detail::StreamAccess::open({std::move(*fd), isTcp});
+    if (!stream) return stream;
+    detail::Socket& socket = stream->socket_;
+    const auto connected =
+        socket.persist(output, deadline, what, [&] { return socket.attempt(output, connectOutcome); });
+    if (!connected) return failure(connected.error());
+    return stream;
+}
+
+Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
+    if (buffer.empty()) return 0;
+    if (!unread_.empty()) [[unlikely]] {
+        const std::size_t count = unread_.copy(buffer.data(), buffer.size());
+        unread_.erase(0, count);
+        detail::noteReady();
+        return count;
+    }
+    const auto count = socket_.attempt(input, [&](int fd) { return recv(fd, buffer.data(), buffer.size(), 0); });
+    if (count) {
+        // A short read from TCP has emptied the socket, which saves the call that would say so. Not so once a hang-up
+        // has come with the data, nor on a Unix socket, where ancillary data ends a read early.
+        detail::SourceState& state = *socket_.state();
+        const std::size_t bytes = count->value_or(0);
+        if (isTcp_ && bytes != 0 && bytes < buffer.size() && !state.exceptional) state.input.ready = false;
+        inputIsGuess_ = state.input.ready;
+    }
+    return count;
+}
+
+Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
+    return socket_.persist(input, deadline, "TcpStream::read", [&] { return tryRead(buffer); });
+}
+
+Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
+    if (writeFailed_) return failure(std::errc::broken_pipe);
+    if (pieces.size() == 1) {
+        return socket_.attempt(output,
+                               [&](int fd) { return send(fd, pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL); });
+    }
+    std::array<iovec, piecesPerCall> vectors;
+    msghdr message{.msg_iov = vectors.data()};
+    for (const std::string_view piece : pieces) {
+        if (!piece.empty()) vectors[message.msg_iovlen++] = {const_cast<char*>(piece.data()), piece.size()};
+        if (message.msg_iovlen == vectors.size()) break;
+    }
+    return socket_.attempt(output, [&](int fd) { return sendmsg(fd, &message, MSG_NOSIGNAL); });
+}
+
+Result<std::optional<std::size_t>> TcpStream::tryWrite(std::string_view bytes) {
+    return tryWrite(std::span{&bytes, 1});
+}
+
+Result<std::size_t> TcpStream::write(std::span<const std::string_view> pieces, Deadline deadline) {
+    return socket_.persist(output, deadline, "TcpStream::write", [&] { return tryWrite(pieces); });
+}
+
+Result<std::size_t> TcpStream::write(std::string_view bytes, Deadline deadline) {
+    return write(std::span{&bytes, 1}, deadline);
+}
+
+Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadline deadline) {
+    detail::requireFiber("TcpStream::writeAll");
+    if (writingAll_) return failure(std::errc::operation_in_progress); // a second writer's bytes would interleave
+    struct Attempt {
+        TcpStream& stream;
+        bool finished = false;
+        ~Attempt() {
+            stream.writingAll_ = false;
+            stream.writeFailed_ |= !finished;
+        }
+    } attempt{*this};
+    writingAll_ = true;
+
+    for (std::size_t done = 0; !pieces.empty();) { // `done` bytes of the first piece are written
+        const Result<std::size_t> count = done == 0 ? write(pieces, deadline) : write(pieces[0].substr(done), deadline);
+        if (!count) return failure(count.error());
+        for (done += *count; !pieces.empty() && done >= pieces[0].size(); pieces = pieces.subspan(1))
+            done -= pieces[0].size();
+    }
+    attempt.finished = true;
+    return {};
+}
+
+Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
+    return writeAll(std::span{&bytes, 1}, deadline);
+}
+
+bool TcpStream::inputIsCertain() {
+    const detail::SourceState* state = socket_.state();
+    if (!unread_.empty() || (state->input.ready && (!inputIsGuess_ || state->exceptional))) return true;
+    inputIsGuess_ = false;
+    char byte = 0;
+    const auto peeked = socket_.attempt(input, [&](int fd) { return recv(fd, &byte, 1, MSG_PEEK); });
+    return !peeked || peeked->has_value();
+}
+
+Result<void> TcpStream::awaitRequest(Deadline deadline) {
+    constexpr const char* what = "TcpStream::awaitRequest";
+    detail::requireFiber(what);
+    for (;;) {
+        if (socket_.state() == nullptr) return failure(Error::Closed);
+        if (draining()) return failure(Error::Stopped);
+        if (inputIsCertain()) return {};
+
+        detail::Waiter forInput;
+        detail::Waiter forDrain;
+        forDrain.follow(forInput);
+        socket_.state()->input.waiters.push(forInput);
+        if (server_) server_->idle.push(forDrain);
+        if (const Result<void> woken = detail::wait(forInput, deadline, what); !woken) return woken;
+    }
+}
+
+bool TcpStream::draining() const noexcept { return server_ && server_->draining; }
+
+Result<void> TcpStream::shutdownWrite() {
+    if (socket_.state() == nullptr) return failure(Error::Closed);
+    return detail::checked(::shutdown(socket_.fd(), SHUT_WR));
+}
+
+void TcpStream::close() noexcept {
+    socket_ = {};
+    unread_.clear();
+}
+
+} // namespace pinwheel

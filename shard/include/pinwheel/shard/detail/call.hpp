@@ -1,0 +1,104 @@
+#pragma once
+
+// A cross-shard call lives on its caller's stack, and the caller does not return until the other shard has let go of
+// it. Whatever the other shard writes there is published by the reply, which is its last access.
+
+#include <pinwheel/core/detail/outcome.hpp>
+#include <pinwheel/core/this_fiber.hpp>
+#include <pinwheel/shard/detail/message.hpp>
+
+#include <span>
+
+namespace pinwheel::detail {
+
+/// The answers that one caller is still owed: a reply for each call, and a receipt for each cancellation.
+struct Answers {
+    Waiter waiter;
+    unsigned owed = 0;
+
+    void receiveOne() noexcept {
+        if (--owed == 0) waiter.complete();
+    }
+};
+
+struct PendingCall : Pinned {
+    Message request;
+    unsigned shard = 0;
+    bool isCleanUp = false;     ///< A destructor depends on it, so `maxFibers` must not refuse it.
+    Answers* answers = nullptr; ///< Set while a reply is owed.
+    std::exception_ptr refusal; ///< Why the other shard could not start it.
+    FiberHandle server;         ///< Its fiber, once that has had to wait. Only the other shard touches this.
+
+    void replied() noexcept { std::exchange(answers, nullptr)->receiveOne(); }
+};
+
+/// Sends the calls and returns when none is running any more. If the deadline or a cancellation comes first, cancels
+/// them and still waits. It reports neither: what became of each call tells.
+void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const char* what);
+
+/// One call of an `F`, which must outlive it.
+///
+/// A small function travels inside the request, and a small result inside the reply, so that the usual call moves one
+/// cache line each way.
+template <std::invocable F>
+class Call : public PendingCall {
+public:
+    using Value = ValueOf<F>;
+
+    void prepare(unsigned target, F& function) noexcept {
+        shard = target;
+        request.handler = serve;
+        request.call = this;
+        if constexpr (Message::fits<F>) {
+            request.store(function);
+        } else {
+            request.store(std::addressof(function));
+        }
+    }
+
+    /// Once the call has ended: how.
+    [[nodiscard]] Outcome<Value>& outcome() noexcept {
+        if (refusal) [[unlikely]]
+            outcome_.error = std::exchange(refusal, nullptr);
+        return outcome_;
+    }
+
+private:
+    using Stored = typename Outcome<Value>::Value;
+    struct ReplyWithValue {
+        Call* call;
+        Stored value;
+        void operator()() const noexcept {
+            call->outcome_.value.emplace(value);
+            call->replied();
+        }
+    };
+
+    static void serve(Message& message) noexcept {
+        auto* const call = static_cast<Call*>(message.call);
+        F* function = nullptr;
+        if constexpr (Message::fits<F>) {
+            function = &message.as<F>();
+        } else {
+            function = message.as<F*>();
+        }
+        thisScheduler->relabel(labelOf<Activity::Fiber, F>);
+
+        if constexpr (std::copy_constructible<Stored> && Message::fits<ReplyWithValue>) {
+            Outcome<Value> here;
+            here.capture(*function);
+            if (here.value) [[likely]] {
+                message = Message::of(ReplyWithValue{call, *here.value});
+                return;
+            }
+            call->outcome_.error = std::move(here.error);
+        } else {
+            call->outcome_.capture(*function);
+        }
+        message = Message::of([call]() noexcept { call->replied(); });
+    }
+
+    Outcome<Value> outcome_;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <pinwheel/core/detail/outcome.hpp>
+#include <pinwheel/shard/options.hpp>
+#include <pinwheel/shard/placement.hpp>
+#include <pinwheel/shard/utilization.hpp>
+
+#include <concepts>
+#include <memory>
+
+namespace pinwheel {
+namespace detail {
+class Cluster;
+}
+
+/// Turns a machine's cores into shards: one pinned thread each, with its own reactor, sharing nothing.
+///
+/// Any thread may make any call. Those that wait park a fiber, and block any other caller. A runtime cannot be used in
+/// a forked child.
+class Runtime {
+public:
+    /// Starts the shards, and blocks until all are running. Throws, naming the value at fault, if an option is invalid
+    /// or a shard cannot start. The calling thread is never pinned.
+    explicit Runtime(const RuntimeOptions& options = {});
+    Runtime(const Runtime&) = delete;
+    Runtime& operator=(const Runtime&) = delete;
+    /// Stops, and blocks until the threads have ended. Not from one of its own shards.
+    ~Runtime();
+
+    /// `submitTo(0, function)`. Returning from it stops nothing.
+    template <std::invocable F>
+    detail::ValueOf<F> run(F&& function) {
+        return submitTo(0, std::forward<F>(function));
+    }
+
+    /// Runs `function` on a fiber of `shard`, and gives its result or throws its exception. Throws `std::system_error`
+    /// with `Error::Stopped` if the runtime is stopping, or `std::errc::operation_canceled` if a stop cancels the call.
+    /// Waits until the call has ended.
+    template <std::invocable F>
+    detail::ValueOf<F> submitTo(unsigned shard, F&& function) {
+        detail::Outcome<detail::ValueOf<F>> outcome;
+        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::Activity::Fiber, F>);
+        return outcome.take();
+    }
+
+    /// The figures as of now. Never waits, and wakes no shard. After a stop they stand still.
+    [[nodiscard]] Utilization utilization() const;
+
+    /// Never waits.
+    [[nodiscard]] unsigned shardCount() const noexcept;
+
+    /// Where the shards were put, and why. Never waits.
+    [[nodiscard]] const Plan& plan() const noexcept;
+
+    /// Begins to stop: outside calls are refused, fibers are cancelled, and the shards serve each other's clean-up
+    /// until all are quiet. Valid at any time, and more than once. Never waits.
+    void requestStop() noexcept;
+
+    /// `requestStop()`, then `wait()`. On a reactor's or a helper's thread it only requests, and never waits.
+    void stop() noexcept;
+
+    /// Blocks until something has stopped the runtime and its threads have ended. Not from one of its own shards.
+    void wait() noexcept;
+
+private:
+    void callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label);
+
+    std::shared_ptr<detail::Cluster> cluster_;
+};
+
+} // namespace pinwheel

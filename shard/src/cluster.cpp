@@ -1,0 +1,154 @@
+#include "cluster.hpp"
+
+#include "shard.hpp"
+
+#include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/core/log.hpp>
+#include <pinwheel/core/reactor.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+
+namespace pinwheel::detail {
+namespace {
+
+RuntimeSerial newSerial() noexcept {
+    static std::atomic<std::uint64_t> last = 0; // orders nothing
+    return RuntimeSerial{last.fetch_add(1, std::memory_order_relaxed)};
+}
+
+/// There is a ring for each ordered pair that talks, so they shrink as the shards get many.
+unsigned chooseRingCapacity(const RuntimeOptions& options, unsigned shards) {
+    const unsigned capacity = options.ringCapacity.value_or(std::clamp(std::bit_floor(4096 / shards), 16U, 256U));
+    if (capacity < 2 || capacity > 65536 || !std::has_single_bit(capacity)) {
+        throw std::invalid_argument{
+            fmt::format("ringCapacity is {}; it must be a power of two from 2 to 65536", capacity)};
+    }
+    return capacity;
+}
+
+} // namespace
+
+Cluster::Cluster(const RuntimeOptions& options) : Cluster{withEnvironment(options), Machine{}} {}
+
+Cluster::Cluster(const RuntimeOptions& options, const Machine& machine)
+    : plan_{planPlacement(machine.asThisProcessSeesIt(), options)}, serial_{newSerial()},
+      ringCapacity_{chooseRingCapacity(options, shardCount())}, doorbells_(shardCount()), quiescence_{doorbells_},
+      members_(shardCount()), ready_{shardCount()} {
+    logMessage(LogLevel::Info, "starting " + plan_.reason);
+    startThreads(options, machine);
+    ready_.wait();
+    const auto failed = std::ranges::find_if(members_, [](const Member& each) { return each.startFailure != nullptr; });
+    allStarted_ = failed == members_.end();
+    gate_.count_down();
+    if (allStarted_) return;
+    join();
+    std::rethrow_exception(failed->startFailure);
+}
+
+Cluster::~Cluster() {
+    requestStop();
+    join();
+}
+
+void Cluster::startThreads(const RuntimeOptions& options, const Machine& machine) {
+    for (unsigned number = 0; number < shardCount(); ++number) {
+        try {
+            Config config = options.reactor;
+            if (config.helperCpus.empty()) config.helperCpus = plan_.helperCpus;
+            if (options.configureShard) options.configureShard(number, config);
+            members_[number].thread =
+                startThread(fmt::format("pinwheel-{}", number), [this, number, config = std::move(config), &machine] {
+                    threadMain(number, config, machine);
+                });
+        } catch (...) {
+            members_[number].startFailure = std::current_exception();
+            ready_.count_down(shardCount() - number);
+            return;
+        }
+    }
+}
+
+void Cluster::settleThisThread(unsigned number, const Machine& machine) {
+    const std::optional<Cpu>& cpu = plan_.shards[number];
+    const Result<void> placed = cpu ? machine.pinThisThread(*cpu) : confineThisThread(plan_.sharedCpus);
+    if (!cpu) {
+        if (!placed) logMessage(LogLevel::Info, fmt::format("shard {} keeps the CPUs that it inherited", number));
+        return;
+    }
+    if (!placed) {
+        throw std::system_error{
+            placed.error(), fmt::format("cannot pin shard {} to CPU {} (pinning can be turned off)", number, cpu->id)};
+    }
+    if (const Result<void> near = machine.keepMemoryNear(*cpu); !near) {
+        std::call_once(memoryWarning_, [&] {
+            logMessage(LogLevel::Warning,
+                       "carrying on without binding memory to NUMA nodes: " + near.error().message());
+        });
+    }
+}
+
+void Cluster::threadMain(unsigned number, Config config, const Machine& machine) noexcept {
+    Member& member = members_[number];
+    std::optional<Reactor> reactor;
+    try {
+        settleThisThread(number, machine); // first, so that all it allocates is on its own node
+        reactor.emplace(std::move(config));
+        member.shard = std::make_unique<Shard>(*this, number);
+        reactor->registerIdler(member.shard->mailbox);
+        member.inbox = sharedInbox();
+        member.vitals = sharedVitals();
+        member.steal.start();
+    } catch (...) {
+        member.startFailure = std::current_exception();
+    }
+    ready_.count_down();
+    gate_.wait();
+    if (!allStarted_ || !reactor) return;
+
+    currentShard = member.shard.get();
+    setStopPartner(currentShard);
+    reactor->run();
+    member.steal.stop();
+    setStopPartner(nullptr);
+    reactor.reset();
+    currentShard = nullptr;
+}
+
+void Cluster::requestStop() noexcept {
+    if (stopping_.exchange(true, std::memory_order_relaxed)) return;
+    for (const Member& member : members_) (void)member.inbox->post(Inbox::Accepts::Work, shutdown);
+}
+
+void Cluster::join() noexcept {
+    if (currentShard != nullptr && &currentShard->cluster == this) {
+        misuse("Runtime::wait, or the destructor,", "was called on one of the runtime's own shards");
+    }
+    const std::lock_guard lock{joining_};
+    for (Member& member : members_) {
+        if (member.thread.joinable()) member.thread.join();
+    }
+}
+
+Result<void> Cluster::postFromOutside(unsigned shard, Inbox::Errand errand) {
+    if (shard >= shardCount()) refuseShardNumber(shard, shardCount(), "Runtime");
+    if (stopping_.load(std::memory_order_relaxed)) return failure(Error::Stopped);
+    return members_[shard].inbox->post(Inbox::Accepts::Work, std::move(errand));
+}
+
+Utilization Cluster::utilization() const {
+    Utilization view;
+    view.shards.reserve(shardCount());
+    for (unsigned number = 0; number < shardCount(); ++number) {
+        const std::optional<Cpu>& cpu = plan_.shards[number];
+        view.shards.push_back({number, cpu ? std::optional{cpu->id} : std::nullopt, members_[number].vitals->stats(),
+                               members_[number].steal.read()});
+        view.total = view.total + view.shards.back().stats;
+    }
+    return view;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "doorbell.hpp"
+#include "machine.hpp"
+#include "quiescence.hpp"
+#include "steal_meter.hpp"
+
+#include <pinwheel/core/detail/inbox.hpp>
+#include <pinwheel/core/detail/vitals.hpp>
+#include <pinwheel/shard/detail/instances.hpp>
+#include <pinwheel/shard/placement.hpp>
+#include <pinwheel/shard/utilization.hpp>
+
+#include <atomic>
+#include <latch>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace pinwheel::detail {
+
+class Shard;
+
+/// The inside of a Runtime: its threads, from start to join, and what they share. Any thread may call it.
+class Cluster : Pinned {
+public:
+    explicit Cluster(const RuntimeOptions& options);
+    ~Cluster();
+
+    void requestStop() noexcept;
+    void join() noexcept;
+
+    /// Runs `errand` on a shard's loop, unless the runtime is stopping. Throws `std::out_of_range`.
+    [[nodiscard]] Result<void> postFromOutside(unsigned shard, Inbox::Errand errand);
+
+    [[nodiscard]] Utilization utilization() const;
+    [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
+    [[nodiscard]] unsigned shardCount() const noexcept { return static_cast<unsigned>(plan_.shards.size()); }
+    [[nodiscard]] RuntimeSerial serial() const noexcept { return serial_; }
+    [[nodiscard]] unsigned ringCapacity() const noexcept { return ringCapacity_; }
+    [[nodiscard]] std::span<Doorbell> doorbells() noexcept { return doorbells_; }
+    [[nodiscard]] Quiescence& quiescence() noexcept { return quiescence_; }
+
+private:
+    /// All but `thread` is written by that thread before it counts down `ready_`.
+    struct Member {
+        std::thread thread;
+        std::unique_ptr<Shard> shard;
+        std::shared_ptr<Inbox> inbox;
+        std::shared_ptr<Vitals> vitals;
+        StealMeter steal;
+        std::exception_ptr startFailure;
+    };
+
+    Cluster(const RuntimeOptions& options, const Machine& machine);
+    void startThreads(const RuntimeOptions& options, const Machine& machine);
+    void threadMain(unsigned number, Config config, const Machine& machine) noexcept;
+    void settleThisThread(unsigned number, const Machine& machine);
+
+    const Plan plan_;
+    const RuntimeSerial serial_;
+    const unsigned ringCapacity_;
+    std::vector<Doorbell> doorbells_;
+    Quiescence quiescence_;
+    std::vector<Member> members_;
+
+    std::latch ready_;
+    std::latch gate_{1}; ///< Opens once `allStarted_` is decided.
+    bool allStarted_ = false;
+    std::once_flag memoryWarning_;
+
+    std::atomic<bool> stopping_ = false; ///< Orders nothing: the inboxes' locks decide what is accepted.
+    std::mutex joining_;
+};
+
+} // namespace pinwheel::detail

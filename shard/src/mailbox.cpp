@@ -1,0 +1,155 @@
+#include "mailbox.hpp"
+
+#include <pinwheel/core/detail/fiber_body.hpp>
+#include <pinwheel/shard/detail/call.hpp>
+
+#include <algorithm>
+
+namespace pinwheel::detail {
+namespace {
+
+constexpr unsigned pollsPerSweep = 1024;
+constexpr std::size_t ringsNotWorthSweeping = 2;
+
+} // namespace
+
+Mailbox::Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence)
+    : doorbell_{doorbells[shard]}, doorbells_{doorbells}, quiescence_{quiescence},
+      outbox_{shard, doorbells, ringCapacity} {
+    watched_.reserve(doorbells.size());
+}
+
+Poll Mailbox::poll() {
+    flush();
+    if (doorbell_.hasRung()) answerDoorbell();
+    const bool sent = outbox_.congested() && outbox_.relieveCongestion();
+    const bool received = receive();
+    if (watched_.size() > ringsNotWorthSweeping && ++pollsSinceSweep_ >= pollsPerSweep) unwatchSilentRings();
+    return sent || received ? Poll::Worked : Poll::Idle;
+}
+
+bool Mailbox::prepareToSleep() {
+    for (Watched& each : watched_) each.spoke = false;
+    unwatchSilentRings();
+    doorbell_.waker.announceSleep();
+    const bool stopHasMoved =
+        std::exchange(awaitsOthers_, false) && (quiet_ ? quiescence_.reached() : outbox_.allTaken());
+    if (watched_.empty() && !doorbell_.hasRung() && !outbox_.canRelieveCongestion() && !stopHasMoved) return true;
+    doorbell_.waker.announceAwake();
+    return false;
+}
+
+void Mailbox::flush() noexcept {
+    if (!outbox_.needsFlush() && !roomIsNews_) return;
+    fullFence();
+    outbox_.flush();
+    if (!std::exchange(roomIsNews_, false)) return;
+    for (Watched& each : watched_) {
+        if (std::exchange(each.roomIsNews, false)) tellOfRoom(*each.ring);
+    }
+}
+
+void Mailbox::tellOfRoom(Ring& ring) noexcept {
+    if (ring.senderWaits.load(std::memory_order_relaxed)) doorbells_[ring.from].waker.wake();
+}
+
+void Mailbox::answerDoorbell() noexcept {
+    for (Ring* ring = doorbell_.takeAll(); ring != nullptr; ring = ring->nextRung) watched_.push_back({ring});
+}
+
+void Mailbox::unwatchSilentRings() noexcept {
+    flush();
+    pollsSinceSweep_ = 0;
+    if (watched_.empty()) return;
+    for (const Watched& each : watched_) {
+        if (!each.spoke) each.ring->watched.store(false, std::memory_order_release);
+    }
+    fullFence();
+    // A message that raced with that keeps its ring here, unless its sender has noticed first and is ringing.
+    std::erase_if(watched_, [](const Watched& each) {
+        return !each.spoke &&
+               (!each.ring->hasMessage() || each.ring->watched.exchange(true, std::memory_order_relaxed));
+    });
+    for (Watched& each : watched_) each.spoke = false;
+}
+
+bool Mailbox::receive() noexcept {
+    if (std::ranges::none_of(watched_, [](const Watched& each) { return each.ring->hasMessage(); })) return false;
+    if (quiet_) (void)becomeActive(); // cannot be too late: the sender is active until we take its message
+
+    WorkSlice slice;
+    for (std::size_t left = watched_.size(); left != 0; --left) {
+        // The slice may run out, so the rings take turns at being first.
+        if (firstToServe_ >= watched_.size()) firstToServe_ = 0;
+        Watched& each = watched_[firstToServe_];
+        Ring& ring = *each.ring;
+        if (ring.hasMessage()) {
+            if (!slice.takeOne()) break;
+            do {
+                Message message = ring.pop();
+                if (message.call != nullptr) {
+                    startCall(message, ring, slice);
+                } else {
+                    message.handler(message);
+                }
+            } while (ring.hasMessage() && slice.takeOne());
+            each.spoke = each.roomIsNews = roomIsNews_ = true;
+            tellOfRoom(ring); // now, since our fibers may run for long; the next flush makes sure
+        }
+        ++firstToServe_;
+    }
+    return true;
+}
+
+void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) noexcept {
+    Scheduler& scheduler = *thisScheduler;
+    try {
+        const auto serve = [this, request, &ring, &slice] { serveCalls(request, ring, slice); };
+        FiberControl& fiber =
+            createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>,
+                        scheduler.isFull() && request.call->isCleanUp ? Quota::Exempt : Quota::Counts);
+        fiber.detached = fiber.answersToCaller = true;
+        const FiberHandle handle{fiber};
+        starting_ = request.call;
+        scheduler.runNow(fiber); // not queued, so that it starts before the next message does
+        if (starting_ != nullptr) std::exchange(starting_, nullptr)->server = handle;
+        return;
+    } catch (...) {
+        request.call->refusal = std::current_exception();
+    }
+    outbox_.sendAtOnce(ring.from, Message::of([call = request.call]() noexcept { call->replied(); }));
+}
+
+/// Most calls never wait, and one fiber then serves a whole run of them. Once a call has waited, the poll that started
+/// it is over and `slice` has gone.
+void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept {
+    const FiberControl& self = *thisScheduler->current();
+    for (;;) {
+        const PendingCall* call = message.call;
+        message.handler(message);
+        outbox_.sendAtOnce(ring.from, message);
+        if (starting_ != call) return;
+        starting_ = nullptr;
+        if (!self.isPristine() || !ring.hasMessage() || ring.front().call == nullptr || !slice.takeOne()) return;
+        message = ring.pop();
+        starting_ = message.call;
+    }
+}
+
+bool Mailbox::becomeActive() noexcept {
+    quiet_ = !quiescence_.becomeActive();
+    return !quiet_;
+}
+
+bool Mailbox::everyShardIsQuiet() noexcept {
+    flush();
+    awaitsOthers_ = true;
+    if (!quiet_) {
+        if (!outbox_.allTaken()) return false;
+        quiet_ = true;
+        quiescence_.becomeQuiet();
+    }
+    return quiescence_.reached();
+}
+
+} // namespace pinwheel::detail

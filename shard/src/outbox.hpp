@@ -1,0 +1,97 @@
+#pragma once
+
+#include "doorbell.hpp"
+#include "ring.hpp"
+
+#include <pinwheel/core/detail/wait.hpp>
+
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// The sending half of a mailbox: this shard's rings, and what waits for room in them. Its shard's thread only.
+///
+/// A message is visible as soon as it is pushed, and a receiver known to have stopped polling is told at once. Only one
+/// that stops at that very moment is missed, and `flush` catches that, with one fence for the whole batch.
+class Outbox : Pinned {
+public:
+    Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity);
+
+    /// Whether a message would go straight into the ring.
+    [[nodiscard]] bool hasRoom(unsigned shard) {
+        Lane& lane = laneTo(shard);
+        return !lane.congested && lane.ring.hasRoom();
+    }
+
+    /// Sends after all that is queued for `shard`. Waits for room.
+    [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
+        if (!hasRoom(shard)) [[unlikely]]
+            return waitToSend(laneTo(shard), message, deadline, what);
+        push(laneTo(shard), message);
+        return {};
+    }
+
+    /// Never waits: without room, the message is held here, ahead of waiting senders. For replies and cancellations,
+    /// which are bounded by the calls under way, and on which room may itself depend.
+    void sendAtOnce(unsigned shard, const Message& message) noexcept {
+        if (hasRoom(shard)) [[likely]] {
+            push(laneTo(shard), message);
+        } else {
+            hold(laneTo(shard), message);
+        }
+    }
+
+    [[nodiscard]] bool needsFlush() const noexcept { return !unflushed_.empty(); }
+    /// Must follow a fence.
+    void flush() noexcept;
+
+    [[nodiscard]] bool congested() const noexcept { return !congested_.empty(); }
+    /// Moves what waits into the room that has appeared. True if there was any.
+    bool relieveCongestion() noexcept;
+    [[nodiscard]] bool canRelieveCongestion() noexcept;
+
+    /// Whether every message has been taken from its ring. If not, asks to be woken as they are.
+    [[nodiscard]] bool allTaken() noexcept;
+
+private:
+    struct Sender : Waiter {
+        explicit Sender(const Message& waiting) noexcept : message{waiting} {}
+        const Message& message;
+    };
+
+    struct Lane {
+        Ring ring;
+        Doorbell& doorbell;
+        bool unflushed = false;
+        bool congested = false;
+        std::unique_ptr<std::deque<Message>> held; ///< Boxed, since even an empty deque allocates.
+        WaitQueue senders;
+
+        [[nodiscard]] bool holdsAny() const noexcept { return held && !held->empty(); }
+    };
+
+    [[nodiscard]] Lane& laneTo(unsigned shard) { return lanes_[shard] ? *lanes_[shard] : openLane(shard); }
+    Lane& openLane(unsigned shard);
+
+    void push(Lane& lane, const Message& message) noexcept {
+        lane.ring.push(message);
+        lane.doorbell.ringFor(lane.ring);
+        if (!std::exchange(lane.unflushed, true)) unflushed_.push_back(&lane);
+    }
+
+    [[nodiscard]] Result<void> waitToSend(Lane& lane, const Message& message, Deadline deadline, const char* what);
+    void hold(Lane& lane, const Message& message) noexcept;
+    void markCongested(Lane& lane) noexcept;
+
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::vector<Lane*> unflushed_;
+    std::vector<Lane*> congested_;
+    std::span<Doorbell> doorbells_;
+    unsigned shard_;
+    unsigned ringCapacity_;
+};
+
+} // namespace pinwheel::detail

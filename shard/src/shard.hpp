@@ -1,0 +1,42 @@
+#pragma once
+
+#include "cluster.hpp"
+#include "mailbox.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/detail/instances.hpp>
+
+#include <unordered_map>
+
+namespace pinwheel::detail {
+
+/// What one shard's thread has beside its reactor. Peers read its rings, so it lives until every thread has ended.
+class Shard final : public StopPartner, Pinned {
+public:
+    Shard(Cluster& owner, unsigned itsNumber)
+        : cluster{owner}, number{itsNumber}, count{owner.shardCount()},
+          mailbox{itsNumber, owner.doorbells(), owner.ringCapacity(), owner.quiescence()} {}
+
+    void stopBegan() noexcept override { cluster.requestStop(); }
+    [[nodiscard]] bool mayExit() noexcept override { return mailbox.everyShardIsQuiet(); }
+
+    Cluster& cluster;
+    const unsigned number;
+    const unsigned count;
+    Mailbox mailbox;
+    std::unordered_map<InstanceId, void*> instances;
+};
+
+/// Null on a thread that is no shard.
+extern thread_local constinit Shard* currentShard [[gnu::tls_model("initial-exec")]];
+
+/// The shard, for a call named `what` that needs one.
+[[nodiscard]] inline Shard& shardFor(const char* what) noexcept {
+    if (currentShard == nullptr) misuse(what, "was called on a thread that is not a shard");
+    return *currentShard;
+}
+
+/// Throws `std::out_of_range`.
+[[noreturn, gnu::cold]] void refuseShardNumber(unsigned shard, unsigned count, const char* what);
+
+} // namespace pinwheel::detail

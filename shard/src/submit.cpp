@@ -1,0 +1,95 @@
+#include <pinwheel/shard/submit.hpp>
+
+#include "shard.hpp"
+
+namespace pinwheel::detail {
+namespace {
+
+/// Null once the runtime has gone quiet.
+Outbox* outboxTo(unsigned shard, const char* what) {
+    Shard& self = shardFor(what);
+    if (shard >= self.count) refuseShardNumber(shard, self.count, what);
+    return self.mailbox.outbox();
+}
+
+/// The receipt shows that the other shard will not touch the call again, which a reply that crossed it would not.
+void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
+    ++call.answers->owed;
+    outbox.sendAtOnce(call.shard, Message::of([&call, answers = call.answers, caller = thisShard()]() noexcept {
+                          call.server.cancel();
+                          sendAtOnce(caller, Message::of([answers]() noexcept { answers->receiveOne(); }));
+                      }));
+}
+
+[[gnu::cold]] void cancelAndWait(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answers,
+                                 const char* what) noexcept {
+    for (PendingCall* call : calls) {
+        if (call->answers != nullptr) sendCancellation(outbox, *call);
+    }
+    answers.waiter.rearm();
+    if (answers.owed != 0) waitShielded(answers.waiter, what);
+}
+
+/// False if the deadline came first.
+bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answers, Deadline deadline,
+             const char* what) {
+    for (PendingCall* call : calls) {
+        // Counted first: a sender that waits for room may have its reply before it runs again.
+        call->answers = &answers;
+        ++answers.owed;
+        struct Unsent {
+            PendingCall* call;
+            ~Unsent() {
+                if (call != nullptr) --std::exchange(call->answers, nullptr)->owed;
+            }
+        } unsent{call};
+        if (!outbox.send(call->shard, call->request, deadline, what)) return false;
+        unsent.call = nullptr;
+    }
+    answers.waiter.rearm();
+    return true;
+}
+
+} // namespace
+
+Result<bool> hasRoom(unsigned shard, const char* what) {
+    Outbox* outbox = outboxTo(shard, what);
+    if (outbox == nullptr || (thisScheduler->current() == nullptr && reactorIsStopping()))
+        return failure(Error::Stopped);
+    return outbox->hasRoom(shard);
+}
+
+Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
+    Outbox* outbox = outboxTo(shard, what);
+    if (outbox == nullptr) return failure(Error::Stopped);
+    return outbox->send(shard, message, deadline, what);
+}
+
+bool sendAtOnce(unsigned shard, const Message& message) noexcept {
+    Outbox* outbox = currentShard->mailbox.outbox();
+    if (outbox != nullptr) outbox->sendAtOnce(shard, message);
+    return outbox != nullptr;
+}
+
+void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const char* what) {
+    requireFiber(what);
+    if (calls.empty()) return;
+    Outbox* outbox = nullptr;
+    for (const PendingCall* call : calls) outbox = outboxTo(call->shard, what);
+    if (outbox == nullptr) throw std::system_error{Error::Stopped, what};
+    if (isCancelled()) throw Cancelled{};
+
+    Answers answers;
+    try {
+        if (sendAll(*outbox, calls, answers, deadline, what) &&
+            (answers.owed == 0 || wait(answers.waiter, deadline, what)))
+            return;
+    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
+    } catch (...) {
+        cancelAndWait(*outbox, calls, answers, what);
+        throw;
+    }
+    cancelAndWait(*outbox, calls, answers, what);
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,37 @@
+#include <pinwheel/shard/utilization.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace pinwheel {
+
+double ShardUtilization::stealRatio() const noexcept {
+    // The kernel books a wait when it ends, so a short window can be given more than its length.
+    const double length = stats.seconds(stats.totalCycles);
+    return length > 0 ? std::min(std::chrono::duration<double>{steal}.count() / length, 1.0) : 0;
+}
+
+double Utilization::stealRatio() const noexcept {
+    double sum = 0;
+    for (const ShardUtilization& shard : shards) sum += shard.stealRatio();
+    return shards.empty() ? 0 : sum / static_cast<double>(shards.size());
+}
+
+double Utilization::seconds() const noexcept {
+    return shards.empty() ? 0 : total.seconds(total.totalCycles) / static_cast<double>(shards.size());
+}
+
+Utilization operator-(Utilization later, const Utilization& earlier) {
+    if (later.shards.size() != earlier.shards.size()) {
+        throw std::invalid_argument{"cannot subtract the utilization of runtimes with different numbers of shards"};
+    }
+    for (std::size_t i = 0; i < later.shards.size(); ++i) {
+        ShardUtilization& shard = later.shards[i];
+        shard.stats = shard.stats - earlier.shards[i].stats;
+        shard.steal -= std::min(shard.steal, earlier.shards[i].steal);
+    }
+    later.total = later.total - earlier.total;
+    return later;
+}
+
+} // namespace pinwheel

@@ -1,0 +1,215 @@
+#include <support/support.hpp>
+
+#include <pinwheel/core/detail/descriptor.hpp>
+
+#include <sys/eventfd.h>
+
+#include <atomic>
+#include <thread>
+
+namespace pinwheel::test {
+namespace {
+
+/// Time, and a cycle counter, that only the test moves; so every booking can be checked exactly.
+class IdlerRules : public testing::Test {
+protected:
+    static inline Cycles cycles = 0;
+    ManualClock clock;
+    Reactor reactor{{.registerDefaultIdler = false,
+                     .cycleCounter = {[]() noexcept { return cycles; }, 1'000'000'000},
+                     .clock = &clock}};
+
+    void pass(Duration time) {
+        clock.advance(time);
+        cycles += static_cast<Cycles>(time.count());
+    }
+};
+
+TEST_F(IdlerRules, ALoneCallbackGetsTheTimeToTheNearestTimer) {
+    std::vector<Duration> timeouts;
+    FiberHandle first;
+    reactor.registerIdleCallback([&](Duration timeout) {
+        if (timeout == 0s) return true;
+        timeouts.push_back(timeout);
+        if (timeout == Duration::max()) resumeFiber(first);
+        pass(6ms); // early the first time, late the second
+        return true;
+    });
+    reactor.run([&] {
+        first = currentFiber();
+        EXPECT_TRUE(suspendCurrentFiber());
+        Alarm later{[] {}};
+        Alarm cancelled{[] {}};
+        later.arm(11ms);
+        cancelled.arm(9ms);
+        cancelled.cancel();
+        sleepFor(10ms);
+    });
+    EXPECT_THAT(timeouts, ElementsAre(Duration::max(), 10ms, 4ms));
+}
+
+TEST_F(IdlerRules, SeveralCallbacksEachGetZero) {
+    std::vector<Duration> timeouts;
+    const auto callback = [&](Duration timeout) { return timeouts.push_back(timeout), pass(1ms), true; };
+    reactor.registerIdleCallback(callback);
+    reactor.registerIdleCallback(callback);
+    reactor.run([] { sleepFor(10ms); });
+    EXPECT_EQ(timeouts, std::vector<Duration>(10, 0s));
+    EXPECT_EQ(reactor.reactorStats().spinCycles, 10'000'000U);
+    EXPECT_EQ(reactor.reactorStats().busyCycles, 0U);
+}
+
+TEST_F(IdlerRules, TheAnswerBooksTheCall) {
+    bool answer = true;
+    reactor.registerIdleCallback([&](Duration timeout) { return pass(timeout), answer; });
+    reactor.run([&] {
+        sleepFor(7ms);
+        answer = false;
+        sleepFor(2ms);
+    });
+    EXPECT_EQ(reactor.reactorStats().sleepCycles, 7'000'000U);
+    EXPECT_EQ(reactor.reactorStats().busyCycles, 2'000'000U);
+}
+
+TEST_F(IdlerRules, AMixedRoundIsBookedCallByCall) {
+    reactor.registerIdleCallback([&](Duration) { return pass(3ms), true; });
+    reactor.registerIdleCallback([&](Duration) { return pass(1ms), false; });
+    reactor.run([] { sleepFor(40ms); });
+    EXPECT_EQ(reactor.reactorStats().spinCycles, 30'000'000U);
+    EXPECT_EQ(reactor.reactorStats().busyCycles, 10'000'000U);
+}
+
+TEST_F(IdlerRules, ACorrectionMakesNoCounterGoBack) {
+    ReactorStats during;
+    reactor.registerIdleCallback([&](Duration timeout) {
+        pass(timeout);
+        if (timeout != 0s) during = reactor.reactorStats();
+        return false;
+    });
+    reactor.run([] { sleepFor(5ms); });
+    EXPECT_EQ(during.sleepCycles, 5'000'000U); // idle at first
+    EXPECT_EQ(reactor.reactorStats().sleepCycles, 5'000'000U);
+    EXPECT_EQ(reactor.reactorStats().totalCycles, 5'000'000U);
+}
+
+TEST_F(IdlerRules, BusyFibersCannotStarveACallbackAndItCountsAsWork) {
+    int calls = 0;
+    reactor.registerIdleCallback([&](Duration timeout) {
+        EXPECT_EQ(timeout, 0s);
+        return ++calls, pass(1us), true;
+    });
+    reactor.run([&] {
+        for (int i = 0; i < 1000; ++i, yield()) pass(25us);
+    });
+    EXPECT_NEAR(calls, 100, 2);
+    EXPECT_EQ(reactor.reactorStats().idleCycles, 0U);
+}
+
+TEST_F(IdlerRules, ACallbackMayRemoveItselfAndOneThatThrowsIsRemoved) {
+    const CapturedLog log;
+    int calls = 0;
+    IdlerId self{};
+    self = reactor.registerIdleCallback([&](Duration) { return reactor.unregisterIdler(self), ++calls, true; });
+    reactor.registerIdleCallback([](Duration) -> bool { throw std::runtime_error{"broken"}; });
+    reactor.registerIdleCallback([&](Duration) { return pass(1ms), true; });
+    reactor.run([] { sleepFor(10ms); });
+    EXPECT_EQ(calls, 1);
+    EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("broken")));
+}
+
+TEST(NoIdler, TheThreadSleepsUntilTheNearestTimer) {
+    Reactor reactor{{.registerDefaultIdler = false}};
+    reactor.run([] { sleepFor(300ms); });
+    EXPECT_EQ(reactor.reactorStats().numSleeps, 1U);
+    EXPECT_EQ(reactor.reactorStats().spinCycles, 0U);
+    EXPECT_EQ(errorOf(registerSource(0)), Error::NoEpollIdler);
+}
+
+TEST(NoIdler, ASleepThatNothingCouldEndIsReported) {
+    EXPECT_DEATH(inFiber(waitForEver, {.registerDefaultIdler = false}), "would sleep for ever");
+}
+
+/// A flag that another thread raises.
+class Bell : public WaitableIdler {
+public:
+    void ring() {
+        rung_ = true;
+        eventfd_write(fd(), 1);
+    }
+
+    [[nodiscard]] int fd() const override { return fd_.get(); }
+    Poll poll() override {
+        ++polls;
+        return rung_.exchange(false) && resumeFiber(listener) ? Poll::Worked : Poll::Idle;
+    }
+    bool prepareToSleep() override {
+        if (beforeSleep && !beforeSleep()) return false;
+        return ++agreed, true;
+    }
+    void woke() override { ++woken; }
+
+    FiberHandle listener;
+    std::function<bool()> beforeSleep;
+    std::atomic<int> agreed = 0;
+    int woken = 0;
+    int polls = 0;
+
+private:
+    detail::Descriptor fd_{eventfd(0, EFD_CLOEXEC)};
+    std::atomic<bool> rung_ = false;
+};
+
+TEST(WaitableIdler, SeveralShareOneSleep) {
+    std::array<Bell, 3> bells;
+    Reactor reactor{{.spinBeforeSleep = 0ns}};
+    for (Bell& bell : bells) reactor.registerIdler(bell);
+    const std::jthread ringer{[&] {
+        waitUntil([&] { return bells[2].agreed > 0; });
+        std::this_thread::sleep_for(20ms);
+        bells[1].ring();
+    }};
+    reactor.run([&] {
+        bells[1].listener = currentFiber();
+        EXPECT_TRUE(suspendCurrentFiber());
+    });
+    EXPECT_EQ(reactor.reactorStats().numSleeps, 1U);
+    EXPECT_EQ(reactor.reactorStats().numWakeups, 1U);
+    for (const Bell& bell : bells) EXPECT_EQ(bell.woken, 1);
+}
+
+TEST(WaitableIdler, AVetoStillWakesThoseThatAgreed) {
+    Bell willing;
+    Bell unwilling;
+    Reactor reactor{{.spinBeforeSleep = 0ns}};
+    reactor.registerIdler(willing);
+    reactor.registerIdler(unwilling);
+    reactor.run([&] {
+        unwilling.beforeSleep = [&, self = currentFiber()] { return willing.agreed == 5 && resumeFiber(self); };
+        EXPECT_TRUE(suspendCurrentFiber()); // woken by the idler that then agrees to sleep
+    });
+    EXPECT_EQ(willing.woken, 5);
+    EXPECT_EQ(unwilling.woken, 1);
+}
+
+TEST(WaitableIdler, IsPolledEvery64SwitchesAndMoreOftenWhenTheyAreSlow) {
+    Bell bell;
+    Reactor reactor;
+    reactor.registerIdler(bell);
+    reactor.run([&] {
+        for (int i = 0; i < 6400; ++i) yield();
+        EXPECT_GE(bell.polls, 100);
+        for (int i = 0; i < 64; ++i, yield()) computeFor(50us);
+        const int before = bell.polls;
+        for (int i = 0; i < 20; ++i, yield()) computeFor(50us);
+        EXPECT_EQ(bell.polls - before, 20);
+    });
+}
+
+TEST(WaitableIdler, NeedsTheEpollIdler) {
+    Bell bell;
+    Reactor reactor{{.registerDefaultIdler = false}};
+    EXPECT_EQ(codeOf([&] { reactor.registerIdler(bell); }), Error::NoEpollIdler);
+}
+
+} // namespace
+} // namespace pinwheel::test

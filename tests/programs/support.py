@@ -1,0 +1,67 @@
+"""Runs the built programs as a user would. PINWHEEL_BIN is the directory that has them."""
+
+import os
+import resource
+import signal
+import socket
+import subprocess
+import unittest
+
+BIN = os.environ["PINWHEEL_BIN"]
+CPUS = sorted(os.sched_getaffinity(0))
+resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+
+
+def run(program, *arguments, prefix=(), **options):
+    command = [*prefix, os.path.join(BIN, program), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=90, **options)
+
+
+def receive(connection, count=None):
+    """`count` bytes, or all until the peer closes."""
+    data = bytearray()
+    while count is None or len(data) < count:
+        chunk = connection.recv(1 << 20 if count is None else count - len(data))
+        if not chunk:
+            break
+        data += chunk
+    return bytes(data)
+
+
+class Server:
+    """An example server on a free loopback port."""
+
+    def __init__(self, program, *arguments, shards=2, **options):
+        command = [os.path.join(BIN, program), "--listen", "localhost:0", "--shards", str(shards), "--no-pin"]
+        self.process = subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True, **options)
+        self.address = self.announced("listening on ")
+        self.port = int(self.address.rpartition(":")[2])
+
+    def announced(self, prefix):
+        line = self.process.stdout.readline()
+        assert line.startswith(prefix), line
+        return line[len(prefix) :].strip()
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        try:
+            return self.process.wait(timeout=60)
+        finally:
+            self.process.kill()
+            self.process.stdout.close()
+
+
+class ProgramTest(unittest.TestCase):
+    def start(self, program, *arguments, **options):
+        """The server must also end cleanly, which is when a sanitizer has its say."""
+        server = Server(program, *arguments, **options)
+        self.addCleanup(lambda: self.assertEqual(server.stop(), 0))
+        return server
+
+    def assert_refused(self, result, status, *words):
+        self.assertEqual((result.returncode, result.stdout, result.stderr.count("\n")), (status, "", 1), result.stderr)
+        for word in words:
+            self.assertIn(word, result.stderr)
