@@ -6,8 +6,6 @@ namespace pinwheel::detail {
 
 void setStopPartner(StopPartner* partner) noexcept { thisLoop->setStopPartner(partner); }
 
-bool reactorIsStopping() noexcept { return thisLoop->stopping(); }
-
 std::shared_ptr<Vitals> sharedVitals() noexcept { return thisLoop->vitals(); }
 
 const std::shared_ptr<Inbox>& sharedInbox() {

@@ -42,11 +42,11 @@ Loop::~Loop() {
 void Loop::run() noexcept {
     const ThreadSetup setup;
     running_ = true;
-    if (inbox_ && !stopping_) inbox_->accept(Inbox::Accepts::Work);
+    if (inbox_ && !stopping()) inbox_->accept(Inbox::Accepts::Work);
     time_.advanceMark();
     time_.book(Phase::Busy);
 
-    while (!stopping_ || !windDown()) {
+    while (!stopping() || !windDown()) {
         bool worked = pollWaitables();
         worked |= fireTimers();
         worked |= runBatch();
@@ -59,7 +59,8 @@ void Loop::run() noexcept {
 
     time_.advanceMark();
     time_.book(Phase::Off);
-    running_ = stopping_ = false;
+    scheduler_.endStop();
+    running_ = false;
 }
 
 bool Loop::pollWaitables() noexcept {
@@ -147,16 +148,18 @@ bool Loop::skipToNearestTimer() noexcept {
 }
 
 void Loop::requestStop() noexcept {
-    if (std::exchange(stopping_, true)) return;
+    if (stopping()) return;
     if (inbox_) inbox_->accept(Inbox::Accepts::WakeUps);
     idlers_.vetoSleep();
-    scheduler_.cancelAll();
+    scheduler_.beginStop();
     if (partner_ != nullptr) partner_->stopBegan();
 }
 
 bool Loop::windDown() noexcept {
-    // Clean-up may need fibers of its own, so those that start during a stop are spared until all clean-up has ended.
-    const auto cleansUp = [](const FiberControl& fiber) { return fiber.wholeFiber.cancelled || fiber.answersToCaller; };
+    // The fibers that clean-up starts are spared, but only until all clean-up has ended.
+    const auto cleansUp = [](const FiberControl& fiber) {
+        return fiber.wholeFiber.cancelled || fiber.role != Role::Ordinary;
+    };
     if (std::ranges::none_of(scheduler_.fibers(), cleansUp)) scheduler_.cancelAll();
 
     if (!scheduler_.fibers().empty() || !scheduler_.queue().empty() || (inbox_ && !inbox_->empty())) return false;

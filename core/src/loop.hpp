@@ -23,7 +23,7 @@ public:
     void finish() noexcept;
 
     [[nodiscard]] bool running() const noexcept { return running_; }
-    [[nodiscard]] bool stopping() const noexcept { return stopping_; }
+    [[nodiscard]] bool stopping() const noexcept { return scheduler_.stopping(); }
     void setStopPartner(StopPartner* partner) noexcept { partner_ = partner; }
 
     [[nodiscard]] Reactor& reactor() const noexcept { return reactor_; }
@@ -38,7 +38,7 @@ public:
 
 private:
     static constexpr int maxBatch = 64;
-static constexpr unsigned spinTurnsPerMark = 8;
+    static constexpr unsigned spinTurnsPerMark = 8;
 
     bool pollWaitables() noexcept;
     bool fireTimers() noexcept;
@@ -59,9 +59,9 @@ static constexpr unsigned spinTurnsPerMark = 8;
     const Cycles epollIntervalWhileSpinning_;
     SpinPolicy spin_;
     int batch_ = 1;
-unsigned spinTurns_ = 0;
+    unsigned spinTurns_ = 0;
     bool running_ = false;
-    bool stopping_ = false;
+
     StopPartner* partner_ = nullptr;
     Scheduler scheduler_;
     Idlers idlers_;

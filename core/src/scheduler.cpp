@@ -122,8 +122,8 @@ void Scheduler::runNow(FiberControl& fiber) noexcept {
     lendTo(fiber); // no batch is under way, so the CPU comes straight back
 }
 
-FiberControl& Scheduler::reserve(Quota quota) {
-    if (isFull() && quota == Quota::Counts) [[unlikely]] {
+FiberControl& Scheduler::reserve(Role role) {
+    if (isFull() && role != Role::CleanUpCall) [[unlikely]] {
         throw std::system_error{Error::TooManyFibers, fmt::format("cannot spawn fiber {}", config_.maxFibers + 1)};
     }
     queue_.admit();
@@ -138,6 +138,7 @@ FiberControl& Scheduler::reserve(Quota quota) {
     recycleStack({stacks_.bottomOf(stack), stack.top});
     auto* fiber = new (stack.top - sizeof(FiberControl)) FiberControl;
     fiber->stack = stack;
+    fiber->role = role;
     return *fiber;
 }
 
@@ -150,6 +151,9 @@ void Scheduler::abandon(FiberControl& fiber) noexcept {
 
 void Scheduler::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
     fiber.isFiber = true;
+    if (stopping_ && fiber.role == Role::Ordinary && (current_ == nullptr || cancellationIsDue(*this))) [[unlikely]] {
+        cancel(fiber, fiber.wholeFiber);
+    }
     fiber.parked = true;
     fiber.id = ++lastFiberId_;
     fiber.body = &body;
@@ -189,8 +193,13 @@ void Scheduler::cancel(FiberControl& fiber, CancelScope& scope) noexcept {
 
 void Scheduler::cancelAll() noexcept {
     for (FiberControl& fiber : fibers_) {
-        if (!fiber.answersToCaller) cancel(fiber, fiber.wholeFiber);
+        if (fiber.role == Role::Ordinary) cancel(fiber, fiber.wholeFiber);
     }
+}
+
+void Scheduler::beginStop() noexcept {
+    stopping_ = true;
+    cancelAll();
 }
 
 void Scheduler::reportUnhandled(const std::exception_ptr& error, const Label& origin) noexcept {

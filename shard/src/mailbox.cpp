@@ -105,10 +105,10 @@ void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) no
     Scheduler& scheduler = *thisScheduler;
     try {
         const auto serve = [this, request, &ring, &slice] { serveCalls(request, ring, slice); };
-        FiberControl& fiber =
-            createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>,
-                        scheduler.isFull() && request.call->isCleanUp ? Quota::Exempt : Quota::Counts);
-        fiber.detached = fiber.answersToCaller = true;
+        // The call is read only when that matters, since it lies in the caller's cache.
+        const Role role = scheduler.isFull() && request.call->isCleanUp ? Role::CleanUpCall : Role::Call;
+        FiberControl& fiber = createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>, role);
+        fiber.detached = true;
         const FiberHandle handle{fiber};
         starting_ = request.call;
         scheduler.runNow(fiber); // not queued, so that it starts before the next message does

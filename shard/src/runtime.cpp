@@ -16,11 +16,7 @@ void startOutsideCall(F&& function, const detail::Label& label) {
     detail::Scheduler& scheduler = *detail::thisScheduler;
     detail::FiberControl& fiber = detail::createFiber(scheduler, std::forward<F>(function), label);
     fiber.detached = true;
-    if (detail::reactorIsStopping()) {
-        scheduler.cancel(fiber, fiber.wholeFiber); // which queues it
-    } else {
-        scheduler.runNow(fiber);
-    }
+    scheduler.runNow(fiber);
 }
 
 } // namespace

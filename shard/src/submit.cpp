@@ -54,7 +54,7 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
 
 Result<bool> hasRoom(unsigned shard, const char* what) {
     Outbox* outbox = outboxTo(shard, what);
-    if (outbox == nullptr || (thisScheduler->current() == nullptr && reactorIsStopping()))
+    if (outbox == nullptr || (thisScheduler->current() == nullptr && thisScheduler->stopping()))
         return failure(Error::Stopped);
     return outbox->hasRoom(shard);
 }

@@ -85,9 +85,9 @@ inline void buryEndedContext() noexcept {
 #endif
 }
 
-/// `jump_fcontext` leaves by an indirect branch, never by a return. So a plain call to it would leave one entry too many
-/// in the CPU's return predictor, and every function above it would then return mispredicted. This makes the same call
-/// behind the predictor's back. The caller has just made a real call, so it keeps nothing in the red zone.
+/// `jump_fcontext` leaves by an indirect branch, never by a return. So a plain call to it would leave one entry too
+/// many in the CPU's return predictor, and every function above it would then return mispredicted. This makes the same
+/// call behind the predictor's back. The caller has just made a real call, so it keeps nothing in the red zone.
 [[gnu::always_inline]] inline Transfer jump(boost::context::detail::fcontext_t to, void* data) noexcept {
 #if defined(__x86_64__) && !defined(__APX_F__) && !defined(PINWHEEL_ASAN) && !defined(PINWHEEL_TSAN)
     Transfer from;
@@ -143,7 +143,8 @@ inline void arrive(Transfer transfer) noexcept {
 inline void startContext(Transfer transfer, [[maybe_unused]] Context& thread) noexcept {
 #ifdef PINWHEEL_ASAN
     const bool first = thread.stackBottom == nullptr;
-    __sanitizer_finish_switch_fiber(nullptr, first ? &thread.stackBottom : nullptr, first ? &thread.stackSize : nullptr);
+    __sanitizer_finish_switch_fiber(nullptr, first ? &thread.stackBottom : nullptr,
+                                    first ? &thread.stackSize : nullptr);
 #endif
     arrive(transfer);
 }

@@ -52,9 +52,9 @@ private:
 template <typename F>
 [[nodiscard]] FiberControl& createFiber(Scheduler& scheduler, F&& function,
                                         const Label& label = labelOf<Activity::Fiber, std::decay_t<F>>,
-                                        Quota quota = Quota::Counts) {
+                                        Role role = Role::Ordinary) {
     using ItsBody = Body<std::decay_t<F>>;
-    FiberControl& fiber = scheduler.reserve(quota);
+    FiberControl& fiber = scheduler.reserve(role);
     auto* top = reinterpret_cast<std::byte*>(&fiber);
     try {
         ItsBody* body = nullptr;

@@ -32,12 +32,18 @@ protected:
     ~FiberBody() = default;
 };
 
+enum class Role : std::uint8_t {
+    Ordinary,
+    Call,        ///< A stop leaves it alone, because whoever waits for it passes cancellation on.
+    CleanUpCall, ///< A call that a destructor depends on, so `Config::maxFibers` must not refuse it.
+};
+
 /// What a switch to a fiber touches, all within its first cache line.
 struct FiberHotPart : Runnable {
     unsigned cancelledScopes = 0; ///< Zero spares a wait the look through the scopes.
     const Label* label = nullptr;
-const char* waitingFor = nullptr;
-Context context;
+    const char* waitingFor = nullptr;
+    Context context;
 };
 
 /// The scheduler's record of one fiber. It lies at the top of the fiber's stack, and the body just below it.
@@ -50,8 +56,7 @@ struct alignas(64) FiberControl : FiberHotPart, Link {
     CancelScope* innermostScope = &wholeFiber;
     Stack stack{};
     bool detached = false;
-    bool answersToCaller = false; ///< A stop leaves it alone, because whoever waits for it passes cancellation on.
-    
+    Role role = Role::Ordinary;
 
     [[nodiscard]] bool ended() const noexcept { return id == 0; }
     /// Whether it could pass for a new fiber.

@@ -24,7 +24,6 @@ protected:
 
 void setStopPartner(StopPartner* partner) noexcept;
 
-[[nodiscard]] bool reactorIsStopping() noexcept;
 [[nodiscard]] std::shared_ptr<Vitals> sharedVitals() noexcept;
 
 /// Throws `Error::NoEpollIdler` if nothing could wake the reactor.

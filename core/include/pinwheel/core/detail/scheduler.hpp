@@ -20,9 +20,6 @@ protected:
     ~Job() = default;
 };
 
-/// Whether `Config::maxFibers` may refuse a fiber.
-enum class Quota : std::uint8_t { Counts, Exempt };
-
 /// Decides what runs next on one reactor, and owns the life of its fibers.
 ///
 /// The loop lends the CPU out for a batch of runs. Within the batch each fiber switches straight to the next; the loop
@@ -49,21 +46,21 @@ public:
     /// Suspends the current fiber until something calls `wake` on it.
     [[gnu::always_inline]] void park() noexcept {
         Context& self = current_->context;
-switchContext(&self, leaveParked());
+        switchContext(&self, leaveParked());
     }
 
     /// Sends the current fiber to the back of the queue.
     [[gnu::always_inline]] void requeue() noexcept {
-Context& self = current_->context;
-if (const Context* next = leaveRunnable()) switchContext(&self, *next);
-}
+        Context& self = current_->context;
+        if (const Context* next = leaveRunnable()) switchContext(&self, *next);
+    }
 
     /// Charges the current fiber for an operation that may not need to wait. True once it should make way.
     [[nodiscard]] bool spend(int cost) noexcept { return (allowance_ -= cost) < 0; }
 
     /// Takes a stack for a new fiber. Throws at `maxFibers`, or if the kernel gives none. Must be followed by `launch`
     /// or `abandon`.
-    [[nodiscard]] FiberControl& reserve(Quota quota);
+    [[nodiscard]] FiberControl& reserve(Role role);
     [[nodiscard]] bool isFull() const noexcept { return vitals_.liveFibers.get() >= config_.maxFibers; }
     void abandon(FiberControl& fiber) noexcept;
     /// Makes the fiber live but parked, with its frames below `top`.
@@ -74,6 +71,11 @@ if (const Context* next = leaveRunnable()) switchContext(&self, *next);
     void cancel(FiberControl& fiber, CancelScope& scope) noexcept;
     /// Cancels every fiber but those that answer to a caller.
     void cancelAll() noexcept;
+
+    /// Cancels the fibers, and from now on also those that anything but clean-up starts.
+    void beginStop() noexcept;
+    void endStop() noexcept { stopping_ = false; }
+    [[nodiscard]] bool stopping() const noexcept { return stopping_; }
 
     /// Runs up to `limit` fibers and jobs, and gives how many. Loop only.
     int runBatch(int limit) noexcept;
@@ -104,25 +106,25 @@ private:
     static constexpr int fullAllowance = 128;
 
     // These do all of a switch but the jump, and give the context to jump to.
-[[nodiscard]] const Context& leaveParked() noexcept;
-/// Null if the fiber would be next itself.
-[[nodiscard]] const Context* leaveRunnable() noexcept;
-[[nodiscard]] const Context& leaveLoopFor(FiberControl& fiber) noexcept;
-[[nodiscard]] const Context& enterNext() noexcept;
-[[nodiscard]] const Context& enter(FiberControl& fiber) noexcept;
+    [[nodiscard]] const Context& leaveParked() noexcept;
+    /// Null if the fiber would be next itself.
+    [[nodiscard]] const Context* leaveRunnable() noexcept;
+    [[nodiscard]] const Context& leaveLoopFor(FiberControl& fiber) noexcept;
+    [[nodiscard]] const Context& enterNext() noexcept;
+    [[nodiscard]] const Context& enter(FiberControl& fiber) noexcept;
 
-void lendTo(FiberControl& fiber) noexcept;
+    void lendTo(FiberControl& fiber) noexcept;
     [[noreturn]] static void fiberMain(Transfer transfer) noexcept;
 
     FiberControl* current_ = nullptr;
     bool mayWait_ = false;
+    bool stopping_ = false;
     int runsLeft_ = 0;
     int allowance_ = 0;
     ExceptionState* exceptions_;
     Vitals& vitals_;
     RunQueue queue_;
     Context loop_;
-    
 
     const Config& config_;
     std::uint64_t lastFiberId_ = 0;
