@@ -1,5 +1,11 @@
 pinwheel_add_layer(core)
+set_target_properties(pinwheel_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_compile_features(pinwheel_core PUBLIC cxx_std_23)
 target_compile_options(pinwheel_core PUBLIC ${PINWHEEL_PUBLIC_FLAGS} ${PINWHEEL_SANITIZER_FLAGS})
 target_link_options(pinwheel_core PUBLIC ${PINWHEEL_SANITIZER_FLAGS})
 target_link_libraries(pinwheel_core PUBLIC Boost::context Threads::Threads)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    # One unmarked object keeps a whole program from claiming that it can run with a shadow stack, as the switch cannot.
+    target_compile_options(pinwheel_core PRIVATE -fcf-protection=none)
+endif()

@@ -4,13 +4,13 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 # Most faults of a runtime are hangs, so every test has a time limit.
-set(time_limit 180)
+set(PINWHEEL_TEST_SECONDS 300 CACHE STRING "The time limit of each test")
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(pinwheel_test_support STATIC ${sources})
 target_include_directories(pinwheel_test_support PUBLIC .)
 target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock rapidcheck)
-target_compile_options(pinwheel_test_support PUBLIC -O1) # builds in half the time of -O3
+target_compile_options(pinwheel_test_support PUBLIC -O0) # for a quick build; the library stays optimised
 pinwheel_compile_strictly(pinwheel_test_support)
 
 foreach(layer core shard net)
@@ -18,15 +18,25 @@ foreach(layer core shard net)
     add_executable(${layer}-tests ${sources})
     target_link_libraries(${layer}-tests PRIVATE pinwheel_test_support)
     pinwheel_compile_strictly(${layer}-tests)
-    gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${time_limit})
+    gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
 endforeach()
 
 if(PINWHEEL_BUILD_PROGRAMS)
+    # Small programs that the scripts run as a user's would be run.
+    file(GLOB sources CONFIGURE_DEPENDS fixtures/*.cpp)
+    foreach(source ${sources})
+        cmake_path(GET source STEM name)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE pinwheel::net)
+        target_compile_options(${name} PRIVATE -O1)
+        pinwheel_compile_strictly(${name})
+    endforeach()
+
     file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
     foreach(script ${scripts})
         cmake_path(GET script STEM name)
         string(REPLACE "test_" "programs." name ${name})
         add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
-        set_tests_properties(${name} PROPERTIES TIMEOUT ${time_limit} ENVIRONMENT PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>)
+        set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>)
     endforeach()
 endif()
