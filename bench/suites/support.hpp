@@ -7,6 +7,8 @@
 
 #include <array>
 #include <concepts>
+#include <fstream>
+#include <string>
 #include <thread>
 
 namespace pinwheel::bench {
@@ -30,6 +32,17 @@ template <std::invocable F>
 void onTwoShards(benchmark::State& state, F function, const Config& config = {}) {
     if (planPlacement(Topology::detect(), {}).shards.size() < 2) return state.SkipWithError("needs two CPUs");
     Runtime{{.shards = 2, .reactor = config}}.run(function);
+}
+
+/// This process's resident memory, page tables included.
+[[nodiscard]] inline double residentBytes() {
+    double total = 0;
+    std::ifstream status{"/proc/self/status"};
+    for (std::string word; status >> word;) {
+        if (double kibibytes = 0; (word == "VmRSS:" || word == "VmPTE:") && status >> kibibytes)
+            total += kibibytes * 1024;
+    }
+    return total;
 }
 
 } // namespace pinwheel::bench

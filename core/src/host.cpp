@@ -8,10 +8,7 @@ void setStopPartner(StopPartner* partner) noexcept { thisLoop->setStopPartner(pa
 
 std::shared_ptr<Vitals> sharedVitals() noexcept { return thisLoop->vitals(); }
 
-const std::shared_ptr<Inbox>& sharedInbox() {
-    if (!thisLoop->inbox()) throw std::system_error{Error::NoEpollIdler, "no other thread can wake this reactor"};
-    return thisLoop->inbox();
-}
+const std::shared_ptr<Inbox>& sharedInbox() { return thisLoop->inboxOrThrow(); }
 
 WorkSlice::WorkSlice() noexcept { thisLoop->time().book(Phase::Busy); }
 

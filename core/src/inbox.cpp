@@ -5,11 +5,12 @@
 
 namespace pinwheel::detail {
 
-Result<void> Inbox::post(Accepts kind, Errand errand) {
+Result<void> Inbox::post(Accepts kind, Errand errand, Accepts afterwards) {
     {
         const std::lock_guard lock{mutex_};
         if (accepts_ > kind) return failure(Error::Stopped);
         posted_.push_back(std::move(errand));
+        accepts_ = std::max(accepts_, afterwards);
         hasPosted_.store(true, std::memory_order_relaxed);
     }
     fullFence();

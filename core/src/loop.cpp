@@ -157,10 +157,7 @@ void Loop::requestStop() noexcept {
 
 bool Loop::windDown() noexcept {
     // The fibers that clean-up starts are spared, but only until all clean-up has ended.
-    const auto cleansUp = [](const FiberControl& fiber) {
-        return fiber.wholeFiber.cancelled || fiber.role != Role::Ordinary;
-    };
-    if (std::ranges::none_of(scheduler_.fibers(), cleansUp)) scheduler_.cancelAll();
+    if (std::ranges::none_of(scheduler_.fibers(), &FiberControl::cleansUp)) scheduler_.cancelAll();
 
     if (!scheduler_.fibers().empty() || !scheduler_.queue().empty() || (inbox_ && !inbox_->empty())) return false;
     return partner_ == nullptr || partner_->mayExit();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "helper_pool.hpp"
 #include "idlers.hpp"
+#include "overflow_guard.hpp"
 #include "spin_policy.hpp"
 #include "timekeeper.hpp"
 
@@ -31,8 +33,14 @@ public:
     [[nodiscard]] const std::shared_ptr<Vitals>& vitals() const noexcept { return vitals_; }
     /// Null without the epoll idler.
     [[nodiscard]] const std::shared_ptr<Inbox>& inbox() const noexcept { return inbox_; }
+    [[nodiscard]] const std::shared_ptr<Inbox>& inboxOrThrow() const {
+        if (!inbox_) throw std::system_error{Error::NoEpollIdler, "no other thread can wake this reactor"};
+        return inbox_;
+    }
     [[nodiscard]] Idlers& idlers() noexcept { return idlers_; }
     [[nodiscard]] Timekeeper& time() noexcept { return time_; }
+    [[nodiscard]] HelperPool& helpers() noexcept { return helpers_; }
+    [[nodiscard]] bool turnIsOverdue() const noexcept { return time_.sinceMark() >= idlerInterval_; }
     /// How long one kind of work may keep the others waiting, if it can be divided.
     [[nodiscard]] Cycles slice() const noexcept { return slice_; }
 
@@ -66,6 +74,8 @@ private:
     Scheduler scheduler_;
     Idlers idlers_;
     std::shared_ptr<Inbox> inbox_;
+    HelperPool helpers_{config_};
+    OverflowGuard overflowGuard_;
 };
 
 /// Null on a thread that has no reactor.

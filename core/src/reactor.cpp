@@ -18,8 +18,13 @@ Config validated(Config config) {
     if (detail::thisLoop != nullptr) {
         throw std::logic_error{"this thread has a reactor already; use theReactor(), or another thread"};
     }
+    if (detail::shadowStackIsOn()) {
+        throw std::runtime_error{
+            "fibers cannot run with a CET shadow stack; start the program with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK"};
+    }
     require(config.stackSize >= 16U << 10U && config.stackSize <= 1U << 30U, "stackSize", config.stackSize,
             "from 16 KiB to 1 GiB");
+    require(config.offloadThreads > 0, "offloadThreads", config.offloadThreads, "at least 1");
     require(config.maxFibers > 0, "maxFibers", config.maxFibers, "at least 1");
     require(config.spinBeforeSleep.count() >= 0, "spinBeforeSleep", config.spinBeforeSleep, "zero or more");
     require(config.idlerInterval.count() >= 0, "idlerInterval", config.idlerInterval, "zero or more");
@@ -61,6 +66,8 @@ IdlerId Reactor::addCallback(IdleCallback callback, const detail::Label& label) 
 IdlerId Reactor::registerIdler(WaitableIdler& idler) { return loop("Reactor::registerIdler").idlers().add(idler); }
 
 void Reactor::unregisterIdler(IdlerId id) noexcept { loop("Reactor::unregisterIdler").idlers().remove(id); }
+
+ReactorHandle Reactor::handle() const { return ReactorHandle{loop_->inboxOrThrow()}; }
 
 ReactorStats Reactor::reactorStats() const { return loop_->vitals()->stats(); }
 

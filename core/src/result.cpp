@@ -20,6 +20,7 @@ public:
             return "no mapping is left for a stack's guard; raise the sysctl vm.max_map_count, or use Linux 6.13 or "
                    "later";
         case Error::DescriptorLimit: return "too many open descriptors; raise RLIMIT_NOFILE (ulimit -n)";
+        case Error::BrokenPromise: return "the promise was dropped unfulfilled";
         case Error::InvalidAddress: return "not an address such as 127.0.0.1:80, [::1]:80, :80 or unix:/path";
         }
         return "unknown error";

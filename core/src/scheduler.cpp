@@ -1,5 +1,7 @@
 #include <pinwheel/core/detail/scheduler.hpp>
 
+#include "fiber_extras.hpp"
+
 #include <pinwheel/core/detail/wait.hpp>
 #include <pinwheel/core/log.hpp>
 
@@ -149,9 +151,13 @@ void Scheduler::abandon(FiberControl& fiber) noexcept {
     stacks_.release(fiber.stack);
 }
 
+bool Scheduler::sparesChildren() const noexcept {
+    return current_ != nullptr && !cancellationIsDue(*this) && (current_->role != Role::Call || current_->cleansUp());
+}
+
 void Scheduler::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
     fiber.isFiber = true;
-    if (stopping_ && fiber.role == Role::Ordinary && (current_ == nullptr || cancellationIsDue(*this))) [[unlikely]] {
+    if (stopping_ && fiber.role == Role::Ordinary && !sparesChildren()) [[unlikely]] {
         cancel(fiber, fiber.wholeFiber);
     }
     fiber.parked = true;
@@ -168,6 +174,7 @@ void Scheduler::fiberMain(Transfer transfer) noexcept {
     startContext(transfer, self.loop_);
     FiberControl& fiber = *self.current_;
     fiber.body->run();
+    if (fiber.extras != nullptr) fiber.extras->destroyLocals();
 
     fiber.id = 0;
     if (fiber.joiner != nullptr) fiber.joiner->complete();
@@ -182,6 +189,11 @@ void Scheduler::fiberMain(Transfer transfer) noexcept {
 void Scheduler::dispose(FiberControl& fiber) noexcept {
     if (const std::exception_ptr error = fiber.body->dispose()) [[unlikely]]
         reportUnhandled(error, *fiber.label);
+    if (fiber.extras != nullptr) [[unlikely]] {
+        const std::lock_guard lock{vitals_.labels};
+        if (shown() == fiber.label) show(nullptr);
+        delete fiber.extras;
+    }
     abandon(fiber);
 }
 
@@ -200,6 +212,21 @@ void Scheduler::cancelAll() noexcept {
 void Scheduler::beginStop() noexcept {
     stopping_ = true;
     cancelAll();
+    for (Job& job : jobs_) {
+        job.dropped = job.parked;
+        wake(job);
+    }
+}
+
+void Scheduler::addJob(Job& job) {
+    queue_.admit();
+    jobs_.push_back(job);
+    queue_.push(job);
+}
+
+void Scheduler::removeJob(Job& job) noexcept {
+    job.unlink();
+    queue_.dismiss();
 }
 
 void Scheduler::reportUnhandled(const std::exception_ptr& error, const Label& origin) noexcept {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,6 +17,7 @@
 #include <thread>
 
 namespace pinwheel {
+namespace detail {
 namespace {
 
 /// Both are sequentially consistent: a handler counts itself in and then reads the pipe, while an owner clears the pipe
@@ -37,10 +39,12 @@ void forward(int number) {
     errno = savedErrno;
 }
 
+} // namespace
+
 /// One signal, sent to a pipe for as long as this lives.
-class Claim : detail::Pinned {
+class SignalClaim : Pinned {
 public:
-    Claim(int number, int pipe) : number_{number} {
+    SignalClaim(int number, int pipe) : number_{number} {
         if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
             sigaction(number, nullptr, &previous_) != 0) {
             throw std::invalid_argument{fmt::format("{} is not a signal that can be caught", number)};
@@ -54,7 +58,7 @@ public:
         sigaction(number, &action, &previous_);
     }
 
-    ~Claim() {
+    ~SignalClaim() {
         sigaction(number_, &previous_, nullptr);
         route().pipe = -1;
         while (route().handlersInside != 0) std::this_thread::yield();
@@ -67,14 +71,14 @@ private:
     struct sigaction previous_{};
 };
 
-} // namespace
+} // namespace detail
 
 class Signals::Pipe {
 public:
     detail::Descriptor readEnd;
     detail::Descriptor writeEnd;
     Source source;
-    std::list<Claim> claims;
+    std::list<detail::SignalClaim> claims;
 };
 
 Signals::Signals(std::initializer_list<int> numbers) : pipe_{std::make_unique<Pipe>()} {
@@ -112,6 +116,10 @@ Result<int> Signals::receive(Deadline deadline) {
     }
 }
 
-bool Signals::isReadable() const { return pipe_->source.isReadable(); }
+bool Signals::isReadable() const {
+    int waiting = 0;
+    if (ioctl(pipe_->readEnd.get(), FIONREAD, &waiting) != 0 || waiting == 0) pipe_->source.unsetReadable();
+    return pipe_->source.isReadable();
+}
 
 } // namespace pinwheel

@@ -2,6 +2,8 @@
 
 #include "loop.hpp"
 
+#include <poll.h>
+
 namespace pinwheel {
 
 Result<std::unique_ptr<detail::SourceState>> detail::watchDescriptor(int fd) {
@@ -20,6 +22,14 @@ void detail::unwatch(std::unique_ptr<SourceState> state) noexcept {
     if (state->is_linked()) thisLoop->idlers().epoll()->forget(state->fd);
 }
 
+bool detail::reallyReadable(SourceState* source) {
+    if (source != nullptr && source->input.ready) {
+        pollfd wanted{source->fd, POLLIN, 0};
+        source->input.ready = poll(&wanted, 1, 0) != 0;
+    }
+    return readyOrClosed(source, input);
+}
+
 Result<Source> registerSource(int fd) {
     auto state = detail::watchDescriptor(fd);
     if (!state) return failure(state.error());
@@ -36,6 +46,12 @@ void Source::close() noexcept { detail::unwatch(std::move(state_)); }
 bool Source::isReady(Direction direction) const {
     if (state_) state_->affinity.check("Source");
     return detail::readyOrClosed(state_.get(), direction);
+}
+
+void Source::set(Direction direction) noexcept {
+    if (!state_) return;
+    state_->affinity.check("Source");
+    (*state_.*direction).set();
 }
 
 void Source::unset(Direction direction) noexcept {

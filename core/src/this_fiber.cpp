@@ -1,5 +1,7 @@
 #include <pinwheel/core/this_fiber.hpp>
 
+#include "loop.hpp"
+
 namespace pinwheel {
 
 detail::FiberControl* FiberHandle::find(const char* what) const noexcept {
@@ -16,9 +18,16 @@ void FiberHandle::cancel() const noexcept {
 }
 
 FiberHandle currentFiber() noexcept {
-    detail::FiberControl* fiber = detail::schedulerFor("currentFiber").current();
-    if (fiber == nullptr) detail::misuse("currentFiber", "was called outside a fiber");
-    return FiberHandle{*fiber};
+    detail::FiberControl& fiber = detail::currentFiberFor("currentFiber");
+    fiber.hasGivenHandle = true;
+    return FiberHandle{fiber};
+}
+
+void maybeYield() {
+    detail::Scheduler& scheduler = detail::requireFiber("maybeYield");
+    if (!detail::thisLoop->turnIsOverdue() && !isCancelled()) return;
+    scheduler.endBatch();
+    detail::makeWay(scheduler);
 }
 
 void sleepUntil(Deadline deadline) {

@@ -50,6 +50,15 @@ std::thread startThread(const std::string& name, std::move_only_function<void()>
     }
 }
 
+std::thread startHelperThread(const std::string& name, std::vector<unsigned> cpus,
+                              std::move_only_function<void()> function) {
+    if (cpus.empty()) cpus = processCpus();
+    return startThread(name, [cpus = std::move(cpus), function = std::move(function)]() mutable {
+        (void)confineThisThread(cpus); // if refused, it is only slower
+        function();
+    });
+}
+
 bool mayBlockThisThread() noexcept { return !startedByLibrary && (thisLoop == nullptr || !thisLoop->running()); }
 
 } // namespace pinwheel::detail

@@ -4,16 +4,18 @@ namespace pinwheel::detail {
 
 thread_local constinit Watch* thisWatch = nullptr;
 
-void Watch::begin() noexcept {
+Watch::Round::Round(Watch& watch) noexcept {
+    watch.forget();
+    thisWatch = &watch;
+}
+
+void Watch::forget() noexcept {
     first_.unlink();
     first_.rearm();
     for (Waiter& other : others_) other.unlink();
     spare_.splice_after(spare_.before_begin(), others_);
     sawReady_ = false;
-    thisWatch = this;
 }
-
-void Watch::end() noexcept { thisWatch = nullptr; }
 
 void Watch::noteWouldBlock(WaitQueue& queue) {
     if (first_.done() || queue.endsWithWaitOf(first_)) return;

@@ -153,13 +153,10 @@ Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
     return writeAll(std::span{&bytes, 1}, deadline);
 }
 
-bool TcpStream::inputIsCertain() {
-    const detail::SourceState* state = socket_.state();
-    if (!unread_.empty() || (state->input.ready && (!inputIsGuess_ || state->exceptional))) return true;
-    inputIsGuess_ = false;
-    char byte = 0;
-    const auto peeked = socket_.attempt(input, [&](int fd) { return recv(fd, &byte, 1, MSG_PEEK); });
-    return !peeked || peeked->has_value();
+bool TcpStream::isReadable() const {
+    detail::SourceState* state = unread_.empty() ? socket_.state() : nullptr;
+    if (state != nullptr && std::exchange(inputIsGuess_, false)) return detail::reallyReadable(state);
+    return detail::readyOrClosed(state, input);
 }
 
 Result<void> TcpStream::awaitRequest(Deadline deadline) {
@@ -168,14 +165,18 @@ Result<void> TcpStream::awaitRequest(Deadline deadline) {
     for (;;) {
         if (socket_.state() == nullptr) return failure(Error::Closed);
         if (draining()) return failure(Error::Stopped);
-        if (inputIsCertain()) return {};
+        if (isReadable()) return {};
 
         detail::Waiter forInput;
         detail::Waiter forDrain;
         forDrain.follow(forInput);
         socket_.state()->input.waiters.push(forInput);
         if (server_) server_->idle.push(forDrain);
-        if (const Result<void> woken = detail::wait(forInput, deadline, what); !woken) return woken;
+        const Result<void> woken = detail::wait(forInput, deadline, what);
+        if (woken || socket_.state() == nullptr) continue;
+        socket_.state()->input.set(); // as in `Socket::persist`, the kernel gets the last word
+        inputIsGuess_ = true;
+        if (!isReadable()) return woken;
     }
 }
 

@@ -38,6 +38,9 @@ struct Config {
     /// Sleeps in `epoll_pwait2` where that works. Turn it off under a system-call filter that kills the caller.
     bool useEpollPwait2 = true;
 
+    /// The most threads that `offload` starts for this reactor.
+    std::size_t offloadThreads = 4;
+
     /// The CPUs on which helper threads may run. If empty, those of the process's main thread.
     std::vector<unsigned> helperCpus = {};
 
@@ -47,8 +50,8 @@ struct Config {
     /// Replaces real time for `now()`, timers and deadlines.
     ManualClock* clock = nullptr;
 
-    /// Receives each exception that nobody can catch, such as one that ends a detached fiber, with a description of
-    /// what it ended. Runs on the reactor's thread and must not wait. If empty, the exception is logged.
+    /// Receives each exception that nobody can catch, such as one that ends a detached fiber or a task, with a
+    /// description of what it ended. Runs on the reactor's thread and must not wait. If empty, the exception is logged.
     std::function<void(std::exception_ptr error, std::string_view origin)> onUnhandledException = nullptr;
 };
 

@@ -106,14 +106,31 @@ private:
     detail::FiberOwner owner_;
 };
 
+namespace detail {
+
+template <std::invocable F>
+Fiber<ValueOf<F>> spawnAs(const Label& label, F&& function) {
+    Scheduler& scheduler = schedulerFor("spawn");
+    FiberControl& fiber = createFiber(scheduler, std::forward<F>(function), label);
+    scheduler.wake(fiber);
+    return Fiber<ValueOf<F>>{fiber};
+}
+
+} // namespace detail
+
 /// Queues `function` to run on a new fiber of this thread's reactor. Throws `std::system_error` at
 /// `Config::maxFibers`, or if the kernel gives no stack. Never waits; a reactor's thread only.
 template <std::invocable F>
 Fiber<detail::ValueOf<F>> spawn(F&& function) {
-    detail::Scheduler& scheduler = detail::schedulerFor("spawn");
-    detail::FiberControl& fiber = detail::createFiber(scheduler, std::forward<F>(function));
-    scheduler.wake(fiber);
-    return Fiber<detail::ValueOf<F>>{fiber};
+    return detail::spawnAs(detail::labelOf<detail::Activity::Fiber, std::decay_t<F>>, std::forward<F>(function));
+}
+
+/// As above, with a name for diagnostics.
+template <std::invocable F>
+Fiber<detail::ValueOf<F>> spawn(std::string name, F&& function) {
+    Fiber<detail::ValueOf<F>> fiber = spawn(std::forward<F>(function));
+    fiber.handle().setName(std::move(name));
+    return fiber;
 }
 
 } // namespace pinwheel

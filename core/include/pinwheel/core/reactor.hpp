@@ -3,6 +3,7 @@
 #include <pinwheel/core/config.hpp>
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/core/idler.hpp>
+#include <pinwheel/core/reactor_handle.hpp>
 #include <pinwheel/core/stats.hpp>
 
 #include <concepts>
@@ -13,7 +14,7 @@ namespace detail {
 class Loop;
 }
 
-/// Runs many fibers and timers on one thread, sleeps when they have nothing to do, and accounts for the time.
+/// Runs many fibers, tasks and timers on one thread, sleeps when they have nothing to do, and accounts for the time.
 ///
 /// A reactor belongs to the thread that makes it, which can have only one. Unless a call says otherwise it never
 /// waits, and only that thread may make it.
@@ -65,6 +66,9 @@ public:
 
     /// Removes an idler of either kind, even from inside itself. An unknown id does nothing.
     void unregisterIdler(IdlerId id) noexcept;
+
+    /// For reaching this reactor from other threads. Throws `std::system_error` if there is no epoll idler. Any thread.
+    [[nodiscard]] ReactorHandle handle() const;
 
     /// The figures as of now, even in the middle of a long sleep or computation. Any thread; it neither wakes the
     /// reactor nor waits for it.

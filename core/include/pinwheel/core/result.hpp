@@ -20,6 +20,7 @@ enum class Error {
     TooManyMappings, ///< `vm.max_map_count` is reached. Equals `std::errc::not_enough_memory`.
     DescriptorLimit, ///< `RLIMIT_NOFILE` is reached. Equals `std::errc::too_many_files_open`.
     InvalidAddress,  ///< The text is not an address. Equals `std::errc::invalid_argument`.
+    BrokenPromise,   ///< The Promise was dropped unfulfilled.
 };
 
 /// Lets an `Error` convert to `std::error_code`. Never waits; any thread.

@@ -27,7 +27,7 @@ public:
     /// Gives nothing for "would block".
     [[nodiscard]] Result<std::optional<int>> tryReceive();
 
-    /// A hint, as a Source's is.
+    /// Whether a receive would not wait.
     [[nodiscard]] bool isReadable() const;
 
 private:

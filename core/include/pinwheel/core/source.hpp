@@ -19,8 +19,15 @@ public:
     Source& operator=(Source&& other) noexcept;
     ~Source() { close(); }
 
+    /// A source with no descriptor, for state of your own: you set it and unset it. It starts out ready in neither
+    /// direction.
+    [[nodiscard]] static Source inMemory() { return Source{std::make_unique<detail::SourceState>()}; }
+
+    /// Asking in a tick counts as using the source.
     [[nodiscard]] bool isReadable() const { return isReady(detail::input); }
     [[nodiscard]] bool isWritable() const { return isReady(detail::output); }
+    void setReadable() noexcept { set(detail::input); }
+    void setWritable() noexcept { set(detail::output); }
     void unsetReadable() noexcept { unset(detail::input); }
     void unsetWritable() noexcept { unset(detail::output); }
 
@@ -42,6 +49,7 @@ private:
 
     explicit Source(std::unique_ptr<detail::SourceState> state) noexcept : state_{std::move(state)} {}
     [[nodiscard]] bool isReady(Direction direction) const;
+    void set(Direction direction) noexcept;
     void unset(Direction direction) noexcept;
     [[nodiscard]] Result<void> waitFor(Direction direction, Deadline deadline, const char* what);
 

@@ -3,6 +3,7 @@
 #include <pinwheel/core/detail/wait.hpp>
 
 #include <cstdint>
+#include <string>
 
 namespace pinwheel {
 
@@ -21,6 +22,11 @@ public:
 
     /// Makes the fiber's present wait, and all its later ones, throw `Cancelled`.
     void cancel() const noexcept;
+
+    /// Names the fiber in diagnostics. Until then they show the type of its function.
+    void setName(std::string name) const;
+    /// Empty if the handle is stale.
+    [[nodiscard]] std::string name() const;
 
     bool operator==(const FiberHandle&) const = default;
 
@@ -44,6 +50,23 @@ private:
     if (self.cancelledScopes != 0 && detail::cancellationIsDue(scheduler)) [[unlikely]]
         throw Cancelled{};
 }
+
+/// For long computations: yields if the reactor has not had a turn for `Config::idlerInterval`, and otherwise costs one
+/// reading of the cycle counter. May wait; fibers only.
+void maybeYield();
+
+/// Marks a region whose invariants depend on no other fiber running: any call that may wait then stops the program.
+/// Never waits; a local variable on a reactor's thread.
+class [[nodiscard]] NoSwitchGuard : detail::Pinned {
+public:
+    NoSwitchGuard() noexcept : couldWait_{detail::schedulerFor("NoSwitchGuard").mayWait()} {
+        detail::thisScheduler->setMayWait(false);
+    }
+    ~NoSwitchGuard() { detail::thisScheduler->setMayWait(couldWait_); }
+
+private:
+    bool couldWait_;
+};
 
 /// Returns at `deadline`, never before. Waits; fibers only.
 void sleepUntil(Deadline deadline);

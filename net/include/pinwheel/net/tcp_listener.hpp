@@ -33,8 +33,8 @@ public:
     /// Ends the waits of other fibers with `Error::Closed`.
     void close() noexcept { *this = {}; }
 
-    /// A hint, as a Source's is.
-    [[nodiscard]] bool isReadable() const { return socket_.isReady(detail::input); }
+    /// Whether an accept would not wait.
+    [[nodiscard]] bool isReadable() const { return detail::reallyReadable(socket_.state()); }
 
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
 

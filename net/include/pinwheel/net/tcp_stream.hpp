@@ -57,10 +57,9 @@ public:
     /// Ends the waits of other fibers with `Error::Closed`.
     void close() noexcept;
 
-    /// Hints, as a Source's are.
-    [[nodiscard]] bool isReadable() const {
-        return detail::readyOrClosed(unread_.empty() ? socket_.state() : nullptr, detail::input);
-    }
+    /// Whether a read would not wait.
+    [[nodiscard]] bool isReadable() const;
+    /// A hint, as a Source's is.
     [[nodiscard]] bool isWritable() const { return socket_.isReady(detail::output); }
 
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
@@ -72,13 +71,11 @@ public:
 private:
     friend detail::StreamAccess;
 
-    [[nodiscard]] bool inputIsCertain();
-
     detail::Socket socket_;
     std::shared_ptr<detail::ServerLink> server_;
     std::string unread_; ///< What came with it from another shard.
     bool isTcp_ = false;
-    bool inputIsGuess_ = true; ///< If it is marked readable, that is only for want of knowing better.
+    mutable bool inputIsGuess_ = true; ///< If it is marked readable, that is only for want of knowing better.
     bool writingAll_ = false;
     bool writeFailed_ = false;
 };

@@ -49,6 +49,15 @@ struct Context {
     void* tsanFiber = nullptr;
 };
 
+/// A fiber would need a shadow stack of its own. The instruction does nothing where there is none.
+[[nodiscard]] inline bool shadowStackIsOn() noexcept {
+    std::size_t pointer = 0;
+#ifdef __x86_64__
+    asm volatile("rdsspq %0" : "+r"(pointer));
+#endif
+    return pointer != 0;
+}
+
 /// Makes a context that starts in `entry`, which must call `startContext` first and never return.
 inline void makeContext(Context& context, std::span<std::byte> stack, void (*entry)(Transfer)) {
     context.registers = boost::context::detail::make_fcontext(stack.data() + stack.size(), stack.size(), entry);

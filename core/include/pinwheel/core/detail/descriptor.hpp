@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/result.hpp>
 
+#include <cerrno>
 #include <utility>
 
 namespace pinwheel::detail {
@@ -29,5 +30,11 @@ public:
 private:
     int fd_ = -1;
 };
+
+/// A system call's 0 or -1.
+[[nodiscard]] inline Result<void> checked(int returned) noexcept {
+    if (returned != 0) return failure(systemError(errno));
+    return {};
+}
 
 } // namespace pinwheel::detail

@@ -12,6 +12,7 @@
 namespace pinwheel::detail {
 
 class Waiter;
+struct FiberExtras;
 
 /// A stretch of a fiber's execution that can be cancelled by itself, or shielded from cancellation around it.
 struct CancelScope {
@@ -50,17 +51,23 @@ struct FiberHotPart : Runnable {
 struct alignas(64) FiberControl : FiberHotPart, Link {
     std::uint64_t id = 0; ///< Unique in its reactor; zero once the fiber has ended.
     FiberBody* body = nullptr;
+    FiberExtras* extras = nullptr;
     Waiter* joiner = nullptr;
     Waiter* suspension = nullptr; ///< The wait that `resumeFiber` ends.
     CancelScope wholeFiber;
     CancelScope* innermostScope = &wholeFiber;
     Stack stack{};
     bool detached = false;
+    bool hasGivenHandle = false;
     Role role = Role::Ordinary;
 
     [[nodiscard]] bool ended() const noexcept { return id == 0; }
     /// Whether it could pass for a new fiber.
-    [[nodiscard]] bool isPristine() const noexcept { return cancelledScopes == 0; }
+    [[nodiscard]] bool isPristine() const noexcept {
+        return cancelledScopes == 0 && extras == nullptr && !hasGivenHandle;
+    }
+    /// During a stop: whether all that it can still do is clean-up, its own or a caller's.
+    [[nodiscard]] bool cleansUp() const noexcept { return wholeFiber.cancelled || role == Role::CleanUpCall; }
 };
 
 } // namespace pinwheel::detail

@@ -23,7 +23,8 @@ public:
     enum class Accepts : std::uint8_t { Work, WakeUps, Nothing };
 
     /// Takes the errand if the inbox still accepts its `kind`; gives `Error::Stopped` if not. Any thread.
-    [[nodiscard]] Result<void> post(Accepts kind, Errand errand);
+    /// From then on it accepts no more than `afterwards`.
+    [[nodiscard]] Result<void> post(Accepts kind, Errand errand, Accepts afterwards = Accepts::Work);
 
     // The rest is for the reactor's thread only.
 

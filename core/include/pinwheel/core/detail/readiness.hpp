@@ -37,4 +37,7 @@ inline constexpr Direction output = &SourceState::output;
     return true;
 }
 
+/// As `readyOrClosed`, but a "yes" is checked with the kernel, for callers that will then wait on nothing else.
+[[nodiscard]] bool reallyReadable(SourceState* source);
+
 } // namespace pinwheel::detail

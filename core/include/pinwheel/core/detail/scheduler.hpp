@@ -12,8 +12,10 @@
 namespace pinwheel::detail {
 
 /// A stackless runnable. The loop runs it on the thread's own stack.
-class Job : public Runnable {
+class Job : public Runnable, public Link {
 public:
+    bool dropped = false; ///< It was parked when a stop came, and runs only to end itself.
+
     virtual void run() noexcept = 0;
 
 protected:
@@ -72,6 +74,13 @@ public:
     /// Cancels every fiber but those that answer to a caller.
     void cancelAll() noexcept;
 
+    /// Queues a new job.
+    void addJob(Job& job);
+    void removeJob(Job& job) noexcept;
+
+    /// Has the loop take its turn at the next switch.
+    void endBatch() noexcept { runsLeft_ = 0; }
+
     /// Cancels the fibers, and from now on also those that anything but clean-up starts.
     void beginStop() noexcept;
     void endStop() noexcept { stopping_ = false; }
@@ -113,6 +122,8 @@ private:
     [[nodiscard]] const Context& enterNext() noexcept;
     [[nodiscard]] const Context& enter(FiberControl& fiber) noexcept;
 
+    /// Whether what is running now is clean-up, whose new fibers a stop leaves alone.
+    [[nodiscard]] bool sparesChildren() const noexcept;
     void lendTo(FiberControl& fiber) noexcept;
     [[noreturn]] static void fiberMain(Transfer transfer) noexcept;
 
@@ -130,6 +141,7 @@ private:
     std::uint64_t lastFiberId_ = 0;
     std::size_t stacksInUse_ = 0;
     List<FiberControl> fibers_;
+    List<Job> jobs_;
     StackPool stacks_;
     TimerWheel timers_;
 };
@@ -152,6 +164,13 @@ inline Scheduler& requireFiber(const char* what) noexcept {
     Scheduler* scheduler = thisScheduler;
     if (scheduler == nullptr || !scheduler->mayWait()) refuseToWait(what);
     return *scheduler;
+}
+
+/// The current fiber, for a call named `what` that needs one but does not wait.
+[[nodiscard]] inline FiberControl& currentFiberFor(const char* what) noexcept {
+    FiberControl* fiber = schedulerFor(what).current();
+    if (fiber == nullptr) misuse(what, "was called outside a fiber");
+    return *fiber;
 }
 
 /// Runs users' code on the loop, under its label. False if it threw, which is reported.

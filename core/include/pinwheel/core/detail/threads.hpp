@@ -21,6 +21,10 @@ Result<void> confineThisThread(std::span<const unsigned> cpus);
 /// Throws `std::system_error`.
 [[nodiscard]] std::thread startThread(const std::string& name, std::move_only_function<void()> function);
 
+/// As `startThread`, on `cpus`, or if that is empty on those of the main thread.
+[[nodiscard]] std::thread startHelperThread(const std::string& name, std::vector<unsigned> cpus,
+                                            std::move_only_function<void()> function);
+
 /// False on a running reactor and on the library's own threads, which a stop may itself be waiting for.
 [[nodiscard]] bool mayBlockThisThread() noexcept;
 

@@ -41,6 +41,9 @@ struct alignas(64) Vitals {
 
     const CycleCounter counter;
     Ledger ledger;
+
+    /// Held by another thread that follows `running`, and by the reactor to change or free a label.
+    mutable std::mutex labels;
 };
 
 } // namespace pinwheel::detail

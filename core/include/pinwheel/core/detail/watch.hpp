@@ -6,6 +6,11 @@
 
 namespace pinwheel::detail {
 
+class Watch;
+
+/// Null unless a round is being recorded.
+extern thread_local constinit Watch* thisWatch [[gnu::tls_model("initial-exec")]];
+
 /// Records what the sources say during one round of `try...` calls, such as a tick, so that its owner can sleep on
 /// exactly those that would block.
 ///
@@ -15,9 +20,21 @@ class Watch : Pinned {
 public:
     explicit Watch(Runnable* owner) noexcept : first_{owner} {}
 
-    /// Forgets the last round, and records until `end`. There must be no switch in between.
-    void begin() noexcept;
-    static void end() noexcept;
+    /// Records nothing while it lives.
+    class Pause : Pinned {
+    public:
+        Pause() noexcept : outer_{std::exchange(thisWatch, nullptr)} {}
+        ~Pause() { thisWatch = outer_; }
+
+    private:
+        Watch* outer_;
+    };
+
+    /// Forgets the last round, and records while it lives. There must be no switch meanwhile.
+    class Round : Pause {
+    public:
+        explicit Round(Watch& watch) noexcept;
+    };
 
     void noteReady() noexcept { sawReady_ = true; }
     void noteWouldBlock(WaitQueue& queue);
@@ -29,14 +46,13 @@ public:
     [[nodiscard]] Waiter& waiter() noexcept { return first_; }
 
 private:
+    void forget() noexcept;
+
     Waiter first_;
     std::forward_list<Waiter> others_;
     std::forward_list<Waiter> spare_; ///< From earlier rounds, so that a steady task allocates nothing.
     bool sawReady_ = false;
 };
-
-/// Null unless a round is being recorded.
-extern thread_local constinit Watch* thisWatch [[gnu::tls_model("initial-exec")]];
 
 /// Every `try...` call makes one of these two.
 inline void noteReady() noexcept {

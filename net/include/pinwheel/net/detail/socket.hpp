@@ -92,10 +92,4 @@ private:
 /// `setsockopt`, for the options that take an int.
 Result<void> setOption(int fd, int level, int name, int value) noexcept;
 
-/// A system call's 0 or -1.
-[[nodiscard]] inline Result<void> checked(int returned) noexcept {
-    if (returned != 0) return failure(systemError(errno));
-    return {};
-}
-
 } // namespace pinwheel::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <pinwheel/core/detail/readiness.hpp>
+
+#include <cstddef>
+
+namespace pinwheel {
+
+/// A flag that fibers can wait for, and tasks can use as a source.
+///
+/// `wait` waits; the others never do. One reactor's thread only.
+class Event {
+public:
+    /// Ends the present waits, even if `reset` follows at once.
+    void set() noexcept { checked().set(); }
+    void reset() noexcept { checked().ready = false; }
+
+    Result<void> wait(Deadline deadline = {}) {
+        detail::beginOperation("Event::wait", detail::Cost::Memory);
+        return checked().ready ? Result<void>{} : state_.waiters.wait(deadline, "Event or Latch");
+    }
+
+    /// Whether it is set; false is "would block".
+    [[nodiscard]] bool tryWait() const { return detail::note(checked().ready, state_.waiters); }
+    [[nodiscard]] bool isReadable() const { return tryWait(); }
+
+private:
+    [[nodiscard]] detail::Readiness& checked() const noexcept {
+        affinity_.check("Event or Latch");
+        return state_;
+    }
+
+    mutable detail::Readiness state_;
+    detail::Affinity affinity_;
+};
+
+/// An Event that is set when a count reaches zero.
+///
+/// `wait` waits; the others never do. One reactor's thread only.
+class Latch : Event {
+public:
+    explicit Latch(std::size_t count) noexcept : left_{count} {
+        if (count == 0) set();
+    }
+
+    void countDown(std::size_t by = 1) noexcept {
+        if (by > left_) detail::misuse("Latch::countDown", "was called more often than the count allows");
+        left_ -= by;
+        left_ == 0 ? set() : reset();
+    }
+
+    using Event::isReadable;
+    using Event::tryWait;
+    using Event::wait;
+
+private:
+    std::size_t left_;
+};
+
+} // namespace pinwheel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <pinwheel/core/semaphore.hpp>
+
+#include <cstdint>
+
+namespace pinwheel {
+
+// NOLINTBEGIN(readability-identifier-naming): the standard lock classes call these by name
+
+/// A lock for many readers or one writer, which may be held across a wait. First come, first served.
+///
+/// The `lock...` calls wait, but are no cancellation points; the others never wait. One reactor's thread only.
+class SharedMutex {
+public:
+    void lock() { (void)lock({}); }
+    [[nodiscard]] Result<void> lock(Deadline deadline) { return take(all, deadline); }
+    [[nodiscard]] bool try_lock() { return permits_.tryAcquire(all); }
+    void unlock() noexcept { giveBack(all); }
+
+    void lock_shared() { (void)lock_shared({}); }
+    [[nodiscard]] Result<void> lock_shared(Deadline deadline) { return take(1, deadline); }
+    [[nodiscard]] bool try_lock_shared() { return permits_.tryAcquire(1); }
+    void unlock_shared() noexcept { giveBack(1); }
+
+private:
+    static constexpr std::size_t all = SIZE_MAX;
+
+    [[nodiscard]] Result<void> take(std::size_t permits, Deadline deadline) {
+        detail::requireFiber("locking a mutex");
+        if (permits_.takeAtOnce(permits)) return {};
+        const CancelShield shield;
+        return permits_.waitInLine(permits, deadline, "mutex");
+    }
+
+    void giveBack(std::size_t permits) noexcept {
+        if (permits > all - permits_.available()) detail::misuse("unlock", "was called on a mutex that is not locked");
+        permits_.release(permits);
+    }
+
+    Semaphore permits_{all};
+};
+
+/// A lock that may be held across a wait, as a `std::mutex` may not. First come, first served.
+///
+/// `lock` waits, but is no cancellation point; the others never wait. One reactor's thread only.
+class Mutex : SharedMutex {
+public:
+    using SharedMutex::lock;
+    using SharedMutex::try_lock;
+    using SharedMutex::unlock;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+} // namespace pinwheel

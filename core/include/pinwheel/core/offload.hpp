@@ -1,0 +1,40 @@
+#pragma once
+
+#include <pinwheel/core/detail/outcome.hpp>
+#include <pinwheel/core/time.hpp>
+
+#include <concepts>
+#include <functional>
+
+namespace pinwheel {
+namespace detail {
+
+/// Returns when `work` has run, or has been withdrawn unstarted at the deadline or on cancellation.
+[[nodiscard]] Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline);
+
+/// For work that owns all that it uses. If the reactor goes first, it is dropped unstarted.
+void startOnHelper(std::move_only_function<void()> work);
+
+} // namespace detail
+
+/// Runs a blocking function on one of this reactor's helper threads, and gives its result or throws its exception.
+///
+/// There are at most `Config::offloadThreads`, started on demand, and they run on `Config::helperCpus`. The deadline
+/// and cancellation withdraw a function that has not started. One that has is waited for, so capturing by reference is
+/// safe. Waits; fibers only.
+template <std::invocable F>
+[[nodiscard]] Result<detail::ValueOf<F>> offload(F&& function, Deadline deadline) {
+    detail::Outcome<detail::ValueOf<F>> outcome;
+    if (const Result<void> ran = detail::runOnHelper([&] { outcome.capture(function); }, deadline); !ran)
+        return failure(ran.error());
+    return outcome.takeResult();
+}
+
+template <std::invocable F>
+detail::ValueOf<F> offload(F&& function) {
+    detail::Outcome<detail::ValueOf<F>> outcome;
+    (void)detail::runOnHelper([&] { outcome.capture(function); }, {});
+    return outcome.take();
+}
+
+} // namespace pinwheel

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <pinwheel/core/fiber.hpp>
+
+#include <exception>
+#include <list>
+#include <optional>
+
+namespace pinwheel {
+
+/// A group of fibers that succeed or fail together. The first failure, an exception or an error `Result`, cancels the
+/// others and comes out of `join`.
+///
+/// Unless a call says otherwise it never waits. One reactor's thread only.
+class Scope : detail::Pinned {
+public:
+    Scope() = default;
+    /// Cancels the children that are left, and waits for them. A failure that `join` has not given is reported.
+    ~Scope();
+
+    /// Adds a child, as `pinwheel::spawn` does. Children may add others. After a failure it starts out cancelled.
+    template <std::invocable F>
+    void spawn(F function) {
+        affinity_.check("Scope::spawn");
+        std::list<FiberHandle> entry(1);
+        const auto place = entry.begin();
+        auto child = [this, place, function = std::optional{std::move(function)}]() mutable {
+            detail::Outcome<std::error_code> outcome;
+            outcome.capture([&] { return errorFrom(*function); });
+            function.reset(); // its captures go before `join` can return
+            childEnded(place, outcome);
+        };
+        Fiber<void> fiber = detail::spawnAs(detail::labelOf<detail::Activity::Fiber, F>, std::move(child));
+        *place = fiber.handle();
+        children_.splice(children_.end(), entry);
+        if (cancelled_) fiber.cancel();
+        fiber.detach();
+    }
+
+    /// Returns when all children have ended, and gives or throws the first failure. The scope can then be used again.
+    /// At the deadline the children run on. Waits.
+    [[nodiscard]] Result<void> join(Deadline deadline = {});
+
+    /// Cancels the children, which is no failure.
+    void cancel() noexcept;
+
+private:
+    template <typename F>
+    [[nodiscard]] static std::error_code errorFrom(F& function) {
+        if constexpr (detail::isResult<detail::ValueOf<F>>) {
+            if (const auto result = function(); !result) return result.error();
+        } else {
+            (void)function();
+        }
+        return {};
+    }
+
+    void childEnded(std::list<FiberHandle>::iterator place, const detail::Outcome<std::error_code>& outcome) noexcept;
+
+    std::list<FiberHandle> children_;
+    detail::WaitQueue joiners_;
+    std::exception_ptr exception_;
+    std::error_code error_;
+    bool cancelled_ = false;
+    detail::Affinity affinity_;
+};
+
+} // namespace pinwheel

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <pinwheel/core/detail/watch.hpp>
+
+#include <cstddef>
+
+namespace pinwheel {
+
+/// Limits how many fibers do something at once. First come, first served: a large request is never overtaken.
+///
+/// Unless a call says otherwise it never waits. One reactor's thread only.
+class Semaphore {
+public:
+    explicit Semaphore(std::size_t permits) noexcept : available_{permits} {}
+
+    /// Waits.
+    Result<void> acquire(std::size_t permits = 1, Deadline deadline = {}) {
+        detail::beginOperation("Semaphore::acquire", detail::Cost::Memory);
+        return take(permits, deadline, "Semaphore");
+    }
+    [[nodiscard]] Result<void> acquire(Deadline deadline) { return acquire(1, deadline); }
+
+    /// False for "would block".
+    [[nodiscard]] bool tryAcquire(std::size_t permits = 1) { return detail::note(takeAtOnce(permits), watchers_); }
+
+    void release(std::size_t permits = 1) noexcept {
+        affinity_.check("Semaphore or a mutex");
+        available_ += permits;
+        if (!waiters_.empty() || !watchers_.empty()) grant();
+    }
+
+    [[nodiscard]] std::size_t available() const noexcept { return available_; }
+
+    /// One permit, for `std::lock_guard`. `lock` waits.
+    void lock() { (void)acquire(); }
+    void unlock() noexcept { release(); }
+
+private:
+    friend class SharedMutex;
+    struct Request;
+
+    [[nodiscard]] bool takeAtOnce(std::size_t permits) noexcept {
+        affinity_.check("Semaphore or a mutex");
+        if (permits > available_ || !waiters_.empty()) return false;
+        available_ -= permits;
+        return true;
+    }
+    [[nodiscard]] Result<void> take(std::size_t permits, Deadline deadline, const char* what) {
+        return takeAtOnce(permits) ? Result<void>{} : waitInLine(permits, deadline, what);
+    }
+    [[nodiscard]] Result<void> waitInLine(std::size_t permits, Deadline deadline, const char* what);
+    void grant() noexcept;
+
+    std::size_t available_;
+    detail::WaitQueue waiters_;  ///< Fibers, which are handed their permits.
+    detail::WaitQueue watchers_; ///< Tasks, which are only told to try again.
+    detail::Affinity affinity_;
+};
+
+} // namespace pinwheel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <pinwheel/core/cancel.hpp>
+#include <pinwheel/core/time.hpp>
+
+#include <concepts>
+#include <functional>
+
+namespace pinwheel {
+namespace detail {
+
+/// A scope of the current fiber that cancels itself at a deadline.
+class TimedScope final : TimerNode {
+public:
+    explicit TimedScope(Deadline deadline) noexcept {
+        Scheduler& scheduler = requireFiber("withTimeout");
+        if (!deadline.isNever()) scheduler.timers().arm(*this, deadline.when());
+    }
+
+    [[nodiscard]] bool expired() const noexcept { return scope_.cancelled(); }
+
+private:
+    void expire() noexcept override { scope_.cancel(); }
+
+    EnteredScope scope_{false};
+};
+
+template <typename T>
+using FlatResult = std::conditional_t<isResult<T>, T, Result<T>>;
+
+} // namespace detail
+
+/// Calls `function` on this fiber, and cancels its waits at the deadline. Gives `std::errc::timed_out` if that ended
+/// it, and otherwise its result; a `Result` is not wrapped in another.
+///
+/// It nests, works inside a CancelShield, and clears only its own cancellation. Waits; fibers only.
+template <std::invocable F>
+[[nodiscard]] detail::FlatResult<detail::ValueOf<F>> withTimeout(Deadline deadline, F&& function) {
+    {
+        const detail::TimedScope scope{deadline};
+        try {
+            if constexpr (std::is_void_v<detail::ValueOf<F>>) {
+                std::invoke(function);
+                return {};
+            } else {
+                return std::invoke(function);
+            }
+        } catch (const Cancelled&) {
+            if (!scope.expired()) throw;
+        }
+    }
+    if (isCancelled()) throw Cancelled{};
+    return failure(std::errc::timed_out);
+}
+
+} // namespace pinwheel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <pinwheel/core/detail/scheduler.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// What only some fibers have, and the rest should not pay for.
+struct FiberExtras {
+    std::string name;
+    Label label{Activity::Fiber};
+    std::vector<std::pair<std::uint64_t, std::shared_ptr<void>>> locals;
+
+    /// The newest first. A destructor may wait, or use another local.
+    void destroyLocals() noexcept {
+        while (!locals.empty()) {
+            const std::shared_ptr<void> last = std::move(locals.back().second);
+            locals.pop_back();
+        }
+    }
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <pinwheel/core/detail/list.hpp>
+
+#include <cstddef>
+#include <memory>
+
+namespace pinwheel::detail {
+
+/// While it lives, a fiber of this thread that overflows its stack is named before the program dies. Any other fault
+/// goes to the handler that was there before.
+class OverflowGuard : Pinned {
+public:
+    OverflowGuard();
+    ~OverflowGuard();
+
+private:
+    /// The handler cannot run on the stack that is full. Null if the thread has a signal stack already.
+    std::unique_ptr<std::byte[]> signalStack_;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,56 @@
+#include <pinwheel/core/scope.hpp>
+
+namespace pinwheel {
+namespace {
+
+constexpr detail::Label childLabel{detail::Activity::Fiber, "a child of a Scope"};
+
+} // namespace
+
+Scope::~Scope() {
+    if (!children_.empty()) {
+        detail::requireFiber("the destructor of a Scope with children");
+        const CancelShield shield;
+        cancel();
+        while (!children_.empty()) (void)joiners_.wait({}, "Scope");
+    }
+    if (error_ && error_ != std::errc::operation_canceled)
+        exception_ = std::make_exception_ptr(std::system_error{error_});
+    if (exception_ && detail::thisScheduler != nullptr) detail::thisScheduler->reportUnhandled(exception_, childLabel);
+}
+
+Result<void> Scope::join(Deadline deadline) {
+    detail::requireFiber("Scope::join");
+    affinity_.check("Scope::join");
+    while (!children_.empty()) {
+        if (const Result<void> woken = joiners_.wait(deadline, "Scope"); !woken) return woken;
+    }
+    cancelled_ = false;
+    if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
+    if (error_) return failure(std::exchange(error_, {}));
+    return {};
+}
+
+void Scope::cancel() noexcept {
+    affinity_.check("Scope::cancel");
+    if (std::exchange(cancelled_, true)) return;
+    for (const FiberHandle& child : children_) child.cancel();
+}
+
+void Scope::childEnded(std::list<FiberHandle>::iterator place,
+                       const detail::Outcome<std::error_code>& outcome) noexcept {
+    children_.erase(place);
+    // A child that something else cancelled has not done its work, which is a failure too.
+    const std::error_code interrupted = cancelled_ ? std::error_code{} : make_error_code(std::errc::operation_canceled);
+    const std::error_code error = outcome.wasCancelled() ? interrupted : outcome.value.value_or(std::error_code{});
+    if (exception_ || error_) {
+        if (outcome.error) detail::thisScheduler->reportUnhandled(outcome.error, childLabel);
+    } else if (outcome.error || error) {
+        exception_ = outcome.error;
+        error_ = error;
+        cancel();
+    }
+    if (children_.empty()) joiners_.wakeAll();
+}
+
+} // namespace pinwheel

@@ -1,0 +1,32 @@
+#include <pinwheel/core/semaphore.hpp>
+
+namespace pinwheel {
+
+struct Semaphore::Request : detail::Waiter {
+    Request(Semaphore& asked, std::size_t wanted) noexcept : semaphore{asked}, permits{wanted} {}
+    /// One that gives up may have been holding back smaller ones behind it.
+    ~Request() {
+        if (!done()) semaphore.grant();
+    }
+
+    Semaphore& semaphore;
+    std::size_t permits;
+};
+
+Result<void> Semaphore::waitInLine(std::size_t permits, Deadline deadline, const char* what) {
+    Request request{*this, permits};
+    waiters_.push(request);
+    return detail::wait(request, deadline, what);
+}
+
+void Semaphore::grant() noexcept {
+    while (!waiters_.empty()) {
+        auto& first = static_cast<Request&>(waiters_.front());
+        if (first.permits > available_) return;
+        available_ -= first.permits;
+        first.complete();
+    }
+    if (available_ != 0) watchers_.wakeAll();
+}
+
+} // namespace pinwheel

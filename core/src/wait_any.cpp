@@ -1,0 +1,23 @@
+#include <pinwheel/core/wait_any.hpp>
+
+#include <pinwheel/core/this_fiber.hpp>
+
+#include <algorithm>
+
+namespace pinwheel {
+
+Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline deadline) {
+    detail::beginOperation("waitAny", detail::Cost::Memory);
+    detail::Watch watch{detail::thisScheduler->current()};
+    const auto firstReadable = [&] {
+        const NoSwitchGuard guard;
+        const detail::Watch::Round round{watch};
+        return static_cast<std::size_t>(std::ranges::find_if(sources, &AnyReadable::isReadable) - sources.begin());
+    };
+    for (Result<void> woken;; woken = detail::wait(watch.waiter(), deadline, "waitAny")) {
+        if (const std::size_t index = firstReadable(); index != sources.size()) return index;
+        if (!woken) return failure(woken.error());
+    }
+}
+
+} // namespace pinwheel
