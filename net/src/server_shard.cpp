@@ -48,12 +48,16 @@ void ServerShard::serve(Place place) {
     handler_(std::move(*stream));
 }
 
+bool ServerShard::serves(FiberHandle fiber) const noexcept {
+    return std::ranges::find(running_, fiber, &Connection::fiber) != running_.end();
+}
+
 void ServerShard::drain(Deadline deadline) noexcept {
     constexpr const char* what = "TcpServer::stop";
     link_->draining = true;
     link_->idle.wakeAll();
     try {
-        while (!running_.empty() && drainers_.wait(deadline, what)) {
+        while ((!running_.empty() || !waiting_.empty()) && drainers_.wait(deadline, what)) {
         }
     } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it only brings the deadline forward
     }

@@ -26,6 +26,7 @@ public:
     /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
     void admit(Arrival arrival);
 
+    [[nodiscard]] bool serves(FiberHandle fiber) const noexcept;
     /// Returns when no connection is left, and admits none after that. Waits; being cancelled brings the deadline
     /// forward.
     void drain(Deadline deadline) noexcept;

@@ -41,6 +41,8 @@ public:
 
     void stop(Deadline deadline) {
         affinity_.check("TcpServer::stop");
+        if (shards_.local().serves(currentFiber()))
+            misuse("TcpServer::stop", "would wait for the handler that called it");
         acceptor_ = {};
         listener_.close();
         // These follow the last hand-overs through the same rings, so every accepted connection is drained.

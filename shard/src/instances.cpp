@@ -38,7 +38,7 @@ void cleanUpOnAll(const Label& label, const std::function<void()>& step) {
     std::vector<PendingCall*> pending;
     for (auto& call : calls) {
         call.prepare(static_cast<unsigned>(pending.size()), shared);
-        call.isCleanUp = true;
+        call.markAsCleanUp();
         pending.push_back(&call);
     }
     exchangeCalls(pending, {}, what);

@@ -105,9 +105,7 @@ void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) no
     Scheduler& scheduler = *thisScheduler;
     try {
         const auto serve = [this, request, &ring, &slice] { serveCalls(request, ring, slice); };
-        // The call is read only when that matters, since it lies in the caller's cache.
-        const Role role = scheduler.isFull() && request.call->isCleanUp ? Role::CleanUpCall : Role::Call;
-        FiberControl& fiber = createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>, role);
+        FiberControl& fiber = createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>, request.role);
         fiber.detached = true;
         const FiberHandle handle{fiber};
         starting_ = request.call;
@@ -130,7 +128,7 @@ void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept
         outbox_.sendAtOnce(ring.from, message);
         if (starting_ != call) return;
         starting_ = nullptr;
-        if (!self.isPristine() || !ring.hasMessage() || ring.front().call == nullptr || !slice.takeOne()) return;
+        if (!self.isPristine() || !ring.hasMessage() || ring.front().role != self.role || !slice.takeOne()) return;
         message = ring.pop();
         starting_ = message.call;
     }

@@ -28,7 +28,10 @@ public:
 
     void push(const Message& message) noexcept {
         Slot& slot = slots_[tail_ & mask_];
-        slot.message = message;
+        slot.handler = message.handler;
+        slot.call = message.call;
+        slot.payload = message.payload;
+        slot.role = message.role;
         slot.stamp.store(++tail_, std::memory_order_release);
     }
 
@@ -38,10 +41,10 @@ public:
         const std::uint32_t head = head_.load(std::memory_order_relaxed);
         return slots_[head & mask_].stamp.load(std::memory_order_acquire) == head + 1;
     }
-    [[nodiscard]] const Message& front() const noexcept {
-        return slots_[head_.load(std::memory_order_relaxed) & mask_].message;
+    [[nodiscard]] Message front() const noexcept {
+        const Slot& slot = slots_[head_.load(std::memory_order_relaxed) & mask_];
+        return {slot.handler, slot.call, slot.payload, slot.role};
     }
-
     /// Frees the slot at once, before the message runs: a call that waits must not hold up the ring.
     [[nodiscard]] Message pop() noexcept {
         const Message message = front();
@@ -60,7 +63,11 @@ public:
 
 private:
     struct alignas(64) Slot {
-        Message message{};
+        // A Message, field by field, so that the stamp can have its padding.
+        decltype(Message::handler) handler = nullptr;
+        PendingCall* call = nullptr;
+        decltype(Message::payload) payload{};
+        Role role{};
         /// The position plus one. Released by `push`, acquired by `hasMessage`.
         std::atomic<std::uint32_t> stamp = 0;
     };

@@ -55,11 +55,14 @@ unsigned Runtime::shardCount() const noexcept { return cluster_->shardCount(); }
 
 const Plan& Runtime::plan() const noexcept { return cluster_->plan(); }
 
-void Runtime::requestStop() noexcept { cluster_->requestStop(); }
+void Runtime::requestStop() noexcept {
+    std::shared_ptr { cluster_ } -> requestStop(); // a copy, as a thread in `wait` may go on to destroy this
+}
 
 void Runtime::stop() noexcept {
-    requestStop();
-    if (detail::mayBlockThisThread()) wait();
+    const std::shared_ptr cluster = cluster_;
+    cluster->requestStop();
+    if (detail::mayBlockThisThread()) cluster->join();
 }
 
 void Runtime::wait() noexcept { cluster_->join(); }

@@ -12,6 +12,13 @@ Outbox* outboxTo(unsigned shard, const char* what) {
     return self.mailbox.outbox();
 }
 
+/// During a stop only fibers that are not cancelled may post, so that no chain of posts can outlast it.
+Outbox* outboxForPost(unsigned shard, const char* what) {
+    const Scheduler& scheduler = schedulerFor(what);
+    if (scheduler.stopping() && (scheduler.current() == nullptr || isCancelled())) return nullptr;
+    return outboxTo(shard, what);
+}
+
 /// The receipt shows that the other shard will not touch the call again, which a reply that crossed it would not.
 void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     ++call.answers->owed;
@@ -43,7 +50,11 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
                 if (call != nullptr) --std::exchange(call->answers, nullptr)->owed;
             }
         } unsent{call};
-        if (!outbox.send(call->shard, call->request, deadline, what)) return false;
+        if (call->request.role == Role::CleanUpCall) [[unlikely]] {
+            outbox.sendAtOnce(call->shard, call->request);
+        } else if (!outbox.send(call->shard, call->request, deadline, what)) {
+            return false;
+        }
         unsent.call = nullptr;
     }
     answers.waiter.rearm();
@@ -53,14 +64,13 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
 } // namespace
 
 Result<bool> hasRoom(unsigned shard, const char* what) {
-    Outbox* outbox = outboxTo(shard, what);
-    if (outbox == nullptr || (thisScheduler->current() == nullptr && thisScheduler->stopping()))
-        return failure(Error::Stopped);
+    Outbox* outbox = outboxForPost(shard, what);
+    if (outbox == nullptr) return failure(Error::Stopped);
     return outbox->hasRoom(shard);
 }
 
 Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
-    Outbox* outbox = outboxTo(shard, what);
+    Outbox* outbox = outboxForPost(shard, what);
     if (outbox == nullptr) return failure(Error::Stopped);
     return outbox->send(shard, message, deadline, what);
 }
@@ -78,6 +88,9 @@ void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const
     for (const PendingCall* call : calls) outbox = outboxTo(call->shard, what);
     if (outbox == nullptr) throw std::system_error{Error::Stopped, what};
     if (isCancelled()) throw Cancelled{};
+    if (thisScheduler->stopping() && thisScheduler->current()->cleansUp()) [[unlikely]] {
+        for (PendingCall* call : calls) call->markAsCleanUp();
+    }
 
     Answers answers;
     try {

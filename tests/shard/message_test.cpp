@@ -184,6 +184,14 @@ TEST(Mailbox, AFloodLeavesTimersAndOtherPeersServed) {
     });
 }
 
+TEST(Mailbox, TheHandleOfAnEndedCallIsStale) {
+    onShards(1, [] {
+        FiberHandle first;
+        const Fiber<void> caller = spawn([&] { submitTo(0, [&] { first = currentFiber(); }); });
+        EXPECT_FALSE(spawn([&] { return submitTo(0, [&] { return first.alive(); }); }).join());
+    });
+}
+
 TEST(Mailbox, APostMustNotWait) {
     const auto waitInAPost = [] { (void)postTo(1, yield), waitForEver(); };
     EXPECT_DEATH(onShards(2, waitInAPost), "yield may wait.*in posted function.*on thread \"pinwheel-1\"");

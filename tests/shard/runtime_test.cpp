@@ -132,6 +132,46 @@ TEST(Stop, EndsAnEndlessChainOfPosts) {
     EXPECT_EQ(windowOf(runtime, 1ms).total.totalCycles, 0U);
 }
 
+void bounceThroughFibers() {
+    spawn([] { (void)postTo(1 - thisShard(), bounceThroughFibers); }).detach();
+}
+
+TEST(Stop, EndsAChainOfPostsThroughFibers) {
+    Runtime runtime{unpinned(2)};
+    runtime.run(bounceThroughFibers);
+    runtime.stop();
+    EXPECT_EQ(windowOf(runtime, 1ms).total.totalCycles, 0U);
+}
+
+TEST(Stop, CancelsWhatACallStartsMeanwhile) {
+    std::atomic<bool> ran = false;
+    Runtime runtime{unpinned(1)};
+    runtime.run([&] {
+        spawn([&] {
+            submitTo(0, [&] {
+                shutdown();
+                spawn([&] { ran = true, submitTo(0, waitForEver); }).detach();
+            });
+        }).detach();
+    });
+    runtime.wait();
+    EXPECT_TRUE(ran);
+}
+
+TEST(Stop, SparesWhatARemoteCleanUpStarts) {
+    int answer = 0;
+    Runtime runtime{unpinned(1)};
+    runtime.run([&] {
+        spawn([&] {
+            const AtExit cleanUp{
+                [&] { answer = submitTo(0, [] { return spawn([] { return sleepFor(1ms), 42; }).join(); }); }};
+            waitForEver();
+        }).detach();
+    });
+    runtime.stop();
+    EXPECT_EQ(answer, 42);
+}
+
 TEST(Start, OneShardsFailureReleasesTheOthers) {
     const std::size_t descriptors = entriesIn("/proc/self/fd");
     RuntimeOptions options = unpinned(4);

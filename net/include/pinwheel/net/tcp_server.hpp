@@ -46,7 +46,8 @@ public:
     ~TcpServer();
 
     /// Drains: stops accepting, makes every `awaitRequest` fail, lets the other connections go on until the deadline,
-    /// then cancels them. Returns when all have ended. Valid more than once.
+    /// then cancels them. Returns when all have ended. Valid more than once. A handler must not wait for this, which
+    /// waits for the handler: let it wake the fiber that owns the server.
     void stop(Deadline deadline = {});
 
     /// With the real port, if port 0 was asked for. Never waits; any thread.

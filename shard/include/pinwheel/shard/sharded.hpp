@@ -99,7 +99,9 @@ private:
         }
         detail::cleanUpOnAll(detail::labelOf<detail::Activity::Fiber, T>, [this] {
             detail::retireInstance(id_);
-            instances_[thisShard()].reset();
+            // `reset` would empty the place first, and the fibers that a `T` joins as it ends may call `local`.
+            delete instances_[thisShard()].get();
+            (void)instances_[thisShard()].release();
         });
     }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 // Running code on other shards. Posts and calls from one shard to another start in the order sent, and a shard may
-// address itself. A shard number that does not exist throws `std::out_of_range`.
+// address itself. A shard number that does not exist throws `std::out_of_range`. Once a shard is stopping, only
+// clean-up on a fiber can post; the rest get `Error::Stopped`, so that no chain of posts outlasts a stop.
 
 #include <pinwheel/shard/detail/call.hpp>
 #include <pinwheel/shard/detail/post.hpp>
@@ -51,8 +52,7 @@ template <std::invocable F>
     return sent;
 }
 
-/// As `postTo`, but if the ring is full gives false and leaves `function` as it was. Outside a fiber it gives
-/// `Error::Stopped` once the shard is stopping, so that no chain of posts can outlast a stop. Never waits; shards only.
+/// As `postTo`, but if the ring is full gives false and leaves `function` as it was.  Never waits; shards only.
 template <std::invocable F>
 [[nodiscard]] Result<bool> tryPostTo(unsigned shard, F&& function) {
     const Result<bool> room = detail::hasRoom(shard, "tryPostTo");

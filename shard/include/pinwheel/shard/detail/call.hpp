@@ -24,11 +24,13 @@ struct Answers {
 struct PendingCall : Pinned {
     Message request;
     unsigned shard = 0;
-    bool isCleanUp = false;     ///< A destructor depends on it, so `maxFibers` must not refuse it.
+
     Answers* answers = nullptr; ///< Set while a reply is owed.
     std::exception_ptr refusal; ///< Why the other shard could not start it.
     FiberHandle server;         ///< Its fiber, once that has had to wait. Only the other shard touches this.
 
+    /// A destructor depends on it, so neither a full ring nor `maxFibers` holds it back.
+    void markAsCleanUp() noexcept { request.role = Role::CleanUpCall; }
     void replied() noexcept { std::exchange(answers, nullptr)->receiveOne(); }
 };
 
@@ -49,6 +51,7 @@ public:
         shard = target;
         request.handler = serve;
         request.call = this;
+        request.role = Role::Call;
         if constexpr (Message::fits<F>) {
             request.store(function);
         } else {

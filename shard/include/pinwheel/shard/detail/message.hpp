@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/label.hpp>
+#include <pinwheel/core/detail/fiber_control.hpp>
 
 #include <array>
 #include <concepts>
@@ -27,6 +27,7 @@ struct Message {
     /// Set for a call, which needs a fiber. Every other message runs on the receiver's loop.
     PendingCall* call;
     alignas(8) std::array<std::byte, capacity> payload;
+    Role role = Role::Ordinary; ///< That of a call's fiber.
 
     template <typename T>
         requires fits<T>
