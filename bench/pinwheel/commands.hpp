@@ -7,5 +7,6 @@ namespace pinwheel::program {
 // Each adds its subcommand to `pinwheel`.
 
 void addIdleCommand(const Command& parent);
+void addTopologyCommand(const Command& parent);
 
 } // namespace pinwheel::program

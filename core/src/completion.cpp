@@ -24,6 +24,13 @@ void Completion::signal() noexcept {
     changed_.notify_one();
 }
 
+Result<void> Completion::waitWhileWilling(Deadline deadline) {
+    if (inbox_) return detail::wait(waiter_, deadline, what_);
+    std::unique_lock lock{mutex_};
+    if (changed_.wait_until(lock, deadline.when(), [this] { return signalled_; })) return {};
+    return failure(std::errc::timed_out);
+}
+
 void Completion::wait() noexcept {
     if (inbox_) {
         waitShielded(waiter_, what_);

@@ -20,7 +20,7 @@ TcpListener listenOrThrow(const Address& address, const ListenOptions& options) 
     return std::move(*listener);
 }
 
-const ServerOptions& validated(const ServerOptions& options) {
+ServerOptions validated(const ServerOptions& options) {
     if (options.maxConnections == 0) throw std::invalid_argument{"maxConnections is 0; it must be at least 1"};
     return options;
 }

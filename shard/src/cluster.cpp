@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <stdexcept>
 
 namespace pinwheel::detail {
@@ -18,6 +19,16 @@ namespace {
 RuntimeSerial newSerial() noexcept {
     static std::atomic<std::uint64_t> last = 0; // orders nothing
     return RuntimeSerial{last.fetch_add(1, std::memory_order_relaxed)};
+}
+
+struct Directory {
+    std::mutex mutex;
+    std::map<RuntimeSerial, const Cluster*> living;
+};
+
+Directory& directory() {
+    static auto* const instance = new Directory; // never destroyed: a static object may be asking during exit
+    return *instance;
 }
 
 /// There is a ring for each ordered pair that talks, so they shrink as the shards get many.
@@ -44,14 +55,25 @@ Cluster::Cluster(const RuntimeOptions& options, const Machine& machine)
     const auto failed = std::ranges::find_if(members_, [](const Member& each) { return each.startFailure != nullptr; });
     allStarted_ = failed == members_.end();
     gate_.count_down();
-    if (allStarted_) return;
-    join();
-    std::rethrow_exception(failed->startFailure);
+    if (!allStarted_) {
+        join();
+        std::rethrow_exception(failed->startFailure);
+    }
+    const std::lock_guard lock{directory().mutex};
+    directory().living.emplace(serial_, this);
 }
 
 Cluster::~Cluster() {
     requestStop();
     join();
+    const std::lock_guard lock{directory().mutex};
+    directory().living.erase(serial_);
+}
+
+std::shared_ptr<Inbox> Cluster::inboxOf(RuntimeSerial runtime, unsigned shard) noexcept {
+    const std::lock_guard lock{directory().mutex};
+    const auto found = directory().living.find(runtime);
+    return found != directory().living.end() ? found->second->members_[shard].inbox : nullptr;
 }
 
 void Cluster::startThreads(const RuntimeOptions& options, const Machine& machine) {
@@ -120,7 +142,10 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
 
 void Cluster::requestStop() noexcept {
     if (stopping_.exchange(true, std::memory_order_relaxed)) return;
-    for (const Member& member : members_) (void)member.inbox->post(Inbox::Accepts::Work, shutdown);
+    for (Member& member : members_) {
+        (void)member.inbox->post(Inbox::Accepts::Work, shutdown);
+        member.queuedPosts.close();
+    }
 }
 
 void Cluster::join() noexcept {
@@ -133,10 +158,27 @@ void Cluster::join() noexcept {
     }
 }
 
-Result<void> Cluster::postFromOutside(unsigned shard, Inbox::Errand errand) {
+Cluster::Member& Cluster::memberOrThrow(unsigned shard) {
     if (shard >= shardCount()) refuseShardNumber(shard, shardCount(), "Runtime");
+    return members_[shard];
+}
+
+Result<void> Cluster::postFromOutside(unsigned shard, Inbox::Errand errand) {
+    const Member& member = memberOrThrow(shard);
     if (stopping_.load(std::memory_order_relaxed)) return failure(Error::Stopped);
-    return members_[shard].inbox->post(Inbox::Accepts::Work, std::move(errand));
+    return member.inbox->post(Inbox::Accepts::Work, std::move(errand));
+}
+
+Result<void> Cluster::postWhenRoom(unsigned shard, Inbox::Errand errand, Deadline deadline) {
+    auto& queued = memberOrThrow(shard).queuedPosts;
+    std::monostate token;
+    if (const Result<void> room = queued.send(token, deadline); !room) {
+        return room.error() == Error::Closed ? failure(Error::Stopped) : room;
+    }
+    return postFromOutside(shard, [&queued, errand = std::move(errand)]() mutable {
+        (void)queued.tryReceive();
+        errand();
+    });
 }
 
 Utilization Cluster::utilization() const {

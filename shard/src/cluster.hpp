@@ -6,6 +6,7 @@
 #include "steal_meter.hpp"
 
 #include <pinwheel/core/detail/inbox.hpp>
+#include <pinwheel/core/detail/shared_channel.hpp>
 #include <pinwheel/core/detail/vitals.hpp>
 #include <pinwheel/shard/detail/instances.hpp>
 #include <pinwheel/shard/placement.hpp>
@@ -16,6 +17,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <variant>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -33,6 +35,10 @@ public:
 
     /// Runs `errand` on a shard's loop, unless the runtime is stopping. Throws `std::out_of_range`.
     [[nodiscard]] Result<void> postFromOutside(unsigned shard, Inbox::Errand errand);
+    /// As `postFromOutside`, but first waits until the shard has few enough of these queued.
+    [[nodiscard]] Result<void> postWhenRoom(unsigned shard, Inbox::Errand errand, Deadline deadline);
+    /// Null once that runtime has been destroyed.
+    [[nodiscard]] static std::shared_ptr<Inbox> inboxOf(RuntimeSerial runtime, unsigned shard) noexcept;
 
     [[nodiscard]] Utilization utilization() const;
     [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
@@ -51,9 +57,11 @@ private:
         std::shared_ptr<Vitals> vitals;
         StealMeter steal;
         std::exception_ptr startFailure;
+        SharedChannel<std::monostate> queuedPosts{1024}; ///< A token for each, as a semaphore between threads.
     };
 
     Cluster(const RuntimeOptions& options, const Machine& machine);
+    [[nodiscard]] Member& memberOrThrow(unsigned shard);
     void startThreads(const RuntimeOptions& options, const Machine& machine);
     void threadMain(unsigned number, Config config, const Machine& machine) noexcept;
     void settleThisThread(unsigned number, const Machine& machine);

@@ -62,7 +62,13 @@ Machine::Machine() : topology_{emptyTopology()} {
 }
 
 Machine::Machine(const std::string& description) : topology_{emptyTopology()} {
-    const std::string clean{trimmed(description)};
+    // Levels are parted by blanks, so those that people leave around a colon must go.
+    std::string clean;
+    std::istringstream words{description};
+    for (std::string word; words >> word;) {
+        if (!clean.empty() && !clean.ends_with(':') && !word.starts_with(':')) clean += ' ';
+        clean += word;
+    }
     if (sizeOfSynthetic(clean) > maxCpus || hwloc_topology_set_synthetic(topology_.get(), clean.c_str()) != 0) {
         throw std::invalid_argument{
             fmt::format("{:?} does not describe a machine of up to {} CPUs, as \"pack:2 numa:1 core:16 pu:2\" does",

@@ -11,8 +11,8 @@ Outbox::Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapac
 }
 
 Outbox::Lane& Outbox::openLane(unsigned shard) {
-    lanes_[shard].reset(
-        new Lane{{shard_, ringCapacity_}, doorbells_[shard]}); // NOLINT(modernize-make-unique): a Ring cannot move
+    // NOLINTNEXTLINE(modernize-make-unique): a Ring cannot move
+    lanes_[shard].reset(new Lane{{shard_, ringCapacity_}, doorbells_[shard]});
     return *lanes_[shard];
 }
 

@@ -8,19 +8,6 @@
 #include <pinwheel/core/detail/threads.hpp>
 
 namespace pinwheel {
-namespace {
-
-/// Starts an outside call on its own fiber, ahead of whatever was sent after it.
-template <std::invocable F>
-void startOutsideCall(F&& function, const detail::Label& label) {
-    detail::Scheduler& scheduler = *detail::thisScheduler;
-    detail::FiberControl& fiber = detail::createFiber(scheduler, std::forward<F>(function), label);
-    fiber.detached = true;
-    scheduler.runNow(fiber);
-}
-
-} // namespace
-
 Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(options)} {}
 
 Runtime::~Runtime() {
@@ -28,25 +15,59 @@ Runtime::~Runtime() {
     wait();
 }
 
-void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label) {
-    detail::Completion ended{"Runtime::submitTo"};
-    std::exception_ptr refusal;
-    const auto serve = [&] {
-        function();
-        ended.signal();
+std::shared_ptr<FiberHandle> Runtime::startCall(unsigned shard, Serve serve, const detail::Label& label) {
+    struct Call {
+        Serve serve;
+        FiberHandle fiber = {};
     };
-    const Result<void> posted = cluster_->postFromOutside(shard, [&] {
+    const auto call = std::make_shared<Call>(std::move(serve));
+    const Result<void> posted = cluster_->postFromOutside(shard, [call, &label] {
+        detail::Scheduler& scheduler = *detail::thisScheduler;
         try {
-            startOutsideCall(serve, label);
-            return;
+            detail::FiberControl& fiber =
+                detail::createFiber(scheduler, [call] { std::exchange(call->serve, nullptr)(nullptr); }, label);
+            fiber.detached = true;
+            call->fiber = FiberHandle{fiber};
+            scheduler.runNow(fiber); // not queued, so that it starts ahead of whatever was sent after it
         } catch (...) {
-            refusal = std::current_exception();
+            call->serve(std::current_exception());
         }
-        ended.signal();
     });
-    if (!posted) throw std::system_error{posted.error(), "Runtime::submitTo"};
-    ended.wait();
+    if (!posted) call->serve(std::make_exception_ptr(std::system_error{posted.error(), "Runtime::submitTo"}));
+    return {call, &call->fiber};
+}
+
+void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label,
+                          Deadline deadline) {
+    detail::Completion ended{"Runtime::submitTo"};
+    if (isCancelled()) throw Cancelled{};
+    const detail::RuntimeSerial runtime = cluster_->serial();
+    std::exception_ptr refusal;
+    const std::shared_ptr<FiberHandle> fiber = startCall(
+        shard,
+        [&](std::exception_ptr why) {
+            refusal = std::move(why);
+            if (!refusal) function();
+            ended.signal();
+        },
+        label);
+
+    bool over = false;
+    try {
+        over = ended.waitWhileWilling(deadline).has_value();
+    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
+    }
+    if (!over) {
+        if (const auto inbox = detail::Cluster::inboxOf(runtime, shard)) {
+            (void)inbox->post(detail::Inbox::Accepts::WakeUps, [fiber] { fiber->cancel(); });
+        }
+        ended.wait();
+    }
     if (refusal) std::rethrow_exception(refusal);
+}
+
+Result<void> Runtime::postTo(unsigned shard, std::move_only_function<void()> function, Deadline deadline) {
+    return cluster_->postWhenRoom(shard, std::move(function), deadline);
 }
 
 Utilization Runtime::utilization() const { return cluster_->utilization(); }

@@ -135,9 +135,9 @@ TEST(Task, UsesTimersChannelsAndFuturesAsSources) {
         AwaitQueue<int> queue;
         queue.push(promise.future());
         std::vector<int> seen;
-        schedule(Ticker{[&, timer = Timer::every(10s), receiver = std::move(receiver)]() mutable {
+        schedule(Ticker{[&, timer = Timer::every(10s), inbox = std::move(receiver)]() mutable {
             if (timer.tryReceive().value()) seen.push_back(0);
-            if (const auto value = receiver.tryReceive().value()) seen.push_back(*value);
+            if (const auto value = inbox.tryReceive().value()) seen.push_back(*value);
             if (const auto value = queue.tryReceive().value()) seen.push_back(*value);
             return Tick::WouldBlock;
         }});

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <pinwheel/core/detail/outcome.hpp>
+#include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/shard/options.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/utilization.hpp>
 
 #include <concepts>
+#include <future>
 #include <memory>
 
 namespace pinwheel {
@@ -35,13 +37,41 @@ public:
 
     /// Runs `function` on a fiber of `shard`, and gives its result or throws its exception. Throws `std::system_error`
     /// with `Error::Stopped` if the runtime is stopping, or `std::errc::operation_canceled` if a stop cancels the call.
-    /// Waits until the call has ended.
+    /// Waits until the call has ended; cancelling a calling fiber cancels the call.
     template <std::invocable F>
     detail::ValueOf<F> submitTo(unsigned shard, F&& function) {
         detail::Outcome<detail::ValueOf<F>> outcome;
-        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::Activity::Fiber, F>);
+        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::Activity::Fiber, F>, {});
         return outcome.take();
     }
+
+    /// As above, but the deadline cancels the call. If that ends it, gives `std::errc::timed_out`. Waits.
+    template <std::invocable F>
+    [[nodiscard]] Result<detail::ValueOf<F>> submitTo(unsigned shard, F&& function, Deadline deadline) {
+        detail::Outcome<detail::ValueOf<F>> outcome;
+        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::Activity::Fiber, F>, deadline);
+        return outcome.takeResult(deadline);
+    }
+
+    /// As `submitTo`, but never waits: the future gets what that would give or throw. It is for ordinary threads, since
+    /// waiting for a `std::future` blocks.
+    template <std::invocable F>
+    [[nodiscard]] std::future<detail::ValueOf<F>> submitAsync(unsigned shard, F function) {
+        std::packaged_task<detail::ValueOf<F>(std::exception_ptr)> task{
+            [function = std::move(function)](std::exception_ptr refusal) mutable {
+                detail::Outcome<detail::ValueOf<F>> outcome{.error = std::move(refusal)};
+                if (!outcome.error) outcome.capture(function);
+                const CancelShield shield; // so that the future gets an error code, and never `Cancelled`
+                return outcome.take();
+            }};
+        auto future = task.get_future();
+        (void)startCall(shard, std::move(task), detail::labelOf<detail::Activity::Fiber, F>);
+        return future;
+    }
+
+    /// Has `shard` run `function` on its loop, where it may spawn but not wait. What is accepted runs; a stopping
+    /// runtime gives `Error::Stopped`. Waits while 1,024 of these are queued for that shard.
+    [[nodiscard]] Result<void> postTo(unsigned shard, std::move_only_function<void()> function, Deadline deadline = {});
 
     /// The figures as of now. Never waits, and wakes no shard. After a stop they stand still.
     [[nodiscard]] Utilization utilization() const;
@@ -63,7 +93,13 @@ public:
     void wait() noexcept;
 
 private:
-    void callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label);
+    /// Called once: on a fiber of the shard, or else with the reason why it cannot be.
+    using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
+
+    /// Gives where the shard will note the call's fiber.
+    std::shared_ptr<FiberHandle> startCall(unsigned shard, Serve serve, const detail::Label& label);
+    void callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label,
+                     Deadline deadline);
 
     std::shared_ptr<detail::Cluster> cluster_;
 };

@@ -36,9 +36,7 @@ template <std::invocable F>
     detail::Call<F> call;
     call.prepare(shard, function);
     detail::exchangeCalls(std::array<detail::PendingCall*, 1>{&call}, deadline, "submitTo");
-    if (call.outcome().wasCancelled() && !isCancelled() && now() >= deadline.when())
-        return failure(std::errc::timed_out);
-    return call.outcome().takeResult();
+    return call.outcome().takeResult(deadline);
 }
 
 /// Has `shard` run `function`, and does not wait for that. The function runs on that shard's loop: it may spawn, but

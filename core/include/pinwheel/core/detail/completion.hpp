@@ -21,9 +21,8 @@ public:
     /// Any thread, once. It must be that thread's last access to anything of the maker's.
     void signal() noexcept;
 
-    /// For a fiber: gives up at the deadline or on cancellation, after which it can wait again.
-    [[nodiscard]] Result<void> waitWhileWilling(Deadline deadline) { return detail::wait(waiter_, deadline, what_); }
-
+    /// Gives up at the deadline or on cancellation, after which it can wait again.
+    [[nodiscard]] Result<void> waitWhileWilling(Deadline deadline);
     /// Cannot be cancelled, since the other thread may still be using the stack.
     void wait() noexcept;
 

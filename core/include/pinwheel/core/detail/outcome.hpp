@@ -19,8 +19,8 @@ template <typename T>
 struct Outcome {
     using Value = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
 
-    std::optional<Value> value;
-    std::exception_ptr error;
+    std::optional<Value> value = {};
+    std::exception_ptr error = {};
 
     template <std::invocable F>
     void capture(F&& function) noexcept {
@@ -55,6 +55,12 @@ struct Outcome {
         } else {
             return Result<T>{std::in_place, take()};
         }
+    }
+
+    /// For a call that `deadline` cancels.
+    Result<T> takeResult(Deadline deadline) {
+        if (wasCancelled() && !isCancelled() && now() >= deadline.when()) return failure(std::errc::timed_out);
+        return takeResult();
     }
 };
 

@@ -32,7 +32,7 @@ struct Message {
     template <typename T>
         requires fits<T>
     void store(const T& value) noexcept {
-        std::memcpy(payload.data(), std::addressof(value), sizeof value);
+        std::memcpy(payload.data(), static_cast<const void*>(std::addressof(value)), sizeof value);
     }
 
     template <typename T>

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <pinwheel/shard/detail/instances.hpp>
+#include <pinwheel/shard/this_shard.hpp>
+
+#include <memory>
+
+namespace pinwheel {
+
+namespace detail {
+
+struct Home {
+    RuntimeSerial runtime{};
+    unsigned shard = 0;
+};
+
+/// Has `home` call `destroy(object)`; calls it here if this is `home`, or if `home` has ended.
+void destroyAt(Home home, void* object, void (*destroy)(void*) noexcept) noexcept;
+
+} // namespace detail
+
+/// A `std::unique_ptr` that can go to any thread, and whose object is still destroyed on the shard that it came from.
+///
+/// From elsewhere, the destructor of `T` runs a little later on that shard's loop, so it must not wait. Once the
+/// runtime has ended, it runs in place. No call waits. Any thread, one at a time.
+template <typename T>
+class ForeignPtr {
+public:
+    ForeignPtr() = default;
+    /// Makes the calling shard the object's home. Shards only.
+    explicit ForeignPtr(std::unique_ptr<T> object) noexcept
+        : object_{object.release(), SendHome{{detail::thisRuntime(), thisShard()}}} {}
+
+    [[nodiscard]] T* get() const noexcept { return object_.get(); }
+    [[nodiscard]] T& operator*() const noexcept { return *object_; }
+    [[nodiscard]] T* operator->() const noexcept { return get(); }
+    [[nodiscard]] explicit operator bool() const noexcept { return object_ != nullptr; }
+    [[nodiscard]] unsigned homeShard() const noexcept { return object_.get_deleter().home.shard; }
+    void reset() noexcept { object_.reset(); }
+
+private:
+    struct SendHome {
+        detail::Home home;
+        void operator()(T* object) const noexcept {
+            detail::destroyAt(home, const_cast<std::remove_cv_t<T>*>(object),
+                              [](void* erased) noexcept { delete static_cast<T*>(erased); });
+        }
+    };
+
+    std::unique_ptr<T, SendHome> object_{nullptr, SendHome{}};
+};
+
+/// As `std::make_unique`. Never waits; shards only.
+template <typename T, typename... Args>
+    requires std::constructible_from<T, Args...>
+[[nodiscard]] ForeignPtr<T> makeForeign(Args&&... arguments) {
+    return ForeignPtr<T>{std::make_unique<T>(std::forward<Args>(arguments)...)};
+}
+
+} // namespace pinwheel
