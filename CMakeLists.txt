@@ -4,6 +4,7 @@ project(pinwheel VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "A thread-per-core shar
 option(PINWHEEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PINWHEEL_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PINWHEEL_BUILD_PROGRAMS "Build the pinwheel program and the example servers" ${PROJECT_IS_TOP_LEVEL})
+option(PINWHEEL_TLS "Build TLS, with OpenSSL" ON)
 option(PINWHEEL_WERROR "Treat warnings in Pinwheel's own code as errors" OFF)
 set(PINWHEEL_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with undefined) or thread")
 

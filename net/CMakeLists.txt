@@ -1,6 +1,15 @@
 pinwheel_add_layer(net)
 target_link_libraries(pinwheel_net PUBLIC pinwheel::shard)
 
+if(PINWHEEL_TLS)
+    find_package(OpenSSL 3 REQUIRED)
+    target_link_libraries(pinwheel_net PRIVATE OpenSSL::SSL)
+    target_compile_definitions(pinwheel_net PUBLIC PINWHEEL_TLS)
+else()
+    file(GLOB sources src/tls/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
 if(PINWHEEL_BUILD_PROGRAMS)
     add_subdirectory(examples)
 endif()

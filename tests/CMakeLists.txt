@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+set(Python3_ROOT_DIR /usr) # the one that sees the system's redis-py
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
@@ -13,12 +14,16 @@ target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock ra
 target_compile_options(pinwheel_test_support PUBLIC -O0) # for a quick build; the library stays optimised
 pinwheel_compile_strictly(pinwheel_test_support)
 
+set(alone "*LeastBusy*:*Steal*") # to these, a test on the same core is load
 foreach(layer core shard net)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     add_executable(${layer}-tests ${sources})
     target_link_libraries(${layer}-tests PRIVATE pinwheel_test_support)
     pinwheel_compile_strictly(${layer}-tests)
-    gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
+    gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER -${alone}
+        DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
+    gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER ${alone}
+        DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
 if(PINWHEEL_BUILD_PROGRAMS)
@@ -37,6 +42,7 @@ if(PINWHEEL_BUILD_PROGRAMS)
         cmake_path(GET script STEM name)
         string(REPLACE "test_" "programs." name ${name})
         add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
-        set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>)
+        set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} 
+            ENVIRONMENT "PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>;PINWHEEL_TLS=$<BOOL:${PINWHEEL_TLS}>")
     endforeach()
 endif()

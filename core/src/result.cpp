@@ -21,6 +21,7 @@ public:
                    "later";
         case Error::DescriptorLimit: return "too many open descriptors; raise RLIMIT_NOFILE (ulimit -n)";
         case Error::BrokenPromise: return "the promise was dropped unfulfilled";
+        case Error::EndOfStream: return "the stream ended too soon";
         case Error::InvalidAddress: return "not an address such as 127.0.0.1:80, [::1]:80, :80 or unix:/path";
         }
         return "unknown error";

@@ -10,3 +10,6 @@ pinwheel_compile_strictly(pinwheel_program)
 set_source_files_properties(program/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0) # large, and runs once
 
 pinwheel_add_program(pinwheel-echo echo.cpp)
+pinwheel_add_program(pinwheel-http http.cpp)
+file(GLOB sources CONFIGURE_DEPENDS kv/*.cpp)
+pinwheel_add_program(pinwheel-kv ${sources})

@@ -1,6 +1,9 @@
 #include "balancer.hpp"
 
+#include <pinwheel/shard/this_shard.hpp>
+
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace pinwheel::detail {
@@ -12,7 +15,8 @@ std::size_t Loads::totalConnections() const noexcept {
 }
 
 Balancer::Balancer(const Loads& loads, const ServerOptions& options)
-    : loads_{loads}, balancing_{options.balancing}, maxConnections_{options.maxConnections} {}
+    : loads_{loads}, balancing_{options.balancing}, maxConnections_{options.maxConnections},
+      samples_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {}
 
 bool Balancer::hasRoom() const noexcept {
     if (maxConnections_ != SIZE_MAX && loads_.totalConnections() >= maxConnections_) return false;
@@ -20,7 +24,48 @@ bool Balancer::hasRoom() const noexcept {
                                 [&](unsigned shard) { return loads_.isFull(shard); });
 }
 
-unsigned Balancer::choose() { return balancing_ == Balancing::RoundRobin ? nextInTurn() : withFewestConnections(); }
+unsigned Balancer::choose() {
+    switch (balancing_) {
+    case Balancing::RoundRobin: return nextInTurn();
+    case Balancing::LeastBusy: return lessBusyOfTwo();
+    case Balancing::ReusePort:
+        if (!loads_.isFull(thisShard())) return thisShard();
+        break;
+    case Balancing::FewestConnections: break;
+    }
+    return withFewestConnections();
+}
+
+unsigned Balancer::lessBusyOfTwo() {
+    const unsigned count = loads_.shardCount();
+    if (count == 1) return 0;
+    const unsigned one = std::uniform_int_distribution{0U, count - 1}(random_);
+    const unsigned other = (one + std::uniform_int_distribution{1U, count - 1}(random_)) % count;
+    if (loads_.isFull(one) || loads_.isFull(other)) return withFewestConnections();
+
+    constexpr double noise = 0.1;
+    const double difference = recentLoad(one) - recentLoad(other);
+    if (std::abs(difference) > noise) return difference < 0 ? one : other;
+    return loads_.connections(one) <= loads_.connections(other) ? one : other;
+}
+
+double Balancer::recentLoad(unsigned shard) noexcept {
+    using namespace std::chrono_literals;
+    constexpr std::chrono::duration<double> memory = 100ms;
+    Sample& sample = samples_[shard];
+    if (Clock::now() - sample.when < 10ms) return sample.load;
+
+    const LoadReading reading = readLoad(shard);
+    const std::chrono::duration<double> window = std::max<Duration>(reading.total - sample.reading.total, 1ns);
+    double load = std::clamp((reading.taken - sample.reading.taken) / window, 0.0, 1.0);
+    if (window > 10 * memory) {
+        // The mean of so long a window says little about now. This shard is busy accepting, so its queue speaks for it.
+        const bool busyNow = shard == thisShard() ? !thisScheduler->queue().empty() : reading.busyNow;
+        load = (load + (busyNow ? 1 : 0)) / 2;
+    }
+    sample = {reading, Clock::now(), std::lerp(sample.load, load, std::min(window / memory, 1.0))};
+    return sample.load;
+}
 
 unsigned Balancer::nextInTurn() noexcept {
     const unsigned count = loads_.shardCount();

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <pinwheel/net/tcp_server.hpp>
+#include <pinwheel/shard/detail/load.hpp>
 
 #include <atomic>
 #include <optional>
+#include <random>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -64,11 +66,23 @@ private:
     /// The next shard in turn that is not full, if there is one.
     [[nodiscard]] unsigned nextInTurn() noexcept;
     [[nodiscard]] unsigned withFewestConnections() noexcept;
+    [[nodiscard]] unsigned lessBusyOfTwo();
+    /// From 0 to 1.
+    [[nodiscard]] double recentLoad(unsigned shard) noexcept;
+
+    /// Renewed only when it is needed, since an idle server must not tick.
+    struct Sample {
+        LoadReading reading;
+        Clock::time_point when;
+        double load = 0;
+    };
 
     const Loads& loads_;
     Balancing balancing_;
     std::size_t maxConnections_;
     unsigned turn_ = 0;
+    std::vector<Sample> samples_;
+    std::minstd_rand random_;
 };
 
 } // namespace pinwheel::detail

@@ -6,8 +6,21 @@
 
 namespace pinwheel::detail {
 
-ServerShard::ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads)
-    : handler_{std::move(handler)}, loads_{std::move(loads)} {}
+ServerShard::ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads,
+                         decltype(ServerLink::handOver) handOver)
+    : handler_{std::move(handler)}, loads_{std::move(loads)} {
+    link_->handOver = std::move(handOver);
+}
+
+void ServerShard::accept(TcpListener listener, const ServerOptions& options) {
+    acceptor_ = std::make_unique<Acceptor>(std::move(listener), Balancer{*loads_, options}, link_);
+}
+
+void ServerShard::beginDrain() noexcept {
+    acceptor_.reset();
+    link_->draining = true;
+    link_->idle.wakeAll();
+}
 
 void ServerShard::admit(Arrival arrival) {
     if (closed_) return;
@@ -54,10 +67,8 @@ bool ServerShard::serves(FiberHandle fiber) const noexcept {
 
 void ServerShard::drain(Deadline deadline) noexcept {
     constexpr const char* what = "TcpServer::stop";
-    link_->draining = true;
-    link_->idle.wakeAll();
     try {
-        while ((!running_.empty() || !waiting_.empty()) && drainers_.wait(deadline, what)) {
+        while (!closed_ && loads_->connections(thisShard()) != 0 && drainers_.wait(deadline, what)) {
         }
     } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it only brings the deadline forward
     }

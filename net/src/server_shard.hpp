@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acceptor.hpp"
 #include "balancer.hpp"
 #include "stream_access.hpp"
 
@@ -21,14 +22,20 @@ struct Arrival {
 /// One shard's part of a server: its copy of the handler, and its connections' fibers.
 class ServerShard : Pinned {
 public:
-    ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads);
+    ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, decltype(ServerLink::handOver) handOver);
+
+    void accept(TcpListener listener, const ServerOptions& options);
+    /// Stops accepting, and lets no connection move away from now on. Waits.
+    void beginDrain() noexcept;
+    /// Makes sure that nothing here refers to the server any more. Waits.
+    void stop() noexcept { beginDrain(), drain(Clock::time_point::min()); }
 
     /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
     void admit(Arrival arrival);
 
     [[nodiscard]] bool serves(FiberHandle fiber) const noexcept;
-    /// Returns when no connection is left, and admits none after that. Waits; being cancelled brings the deadline
-    /// forward.
+    /// After `beginDrain` on every shard. Returns when no connection is left or on its way, and admits none after that.
+    /// Waits; being cancelled brings the deadline forward.
     void drain(Deadline deadline) noexcept;
 
 private:
@@ -49,6 +56,7 @@ private:
     Alarm retry_{[this] { startWaiting(); }};
     WaitQueue drainers_;
     bool closed_ = false;
+    std::unique_ptr<Acceptor> acceptor_;
 };
 
 } // namespace pinwheel::detail

@@ -28,7 +28,7 @@ Result<Descriptor> Socket::create(const Address& address, int type) noexcept {
 
 Address Socket::localAddress() const noexcept { return nameOf(fd(), getsockname); }
 
-Address Socket::peerAddress() const noexcept { return nameOf(fd(), getpeername); }
+Address peerAddressOf(int fd) noexcept { return nameOf(fd, getpeername); }
 
 Result<void> setOption(int fd, int level, int name, int value) noexcept {
     return checked(setsockopt(fd, level, name, &value, sizeof value));

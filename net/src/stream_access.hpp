@@ -2,6 +2,7 @@
 
 #include <pinwheel/net/tcp_listener.hpp>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -19,12 +20,17 @@ class ServerLink {
 public:
     bool draining = false;
     WaitQueue idle; ///< Those in `awaitRequest`.
+    /// Gives a connection to a shard. Waits. Not to be called once draining, since the server may have gone.
+    std::function<void(unsigned shard, LooseConnection connection)> handOver;
 };
 
 /// The private side of streams and listeners, for the rest of the library.
 struct StreamAccess {
     [[nodiscard]] static Result<TcpStream> open(LooseConnection connection, std::shared_ptr<ServerLink> server = {});
 
+    [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
+    [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
+    [[nodiscard]] static Result<std::optional<LooseConnection>> tryAccept(TcpListener& listener);
     /// Waits.
     [[nodiscard]] static Result<LooseConnection> accept(TcpListener& listener, Deadline deadline);
 };

@@ -21,6 +21,17 @@ int acceptOne(int listener) noexcept {
     return fd;
 }
 
+Result<void> prepareListener(int fd, const Address& address, const ListenOptions& options) noexcept {
+    if (address.family() != Address::Family::Unix) {
+        (void)detail::setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+        (void)detail::setOption(fd, IPPROTO_TCP, TCP_NODELAY, 1); // its connections inherit this
+    }
+    if (address.family() == Address::Family::Ipv6)
+        (void)detail::setOption(fd, IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6Only ? 1 : 0);
+    const Result<void> shared = options.sharePort ? detail::setOption(fd, SOL_SOCKET, SO_REUSEPORT, 1) : Result<void>{};
+    return shared ? detail::applyOptions(fd, options.socket) : shared;
+}
+
 } // namespace
 
 Result<TcpListener> TcpListener::listen(const Address& address, const ListenOptions& options) {
@@ -28,14 +39,8 @@ Result<TcpListener> TcpListener::listen(const Address& address, const ListenOpti
     if (!fd) return failure(fd.error());
     TcpListener listener;
     listener.isTcp_ = address.family() != Address::Family::Unix;
-    if (listener.isTcp_) {
-        (void)detail::setOption(fd->get(), SOL_SOCKET, SO_REUSEADDR, 1);
-        (void)detail::setOption(fd->get(), IPPROTO_TCP, TCP_NODELAY, 1); // its connections inherit this
-    }
-    if (options.sharePort) {
-        if (const auto set = detail::setOption(fd->get(), SOL_SOCKET, SO_REUSEPORT, 1); !set)
-            return failure(set.error());
-    }
+    if (const Result<void> set = prepareListener(fd->get(), address, options); !set) return failure(set.error());
+
     auto file = detail::bindSocket(fd->get(), SOCK_STREAM, address);
     if (!file) return failure(file.error());
     listener.socketFile_ = std::move(*file);
@@ -48,29 +53,26 @@ Result<TcpListener> TcpListener::listen(const Address& address, const ListenOpti
     return listener;
 }
 
-Result<std::optional<detail::Descriptor>> TcpListener::tryAcceptDescriptor() {
-    const auto fd = socket_.attempt(detail::input, acceptOne);
+Result<std::optional<detail::LooseConnection>> detail::StreamAccess::tryAccept(TcpListener& listener) {
+    const auto fd = listener.socket_.attempt(input, acceptOne);
     if (!fd) return failure(fd.error());
     if (!*fd) return std::nullopt;
-    return detail::Descriptor{static_cast<int>(**fd)};
+    return LooseConnection{Descriptor{static_cast<int>(**fd)}, listener.isTcp_};
+}
+
+Result<detail::LooseConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
+    return listener.socket_.persist(input, deadline, "TcpListener::accept", [&] { return tryAccept(listener); });
 }
 
 Result<std::optional<TcpStream>> TcpListener::tryAccept() {
-    auto fd = tryAcceptDescriptor();
-    if (!fd) return failure(fd.error());
-    if (!*fd) return std::nullopt;
-    return detail::StreamAccess::open({std::move(**fd), isTcp_});
+    auto connection = detail::StreamAccess::tryAccept(*this);
+    if (!connection) return failure(connection.error());
+    if (!*connection) return std::nullopt;
+    return detail::StreamAccess::open(std::move(**connection));
 }
 
 Result<TcpStream> TcpListener::accept(Deadline deadline) {
     return socket_.persist(detail::input, deadline, "TcpListener::accept", [this] { return tryAccept(); });
-}
-
-Result<detail::LooseConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
-    Result<Descriptor> fd = listener.socket_.persist(input, deadline, "TcpListener::accept",
-                                                     [&] { return listener.tryAcceptDescriptor(); });
-    if (!fd) return failure(fd.error());
-    return LooseConnection{std::move(*fd), listener.isTcp_};
 }
 
 } // namespace pinwheel

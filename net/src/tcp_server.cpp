@@ -3,7 +3,7 @@
 #include "server_shard.hpp"
 
 #include <pinwheel/core/fiber.hpp>
-#include <pinwheel/core/log.hpp>
+
 #include <pinwheel/shard/sharded.hpp>
 
 #include <algorithm>
@@ -12,27 +12,34 @@
 namespace pinwheel {
 namespace {
 
-using namespace std::chrono_literals;
-
 TcpListener listenOrThrow(const Address& address, const ListenOptions& options) {
     Result<TcpListener> listener = TcpListener::listen(address, options);
     if (!listener) throw std::system_error{listener.error(), "cannot listen on " + address.toString()};
     return std::move(*listener);
 }
 
-ServerOptions validated(const ServerOptions& options) {
+ServerOptions validated(const ServerOptions& options, const Address& address) {
+    if (options.balancing == Balancing::ReusePort && address.family() == Address::Family::Unix) {
+        throw std::invalid_argument{"SO_REUSEPORT cannot balance " + address.toString() + "; it needs a TCP address"};
+    }
     if (options.maxConnections == 0) throw std::invalid_argument{"maxConnections is 0; it must be at least 1"};
     return options;
 }
 
 } // namespace
 
-/// The inside of a TcpServer: one fiber accepts, and hands each connection to a shard.
+/// The inside of a TcpServer.
 class detail::Server {
 public:
     Server(const Address& address, const TcpServer::Handler& handler, const ServerOptions& options)
-        : options_{validated(options)}, listener_{listenOrThrow(address, options.listen)},
-          address_{listener_.localAddress()}, shards_{handler, loads_}, acceptor_{spawn([this] { acceptForEver(); })} {}
+        : options_{validated(options, address)}, shards_{handler, loads_, std::bind_front(&Server::handOver, this)} {
+        affinity_.check("TcpServer");
+        // Unless sharing is asked for, this first one is exclusive, so a port that another server has is refused.
+        TcpListener listener = listenOrThrow(address, options.listen);
+        address_ = listener.localAddress();
+        if (options.balancing == Balancing::ReusePort) listenOnOtherShards(listener);
+        shards_.local().accept(std::move(listener), options_);
+    }
 
     ~Server() {
         const CancelShield shield;
@@ -43,9 +50,7 @@ public:
         affinity_.check("TcpServer::stop");
         if (shards_.local().serves(currentFiber()))
             misuse("TcpServer::stop", "would wait for the handler that called it");
-        acceptor_ = {};
-        listener_.close();
-        // These follow the last hand-overs through the same rings, so every accepted connection is drained.
+        cleanUpOnAll(labelOf<Activity::Fiber, Server>, [&] { shards_.local().beginDrain(); });
         cleanUpOnAll(labelOf<Activity::Fiber, Server>, [&] { shards_.local().drain(deadline); });
     }
 
@@ -53,53 +58,28 @@ public:
     [[nodiscard]] const Loads& loads() const noexcept { return *loads_; }
 
 private:
-    void acceptForEver() {
-        affinity_.check("TcpServer");
-        Balancer balancer{*loads_, options_};
-        // No event says that a descriptor or a place has come free, so after a refusal a timer paces the retries.
-        for (Duration pause = 0ms;;) {
-            if (balancer.hasRoom() && acceptOne(balancer)) {
-                pause = 0ms;
-            } else {
-                pause = std::clamp<Duration>(pause * 2, 1ms, 32ms);
-                sleepFor(pause);
-            }
-        }
+    void listenOnOtherShards(const TcpListener& first) {
+        (void)setOption(first.fd(), SOL_SOCKET, SO_REUSEPORT, 1);
+        ListenOptions shared = options_.listen;
+        shared.sharePort = true;
+        shards_.invokeOnAll([&, home = thisShard()](ServerShard& shard) {
+            if (thisShard() != home) shard.accept(listenOrThrow(address_, shared), options_);
+        });
     }
 
-    bool acceptOne(Balancer& balancer) {
-        Result<LooseConnection> connection = StreamAccess::accept(listener_, {});
-        if (!connection) {
-            warn(connection.error());
-            return false;
-        }
-        const unsigned shard = balancer.choose();
-        Arrival arrival{loads_, {*loads_, shard}, std::move(*connection)};
-        if (shard == thisShard()) {
-            shards_.local().admit(std::move(arrival));
-            return true;
-        }
-        const CancelShield shield; // an accepted connection is served even if a stop comes now
-        return shards_
-            .postTo(shard,
-                    [arrival = std::move(arrival)](ServerShard& there) mutable { there.admit(std::move(arrival)); })
-            .has_value();
-    }
-
-    void warn(std::error_code error) {
-        if (now() < quietUntil_) return;
-        quietUntil_ = now() + 10s;
-        logMessage(LogLevel::Warning, "cannot accept on " + address_.toString() + " for now: " + error.message());
+    void handOver(unsigned shard, LooseConnection connection) {
+        Arrival arrival{loads_, {*loads_, shard}, std::move(connection)};
+        if (shard == thisShard()) return shards_.local().admit(std::move(arrival));
+        const CancelShield shield; // the connection is counted there, so a drain waits for it
+        (void)shards_.postTo(
+            shard, [moving = std::move(arrival)](ServerShard& there) mutable { there.admit(std::move(moving)); });
     }
 
     const ServerOptions options_;
-    TcpListener listener_;
-    const Address address_;
+    Address address_;
     const std::shared_ptr<Loads> loads_ = std::make_shared<Loads>(shardCount());
-    Sharded<ServerShard> shards_;
-    Clock::time_point quietUntil_ = Clock::time_point::min();
     Affinity affinity_;
-    Fiber<void> acceptor_;
+    Sharded<ServerShard> shards_;
 };
 
 TcpServer::TcpServer(const Address& address, const Handler& handler, const ServerOptions& options)

@@ -3,6 +3,8 @@
 #include "stream_access.hpp"
 
 #include <pinwheel/core/this_fiber.hpp>
+#include <pinwheel/net/resolve.hpp>
+#include <pinwheel/shard/this_shard.hpp>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -75,6 +77,20 @@ Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) 
     return stream;
 }
 
+Result<TcpStream> TcpStream::connect(std::string_view hostAndPort, Deadline deadline) {
+    const Result<std::vector<Address>> addresses = resolve(hostAndPort, deadline);
+    if (!addresses) return failure(addresses.error());
+    Result<TcpStream> stream;
+    for (std::size_t left = addresses->size(); const Address& address : *addresses) {
+        // One that never answers must leave time for the others.
+        const Deadline share =
+            deadline.isNever() ? deadline : Deadline{(std::max(deadline.when(), now()) - now()) / left--};
+        stream = connect(address, share);
+        if (stream) break;
+    }
+    return stream;
+}
+
 Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
     if (buffer.empty()) return 0;
     if (!unread_.empty()) [[unlikely]] {
@@ -100,7 +116,7 @@ Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
 }
 
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
-    if (writeFailed_) return failure(std::errc::broken_pipe);
+    if (writes_.failed()) return failure(std::errc::broken_pipe);
     if (pieces.size() == 1) {
         return socket_.attempt(output,
                                [&](int fd) { return send(fd, pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL); });
@@ -128,25 +144,16 @@ Result<std::size_t> TcpStream::write(std::string_view bytes, Deadline deadline) 
 
 Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadline deadline) {
     detail::requireFiber("TcpStream::writeAll");
-    if (writingAll_) return failure(std::errc::operation_in_progress); // a second writer's bytes would interleave
-    struct Attempt {
-        TcpStream& stream;
-        bool finished = false;
-        ~Attempt() {
-            stream.writingAll_ = false;
-            stream.writeFailed_ |= !finished;
+    return writes_.guard([&]() -> Result<void> {
+        for (std::size_t done = 0; !pieces.empty();) { // `done` bytes of the first piece are written
+            const Result<std::size_t> count =
+                done == 0 ? write(pieces, deadline) : write(pieces[0].substr(done), deadline);
+            if (!count) return failure(count.error());
+            for (done += *count; !pieces.empty() && done >= pieces[0].size(); pieces = pieces.subspan(1))
+                done -= pieces[0].size();
         }
-    } attempt{*this};
-    writingAll_ = true;
-
-    for (std::size_t done = 0; !pieces.empty();) { // `done` bytes of the first piece are written
-        const Result<std::size_t> count = done == 0 ? write(pieces, deadline) : write(pieces[0].substr(done), deadline);
-        if (!count) return failure(count.error());
-        for (done += *count; !pieces.empty() && done >= pieces[0].size(); pieces = pieces.subspan(1))
-            done -= pieces[0].size();
-    }
-    attempt.finished = true;
-    return {};
+        return {};
+    });
 }
 
 Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
@@ -159,12 +166,17 @@ bool TcpStream::isReadable() const {
     return detail::readyOrClosed(state, input);
 }
 
+void TcpStream::doubtInput() noexcept {
+    socket_.state()->input.set();
+    inputIsGuess_ = true;
+}
+
 Result<void> TcpStream::awaitRequest(Deadline deadline) {
     constexpr const char* what = "TcpStream::awaitRequest";
     detail::requireFiber(what);
     for (;;) {
         if (socket_.state() == nullptr) return failure(Error::Closed);
-        if (draining()) return failure(Error::Stopped);
+        if (draining()) return doubtInput(), failure(Error::Stopped); // the handler may look for a last request
         if (isReadable()) return {};
 
         detail::Waiter forInput;
@@ -174,15 +186,25 @@ Result<void> TcpStream::awaitRequest(Deadline deadline) {
         if (server_) server_->idle.push(forDrain);
         const Result<void> woken = detail::wait(forInput, deadline, what);
         if (woken || socket_.state() == nullptr) continue;
-        socket_.state()->input.set(); // as in `Socket::persist`, the kernel gets the last word
-        inputIsGuess_ = true;
+        doubtInput();
         if (!isReadable()) return woken;
     }
 }
 
 bool TcpStream::draining() const noexcept { return server_ && server_->draining; }
 
-Result<void> TcpStream::shutdownWrite() {
+Result<void> TcpStream::moveTo(unsigned shard, std::string_view unread) {
+    detail::requireFiber("TcpStream::moveTo");
+    if (socket_.state() == nullptr) return failure(Error::Closed);
+    if (!server_) return failure(std::errc::operation_not_supported);
+    if (shard >= shardCount()) throw std::out_of_range{"TcpStream::moveTo: there is no shard " + std::to_string(shard)};
+    if (draining()) return failure(Error::Stopped);
+    std::string carried = std::string{unread} + std::exchange(unread_, {});
+    server_->handOver(shard, {socket_.release(), isTcp_, std::move(carried)});
+    return {};
+}
+
+Result<void> TcpStream::shutdownWrite(Deadline) {
     if (socket_.state() == nullptr) return failure(Error::Closed);
     return detail::checked(::shutdown(socket_.fd(), SHUT_WR));
 }

@@ -181,6 +181,17 @@ Result<void> Cluster::postWhenRoom(unsigned shard, Inbox::Errand errand, Deadlin
     });
 }
 
+LoadReading Cluster::load(unsigned shard) const noexcept {
+    const Vitals& vitals = *members_[shard].vitals;
+    const auto [totals, phase] = vitals.ledger.peek(vitals.counter);
+    const auto time = [&](Cycles cycles) {
+        return saturate(
+            std::chrono::duration<double>{static_cast<double>(cycles) / static_cast<double>(vitals.counter.perSecond)});
+    };
+    const auto [busy, spin, sleep] = totals;
+    return {time(busy) + members_[shard].steal.read(), time(busy + spin + sleep), phase == Phase::Busy};
+}
+
 Utilization Cluster::utilization() const {
     Utilization view;
     view.shards.reserve(shardCount());

@@ -9,6 +9,7 @@
 #include <pinwheel/core/detail/shared_channel.hpp>
 #include <pinwheel/core/detail/vitals.hpp>
 #include <pinwheel/shard/detail/instances.hpp>
+#include <pinwheel/shard/detail/load.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/utilization.hpp>
 
@@ -41,6 +42,7 @@ public:
     [[nodiscard]] static std::shared_ptr<Inbox> inboxOf(RuntimeSerial runtime, unsigned shard) noexcept;
 
     [[nodiscard]] Utilization utilization() const;
+    [[nodiscard]] LoadReading load(unsigned shard) const noexcept;
     [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
     [[nodiscard]] unsigned shardCount() const noexcept { return static_cast<unsigned>(plan_.shards.size()); }
     [[nodiscard]] RuntimeSerial serial() const noexcept { return serial_; }

@@ -16,6 +16,8 @@ unsigned shardCount() noexcept { return detail::shardFor("shardCount").count; }
 
 bool onShard() noexcept { return detail::currentShard != nullptr; }
 
+detail::LoadReading detail::readLoad(unsigned shard) noexcept { return shardFor("a server").cluster.load(shard); }
+
 void detail::refuseShardNumber(unsigned shard, unsigned count, const char* what) {
     throw std::out_of_range{fmt::format("{}: there is no shard {}; the shards are 0 to {}", what, shard, count - 1)};
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <numeric>
+#include <set>
 
 namespace pinwheel::test {
 namespace {
@@ -119,6 +120,93 @@ TEST(TcpServer, APortInUseIsNamed) {
         const TcpServer first{loopback(), echo};
         EXPECT_EQ(messageOf([&] { TcpServer(first.localAddress(), echo); }),
                   "cannot listen on " + first.localAddress().toString() + ": Address already in use");
+    });
+}
+
+TEST(Balancing, RoundRobinTakesTheShardsInTurn) {
+    onShards(3, [] {
+        const TcpServer server{loopback(), sayShardThenEcho, {.balancing = Balancing::RoundRobin}};
+        std::string shards;
+        for (int i = 0; i < 6; ++i) {
+            TcpStream client = connectTo(server);
+            shards += readUpTo(client, 1);
+        }
+        EXPECT_EQ(shards, "012012");
+    });
+}
+
+TEST(Balancing, ReusePortServesOnEveryShardAndSharesWithNobodyElse) {
+    onShards(3, [] {
+        const ServerOptions options{.balancing = Balancing::ReusePort};
+        TcpServer server{loopback(), sayShardThenEcho, options};
+        EXPECT_EQ(codeOf([&] { TcpServer{server.localAddress(), echo, options}; }), std::errc::address_in_use);
+        for (std::set<std::string> shards; shards.size() != 3;) {
+            TcpStream client = connectTo(server);
+            shards.insert(readUpTo(client, 1));
+        }
+        // Those that the kernel has queued are served, not reset.
+        std::vector<detail::Descriptor> queued;
+        for (int i = 0; i < 50; ++i) {
+            const int fd = queued.emplace_back(socket(AF_INET, SOCK_STREAM, 0)).get();
+            EXPECT_EQ(connect(fd, server.localAddress().data(), server.localAddress().size()), 0);
+        }
+        server.stop();
+        for (char byte = 0; const detail::Descriptor& client : queued) EXPECT_EQ(recv(client.get(), &byte, 1, 0), 1);
+    });
+}
+
+TEST(Balancing, LeastBusyAvoidsAShardThatIsKeptBusy) {
+    for (const unsigned busy : {0U, 1U}) {
+        onShards(2, [&] {
+            const TcpServer server{loopback(), sayShardThenEcho, {.balancing = Balancing::LeastBusy}};
+            const Fiber<void> load = spawn([&] {
+                submitTo(busy, [] {
+                    for (;; yield()) computeFor(50us);
+                });
+            });
+            std::vector<TcpStream> clients;
+            sleepFor(300ms);
+            for (int i = 0; i < 10; ++i) clients.push_back(connectTo(server));
+            for (TcpStream& client : clients) EXPECT_EQ(readUpTo(client, 1), std::to_string(1 - busy));
+        });
+    }
+}
+
+/// Answers each line with the shard's number, and then moves on to the next shard.
+void answerAndMove(TcpStream tcp) {
+    BufferedStream stream{std::move(tcp)};
+    while (const Result<std::string_view> line = stream.readUntil("\n", 100)) {
+        if (!stream.writeAll(std::string{*line} + "@" + std::to_string(thisShard()) + " ")) return;
+        if (stream.moveTo((thisShard() + 1) % shardCount())) return;
+    }
+}
+
+TEST(MoveTo, LosesNoByte) {
+    onShards(3, [] {
+        const TcpServer server{loopback(), answerAndMove};
+        TcpStream client = connectTo(server);
+        std::string requests;
+        std::string expected;
+        for (int i = 0; i < 3000; ++i) {
+            requests += std::to_string(i) + "\n";
+            expected += std::to_string(i) + "@" + std::to_string(i % 3) + " ";
+        }
+        EXPECT_TRUE(client.writeAll(requests) && client.shutdownWrite());
+        EXPECT_TRUE(readUpTo(client) == expected);
+        EXPECT_EQ(errorOf(client.moveTo(1)), std::errc::operation_not_supported);
+    });
+}
+
+TEST(MoveTo, LosesNoConnectionToADrain) {
+    onShards(3, [] {
+        for (int round = 0; round < scaled(200); ++round) {
+            TcpServer server{loopback(), answerAndMove};
+            TcpStream client = connectTo(server);
+            EXPECT_TRUE(client.writeAll(std::string(100, '\n')) && client.shutdownWrite());
+            sleepFor(round * 3us);
+            server.stop();
+            EXPECT_EQ(readUpTo(client).size(), 300U);
+        }
     });
 }
 

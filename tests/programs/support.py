@@ -17,6 +17,13 @@ def run(program, *arguments, prefix=(), **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=90, **options)
 
 
+def tool(*command, **options):
+    """What another program prints. It must succeed."""
+    result = subprocess.run(command, capture_output=True, timeout=120, **options)
+    assert result.returncode == 0, result
+    return result.stdout.decode("latin-1") + result.stderr.decode("latin-1")
+
+
 def receive(connection, count=None):
     """`count` bytes, or all until the peer closes."""
     data = bytearray()
@@ -44,6 +51,10 @@ class Server:
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+
+    def cpu_seconds(self):
+        with open(f"/proc/{self.process.pid}/stat") as stat:
+            return sum(map(int, stat.read().rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)

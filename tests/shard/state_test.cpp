@@ -84,12 +84,13 @@ TEST(ForeignPtr, FreesAtHomeFromAShardAThreadOrAnotherRuntime) {
 TEST(Outside, ThreadsGetFuturesAndDeadlines) {
     Runtime runtime{unpinned(2)};
     EXPECT_EQ(*runtime.submitAsync(1, [] { return std::make_unique<unsigned>(thisShard()); }).get(), 1U);
-    EXPECT_EQ(messageOf([&] { runtime.submitAsync(0, [] { throw std::runtime_error{"no"}; }).get(); }), "no");
+    const std::shared_future<void> failing = runtime.submitAsync(0, [] { throw std::runtime_error{"no"}; });
+    EXPECT_EQ(messageOf([&] { failing.get(); }), "no");
     EXPECT_EQ(errorOf(runtime.submitTo(1, waitForEver, 1ms)), std::errc::timed_out);
     inFiber(
         [&] { EXPECT_EQ(errorOf(withTimeout(1ms, [&] { runtime.submitTo(1, waitForEver); })), std::errc::timed_out); });
 
-    std::future<void> pending = runtime.submitAsync(1, waitForEver);
+    const std::shared_future<void> pending = runtime.submitAsync(1, waitForEver);
     runtime.stop();
     EXPECT_EQ(codeOf([&] { pending.get(); }), std::errc::operation_canceled);
     EXPECT_EQ(codeOf([&] { runtime.submitAsync(0, [] {}).get(); }), Error::Stopped);
@@ -138,7 +139,8 @@ void liveAndStop(unsigned cycle) {
     std::atomic<long> started = 0;
     std::atomic<long> ended = 0;
     Runtime runtime{unpinned(4, 2)};
-    std::future<void> traffic = runtime.submitAsync(0, [&] {
+    // Shared, so that it outlives the handler: TSan cannot see the count that libstdc++ keeps in an exception.
+    const std::shared_future<void> traffic = runtime.submitAsync(0, [&] {
         invokeOnAll([&] {
             for (;;) {
                 invokeOnAll([&] {

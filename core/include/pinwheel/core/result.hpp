@@ -21,6 +21,7 @@ enum class Error {
     DescriptorLimit, ///< `RLIMIT_NOFILE` is reached. Equals `std::errc::too_many_files_open`.
     InvalidAddress,  ///< The text is not an address. Equals `std::errc::invalid_argument`.
     BrokenPromise,   ///< The Promise was dropped unfulfilled.
+    EndOfStream,     ///< The stream ended before all that was asked for had come.
 };
 
 /// Lets an `Error` convert to `std::error_code`. Never waits; any thread.

@@ -12,6 +12,10 @@ struct ListenOptions {
 
     /// Lets other sockets of the same user that also set this listen on the same port (`SO_REUSEPORT`).
     bool sharePort = false;
+    /// Keeps `[::]` from also taking IPv4 connections.
+    bool ipv6Only = false;
+    /// TCP connections inherit these.
+    SocketOptions socket = {};
 };
 
 /// A socket that accepts connections, over TCP or at a Unix path.
@@ -43,8 +47,6 @@ public:
 
 private:
     friend detail::StreamAccess;
-
-    [[nodiscard]] Result<std::optional<detail::Descriptor>> tryAcceptDescriptor();
 
     detail::Socket socket_;
     std::shared_ptr<void> socketFile_;

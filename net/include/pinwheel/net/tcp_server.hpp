@@ -16,6 +16,11 @@ class Server;
 enum class Balancing : std::uint8_t {
     FewestConnections,
     RoundRobin,
+    /// Each shard listens with `SO_REUSEPORT`, and the kernel chooses by a hash, whatever the load. Not for Unix
+    /// sockets.
+    ReusePort,
+    /// Of two shards drawn at random, the one that has lately been less busy, steal included.
+    LeastBusy,
 };
 
 struct ServerOptions {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <pinwheel/net/detail/socket.hpp>
+#include <pinwheel/net/socket_options.hpp>
+#include <pinwheel/net/stream.hpp>
 
 #include <memory>
 #include <optional>
@@ -26,6 +28,8 @@ public:
 
     /// Waits.
     [[nodiscard]] static Result<TcpStream> connect(const Address& address, Deadline deadline = {});
+    /// Tries each address that `resolve` gives, in turn, and gives the last one's error. Waits.
+    [[nodiscard]] static Result<TcpStream> connect(std::string_view hostAndPort, Deadline deadline = {});
 
     /// Reads at least one byte; 0 is the end of the stream, or an empty buffer. Waits.
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {});
@@ -51,8 +55,13 @@ public:
     /// Whether this is a server's connection, and that server drains.
     [[nodiscard]] bool draining() const noexcept;
 
-    /// Tells the peer that nothing more will come. Reading goes on.
-    Result<void> shutdownWrite();
+    /// Closes this stream, and has its server start the handler afresh on `shard` with the same connection. The new
+    /// stream reads `unread` first. Gives `Error::Stopped` once the server drains, and `operation_not_supported` if
+    /// there is none; the stream is then as it was. Throws `std::out_of_range`. Waits.
+    [[nodiscard]] Result<void> moveTo(unsigned shard, std::string_view unread = {});
+
+    /// Tells the peer that nothing more will come. Reading goes on. The deadline is for the Stream concept.
+    Result<void> shutdownWrite(Deadline deadline = {});
 
     /// Ends the waits of other fibers with `Error::Closed`.
     void close() noexcept;
@@ -65,19 +74,24 @@ public:
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
     [[nodiscard]] Address peerAddress() const noexcept { return socket_.peerAddress(); }
 
+    [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const {
+        return detail::applyOptions(fd(), options);
+    }
     /// For socket options that have no call here. -1 once closed.
     [[nodiscard]] int fd() const noexcept { return socket_.fd(); }
 
 private:
     friend detail::StreamAccess;
 
+    /// Makes the next `isReadable` ask the kernel, which may know more than epoll has told so far.
+    void doubtInput() noexcept;
+
     detail::Socket socket_;
     std::shared_ptr<detail::ServerLink> server_;
     std::string unread_; ///< What came with it from another shard.
     bool isTcp_ = false;
     mutable bool inputIsGuess_ = true; ///< If it is marked readable, that is only for want of knowing better.
-    bool writingAll_ = false;
-    bool writeFailed_ = false;
+    detail::WholeWrites writes_;
 };
 
 } // namespace pinwheel

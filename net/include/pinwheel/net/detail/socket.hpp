@@ -10,6 +10,8 @@
 
 namespace pinwheel::detail {
 
+[[nodiscard]] Address peerAddressOf(int fd) noexcept;
+
 /// A non-blocking socket, registered once with this thread's reactor, and the two ways to call the kernel on it.
 class Socket {
 public:
@@ -46,7 +48,7 @@ public:
     [[nodiscard]] bool isReady(Direction direction) const { return readyOrClosed(state(), direction); }
 
     [[nodiscard]] Address localAddress() const noexcept;
-    [[nodiscard]] Address peerAddress() const noexcept;
+    [[nodiscard]] Address peerAddress() const noexcept { return peerAddressOf(fd()); }
 
     /// Makes the system call `call(fd)` unless it is known that it would block. Gives what it returned; nothing for
     /// "would block".
@@ -68,9 +70,10 @@ public:
         return std::nullopt;
     }
 
-    /// Turns a `try...` call, which gives a `Result<std::optional<T>>`, into its waiting form.
+    /// Turns a `try...` call, which gives a `Result<std::optional<T>>`, into its waiting form. The call may change
+    /// `wanted`.
     template <std::invocable F>
-    [[nodiscard]] auto persist(Direction direction, Deadline deadline, const char* what, F tryCall)
+    [[nodiscard]] auto persist(const Direction& wanted, Deadline deadline, const char* what, F tryCall)
         -> Result<typename ValueOf<F>::value_type::value_type> {
         beginOperation(what, Cost::SystemCall);
         for (bool late = false;;) {
@@ -78,6 +81,7 @@ public:
             if (!result) return failure(result.error());
             if (*result) return std::move(**result);
             if (late) return failure(std::errc::timed_out);
+            const Direction direction = wanted;
             late = !(*state_.*direction).waiters.wait(deadline, what);
             // A reactor that was held up fires timers before it asks epoll, so the kernel gets the last word.
             if (late && state_) (*state_.*direction).set();

@@ -1,0 +1,25 @@
+// pinwheel-kv: a worked example of shared-nothing state, which Redis's clients can talk to. It keeps nothing on disk,
+// has no password, and is no replacement for Redis. A command with keys on several shards is not atomic.
+//
+// A Session reads commands, which `plan` turns into operations in a Pipeline. That runs each on the Store of the shard
+// that owns its key.
+
+#include "session.hpp"
+
+#include <program/server_program.hpp>
+
+using namespace pinwheel;
+
+int main(int argc, char** argv) {
+    const auto serve = [](const program::ServerSetup& setup) {
+        const Sharded<kv::Store> stores;
+        const TcpServer server{setup.address, [&](TcpStream stream) { kv::Session{std::move(stream), stores}.run(); },
+                               setup.options};
+        program::serveUntilSignalled(server.localAddress());
+    };
+    return program::runServer(argc, argv,
+                              {"pinwheel-kv",
+                               "A sharded key-value store for Redis clients: an example, in memory only, and no "
+                               "replacement for Redis. Commands on several keys are not atomic.",
+                               "127.0.0.1:6379", serve});
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <pinwheel/core/result.hpp>
+#include <pinwheel/core/time.hpp>
+
+#include <optional>
+
+namespace pinwheel {
+
+/// What is unset stays as it is. A plain value.
+struct SocketOptions {
+    /// TCP: sends at once, rather than gather small writes in the kernel. On to begin with.
+    std::optional<bool> noDelay = {};
+    /// TCP: probes a peer that has been silent for this long, in whole seconds. Zero turns probing off.
+    std::optional<Duration> keepAlive = {};
+    /// TCP: closing resets the connection, and drops what is unsent.
+    std::optional<bool> resetOnClose = {};
+    /// The kernel's buffers, in bytes.
+    std::optional<int> sendBufferSize = {};
+    std::optional<int> receiveBufferSize = {};
+    /// UDP: allows sending to a broadcast address.
+    std::optional<bool> broadcast = {};
+};
+
+namespace detail {
+/// Stops at the first option that the kernel refuses.
+[[nodiscard]] Result<void> applyOptions(int fd, const SocketOptions& options) noexcept;
+} // namespace detail
+
+} // namespace pinwheel

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <pinwheel/net/detail/socket.hpp>
+#include <pinwheel/net/socket_options.hpp>
+
+#include <span>
+#include <string_view>
+
+namespace pinwheel {
+
+/// Room for one datagram, and then what came.
+struct IncomingDatagram {
+    std::span<char> buffer;
+    std::size_t size = 0;   ///< What is in the buffer. Zero is an empty datagram, not an end.
+    bool truncated = false; ///< It was longer than the buffer, and the rest is lost.
+    Address from = {};
+
+    [[nodiscard]] std::string_view bytes() const noexcept { return {buffer.data(), size}; }
+};
+
+struct OutgoingDatagram {
+    std::string_view bytes;
+    Address to = {}; ///< None, for the peer of a connected socket.
+};
+
+/// Datagrams over IPv4 or IPv6.
+///
+/// An error, such as a refusal of something sent earlier, ends one call and not the socket. A `try...` call gives
+/// nothing for "would block". Unless a call says otherwise it never waits. Its reactor's thread only.
+class UdpSocket {
+public:
+    /// The most datagrams that one call moves.
+    static constexpr std::size_t maxBatch = 64;
+
+    /// A closed socket.
+    UdpSocket() = default;
+    /// Port 0 takes any free port. With `sharePort`, each shard can bind its own socket to one port.
+    [[nodiscard]] static Result<UdpSocket> bind(const Address& address, bool sharePort = false);
+    /// A socket that talks to `peer` alone.
+    [[nodiscard]] static Result<UdpSocket> connect(const Address& peer);
+
+    /// Waits.
+    [[nodiscard]] Result<IncomingDatagram> receive(std::span<char> buffer, Deadline deadline = {});
+    [[nodiscard]] Result<std::optional<IncomingDatagram>> tryReceive(std::span<char> buffer);
+    /// Waits.
+    [[nodiscard]] Result<void> send(std::string_view bytes, const Address& to = {}, Deadline deadline = {});
+    [[nodiscard]] Result<bool> trySend(std::string_view bytes, const Address& to = {});
+
+    /// Fills at least one of the datagrams, in one system call, and gives how many. Waits.
+    [[nodiscard]] Result<std::size_t> receiveMany(std::span<IncomingDatagram> datagrams, Deadline deadline = {});
+    [[nodiscard]] Result<std::optional<std::size_t>> tryReceiveMany(std::span<IncomingDatagram> datagrams);
+    /// Sends at least one of the datagrams, in one system call, and gives how many. Waits.
+    [[nodiscard]] Result<std::size_t> sendMany(std::span<const OutgoingDatagram> datagrams, Deadline deadline = {});
+    [[nodiscard]] Result<std::optional<std::size_t>> trySendMany(std::span<const OutgoingDatagram> datagrams);
+
+    /// Ends the waits of other fibers with `Error::Closed`.
+    void close() noexcept { socket_ = {}; }
+    /// Whether a receive would not wait.
+    [[nodiscard]] bool isReadable() const { return detail::reallyReadable(socket_.state()); }
+    [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const {
+        return detail::applyOptions(fd(), options);
+    }
+    [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
+    /// For socket options that have no call here. -1 once closed.
+    [[nodiscard]] int fd() const noexcept { return socket_.fd(); }
+
+private:
+    /// `attach` is the system call `bind` or `connect`.
+    [[nodiscard]] static Result<UdpSocket> open(const Address& address, bool sharePort,
+                                                int (*attach)(int, const sockaddr*, socklen_t));
+
+    detail::Socket socket_;
+};
+
+} // namespace pinwheel

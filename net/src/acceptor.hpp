@@ -1,0 +1,28 @@
+#pragma once
+
+#include "balancer.hpp"
+#include "stream_access.hpp"
+
+#include <pinwheel/core/fiber.hpp>
+
+namespace pinwheel::detail {
+
+/// A listener, and the fiber that deals its connections to the shards. Its shard's thread only.
+class Acceptor : Pinned {
+public:
+    Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<ServerLink> link);
+    /// First takes what the kernel has queued, since closing would reset those clients. Waits.
+    ~Acceptor();
+
+private:
+    void acceptForEver();
+    void warn(std::error_code error);
+
+    TcpListener listener_;
+    Balancer balancer_;
+    std::shared_ptr<ServerLink> link_;
+    Clock::time_point quietUntil_ = Clock::time_point::min();
+    Fiber<void> fiber_;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <pinwheel/net/buffered_stream.hpp>
+#include <pinwheel/net/tcp_stream.hpp>
+#include <pinwheel/net/tls_stream.hpp>
+
+#include <variant>
+
+namespace pinwheel::detail {
+
+/// Plain or TLS, as one Stream, so that the rest of HTTP is compiled once.
+class Transport {
+public:
+    template <Stream S>
+    Transport(std::in_place_t, S stream) noexcept : stream_{std::move(stream)} {}
+
+    Result<std::size_t> read(std::span<char> buffer, Deadline deadline) {
+        return visit([&](auto& stream) { return stream.read(buffer, deadline); });
+    }
+    Result<std::optional<std::size_t>> tryRead(std::span<char> buffer) {
+        return visit([&](auto& stream) { return stream.tryRead(buffer); });
+    }
+    Result<std::size_t> write(std::string_view bytes, Deadline deadline) {
+        return visit([&](auto& stream) { return stream.write(bytes, deadline); });
+    }
+    Result<std::optional<std::size_t>> tryWrite(std::string_view bytes) {
+        return visit([&](auto& stream) { return stream.tryWrite(bytes); });
+    }
+    Result<void> writeAll(std::string_view bytes, Deadline deadline) {
+        return visit([&](auto& stream) { return stream.writeAll(bytes, deadline); });
+    }
+    Result<void> awaitRequest(Deadline deadline) {
+        return visit([&](auto& stream) { return stream.awaitRequest(deadline); });
+    }
+    Result<void> shutdownWrite(Deadline deadline) {
+        return visit([&](auto& stream) { return stream.shutdownWrite(deadline); });
+    }
+    void close() {
+        visit([](auto& stream) { stream.close(); });
+    }
+    [[nodiscard]] bool isReadable() const {
+        return std::visit([](const auto& stream) { return stream.isReadable(); }, stream_);
+    }
+    [[nodiscard]] bool draining() const {
+        return std::visit([](const auto& stream) { return stream.draining(); }, stream_);
+    }
+
+private:
+    template <typename F>
+    std::invoke_result_t<F, TcpStream&> visit(F function) {
+        return std::visit(function, stream_);
+    }
+
+#ifdef PINWHEEL_TLS
+    std::variant<TcpStream, TlsStream> stream_;
+#else
+    std::variant<TcpStream> stream_;
+#endif
+};
+
+using HttpStream = BufferedStream<Transport>;
+
+} // namespace pinwheel::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <system_error>
+
+namespace pinwheel::detail {
+
+/// The first error in this thread's OpenSSL queue, which it empties.
+[[nodiscard]] std::error_code takeTlsError() noexcept;
+/// One of OpenSSL's `X509_V_ERR_...`.
+[[nodiscard]] std::error_code certificateError(long code) noexcept;
+
+} // namespace pinwheel::detail

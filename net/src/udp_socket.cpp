@@ -1,0 +1,91 @@
+#include <pinwheel/net/udp_socket.hpp>
+
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <array>
+
+namespace pinwheel {
+
+Result<UdpSocket> UdpSocket::open(const Address& address, bool sharePort,
+                                  int (*attach)(int, const sockaddr*, socklen_t)) {
+    if (address.family() == Address::Family::Unix) return failure(std::errc::address_family_not_supported);
+    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_DGRAM);
+    if (!fd) return failure(fd.error());
+    Result<void> attached = sharePort ? detail::setOption(fd->get(), SOL_SOCKET, SO_REUSEPORT, 1) : Result<void>{};
+    if (attached) attached = detail::checked(attach(fd->get(), address.data(), address.size()));
+    if (!attached) return failure(attached.error());
+    Result<detail::Socket> socket = detail::Socket::adopt(std::move(*fd));
+    if (!socket) return failure(socket.error());
+    UdpSocket udp;
+    udp.socket_ = std::move(*socket);
+    return udp;
+}
+
+Result<UdpSocket> UdpSocket::bind(const Address& address, bool sharePort) { return open(address, sharePort, ::bind); }
+Result<UdpSocket> UdpSocket::connect(const Address& peer) { return open(peer, false, ::connect); }
+
+Result<std::optional<std::size_t>> UdpSocket::tryReceiveMany(std::span<IncomingDatagram> datagrams) {
+    if (datagrams.empty()) return 0;
+    const auto count = static_cast<unsigned>(std::min(datagrams.size(), maxBatch));
+    std::array<mmsghdr, maxBatch> headers;
+    std::array<iovec, maxBatch> vectors;
+    std::array<sockaddr_in6, maxBatch> senders;
+    for (unsigned i = 0; i < count; ++i) {
+        vectors[i] = {datagrams[i].buffer.data(), datagrams[i].buffer.size()};
+        headers[i] = {
+            {.msg_name = &senders[i], .msg_namelen = sizeof senders[i], .msg_iov = &vectors[i], .msg_iovlen = 1}};
+    }
+    const auto received =
+        socket_.attempt(detail::input, [&](int fd) { return recvmmsg(fd, headers.data(), count, 0, nullptr); });
+    for (std::size_t i = 0; received && i < received->value_or(0); ++i) {
+        datagrams[i].size = headers[i].msg_len;
+        datagrams[i].truncated = (headers[i].msg_hdr.msg_flags & MSG_TRUNC) != 0;
+        datagrams[i].from = {reinterpret_cast<const sockaddr*>(&senders[i]), headers[i].msg_hdr.msg_namelen};
+    }
+    return received;
+}
+
+Result<std::optional<std::size_t>> UdpSocket::trySendMany(std::span<const OutgoingDatagram> datagrams) {
+    const auto count = static_cast<unsigned>(std::min(datagrams.size(), maxBatch));
+    std::array<mmsghdr, maxBatch> headers;
+    std::array<iovec, maxBatch> vectors;
+    for (unsigned i = 0; i < count; ++i) {
+        const auto& [bytes, to] = datagrams[i];
+        vectors[i] = {const_cast<char*>(bytes.data()), bytes.size()};
+        void* name = to.size() != 0 ? const_cast<sockaddr*>(to.data()) : nullptr;
+        headers[i] = {{.msg_name = name, .msg_namelen = to.size(), .msg_iov = &vectors[i], .msg_iovlen = 1}};
+    }
+    return socket_.attempt(detail::output, [&](int fd) { return sendmmsg(fd, headers.data(), count, MSG_NOSIGNAL); });
+}
+
+Result<std::size_t> UdpSocket::receiveMany(std::span<IncomingDatagram> datagrams, Deadline deadline) {
+    return socket_.persist(detail::input, deadline, "UdpSocket::receive", [&] { return tryReceiveMany(datagrams); });
+}
+
+Result<std::size_t> UdpSocket::sendMany(std::span<const OutgoingDatagram> datagrams, Deadline deadline) {
+    return socket_.persist(detail::output, deadline, "UdpSocket::send", [&] { return trySendMany(datagrams); });
+}
+
+Result<std::optional<IncomingDatagram>> UdpSocket::tryReceive(std::span<char> buffer) {
+    IncomingDatagram datagram{buffer};
+    const auto count = tryReceiveMany({&datagram, 1});
+    if (!count) return failure(count.error());
+    return *count ? std::optional{datagram} : std::nullopt;
+}
+
+Result<IncomingDatagram> UdpSocket::receive(std::span<char> buffer, Deadline deadline) {
+    return socket_.persist(detail::input, deadline, "UdpSocket::receive", [&] { return tryReceive(buffer); });
+}
+
+Result<bool> UdpSocket::trySend(std::string_view bytes, const Address& to) {
+    const auto count = trySendMany(std::array{OutgoingDatagram{bytes, to}});
+    return count ? Result<bool>{count->has_value()} : failure(count.error());
+}
+
+Result<void> UdpSocket::send(std::string_view bytes, const Address& to, Deadline deadline) {
+    const Result<std::size_t> count = sendMany(std::array{OutgoingDatagram{bytes, to}}, deadline);
+    return count ? Result<void>{} : failure(count.error());
+}
+
+} // namespace pinwheel

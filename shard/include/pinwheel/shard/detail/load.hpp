@@ -1,0 +1,16 @@
+#pragma once
+
+#include <pinwheel/core/time.hpp>
+
+namespace pinwheel::detail {
+
+struct LoadReading {
+    Duration taken{}; ///< Busy or stolen, since the shard started.
+    Duration total{};
+    bool busyNow = false;
+};
+
+/// Of a shard of the calling shard's runtime. It takes no lock, and wakes nobody.
+[[nodiscard]] LoadReading readLoad(unsigned shard) noexcept;
+
+} // namespace pinwheel::detail

@@ -1,0 +1,246 @@
+#include <support/sockets.hpp>
+
+namespace pinwheel::test {
+namespace {
+
+using testing::EndsWith;
+using testing::Not;
+using testing::StartsWith;
+using Request = const HttpRequest&;
+
+HttpRouter testRoutes() {
+    const auto say = [](const std::string& text) {
+        return [text](Request, HttpResponse& response) { (void)response.send(text); };
+    };
+    return HttpRouter{}
+        .get("/", say("root"))
+        .get("/files/{path...}",
+             [](Request request, HttpResponse& response) { (void)response.send(request.param("path")); })
+        .get("/users/{id}",
+             [](Request request, HttpResponse& response) {
+                 (void)response.send(std::string{request.param("id")} + "|" +
+                                     std::string{request.query("q r").value_or("none")});
+             })
+        .get("/users/me", say("me"))
+        .post("/echo", [](Request request, HttpResponse& response) { (void)response.send(request.body()); })
+        .get("/header",
+             [](Request request, HttpResponse& response) {
+                 (void)response.addHeader("X-Was", request.header("x-is").value_or(""))
+                     .send(request.header("host").value_or(""));
+             })
+        .get("/redirect",
+             [](Request request, HttpResponse& response) {
+                 response.setStatus(302).addHeader("Location", request.query("to").value());
+             })
+        .get("/pieces",
+             [](Request request, HttpResponse& response) {
+                 (void)response.write("ab"), (void)response.write(""),
+                     (void)response.write(submitTo(1, [] { return "cde"; }));
+                 if (request.query("fail")) throw std::runtime_error{"midway"};
+             })
+        .get("/empty", [](Request, HttpResponse& response) { (void)response.setStatus(204).send("dropped"); })
+        .get("/endless", [](Request, HttpResponse& response) {
+            while (response.write(std::string(1000, 'x'))) {
+            }
+        });
+}
+
+struct Http : testing::Test {
+    /// Runs `body` beside a server.
+    void serve(const std::function<void()>& body, const HttpOptions& options = {}) {
+        onShards(2, [&] {
+            HttpServer made{loopback(), testRoutes(), options};
+            server = &made;
+            body();
+        });
+    }
+    [[nodiscard]] TcpStream send(std::string_view bytes) const {
+        TcpStream client = TcpStream::connect(server->localAddress()).value();
+        EXPECT_TRUE(client.writeAll(bytes));
+        return client;
+    }
+    /// All that comes back, without the dates.
+    [[nodiscard]] static std::string answers(TcpStream client) {
+        (void)client.shutdownWrite();
+        std::string text = readUpTo(client);
+        for (std::size_t at = 0; (at = text.find("Date: ")) != std::string::npos;) text.erase(at, 37);
+        return text;
+    }
+    [[nodiscard]] std::string ask(std::string_view bytes) const { return answers(send(bytes)); }
+    [[nodiscard]] std::string get(const std::string& target) const {
+        return ask("GET " + target + " HTTP/1.1\r\nHost: h\r\n\r\n");
+    }
+
+    HttpServer* server = nullptr;
+    CapturedLog log;
+};
+
+const std::string plainHead = "HTTP/1.1 200 OK\r\nContent-Type: text/plain; charset=utf-8\r\n";
+const std::string rootRequest = "GET / HTTP/1.1\r\nHost: h\r\n\r\n";
+const std::string rootResponse = plainHead + "Content-Length: 4\r\n\r\nroot";
+const std::string postHead = "POST /echo HTTP/1.1\r\nHost: h\r\n";
+const std::string chunkedHead = postHead + "Transfer-Encoding: chunked\r\n\r\n";
+
+TEST_F(Http, RoutesByMethodAndDecodedPath) {
+    serve([&] {
+        EXPECT_EQ(get("/"), rootResponse);
+        EXPECT_THAT(get("/users/a%2Fb+c?x&q+r=1%262+%e2%82%ac%&q+r=later"), EndsWith("\r\n\r\na/b+c|1&2 €%"));
+        EXPECT_THAT(get("/users/%6De"), EndsWith("\r\n\r\nme"));
+        EXPECT_THAT(get("/files/a/b%20c/"), EndsWith("\r\n\r\na/b c/"));
+        EXPECT_THAT(get("HTTP://there:80/header"), EndsWith("\r\n\r\nthere:80"));
+        EXPECT_EQ(get("http://there?x"), rootResponse);
+        EXPECT_THAT(get("/users/"), StartsWith("HTTP/1.1 404 Not Found\r\n"));
+        EXPECT_THAT(get("/echo"), StartsWith("HTTP/1.1 405 Method Not Allowed\r\nAllow: POST\r\n"));
+        EXPECT_EQ(get("/empty"), "HTTP/1.1 204 No Content\r\n\r\n");
+        EXPECT_EQ(ask("OPTIONS * HTTP/1.1\r\nHost: h\r\n\r\n"), "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+        EXPECT_THAT(ask("GET /header HTTP/1.2\r\nHOST: h\r\nX-IS:  \xff\x80 \r\n\r\n"),
+                    HasSubstr("X-Was: \xff\x80\r\n"));
+    });
+}
+
+TEST(HttpRouter, RefusesBadRoutes) {
+    for (const char* pattern : {"", "users", "/a?b", "/{}", "/a{b}", "/{a}/{a}", "/{a...}/b", "/users/{other}"}) {
+        EXPECT_THAT(messageOf([&] { testRoutes().get(pattern, [](Request, HttpResponse&) {}); }),
+                    HasSubstr('"' + std::string{pattern} + '"'));
+    }
+}
+
+TEST_F(Http, GivesTheSameAnswersHoweverAPipelineIsSplit) {
+    const std::string input =
+        "\r\n\r\nHEAD / HTTP/1.1\r\nHost: h\r\n\r\n" + postHead + "Content-Length: 3\r\n\r\nabc\r\n" + chunkedHead +
+        "2;x=\"y\"\r\nde\r\nA\r\n0123456789\r\n0\r\nTrailer: t\r\n\r\nGET /pieces HTTP/1.1\r\nHost: h\r\n\r\n"
+        "GET / HTTP/1.0\r\nConnection: Keep-Alive\r\n\r\nGET /pieces HTTP/1.0\r\n\r\n";
+    const std::string expected = plainHead + "Content-Length: 4\r\n\r\n" + plainHead + "Content-Length: 3\r\n\r\nabc" +
+                                 plainHead + "Content-Length: 12\r\n\r\nde0123456789" + plainHead +
+                                 "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n3\r\ncde\r\n0\r\n\r\n" + plainHead +
+                                 "Content-Length: 4\r\nConnection: keep-alive\r\n\r\nroot" + plainHead +
+                                 "Connection: close\r\n\r\nabcde";
+    serve([&] {
+        for (std::size_t split = 0; split < input.size(); ++split) {
+            TcpStream client = send(input.substr(0, split));
+            sleepFor(500us);
+            EXPECT_TRUE(client.writeAll(input.substr(split)));
+            ASSERT_EQ(answers(std::move(client)), expected) << "split at " << split;
+        }
+        TcpStream client = send("");
+        for (const char byte : input) (void)client.writeAll(std::string{byte}), sleepFor(200us);
+        EXPECT_EQ(answers(std::move(client)), expected);
+    });
+}
+
+TEST_F(Http, GivesOneErrorAndClosesWhileOthersCarryOn) {
+    const std::vector<std::pair<int, std::string>> cases{
+        {400, "GET / HTTP/1.1\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\nHost: a b\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\nHost : h\r\n\r\n"},
+        {400, "GET / HTTP/1.1\nHost: h\n\n"},
+        {400, "GET / HTTP/1.1\r\nHost: h\r\nA: b\r\n c\r\n\r\n"},
+        {400, "GET / HTTP/1.1\r\nHost: h\r\nA: b\rc\r\n\r\n"},
+        {400, "GET /%zz HTTP/1.1\r\nHost: h\r\n\r\n"},
+        {400, "GET /%00 HTTP/1.1\r\nHost: h\r\n\r\n"},
+        {400, "GET x HTTP/1.1\r\nHost: h\r\n\r\n"},
+        {400, "\x16\x03\x01"},
+        {400, postHead + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n"},
+        {400, postHead + "Content-Length: +1\r\n\r\n"},
+        {400, postHead + "Content-Length: 99999999999999999999\r\n\r\n"},
+        {400, postHead + "Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"},
+        {400, postHead + "Transfer-Encoding: chunked\r\nContent-Length: 5\r\n\r\n0\r\n\r\n"},
+        {400, postHead + "Transfer-Encoding: gzip\r\n\r\n"},
+        {400, postHead + "Transfer-Encoding: chunked, gzip\r\n\r\n"},
+        {400, "POST /echo HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"},
+        {400, chunkedHead + "1\r\nab\r\n0\r\n\r\n"},
+        {400, chunkedHead + "-1\r\n"},
+        {501, postHead + "Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n"},
+        {505, "GET / HTTP/2.0\r\n\r\n"},
+        {417, postHead + "Expect: magic\r\n\r\n"},
+        {414, "GET /" + std::string(70'000, 'x') + " HTTP/1.1\r\n\r\n"},
+        {431, postHead + "A: " + std::string(70'000, 'x') + "\r\n\r\n"},
+        {431, chunkedHead + "1;" + std::string(70'000, 'x')},
+        {413, postHead + "Expect: 100-continue\r\nContent-Length: 8388609\r\n\r\n"},
+        {413, postHead + "Content-Length: 9000000\r\n\r\n" + std::string(9'000'000, 'x')},
+        {413, chunkedHead + "800000\r\n" + std::string(8 << 20, 'x') + "\r\n1\r\n"},
+    };
+    serve([&] {
+        TcpStream bystander = send("");
+        for (const auto& [status, request] : cases) {
+            const std::string answer = ask(request + rootRequest);
+            EXPECT_THAT(answer, StartsWith("HTTP/1.1 " + std::to_string(status))) << request.substr(0, 120);
+            EXPECT_THAT(answer, HasSubstr("Connection: close\r\n"));
+            EXPECT_THAT(answer, Not(HasSubstr("root")));
+        }
+        EXPECT_TRUE(bystander.writeAll(rootRequest));
+        EXPECT_EQ(answers(std::move(bystander)), rootResponse);
+    });
+}
+
+TEST_F(Http, TakesARequestThatIsExactlyAtTheLimits) {
+    const std::string head = postHead + "Content-Length: 5\r\nA: ";
+    const auto request = [&](std::size_t size) {
+        return head + std::string(size - head.size() - 4, 'x') + "\r\n\r\n12345";
+    };
+    serve(
+        [&] {
+            EXPECT_THAT(ask(request(300)), EndsWith("\r\n\r\n12345"));
+            EXPECT_THAT(ask(request(301)), StartsWith("HTTP/1.1 431"));
+        },
+        {.maxHeaderBytes = 300, .maxBodyBytes = 5});
+}
+
+TEST_F(Http, AsksForTheBodyWhenTheClientExpectsThat) {
+    serve([&] {
+        TcpStream client = send(postHead + "Expect: 100-Continue\r\nContent-Length: 2\r\n\r\n");
+        EXPECT_EQ(readUpTo(client, 25), "HTTP/1.1 100 Continue\r\n\r\n");
+        EXPECT_TRUE(client.writeAll("ok"));
+        EXPECT_EQ(answers(std::move(client)), plainHead + "Content-Length: 2\r\n\r\nok");
+    });
+}
+
+TEST_F(Http, AnExceptionGives500AndAHeaderCannotBeSplit) {
+    serve([&] {
+        EXPECT_EQ(get("/redirect?to=/x"), "HTTP/1.1 302 Found\r\nLocation: /x\r\nContent-Length: 0\r\n\r\n");
+        const std::string answer = ask("GET /redirect?to=x%0d%0aEvil:1 HTTP/1.1\r\nHost: h\r\n\r\n" + rootRequest);
+        EXPECT_THAT(answer, testing::AllOf(StartsWith("HTTP/1.1 500"), Not(HasSubstr("Evil")), EndsWith(rootResponse)));
+        EXPECT_THAT(get("/pieces?fail"), EndsWith("cde\r\n")); // with no last chunk
+    });
+    EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("line break"), HasSubstr("midway")));
+}
+
+TEST_F(Http, EachTimeoutClosesItsConnection) {
+    const auto fate = [&](const std::string& sent, const HttpOptions& options) {
+        std::string answer;
+        serve(
+            [&] {
+                TcpStream client = send(sent);
+                answer = readUpTo(client);
+            },
+            options);
+        return answer;
+    };
+    EXPECT_EQ(fate("", {.idleTimeout = 5ms}), "");
+    EXPECT_THAT(fate("GET / HT", {.headerTimeout = 5ms}), StartsWith("HTTP/1.1 408"));
+    EXPECT_THAT(fate(chunkedHead + "5\r\nab", {.bodyTimeout = 5ms}), StartsWith("HTTP/1.1 408"));
+    serve(
+        [&] {
+            TcpStream deaf = send("GET /endless HTTP/1.1\r\nHost: h\r\n\r\n");
+            EXPECT_TRUE(deaf.awaitRequest());
+            waitUntil([&] { return server->connections() == std::vector<std::size_t>{0, 0}; });
+        },
+        {.writeTimeout = 5ms});
+}
+
+TEST_F(Http, ADrainFinishesTheRequestThatHasBegun) {
+    serve([&] {
+        TcpStream idle = send("");
+        TcpStream client = send(postHead + "Content-Length: 2\r\n\r\no");
+        Fiber<void> stopping = spawn([&] { server->stop(); });
+        EXPECT_EQ(readUpTo(idle), "");
+        submitTo(1, [] {}); // so that both shards know
+        EXPECT_TRUE(client.writeAll("k"));
+        EXPECT_THAT(answers(std::move(client)), EndsWith("Connection: close\r\n\r\nok"));
+        stopping.join();
+    });
+}
+
+} // namespace
+} // namespace pinwheel::test
