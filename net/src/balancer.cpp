@@ -53,7 +53,9 @@ double Balancer::recentLoad(unsigned shard) noexcept {
     using namespace std::chrono_literals;
     constexpr std::chrono::duration<double> memory = 100ms;
     Sample& sample = samples_[shard];
-    if (Clock::now() - sample.when < 10ms) return sample.load;
+    // Connections too new to show in the load count for a little each, or a burst would all go one way.
+    const auto connections = static_cast<double>(loads_.connections(shard));
+    if (Clock::now() - sample.when < 10ms) return sample.load + 0.02 * std::max(connections - sample.connections, 0.0);
 
     const LoadReading reading = readLoad(shard);
     const std::chrono::duration<double> window = std::max<Duration>(reading.total - sample.reading.total, 1ns);
@@ -63,7 +65,7 @@ double Balancer::recentLoad(unsigned shard) noexcept {
         const bool busyNow = shard == thisShard() ? !thisScheduler->queue().empty() : reading.busyNow;
         load = (load + (busyNow ? 1 : 0)) / 2;
     }
-    sample = {reading, Clock::now(), std::lerp(sample.load, load, std::min(window / memory, 1.0))};
+    sample = {reading, Clock::now(), std::lerp(sample.load, load, std::min(window / memory, 1.0)), connections};
     return sample.load;
 }
 

@@ -67,7 +67,7 @@ private:
     [[nodiscard]] unsigned nextInTurn() noexcept;
     [[nodiscard]] unsigned withFewestConnections() noexcept;
     [[nodiscard]] unsigned lessBusyOfTwo();
-    /// From 0 to 1.
+    /// 1 for a shard that is always busy.
     [[nodiscard]] double recentLoad(unsigned shard) noexcept;
 
     /// Renewed only when it is needed, since an idle server must not tick.
@@ -75,6 +75,7 @@ private:
         LoadReading reading;
         Clock::time_point when;
         double load = 0;
+        double connections = 0;
     };
 
     const Loads& loads_;

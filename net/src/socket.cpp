@@ -1,5 +1,8 @@
 #include <pinwheel/net/detail/socket.hpp>
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+
 namespace pinwheel::detail {
 namespace {
 
@@ -29,6 +32,11 @@ Result<Descriptor> Socket::create(const Address& address, int type) noexcept {
 Address Socket::localAddress() const noexcept { return nameOf(fd(), getsockname); }
 
 Address peerAddressOf(int fd) noexcept { return nameOf(fd, getpeername); }
+
+std::size_t unsentBytesOf(int fd) noexcept {
+    int count = 0;
+    return ioctl(fd, SIOCOUTQNSD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
+}
 
 Result<void> setOption(int fd, int level, int name, int value) noexcept {
     return checked(setsockopt(fd, level, name, &value, sizeof value));

@@ -125,6 +125,9 @@ TEST_F(Http, GivesTheSameAnswersHoweverAPipelineIsSplit) {
         TcpStream client = send("");
         for (const char byte : input) (void)client.writeAll(std::string{byte}), sleepFor(200us);
         EXPECT_EQ(answers(std::move(client)), expected);
+        client = send(chunkedHead);
+        for (const char byte : std::string{"0\r\n\r\n"}) (void)client.writeAll(std::string{byte}), sleepFor(1ms);
+        EXPECT_EQ(answers(std::move(client)), plainHead + "Content-Length: 0\r\n\r\n");
     });
 }
 
@@ -202,8 +205,11 @@ TEST_F(Http, AnExceptionGives500AndAHeaderCannotBeSplit) {
         const std::string answer = ask("GET /redirect?to=x%0d%0aEvil:1 HTTP/1.1\r\nHost: h\r\n\r\n" + rootRequest);
         EXPECT_THAT(answer, testing::AllOf(StartsWith("HTTP/1.1 500"), Not(HasSubstr("Evil")), EndsWith(rootResponse)));
         EXPECT_THAT(get("/pieces?fail"), EndsWith("cde\r\n")); // with no last chunk
+        TcpStream old = send("GET /pieces?fail HTTP/1.0\r\n\r\n");
+        std::array<char, 1000> buffer{};
+        EXPECT_EQ(errorOf(old.read(buffer)), std::errc::connection_reset);
     });
-    EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("line break"), HasSubstr("midway")));
+    EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("line break"), HasSubstr("midway"), HasSubstr("midway")));
 }
 
 TEST_F(Http, EachTimeoutClosesItsConnection) {

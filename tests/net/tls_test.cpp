@@ -55,6 +55,18 @@ TEST_F(Tls, TellsACleanEndFromACut) {
     });
 }
 
+TEST_F(Tls, ReadsAClientThatWritesAndLeavesAtOnce) {
+    inFiber([&] {
+        StreamPair pair = connectedPair();
+        EXPECT_TRUE(pair.client.setOptions({.resetOnClose = true}));
+        const Fiber<void> client = spawn([&] {
+            EXPECT_TRUE(TlsStream::connect(std::move(pair.client), trusting, "localhost").value().writeAll("note"));
+        });
+        TlsStream stream = TlsStream::accept(std::move(pair.server), server).value();
+        EXPECT_EQ(readUpTo(stream), "note");
+    });
+}
+
 TEST_F(Tls, CloseWakesAReaderAndAHandshakeHasItsDeadline) {
     inFiber([&] {
         Ends ends = shakeHands(trusting, "localhost");

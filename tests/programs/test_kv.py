@@ -81,7 +81,7 @@ class Kv(ProgramTest):
         for script in [
             b"  set  k 'it\\'s'\n\r\nGET k\r\necho \"a\\x41\\n\\\" b\"\r\n*0\r\n*-1\r\necho ''\nTTL k\nTTL no\nQUIT\r\n",
             b"SET k v EX 100\nEXPIRE k 200 LT\nEXPIRE k 200 GT\nEXPIRE k 1 GT LT\nHELLO 4\nHELLO x\nquit\n",
-            encode(b"bad\r\nname", b"x" * 200, b"y") + b"CONFIG GET save\r\nQUIT\r\n",
+            encode(b"bad\r\nname", b"x" * 200, b"y") + b"CONFIG GET save\r\nconfig no\r\nQUIT\r\n",
             b'PING\r\necho "open\r\n',
             b"PING\r\n*1\r\n$-1\r\n",
             b"*1\r\n*1\r\n$4\r\nPING\r\n",

@@ -17,8 +17,8 @@ void wrongArity(Pipeline& pipeline, std::string_view name) {
     pipeline.reply().error(fmt::format("ERR wrong number of arguments for '{}' command", name));
 }
 
-void unknownSubcommand(Pipeline& pipeline, Words words) {
-    pipeline.reply().error(fmt::format("ERR unknown subcommand '{}'", excerpt(words[1])));
+void unknownSubcommand(Pipeline& pipeline, std::string_view command, Words words) {
+    pipeline.reply().error(fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(words[1]), command));
 }
 
 template <Operation Run>
@@ -92,11 +92,11 @@ void select(Pipeline& pipeline, Words words) {
 
 void client(Pipeline& pipeline, Words words) {
     is(words[1], "setinfo") || is(words[1], "setname") ? pipeline.reply().status("OK")
-                                                       : unknownSubcommand(pipeline, words);
+                                                       : unknownSubcommand(pipeline, "CLIENT", words);
 }
 
 void config(Pipeline& pipeline, Words words) {
-    if (!is(words[1], "get")) return unknownSubcommand(pipeline, words);
+    if (!is(words[1], "get")) return unknownSubcommand(pipeline, "CONFIG", words);
     if (words.size() == 2) return wrongArity(pipeline, "config|get");
     std::map<std::string_view, std::string_view> settings{{"save", ""}, {"appendonly", "no"}, {"databases", "1"}};
     std::erase_if(settings, [&](const auto& setting) {

@@ -16,17 +16,19 @@ void Pipeline::addForAll(Operation operation) {
     for (unsigned shard = 0; shard < lanes_.size(); ++shard) add(shard, operation, {});
 }
 
-bool Pipeline::Lane::run(Store& store) {
-    for (Step& step : steps) {
+bool Pipeline::Lane::run(Store& store, std::atomic<std::size_t>& replyBytes) {
+    for (std::size_t counted = 0; Step & step : steps) {
         step.count = step.operation(store, step.words, {text, step.resp3});
         step.end = text.size();
-        if (text.size() > maxUnsentBytes) return false;
+        if (step.end - counted < 65536) continue; // the shards share the count, so they seldom touch it
+        if ((replyBytes += step.end - std::exchange(counted, step.end)) > maxUnsentBytes) return false;
     }
     return true;
 }
 
 bool Pipeline::runLanes() {
-    const auto runLane = [this](Store& store) { return lanes_[pinwheel::thisShard()].run(store); };
+    std::atomic<std::size_t> replyBytes = 0;
+    const auto runLane = [&](Store& store) { return lanes_[pinwheel::thisShard()].run(store, replyBytes); };
     if (involved_.size() == 1 && involved_[0] == pinwheel::thisShard()) return runLane(stores_.local());
     return std::ranges::all_of(stores_.invokeOn(involved_, runLane), std::identity{});
 }

@@ -39,7 +39,7 @@ private:
         std::string text;
         std::size_t merged = 0;
 
-        [[nodiscard]] bool run(Store& store);
+        [[nodiscard]] bool run(Store& store, std::atomic<std::size_t>& replyBytes);
     };
     struct Turn {
         unsigned shard;

@@ -12,16 +12,25 @@ void Session::run() {
 
         const std::size_t length = planCommands();
         if (!pipeline_.run(replies_) || replies_.size() + backlog_.size() > maxUnsentBytes) {
-            return pinwheel::logMessage(pinwheel::LogLevel::Warning, "closing " +
-                                                                         stream_.inner().peerAddress().toString() +
-                                                                         ": over 256 MiB of replies are unsent");
+            return disconnect("over 256 MiB of replies are unsent");
         }
         stream_.consume(length);
         closing_ |= stream_.draining() && stream_.buffered().empty();
         sendReplies();
     }
-    if (writer_.joinable() && !writer_.join(std::chrono::seconds{30})) return;
-    if (closing_) closeGracefully(stream_);
+    if (writer_.handle().alive()) {
+        const pinwheel::Fiber<void> discarding = pinwheel::spawn([this] {
+            while (stream_.fill().value_or(0) != 0) stream_.consume(SIZE_MAX);
+        });
+        writer_.join();
+    }
+    if (closing_ || stream_.inner().unsentBytes() != 0) closeGracefully(stream_);
+}
+
+void Session::disconnect(const std::string& reason) {
+    pinwheel::logMessage(pinwheel::LogLevel::Warning,
+                         "closing " + stream_.inner().peerAddress().toString() + ": " + reason);
+    stream_.close();
 }
 
 std::size_t Session::planCommands() {
@@ -60,7 +69,13 @@ void Session::sendReplies() {
 void Session::sendBacklog() {
     while (!replies_.empty()) {
         backlog_.swap(replies_);
-        closing_ |= !stream_.inner().writeAll(backlog_);
+        for (std::string_view rest = backlog_; !rest.empty();) {
+            const auto sent = stream_.inner().write(rest, std::chrono::seconds{60});
+            if (!sent)
+                return sent.error() == std::errc::timed_out ? disconnect("it has read nothing for 60 s")
+                                                            : stream_.close();
+            rest.remove_prefix(*sent);
+        }
         recycle(backlog_);
     }
 }

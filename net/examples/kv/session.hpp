@@ -20,6 +20,7 @@ private:
     /// Never waits, since a client may send all its commands before it reads any reply.
     void sendReplies();
     void sendBacklog();
+    void disconnect(const std::string& reason);
 
     pinwheel::BufferedStream<pinwheel::TcpStream> stream_;
     Parser parser_;

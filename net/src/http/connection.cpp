@@ -6,18 +6,18 @@ HttpConnection::HttpConnection(HttpService& service, Transport transport, int fd
     : service_{service},
       stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}}, fd_{fd} {}
 
-void HttpConnection::run() {
+void HttpConnection::run(bool requestIsDue) {
     constexpr std::size_t mostSpare = 64;
     constexpr std::size_t largestBodyKept = std::size_t{64} * 1024;
     if (!service_.spare) service_.spare = std::make_shared<std::vector<std::unique_ptr<Exchange>>>();
     auto& spare = *service_.spare;
 
     Next next = Next::KeepOpen;
-    while (next == Next::KeepOpen) {
-        if (stream_.buffered().empty()) {
+    for (Deadline idleUntil; next == Next::KeepOpen || next == Next::KeepWaiting; requestIsDue = false) {
+        if (stream_.buffered().empty() && !requestIsDue) {
             if (!stream_.flush()) return;
-            const Result<void> arrived = stream_.awaitRequest(service_.options.idleTimeout);
-            if (!arrived && (arrived.error() != Error::Stopped || !stream_.isReadable())) return;
+            if (next == Next::KeepOpen || idleUntil.isNever()) idleUntil = service_.options.idleTimeout;
+            if (next = awaitRequest(idleUntil); next != Next::KeepOpen) break;
         }
         if (spare.empty()) spare.push_back(std::make_unique<Exchange>());
         std::unique_ptr<Exchange> exchange = std::move(spare.back());
@@ -26,15 +26,21 @@ void HttpConnection::run() {
         if (spare.size() < mostSpare && exchange->parser.request().body().size() <= largestBodyKept)
             spare.push_back(std::move(exchange));
     }
-    if (stream_.flush() && next == Next::CloseGracefully) closeGracefully(stream_);
+    if (next != Next::Abandon && stream_.flush() && next == Next::CloseGracefully) closeGracefully(stream_);
+}
+
+HttpConnection::Next HttpConnection::awaitRequest(Deadline deadline) {
+    const Result<void> arrived = stream_.awaitRequest(deadline);
+    if (arrived || (arrived.error() == Error::Stopped && stream_.isReadable())) return Next::KeepOpen;
+    return unsentBytesOf(fd_) != 0 ? Next::CloseGracefully : Next::Close;
 }
 
 HttpConnection::Next HttpConnection::serveOne(Exchange& exchange) {
     auto& [parser, writer] = exchange;
     parser.reset(service_.options.maxHeaderBytes, service_.options.maxBodyBytes);
     const Result<void> received = receive(parser);
-    if (!received && received.error() == std::errc::no_message) return Next::KeepOpen; // only blank lines
-    if (!received && received.error() != std::errc::timed_out) return Next::Close;
+    if (!received && received.error() == std::errc::no_message) return Next::KeepWaiting; // only blank lines
+    if (!received && received.error() != std::errc::timed_out) return Next::Abandon;
 
     HttpRequest& request = parser.request();
     const bool complete = parser.state() == RequestParser::State::Complete;
@@ -48,7 +54,12 @@ HttpConnection::Next HttpConnection::serveOne(Exchange& exchange) {
     }
     writer.finish();
 
-    if (writer.broken()) return Next::Close;
+    if (writer.broken()) {
+        // To HTTP/1.0 a close is the end of the body, so only a reset, which this causes, shows that it was cut.
+        const sockaddr nowhere{AF_UNSPEC, {}};
+        if (!request.isHttp11()) (void)connect(fd_, &nowhere, sizeof nowhere);
+        return Next::Abandon;
+    }
     if (writer.keepAlive()) return Next::KeepOpen;
     const bool clientIsDone = complete && !parser.keepAlive() && stream_.buffered().empty();
     return clientIsDone ? Next::Close : Next::CloseGracefully;

@@ -25,13 +25,15 @@ struct HttpService {
 class HttpConnection : Pinned {
 public:
     HttpConnection(HttpService& service, Transport transport, int fd);
-    /// Until the connection ends. Waits.
-    void run();
+    /// Until the connection ends. `requestIsDue` keeps a drain from taking it for idle. Waits.
+    void run(bool requestIsDue = false);
 
 private:
-    enum class Next : std::uint8_t { KeepOpen, Close, CloseGracefully };
+    enum class Next : std::uint8_t { KeepOpen, KeepWaiting, Close, CloseGracefully, Abandon };
     using Exchange = HttpService::Exchange;
 
+    /// `KeepOpen` once a request begins to arrive.
+    [[nodiscard]] Next awaitRequest(Deadline deadline);
     [[nodiscard]] Next serveOne(Exchange& exchange);
     /// Returns once the request is complete or refused, or with why it never will be.
     [[nodiscard]] Result<void> receive(RequestParser& parser);

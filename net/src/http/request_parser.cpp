@@ -224,6 +224,7 @@ std::size_t RequestParser::feedBody(std::string_view bytes) {
     while (state_ == State::Body && taken != bytes.size()) {
         // A chunk's size line, and the trailers, are taken only whole. They must fit in what a head may have.
         const std::string_view offered = bytes.substr(taken, maxHeaderBytes_);
+        if (offered == "0\r\n\r" && grammar_->chunked()) break; // it needs more, and Beast 1.74 would fail an assertion
         BeastError error;
         taken += grammar_->take(offered, error);
         if (error == http::error::need_more) {

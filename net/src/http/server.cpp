@@ -18,7 +18,9 @@ TcpServer::Handler httpHandler(const HttpRouter& routes, const HttpOptions& opti
             const Deadline deadline = service.options.headerTimeout;
             if (!stream.awaitRequest(deadline) && !stream.isReadable()) return;
             Result<TlsStream> secure = TlsStream::accept(std::move(stream), *service.options.tls, deadline);
-            if (secure) detail::HttpConnection{service, {std::in_place, std::move(*secure)}, fd}.run();
+            if (!secure) return;
+            const bool drainBegan = secure->draining();
+            detail::HttpConnection{service, {std::in_place, std::move(*secure)}, fd}.run(drainBegan);
             return;
         }
 #endif

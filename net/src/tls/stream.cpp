@@ -51,6 +51,8 @@ public:
         return detail::StreamAccess::socketOf(tcp).persist(wanted_, deadline, what, tryCall);
     }
 
+    [[nodiscard]] bool wantsOutput() const noexcept { return wanted_ == detail::output; }
+
     [[nodiscard]] Attempt tryShutdown() {
         return attempt([](SSL* session, std::size_t*) {
             const int returned = SSL_shutdown(session);
@@ -94,7 +96,10 @@ private:
             });
             BIO_meth_set_write_ex(made, [](BIO* bio, const char* data, std::size_t size, std::size_t* count) {
                 auto& self = *static_cast<Session*>(BIO_get_data(bio));
-                return self.conclude(bio, self.tcp.tryWrite(std::string_view{data, size}), count, BIO_FLAGS_WRITE);
+                const Attempt written = self.tcp.tryWrite(std::string_view{data, size});
+                // A client may write and close without waiting for session tickets, and must still be read.
+                const bool harmless = !written && SSL_get_state(self.ssl.get()) == TLS_ST_SW_SESSION_TICKET;
+                return self.conclude(bio, harmless ? size : written, count, BIO_FLAGS_WRITE);
             });
             BIO_meth_set_ctrl(made, [](BIO*, int command, long, void*) { return command == BIO_CTRL_FLUSH ? 1L : 0L; });
             return made;
@@ -191,7 +196,11 @@ Result<void> TlsStream::awaitRequest(Deadline deadline) {
     detail::requireFiber("TlsStream::awaitRequest");
     if (!session_) return failure(Error::Closed);
     while (draining() || !isReadable()) {
-        if (const Result<void> arrived = session_->tcp.awaitRequest(deadline); !arrived) return arrived;
+        const bool mustWrite = !draining() && session_->wantsOutput(); // as in the middle of a key update
+        const Result<void> arrived =
+            mustWrite ? detail::StreamAccess::socketOf(session_->tcp).state()->output.waiters.wait(deadline, "TLS")
+                      : session_->tcp.awaitRequest(deadline);
+        if (!arrived) return arrived;
     }
     return {};
 }

@@ -26,7 +26,8 @@ enum class Balancing : std::uint8_t {
 struct ServerOptions {
     Balancing balancing = Balancing::FewestConnections;
 
-    /// With this many open, the server stops accepting, and further clients wait in the kernel's backlog.
+    /// With this many open, the server stops accepting, and further clients wait in the kernel's backlog. Under
+    /// `ReusePort`, shards that accept at the same moment can each pass it by one.
     std::size_t maxConnections = SIZE_MAX;
 
     /// How long the destructor lets connections finish.

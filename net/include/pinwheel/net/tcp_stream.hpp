@@ -71,6 +71,8 @@ public:
     /// A hint, as a Source's is.
     [[nodiscard]] bool isWritable() const { return socket_.isReady(detail::output); }
 
+    /// What the kernel has taken and not yet sent.
+    [[nodiscard]] std::size_t unsentBytes() const noexcept { return detail::unsentBytesOf(fd()); }
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
     [[nodiscard]] Address peerAddress() const noexcept { return socket_.peerAddress(); }
 

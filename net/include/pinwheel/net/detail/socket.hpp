@@ -11,6 +11,7 @@
 namespace pinwheel::detail {
 
 [[nodiscard]] Address peerAddressOf(int fd) noexcept;
+[[nodiscard]] std::size_t unsentBytesOf(int fd) noexcept;
 
 /// A non-blocking socket, registered once with this thread's reactor, and the two ways to call the kernel on it.
 class Socket {
