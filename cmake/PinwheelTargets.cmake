@@ -5,7 +5,9 @@ set(PINWHEEL_PUBLIC_FLAGS -fstack-clash-protection)
 set(PINWHEEL_SANITIZER_FLAGS "")
 string(TOLOWER "${PINWHEEL_SANITIZE}" sanitizer)
 if(sanitizer STREQUAL "address")
-    set(PINWHEEL_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
+    # The vptr check opens a pipe to probe memory, so it reports sound objects at the descriptor limit.
+    set(PINWHEEL_SANITIZER_FLAGS
+        -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=undefined -fno-omit-frame-pointer)
 elseif(sanitizer STREQUAL "thread")
     set(PINWHEEL_SANITIZER_FLAGS -fsanitize=thread)
 elseif(sanitizer)
@@ -17,6 +19,7 @@ function(pinwheel_compile_strictly target)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
         $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan> # it does not model fences; ours order wake-ups, never data
+        $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict> # misfires in std::string
         $<$<BOOL:${PINWHEEL_WERROR}>:-Werror>)
 endfunction()
 

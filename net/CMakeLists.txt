@@ -1,6 +1,11 @@
 pinwheel_add_layer(net)
 target_link_libraries(pinwheel_net PUBLIC pinwheel::shard)
 
+file(READ src/admin/dashboard.html page)
+file(CONFIGURE OUTPUT dashboard.html.inc CONTENT "R\"html(@page@)html\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/admin/dashboard.html)
+target_include_directories(pinwheel_net PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 if(PINWHEEL_TLS)
     find_package(OpenSSL 3 REQUIRED)
     target_link_libraries(pinwheel_net PRIVATE OpenSSL::SSL)

@@ -7,6 +7,7 @@ namespace pinwheel::program {
 // Each adds its subcommand to `pinwheel`.
 
 void addIdleCommand(const Command& parent);
+void addTopCommand(const Command& parent);
 void addTopologyCommand(const Command& parent);
 
 } // namespace pinwheel::program

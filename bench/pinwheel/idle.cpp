@@ -1,8 +1,7 @@
 #include "commands.hpp"
-#include "progress.hpp"
-#include "table.hpp"
-#include "workload.hpp"
+#include "experiment.hpp"
 
+#include <pinwheel/net/admin_server.hpp>
 #include <program/runtime_flags.hpp>
 #include <program/values.hpp>
 
@@ -10,27 +9,26 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <fstream>
 #include <memory>
 #include <stdexcept>
 
 namespace pinwheel::program {
 namespace {
 
-const std::initializer_list<std::string_view> workloadNames{"echo", "messages", "duty", "none"};
-
 struct IdleSettings {
     RuntimeOptions runtime;
     Workload workload;
     bool json = false;
+    bool csv = false;
+    bool sweep = false;
+    std::optional<Duration> duration;
+    std::optional<std::string> html;
     std::string dutyFlag;    ///< One that was given and concerns only the duty workload.
     std::string requestFlag; ///< Likewise for the workloads that make requests.
 };
 
-std::string nameOf(const Workload& workload) {
-    return std::string{workloadNames.begin()[std::to_underlying(workload.kind)]};
-}
-
-void validate(const IdleSettings& settings, unsigned shards) {
+void validate(const IdleSettings& settings) {
     const Workload& workload = settings.workload;
     if (!settings.dutyFlag.empty() && workload.kind != Workload::Kind::Duty) {
         throw std::invalid_argument{settings.dutyFlag + " needs --workload duty"};
@@ -38,32 +36,45 @@ void validate(const IdleSettings& settings, unsigned shards) {
     if (!settings.requestFlag.empty() && !workload.makesRequests()) {
         throw std::invalid_argument{settings.requestFlag + " needs --workload echo or messages"};
     }
-    if (workload.duty.size() != 1 && workload.duty.size() != shards) {
-        throw std::invalid_argument{fmt::format("--duty has {} values for {} shards; give one, or one for each shard",
-                                                workload.duty.size(), shards)};
-    }
+    if (settings.json && settings.csv) throw std::invalid_argument{"give --json or --csv, not both"};
+    if (settings.sweep && workload.rate)
+        throw std::invalid_argument{"--sweep chooses the rates itself; leave out --rate"};
 }
 
-void run(const IdleSettings& settings) {
-    const Workload& workload = settings.workload;
-    Runtime runtime{settings.runtime};
-    validate(settings, runtime.shardCount());
-    const Measurement measurement = [&] {
-        const Progress progress{runtime, nameOf(workload), workload.duration};
-        return measure(runtime, workload);
-    }();
+void writePage(const std::string& path, std::ios::openmode mode, const std::string& page) {
+    if (!(std::ofstream{path, mode} << page << std::flush))
+        throw std::system_error{errno, std::system_category(), "cannot write " + path};
+}
 
-    Json report = Json::parse(toJson(measurement.window));
-    report["workload"] = nameOf(workload);
-    if (workload.makesRequests()) report["requestsPerSecond"] = measurement.requestsPerSecond;
+void printForPeople(const Json& report, const std::string& title) {
+    if (report.contains("steps")) return fmt::print("{}\n\n{}", title, sweepTable(report));
+    fmt::print("{}\n\n{}\n", title, utilizationTable(report, stdoutTakesColour()));
+    if (report.contains("requestsPerSecond")) {
+        fmt::print("{:.0f} requests a second, each reply checked; p50 {:.1f} us, p99 {:.1f} us\n",
+                   report["requestsPerSecond"].get<double>(), 1e6 * report["p50Seconds"].get<double>(),
+                   1e6 * report["p99Seconds"].get<double>());
+    }
+    fmt::print("Over {:.1f} s the kernel charged {:.1f}% of these CPUs\n", report["seconds"].get<double>(),
+               100 * report["kernelCpu"].get<double>());
+}
+
+void runIdle(IdleSettings& settings) {
+    validate(settings);
+    // A path that cannot be written is refused before the run, and a run that fails leaves an earlier page whole.
+    if (settings.html) writePage(*settings.html, std::ios::app, "");
+    settings.workload.duration = settings.duration.value_or(std::chrono::seconds{settings.sweep ? 1 : 3});
+    Experiment experiment{settings.runtime, settings.workload, settings.html.has_value()};
+    const Json report = settings.sweep ? experiment.sweep() : experiment.runOnce();
+
     if (settings.json) {
         fmt::print("{}\n", report.dump());
-        return;
+    } else if (settings.csv) {
+        fmt::print("{}", settings.sweep ? sweepCsv(report) : utilizationCsv(report));
+    } else {
+        printForPeople(report, experiment.title());
     }
-    fmt::print("Workload {} for {:.1f} s on {}\n\n{}", nameOf(workload), measurement.window.seconds(),
-               runtime.plan().reason, utilizationTable(report, stdoutTakesColour()));
-    if (workload.makesRequests())
-        fmt::print("\n{:.0f} requests a second, each reply checked\n", measurement.requestsPerSecond);
+    if (settings.html)
+        writePage(*settings.html, std::ios::trunc, detail::dashboardPage(experiment.recording(report).dump()));
 }
 
 } // namespace
@@ -79,8 +90,8 @@ void addIdleCommand(const Command& parent) {
         [&](const std::string& value) {
             to.workload.kind = static_cast<Workload::Kind>(parseChoice(value, workloadNames));
         });
-    command.option("--duration", "DURATION", "How long to measure (default: 3s)",
-                   [&](const std::string& value) { to.workload.duration = parsePositiveDuration(value); });
+    command.option("--duration", "DURATION", "How long to measure (default: 3s, or 1s for each step of a sweep)",
+                   [&](const std::string& value) { to.duration = parsePositiveDuration(value); });
     command.option("--clients", "N", "echo, messages: connections or callers on each shard (default: 4)",
                    [&](const std::string& value) {
                        to.workload.clients = parseCount(value, 1, 10'000);
@@ -102,8 +113,15 @@ void addIdleCommand(const Command& parent) {
                        to.dutyFlag = "--period";
                    });
     command.flag("--json", "Print JSON instead of a table", [&] { to.json = true; });
+    command.flag("--csv", "Print CSV instead of a table", [&] { to.csv = true; });
+    command.option("--html", "FILE", "Also write a page of charts over the run",
+                   [&](const std::string& value) { to.html = value; });
+    command.flag("--sweep", "echo, messages: step through offered loads, with spinning and without", [&] {
+        to.sweep = true;
+        to.requestFlag = "--sweep";
+    });
     addRuntimeFlags(command, to.runtime);
-    command.action([settings] { run(*settings); });
+    command.action([settings] { runIdle(*settings); });
 }
 
 } // namespace pinwheel::program

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
     return runProgram("pinwheel", "Measures and shows what pinned shards do with their cores.", argc, argv,
                       [](const Command& command) {
                           addIdleCommand(command);
+                          addTopCommand(command);
                           addTopologyCommand(command);
                           command.action(
                               [] { throw std::invalid_argument{"give a subcommand, such as idle (see --help)"}; });

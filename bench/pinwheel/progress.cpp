@@ -9,19 +9,26 @@
 
 namespace pinwheel::program {
 
-Progress::Progress(const Runtime& runtime, const std::string& title, Duration length) {
-    if (isatty(STDERR_FILENO) == 0) return;
-    thread_ = std::jthread{[&runtime, title, length](const std::stop_token& stop) {
+Progress::Progress(const Runtime& runtime, const std::string& title, Duration length,
+                   std::vector<Utilization>* recording, int samples) {
+    const bool shows = isatty(STDERR_FILENO) != 0;
+    if (!shows && recording == nullptr) return;
+    const Duration interval = recording != nullptr ? std::max<Duration>(length / samples, std::chrono::milliseconds{20})
+                                                   : std::chrono::milliseconds{200};
+    thread_ = std::jthread{[=, &runtime](const std::stop_token& stop) {
         const Utilization start = runtime.utilization();
         std::mutex mutex;
         std::unique_lock lock{mutex};
         std::condition_variable_any never;
-        while (!never.wait_for(lock, stop, std::chrono::milliseconds{200}, [&] { return stop.stop_requested(); })) {
-            const Utilization soFar = runtime.utilization() - start;
+        for (Utilization last = start; !never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); });) {
+            const Utilization previous = std::exchange(last, runtime.utilization());
+            if (recording != nullptr) recording->push_back(last - previous);
+            if (!shows) continue;
+            const Utilization soFar = last - start;
             fmt::print(stderr, "\r{}: {:.1f} of {:.1f} s, {:.0f}% busy\033[K", title, soFar.seconds(),
                        std::chrono::duration<double>{length}.count(), 100 * soFar.total.busyRatio());
         }
-        fmt::print(stderr, "\r\033[K");
+        if (shows) fmt::print(stderr, "\r\033[K");
     }};
 }
 

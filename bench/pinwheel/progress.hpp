@@ -7,10 +7,12 @@
 
 namespace pinwheel::program {
 
-/// While it lives, keeps a line of progress on stderr if that is a terminal. It has its own thread, and wakes no shard.
+/// Follows a run from its own thread, and wakes no shard. It keeps a line of progress on stderr if that is a terminal.
 class Progress {
 public:
-    Progress(const Runtime& runtime, const std::string& title, Duration length);
+    /// If `recording` is given, about `samples` windows are added to it, which may be read once this has gone.
+    Progress(const Runtime& runtime, const std::string& title, Duration length, std::vector<Utilization>* recording,
+             int samples);
 
 private:
     std::jthread thread_;

@@ -4,6 +4,7 @@
 
 #include <pinwheel/net.hpp>
 
+#include <ctime>
 #include <functional>
 
 namespace pinwheel::program {
@@ -22,7 +23,12 @@ public:
         }
     }
 
-    [[nodiscard]] std::uint64_t answered() const noexcept { return answered_; }
+    /// Since the last call.
+    [[nodiscard]] Latencies takeLatencies() { return std::exchange(latencies_, {}); }
+    [[nodiscard]] double takeComputedShare() noexcept {
+        const Clock::time_point start = std::exchange(computedSince_, now());
+        return std::chrono::duration<double>{std::exchange(computed_, {})} / (computedSince_ - start);
+    }
 
     /// Throws what has ended a fiber, if anything has.
     void check() {
@@ -34,7 +40,7 @@ public:
     void stop() { fibers_.clear(); }
 
 private:
-    void keepDuty() const {
+    void keepDuty() {
         const double share = workload_.duty[workload_.duty.size() == 1 ? 0 : thisShard()];
         // A period that runs over, as when the thread is preempted, is taken out of the following ones.
         Duration owed{};
@@ -44,6 +50,7 @@ private:
             Clock::time_point end = start;
             while (end - start < owed) end = now();
             owed -= end - start;
+            computed_ += end - start;
         }
     }
 
@@ -51,16 +58,21 @@ private:
         const unsigned clients = workload_.clients * shardCount();
         const std::chrono::duration<double> gap{workload_.rate ? 1 / *workload_.rate : 0};
         const Clock::time_point start = now();
+        Clock::time_point answered = start;
         // All clients' requests are numbered in one series, which spaces them evenly.
         for (std::uint64_t number = client * shardCount() + thisShard();; number += clients) {
-            if (workload_.rate) sleepUntil(start + gap * number);
+            const Deadline due = workload_.rate ? Deadline{start + gap * number} : answered;
+            if (workload_.rate) sleepUntil(due);
             request(number);
-            ++answered_;
+            answered = now();
+            latencies_.add(answered - due.when());
         }
     }
 
     const Workload& workload_;
-    std::uint64_t answered_ = 0;
+    Latencies latencies_;
+    Duration computed_{};
+    Clock::time_point computedSince_ = now();
     std::vector<Fiber<void>> fibers_;
 };
 
@@ -71,13 +83,18 @@ Measurement measure(Runtime& runtime, const Workload& workload) {
         std::optional<TcpServer> server;
         if (workload.kind == Workload::Kind::Echo) server.emplace(*Address::parse("127.0.0.1:0"), answerEchoRequests);
         const Sharded<Driver> drivers{workload, server ? server->localAddress() : Address{}};
-        const auto answered = [&] { return drivers.mapReduce(&Driver::answered, std::uint64_t{0}, std::plus{}); };
+        const auto takeLatencies = [&] { return drivers.mapReduce(&Driver::takeLatencies, Latencies{}, std::plus{}); };
 
-        const std::uint64_t answeredBefore = answered();
+        (void)takeLatencies();
+        (void)drivers.invokeOnAll(&Driver::takeComputedShare);
+        const std::clock_t chargedBefore = std::clock();
         const Utilization before = runtime.utilization();
         sleepFor(workload.duration);
         Measurement measurement{runtime.utilization() - before};
-        measurement.requestsPerSecond = static_cast<double>(answered() - answeredBefore) / measurement.window.seconds();
+        measurement.kernelCpu = static_cast<double>(std::clock() - chargedBefore) / CLOCKS_PER_SEC /
+                                measurement.window.seconds() / shardCount();
+        measurement.computed = drivers.invokeOnAll(&Driver::takeComputedShare);
+        measurement.latencies = takeLatencies();
         drivers.invokeOnAll(&Driver::check);
         return measurement;
     });

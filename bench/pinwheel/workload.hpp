@@ -1,5 +1,7 @@
 #pragma once
 
+#include "latencies.hpp"
+
 #include <pinwheel/shard.hpp>
 
 #include <cstdint>
@@ -29,7 +31,12 @@ struct Workload {
 
 struct Measurement {
     Utilization window;
-    double requestsPerSecond = 0;
+    /// Of each request, from when it was due to be sent.
+    Latencies latencies = {};
+    /// Duty: the share of the window that each shard spent computing, by the workload's own clock.
+    std::vector<double> computed = {};
+    /// The share of the shards' CPUs that the kernel charged to the process.
+    double kernelCpu = 0;
 };
 
 /// Runs the workload for its duration. Throws if a request fails or a reply is wrong. Blocks; an ordinary thread only.

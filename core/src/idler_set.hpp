@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 
 struct IdlerEntry {
     IdlerId id;
-    Label label;
+    const Label& label; ///< It never goes, since another thread may be reading it.
     bool removed = false;
 };
 

@@ -1,4 +1,6 @@
 #include "idlers.hpp"
+#include <map>
+#include <mutex>
 
 namespace pinwheel::detail {
 namespace {
@@ -7,14 +9,21 @@ namespace {
 constexpr IdlerId epollIdlerId{~std::uint64_t{0}};
 
 constexpr int eventsThatShowLoad = 16;
+constexpr Label epollLabel{Activity::Idler, "epoll"};
+
+const Label& labelOfIdler(const WaitableIdler& idler) {
+    static std::mutex mutex;
+    static auto* const labels = new std::map<const std::type_info*, Label>;
+    const std::lock_guard lock{mutex};
+    return labels->try_emplace(&typeid(idler), Label{Activity::Idler, nullptr, &typeid(idler)}).first->second;
+}
 
 } // namespace
 
 Idlers::Idlers(Scheduler& scheduler, Timekeeper& time) : scheduler_{scheduler}, time_{time} {
     if (!scheduler.config().registerDefaultIdler) return;
     epoll_.emplace(scheduler.config().useEpollPwait2);
-    callbacks_.add(
-        {{epollIdlerId, {Activity::Idler, "epoll"}}, [this](Duration timeout) { return waitInEpoll(timeout); }});
+    callbacks_.add({{epollIdlerId, epollLabel}, [this](Duration timeout) { return waitInEpoll(timeout); }});
 }
 
 IdlerId Idlers::add(IdleCallback callback, const Label& label) {
@@ -30,7 +39,7 @@ IdlerId Idlers::add(WaitableIdler& idler) {
     if (!watched)
         throw std::system_error{watched.error(), "cannot register an idler on descriptor " + std::to_string(fd)};
     const IdlerId id{++lastId_};
-    waitables_.add({{id, {Activity::Idler, nullptr, &typeid(idler)}}, &idler, fd});
+    waitables_.add({{id, labelOfIdler(idler)}, &idler, fd});
     vetoSleep();
     return id;
 }
@@ -64,7 +73,8 @@ bool Idlers::pollWaitables() noexcept {
     return worked;
 }
 
-void Idlers::runCallbacks(Duration timeout, Phase idlePhase) noexcept {
+bool Idlers::runCallbacks(Duration timeout, Phase idlePhase) noexcept {
+    bool allIdle = true;
     callbacks_.forEach([&](CallbackEntry& entry) {
         // Until it returns, a call reads as the last one answered. The answer then corrects that. A sleep in epoll is
         // known to be idle.
@@ -73,10 +83,12 @@ void Idlers::runCallbacks(Duration timeout, Phase idlePhase) noexcept {
         bool idle = false;
         call(entry, [&] { idle = entry.callback(timeout); });
         entry.lastWasIdle = idle;
+        allIdle &= idle;
         time_.book(idle ? idlePhase : Phase::Busy);
         time_.advanceMark();
     });
     callbacksRanAt_ = time_.mark();
+    return allIdle;
 }
 
 bool Idlers::waitInEpoll(Duration timeout) noexcept {

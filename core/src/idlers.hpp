@@ -29,8 +29,8 @@ public:
     /// Polls each waitable idler. True if one worked.
     bool pollWaitables() noexcept;
 
-    /// Calls each callback, and books as `idlePhase` those that say that they were idle.
-    void runCallbacks(Duration timeout, Phase idlePhase) noexcept;
+    /// Calls each callback, and books as `idlePhase` those that say that they were idle. True if all did.
+    bool runCallbacks(Duration timeout, Phase idlePhase) noexcept;
 
     /// Calls off the next sleep, so that the loop first takes another turn.
     void vetoSleep() noexcept { vetoed_ = true; }

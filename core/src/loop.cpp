@@ -47,11 +47,13 @@ void Loop::run() noexcept {
     time_.book(Phase::Busy);
 
     while (!stopping() || !windDown()) {
+        const Cycles start = time_.mark();
         bool worked = pollWaitables();
         worked |= fireTimers();
         worked |= runBatch();
         if (worked) {
             stayBusy();
+            time_.countTurn(start);
         } else {
             idle();
         }
@@ -98,7 +100,8 @@ void Loop::stayBusy() noexcept {
 void Loop::idle() noexcept {
     if (idlers_.takeVeto() || skipToNearestTimer()) return;
     if (idlers_.callbackCount() > 1) {
-        idlers_.runCallbacks(Duration::zero(), Phase::Spin);
+        const Cycles start = time_.mark();
+        if (!idlers_.runCallbacks(Duration::zero(), Phase::Spin)) time_.countTurn(start);
     } else if (idlers_.epoll() != nullptr && spin_.shouldSpin(time_.mark())) {
         spinOnce();
     } else {
@@ -125,7 +128,7 @@ void Loop::sleep() noexcept {
 
     vitals_->sleeps.add();
     if (idlers_.callbackCount() == 1) {
-        idlers_.runCallbacks(timeout, Phase::Sleep);
+        if (!idlers_.runCallbacks(timeout, Phase::Sleep)) return; // it had work instead
     } else {
         if (forEver) misuse("the reactor", "would sleep for ever: it has no idler, no timer and nothing to run");
         time_.book(Phase::Sleep);
@@ -134,6 +137,7 @@ void Loop::sleep() noexcept {
         time_.advanceMark();
     }
     if (forEver || scheduler_.now() < until) vitals_->wakeups.add();
+    time_.book(Phase::Busy); // a guess, which an empty turn corrects
 }
 
 bool Loop::skipToNearestTimer() noexcept {

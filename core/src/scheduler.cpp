@@ -222,10 +222,12 @@ void Scheduler::addJob(Job& job) {
     queue_.admit();
     jobs_.push_back(job);
     queue_.push(job);
+    vitals_.awakeTasks.add();
 }
 
 void Scheduler::removeJob(Job& job) noexcept {
     job.unlink();
+    vitals_.awakeTasks.subtract();
     queue_.dismiss();
 }
 

@@ -34,15 +34,23 @@ double ReactorStats::seconds(Cycles cycles) const noexcept { return ratio(cycles
 ReactorStats operator-(ReactorStats later, const ReactorStats& earlier) noexcept {
     for (const auto field : phaseFields) subtract(later.*field, earlier.*field);
     for (const auto field : countFields) subtract(later.*field, earlier.*field);
+    for (std::size_t i = 0; i < LoopLatency::bucketCount; ++i)
+        subtract(later.loopLatency.counts[i], earlier.loopLatency.counts[i]);
+    subtract(later.loopLatency.sumCycles, earlier.loopLatency.sumCycles);
     return withSums(later);
 }
 
 ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept {
     if (left.cyclesPerSecond == 0) left.cyclesPerSecond = right.cyclesPerSecond;
     const double scale = ratio(left.cyclesPerSecond, right.cyclesPerSecond, 1);
-    for (const auto field : phaseFields) {
-        left.*field += scale == 1 ? right.*field : static_cast<Cycles>(static_cast<double>(right.*field) * scale);
-    }
+    const auto rescaled = [&](Cycles cycles) {
+        return scale == 1 ? cycles : static_cast<Cycles>(static_cast<double>(cycles) * scale);
+    };
+    for (const auto field : phaseFields) left.*field += rescaled(right.*field);
+    for (std::size_t i = 0; i < LoopLatency::bucketCount; ++i)
+        left.loopLatency.counts[i] += right.loopLatency.counts[i];
+    left.loopLatency.sumCycles += rescaled(right.loopLatency.sumCycles);
+    left.runQueueLength += right.runQueueLength;
     for (const auto field : countFields) left.*field += right.*field;
     for (std::size_t state = 0; state < left.fibersHistogram.counts.size(); ++state) {
         left.fibersHistogram.counts[state] += right.fibersHistogram.counts[state];
@@ -67,7 +75,16 @@ ReactorStats detail::Vitals::stats() const {
     stats.fibersHistogram[FiberState::Running] = onCpu;
     stats.fibersHistogram[FiberState::Runnable] = awake - onCpu;
     stats.fibersHistogram[FiberState::Waiting] = live - awake;
+    stats.runQueueLength = awake - onCpu + awakeTasks.get();
+    std::ranges::transform(turns, stats.loopLatency.counts.begin(), &Tally::get);
+    stats.loopLatency.sumCycles = turnCycles.get();
     return withSums(stats);
+}
+
+std::string detail::Vitals::describeRunning() const {
+    const std::lock_guard lock{labels};
+    const Label* label = running.load(std::memory_order_acquire);
+    return label != nullptr ? label->describe() : "";
 }
 
 } // namespace pinwheel

@@ -29,6 +29,7 @@ void TaskControl::run() noexcept {
         runGuarded(scheduler, label_, [this] { delete this; });
     } else if (next == Tick::WouldBlock && watch_.shouldSleep()) {
         parked = true;
+        scheduler.vitals().awakeTasks.subtract();
     } else {
         scheduler.queue().push(*this);
     }

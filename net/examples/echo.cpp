@@ -18,7 +18,7 @@ void echo(TcpStream stream) {
 
 void serve(const program::ServerSetup& setup) {
     const TcpServer server{setup.address, echo, setup.options};
-    program::serveUntilSignalled(server.localAddress());
+    setup.serveUntilSignalled(server);
 }
 
 } // namespace

@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
     };
     const auto serve = [&](const program::ServerSetup& setup) {
         const HttpServer server{setup.address, routes(), {.tls = tls.load(), .server = setup.options}};
-        program::serveUntilSignalled(server.localAddress());
+        setup.serveUntilSignalled(server);
     };
     return program::runServer(argc, argv,
                               {"pinwheel-http", "An HTTP server on every core.", "127.0.0.1:8080", serve, addFlags});

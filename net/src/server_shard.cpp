@@ -51,10 +51,12 @@ void ServerShard::serve(Place place) {
         ServerShard& self;
         Place place;
         ~Departure() {
+            connectionCount().subtract();
             self.running_.erase(place);
             if (self.running_.empty()) self.drainers_.wakeAll();
         }
     } const departure{*this, place};
+    connectionCount().add();
 
     Result<TcpStream> stream = StreamAccess::open(std::move(place->arrival.connection), link_);
     if (!stream) throw std::system_error{stream.error(), "cannot watch a new connection"};

@@ -43,12 +43,13 @@ unsigned chooseRingCapacity(const RuntimeOptions& options, unsigned shards) {
 
 } // namespace
 
-Cluster::Cluster(const RuntimeOptions& options) : Cluster{withEnvironment(options), Machine{}} {}
+Cluster::Cluster(Runtime& runtime, const RuntimeOptions& options)
+    : Cluster{runtime, withEnvironment(options), Machine{}} {}
 
-Cluster::Cluster(const RuntimeOptions& options, const Machine& machine)
-    : plan_{planPlacement(machine.asThisProcessSeesIt(), options)}, serial_{newSerial()},
+Cluster::Cluster(Runtime& runtime, const RuntimeOptions& options, const Machine& machine)
+    : runtime_{runtime}, plan_{planPlacement(machine.asThisProcessSeesIt(), options)}, serial_{newSerial()},
       ringCapacity_{chooseRingCapacity(options, shardCount())}, doorbells_(shardCount()), quiescence_{doorbells_},
-      members_(shardCount()), ready_{shardCount()} {
+      watchdog_{options.stalls, shardCount(), plan_.helperCpus}, members_(shardCount()), ready_{shardCount()} {
     logMessage(LogLevel::Info, "starting " + plan_.reason);
     startThreads(options, machine);
     ready_.wait();
@@ -131,9 +132,11 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
     gate_.wait();
     if (!allStarted_ || !reactor) return;
 
+    watchdog_.watchThisThread(number, member.vitals);
     currentShard = member.shard.get();
     setStopPartner(currentShard);
     reactor->run();
+    watchdog_.stopWatching(number);
     member.steal.stop();
     setStopPartner(nullptr);
     reactor.reset();
@@ -156,6 +159,7 @@ void Cluster::join() noexcept {
     for (Member& member : members_) {
         if (member.thread.joinable()) member.thread.join();
     }
+    watchdog_.stop();
 }
 
 Cluster::Member& Cluster::memberOrThrow(unsigned shard) {
@@ -197,8 +201,15 @@ Utilization Cluster::utilization() const {
     view.shards.reserve(shardCount());
     for (unsigned number = 0; number < shardCount(); ++number) {
         const std::optional<Cpu>& cpu = plan_.shards[number];
-        view.shards.push_back({number, cpu ? std::optional{cpu->id} : std::nullopt, members_[number].vitals->stats(),
-                               members_[number].steal.read()});
+        const Member& member = members_[number];
+        view.shards.push_back({.shard = number,
+                               .cpu = cpu ? std::optional{cpu->id} : std::nullopt,
+                               .stats = member.vitals->stats(),
+                               .steal = member.steal.read(),
+                               .node = cpu ? std::optional{cpu->node} : std::nullopt,
+                               .messagesIn = member.shard->mailbox.received(),
+                               .messagesOut = member.shard->mailbox.sent(),
+                               .connections = member.shard->connections.get()});
         view.total = view.total + view.shards.back().stats;
     }
     return view;

@@ -2,8 +2,10 @@
 
 #include "doorbell.hpp"
 #include "machine.hpp"
+#include "metric_registry.hpp"
 #include "quiescence.hpp"
 #include "steal_meter.hpp"
+#include "watchdog.hpp"
 
 #include <pinwheel/core/detail/inbox.hpp>
 #include <pinwheel/core/detail/shared_channel.hpp>
@@ -11,7 +13,7 @@
 #include <pinwheel/shard/detail/instances.hpp>
 #include <pinwheel/shard/detail/load.hpp>
 #include <pinwheel/shard/placement.hpp>
-#include <pinwheel/shard/utilization.hpp>
+#include <pinwheel/shard/runtime.hpp>
 
 #include <atomic>
 #include <latch>
@@ -28,7 +30,7 @@ class Shard;
 /// The inside of a Runtime: its threads, from start to join, and what they share. Any thread may call it.
 class Cluster : Pinned {
 public:
-    explicit Cluster(const RuntimeOptions& options);
+    Cluster(Runtime& runtime, const RuntimeOptions& options);
     ~Cluster();
 
     void requestStop() noexcept;
@@ -49,6 +51,10 @@ public:
     [[nodiscard]] unsigned ringCapacity() const noexcept { return ringCapacity_; }
     [[nodiscard]] std::span<Doorbell> doorbells() noexcept { return doorbells_; }
     [[nodiscard]] Quiescence& quiescence() noexcept { return quiescence_; }
+    [[nodiscard]] Watchdog& watchdog() noexcept { return watchdog_; }
+    [[nodiscard]] MetricRegistry& metrics() noexcept { return metrics_; }
+    [[nodiscard]] Runtime& runtime() const noexcept { return runtime_; }
+    [[nodiscard]] const Vitals& vitals(unsigned shard) const noexcept { return *members_[shard].vitals; }
 
 private:
     /// All but `thread` is written by that thread before it counts down `ready_`.
@@ -62,17 +68,20 @@ private:
         SharedChannel<std::monostate> queuedPosts{1024}; ///< A token for each, as a semaphore between threads.
     };
 
-    Cluster(const RuntimeOptions& options, const Machine& machine);
+    Cluster(Runtime& runtime, const RuntimeOptions& options, const Machine& machine);
     [[nodiscard]] Member& memberOrThrow(unsigned shard);
     void startThreads(const RuntimeOptions& options, const Machine& machine);
     void threadMain(unsigned number, Config config, const Machine& machine) noexcept;
     void settleThisThread(unsigned number, const Machine& machine);
 
+    Runtime& runtime_;
     const Plan plan_;
     const RuntimeSerial serial_;
     const unsigned ringCapacity_;
     std::vector<Doorbell> doorbells_;
     Quiescence quiescence_;
+    Watchdog watchdog_;
+    MetricRegistry metrics_;
     std::vector<Member> members_;
 
     std::latch ready_;

@@ -13,8 +13,9 @@ constexpr std::size_t ringsNotWorthSweeping = 2;
 
 } // namespace
 
-Mailbox::Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence)
-    : doorbell_{doorbells[shard]}, doorbells_{doorbells}, quiescence_{quiescence},
+Mailbox::Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
+                 Watchdog::Pulse& pulse)
+    : doorbell_{doorbells[shard]}, doorbells_{doorbells}, quiescence_{quiescence}, pulse_{pulse},
       outbox_{shard, doorbells, ringCapacity} {
     watched_.reserve(doorbells.size());
 }
@@ -34,9 +35,17 @@ bool Mailbox::prepareToSleep() {
     doorbell_.waker.announceSleep();
     const bool stopHasMoved =
         std::exchange(awaitsOthers_, false) && (quiet_ ? quiescence_.reached() : outbox_.allTaken());
-    if (watched_.empty() && !doorbell_.hasRung() && !outbox_.canRelieveCongestion() && !stopHasMoved) return true;
+    if (watched_.empty() && !doorbell_.hasRung() && !outbox_.canRelieveCongestion() && !stopHasMoved) {
+        pulse_.sleeps();
+        return true;
+    }
     doorbell_.waker.announceAwake();
     return false;
+}
+
+void Mailbox::woke() {
+    doorbell_.waker.announceAwake();
+    pulse_.wakes();
 }
 
 void Mailbox::flush() noexcept {
@@ -87,6 +96,7 @@ bool Mailbox::receive() noexcept {
             if (!slice.takeOne()) break;
             do {
                 Message message = ring.pop();
+                received_.add();
                 if (message.call != nullptr) {
                     startCall(message, ring, slice);
                 } else {
@@ -130,6 +140,7 @@ void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept
         starting_ = nullptr;
         if (!self.isPristine() || !ring.hasMessage() || ring.front().role != self.role || !slice.takeOne()) return;
         message = ring.pop();
+        received_.add();
         starting_ = message.call;
     }
 }

@@ -3,6 +3,7 @@
 #include "doorbell.hpp"
 #include "outbox.hpp"
 #include "quiescence.hpp"
+#include "watchdog.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/idler.hpp>
@@ -23,7 +24,12 @@ namespace pinwheel::detail {
 ///     a doorbell, the end    the Waker's own
 class Mailbox final : public WaitableIdler, Pinned {
 public:
-    Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence);
+    Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
+            Watchdog::Pulse& pulse);
+
+    /// Any thread.
+    [[nodiscard]] std::uint64_t sent() const noexcept { return outbox_.sent(); }
+    [[nodiscard]] std::uint64_t received() const noexcept { return received_.get(); }
 
     /// Null once the whole runtime has gone quiet, when nobody would take a message.
     [[nodiscard]] Outbox* outbox() noexcept { return !quiet_ || becomeActive() ? &outbox_ : nullptr; }
@@ -34,7 +40,7 @@ public:
     [[nodiscard]] int fd() const override { return doorbell_.waker.fd(); }
     Poll poll() override;
     bool prepareToSleep() override;
-    void woke() override { doorbell_.waker.announceAwake(); }
+    void woke() override;
 
 private:
     struct Watched {
@@ -63,6 +69,8 @@ private:
     Doorbell& doorbell_;
     std::span<Doorbell> doorbells_;
     Quiescence& quiescence_;
+    Watchdog::Pulse& pulse_;
+    Tally received_;
     Outbox outbox_;
 };
 

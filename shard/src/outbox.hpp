@@ -44,6 +44,9 @@ public:
         }
     }
 
+    /// Any thread.
+    [[nodiscard]] std::uint64_t sent() const noexcept { return sent_.get(); }
+
     [[nodiscard]] bool needsFlush() const noexcept { return !unflushed_.empty(); }
     /// Must follow a fence.
     void flush() noexcept;
@@ -78,6 +81,7 @@ private:
 
     void push(Lane& lane, const Message& message) noexcept {
         lane.ring.push(message);
+        sent_.add();
         lane.doorbell.ringFor(lane.ring);
         if (!std::exchange(lane.unflushed, true)) unflushed_.push_back(&lane);
     }
@@ -92,6 +96,7 @@ private:
     std::span<Doorbell> doorbells_;
     unsigned shard_;
     unsigned ringCapacity_;
+    Tally sent_;
 };
 
 } // namespace pinwheel::detail

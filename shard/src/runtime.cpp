@@ -8,7 +8,9 @@
 #include <pinwheel/core/detail/threads.hpp>
 
 namespace pinwheel {
-Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(options)} {}
+const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept { return runtime.cluster_; }
+
+Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(*this, options)} {}
 
 Runtime::~Runtime() {
     requestStop();

@@ -15,7 +15,8 @@ class Shard final : public StopPartner, Pinned {
 public:
     Shard(Cluster& owner, unsigned itsNumber)
         : cluster{owner}, number{itsNumber}, count{owner.shardCount()},
-          mailbox{itsNumber, owner.doorbells(), owner.ringCapacity(), owner.quiescence()} {}
+          mailbox{itsNumber, owner.doorbells(), owner.ringCapacity(), owner.quiescence(),
+                  owner.watchdog().pulse(itsNumber)} {}
 
     void stopBegan() noexcept override { cluster.requestStop(); }
     [[nodiscard]] bool mayExit() noexcept override { return mailbox.everyShardIsQuiet(); }
@@ -25,6 +26,7 @@ public:
     const unsigned count;
     Mailbox mailbox;
     std::unordered_map<InstanceId, void*> instances;
+    Tally connections;
 };
 
 /// Null on a thread that is no shard.

@@ -21,6 +21,29 @@ double Utilization::seconds() const noexcept {
     return shards.empty() ? 0 : total.seconds(total.totalCycles) / static_cast<double>(shards.size());
 }
 
+unsigned Utilization::busiestShard() const noexcept {
+    const auto busiest =
+        std::ranges::max_element(shards, {}, [](const ShardUtilization& each) { return each.stats.busyRatio(); });
+    return busiest != shards.end() ? busiest->shard : 0;
+}
+
+double Utilization::imbalance() const noexcept {
+    double most = 0;
+    for (const ShardUtilization& shard : shards) most = std::max(most, shard.stats.busyRatio() - total.busyRatio());
+    return most;
+}
+
+std::map<unsigned, Utilization> Utilization::byNode() const {
+    std::map<unsigned, Utilization> nodes;
+    for (const ShardUtilization& shard : shards) {
+        if (!shard.node) continue;
+        Utilization& node = nodes[*shard.node];
+        node.shards.push_back(shard);
+        node.total = node.total + shard.stats;
+    }
+    return nodes;
+}
+
 Utilization operator-(Utilization later, const Utilization& earlier) {
     if (later.shards.size() != earlier.shards.size()) {
         throw std::invalid_argument{"cannot subtract the utilization of runtimes with different numbers of shards"};
@@ -29,6 +52,8 @@ Utilization operator-(Utilization later, const Utilization& earlier) {
         ShardUtilization& shard = later.shards[i];
         shard.stats = shard.stats - earlier.shards[i].stats;
         shard.steal -= std::min(shard.steal, earlier.shards[i].steal);
+        shard.messagesIn -= std::min(shard.messagesIn, earlier.shards[i].messagesIn);
+        shard.messagesOut -= std::min(shard.messagesOut, earlier.shards[i].messagesOut);
     }
     later.total = later.total - earlier.total;
     return later;

@@ -1,10 +1,13 @@
 """Runs the built programs as a user would. PINWHEEL_BIN is the directory that has them."""
 
+import contextlib
+import http.client
 import os
 import resource
 import signal
 import socket
 import subprocess
+import time
 import unittest
 
 BIN = os.environ["PINWHEEL_BIN"]
@@ -24,6 +27,22 @@ def tool(*command, **options):
     return result.stdout.decode("latin-1") + result.stderr.decode("latin-1")
 
 
+def fetch(address, path):
+    """Gives the content type and the body."""
+    with contextlib.closing(http.client.HTTPConnection(address, timeout=60)) as client:
+        client.request("GET", path)
+        response = client.getresponse()
+        assert response.status == 200, response.status
+        return response.getheader("Content-Type"), response.read().decode()
+
+
+def until(look):
+    """The first true thing that `look` gives. The test's time limit catches one that never comes."""
+    while not (found := look()):
+        time.sleep(0.05)
+    return found
+
+
 def receive(connection, count=None):
     """`count` bytes, or all until the peer closes."""
     data = bytearray()
@@ -40,9 +59,11 @@ class Server:
 
     def __init__(self, program, *arguments, shards=2, **options):
         command = [os.path.join(BIN, program), "--listen", "localhost:0", "--shards", str(shards), "--no-pin"]
+        command += [] if "--stall" in arguments else ["--stall", "0"]  # so that a slow machine logs nothing
         self.process = subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True, **options)
         self.address = self.announced("listening on ")
         self.port = int(self.address.rpartition(":")[2])
+        self.admin = self.announced("admin on ") if "--admin" in arguments else None
 
     def announced(self, prefix):
         line = self.process.stdout.readline()

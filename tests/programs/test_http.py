@@ -92,10 +92,6 @@ class Http(ProgramTest):
     def test_at_the_descriptor_limit_it_neither_spins_nor_stays_deaf(self):
         server = self.start("pinwheel-http", stderr=subprocess.PIPE)
         self.addCleanup(server.process.stderr.close)
-        # A sanitizer needs descriptors of its own the first time that it meets each type.
-        with server.connect() as first:
-            first.sendall(GET)
-            self.assertIn(b"200 OK", first.recv(1000))
         resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (64, 64))
         clients = [server.connect() for _ in range(200)]
         self.assertIn("RLIMIT_NOFILE", server.process.stderr.readline())

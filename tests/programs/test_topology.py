@@ -39,7 +39,7 @@ class Topology(ProgramTest):
                 with open(task + "/comm") as name:
                     shards[name.read().strip()] = os.sched_getaffinity(int(os.path.basename(task)))
             server.terminate()
-        del shards["pinwheel-echo"]
+        shards = {name: cpus for name, cpus in shards.items() if name[-1].isdigit()}
         self.assertEqual(shards, {"pinwheel-0": {CPUS[-1]}})
 
     def test_refuses_bad_values(self):

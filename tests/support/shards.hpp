@@ -6,9 +6,9 @@
 
 namespace pinwheel::test {
 
-/// Works on a machine of any size.
+/// Works on a machine of any size, and logs no stall however slow that is.
 [[nodiscard]] inline RuntimeOptions unpinned(unsigned shards, std::optional<unsigned> ringCapacity = {}) {
-    return {.shards = shards, .pin = false, .ringCapacity = ringCapacity};
+    return {.shards = shards, .pin = false, .ringCapacity = ringCapacity, .stalls = {.threshold = {}}};
 }
 
 template <std::invocable F>

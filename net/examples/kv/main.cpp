@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
         const Sharded<kv::Store> stores;
         const TcpServer server{setup.address, [&](TcpStream stream) { kv::Session{std::move(stream), stores}.run(); },
                                setup.options};
-        program::serveUntilSignalled(server.localAddress());
+        setup.serveUntilSignalled(server);
     };
     return program::runServer(argc, argv,
                               {"pinwheel-kv",

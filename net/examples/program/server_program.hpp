@@ -13,6 +13,10 @@ namespace pinwheel::program {
 struct ServerSetup {
     Address address;
     ServerOptions options;
+    std::optional<Address> admin = {};
+
+    /// Says that the server is ready, and returns on SIGINT or SIGTERM. A second signal then ends the process. Waits.
+    void serveUntilSignalled(const TcpServer& server) const;
 };
 
 /// What sets one example server apart from the others.
@@ -24,9 +28,6 @@ struct ServerProgram {
     std::function<void(const ServerSetup&)> serve;
     std::function<void(const Command&)> addFlags = nullptr;
 };
-
-/// Says that the server is ready, and returns on SIGINT or SIGTERM. A second signal then ends the process. Waits.
-void serveUntilSignalled(const Address& address);
 
 /// An example server's `main`.
 [[nodiscard]] int runServer(int argc, char** argv, const ServerProgram& program);

@@ -76,8 +76,8 @@ std::vector<double> parsePercentages(std::string_view text) {
     return ratios;
 }
 
-std::size_t parseChoice(std::string_view text, std::initializer_list<std::string_view> words) {
-    const auto* found = std::ranges::find_if(words, [&](auto word) { return equalsIgnoringCase(word, trimmed(text)); });
+std::size_t parseChoice(std::string_view text, std::span<const std::string_view> words) {
+    const auto found = std::ranges::find_if(words, [&](auto word) { return equalsIgnoringCase(word, trimmed(text)); });
     if (found == words.end()) refuse(text, fmt::format("one of {}", fmt::join(words, ", ")));
     return static_cast<std::size_t>(found - words.begin());
 }

@@ -7,6 +7,7 @@
 #include <pinwheel/net/address.hpp>
 
 #include <initializer_list>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,7 +23,10 @@ namespace pinwheel::program {
 [[nodiscard]] std::vector<double> parsePercentages(std::string_view text);
 
 /// The index of the word, in any letter case.
-[[nodiscard]] std::size_t parseChoice(std::string_view text, std::initializer_list<std::string_view> words);
+[[nodiscard]] std::size_t parseChoice(std::string_view text, std::span<const std::string_view> words);
+[[nodiscard]] inline std::size_t parseChoice(std::string_view text, std::initializer_list<std::string_view> words) {
+    return parseChoice(text, std::span{words});
+}
 
 /// As `Address::parse`, and also "localhost:80".
 [[nodiscard]] Address parseAddress(std::string_view text);

@@ -3,6 +3,7 @@
 // Sockets, TLS, the sharded server and HTTP.
 
 #include <pinwheel/net/address.hpp>
+#include <pinwheel/net/admin_server.hpp>
 #include <pinwheel/net/buffered_stream.hpp>
 #include <pinwheel/net/http_server.hpp>
 #include <pinwheel/net/resolve.hpp>

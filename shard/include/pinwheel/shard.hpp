@@ -4,6 +4,7 @@
 
 #include <pinwheel/core.hpp>
 #include <pinwheel/shard/foreign_ptr.hpp>
+#include <pinwheel/shard/metrics.hpp>
 #include <pinwheel/shard/options.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/runtime.hpp>

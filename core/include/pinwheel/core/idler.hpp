@@ -27,7 +27,8 @@ public:
     /// Becomes readable to end the sleep. It is watched edge-triggered, so an eventfd need never be read.
     [[nodiscard]] virtual int fd() const = 0;
 
-    /// Does what work there is, without blocking. Called on every turn of the reactor, so it should be cheap.
+    /// Does what work there is, without blocking. Called on every turn of the reactor, so it should be cheap. Until it
+    /// returns, a call reads as whatever the reactor was doing before.
     virtual Poll poll() = 0;
 
     /// Asks the other side for a wake-up, then looks once more. False vetoes the sleep.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/time.hpp>
 
 #include <array>
 #include <cstddef>
@@ -26,6 +27,20 @@ struct FibersHistogram {
     [[nodiscard]] std::uint64_t total() const noexcept { return counts[0] + counts[1] + counts[2]; }
 };
 
+/// How long the turns of a reactor's loop took, of those that did any work. An event that comes during a turn waits for
+/// its end. A plain value.
+struct LoopLatency {
+    static constexpr std::size_t bucketCount = 12;
+    /// A bucket counts the turns below its bound, and not below the one before: 1 us, 4 us, 16 us, and so on. The last
+    /// has none.
+    [[nodiscard]] static constexpr Duration bound(std::size_t bucket) noexcept {
+        return bucket + 1 < bucketCount ? Duration{Duration::rep{1000} << (2 * bucket)} : Duration::max();
+    }
+
+    std::array<std::uint64_t, bucketCount> counts{};
+    Cycles sumCycles = 0;
+};
+
 /// Where a reactor's time has gone, and what it did in that time.
 ///
 /// Counters never go back. Subtract an earlier reading to get a window, in which gauges keep their later value. Add
@@ -45,6 +60,8 @@ struct ReactorStats {
     std::uint64_t numWakeups = 0; ///< Sleeps that ended before their timeout.
 
     FibersHistogram fibersHistogram{}; ///< A gauge.
+    std::uint64_t runQueueLength = 0;  ///< A gauge: runnable fibers, and tasks that are not asleep.
+    LoopLatency loopLatency{};
 
     /// Shares of `totalCycles`, from 0 to 1. A window of no length is idle and asleep.
     [[nodiscard]] double busyRatio() const noexcept;

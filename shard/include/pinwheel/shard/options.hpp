@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
+#include <pinwheel/shard/stalls.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -49,6 +50,7 @@ struct RuntimeOptions {
     /// Messages that can be in flight from one shard to another: a power of two from 2 to 65536. If unset, 256 for up
     /// to 16 shards, falling to 16 for many.
     std::optional<unsigned> ringCapacity = {};
+    StallOptions stalls = {};
 };
 
 /// Fills `cpus` and `shards`, where unset, from `PINWHEEL_CPUS` and `PINWHEEL_SHARDS`, as a Runtime does. Throws

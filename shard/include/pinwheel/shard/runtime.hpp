@@ -11,9 +11,12 @@
 #include <memory>
 
 namespace pinwheel {
+class Runtime;
+
 namespace detail {
 class Cluster;
-}
+[[nodiscard]] const std::shared_ptr<Cluster>& clusterOf(const Runtime& runtime) noexcept;
+} // namespace detail
 
 /// Turns a machine's cores into shards: one pinned thread each, with its own reactor, sharing nothing.
 ///
@@ -93,6 +96,8 @@ public:
     void wait() noexcept;
 
 private:
+    friend const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept;
+
     /// Called once: on a fiber of the shard, or else with the reason why it cannot be.
     using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
 
@@ -103,5 +108,8 @@ private:
 
     std::shared_ptr<detail::Cluster> cluster_;
 };
+
+/// The calling shard's runtime. Never waits; shards only.
+[[nodiscard]] Runtime& theRuntime() noexcept;
 
 } // namespace pinwheel

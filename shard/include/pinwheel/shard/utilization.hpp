@@ -3,6 +3,7 @@
 #include <pinwheel/core/stats.hpp>
 #include <pinwheel/core/time.hpp>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,11 @@ struct ShardUtilization {
 
     /// Time in which the shard was runnable but the kernel ran something else. It overlaps busy and idle time.
     Duration steal{};
+    std::optional<unsigned> node = {}; ///< The NUMA node of `cpu`.
+    /// Between shards: calls, their replies, and posts.
+    std::uint64_t messagesIn = 0;
+    std::uint64_t messagesOut = 0;
+    std::uint64_t connections = 0; ///< A gauge: those that servers are handling.
 
     /// From 0 to 1.
     [[nodiscard]] double stealRatio() const noexcept;
@@ -33,6 +39,12 @@ struct Utilization {
 
     /// The mean of the shards'.
     [[nodiscard]] double stealRatio() const noexcept;
+
+    [[nodiscard]] unsigned busiestShard() const noexcept;
+    /// How far the busiest shard's busy ratio is above the total's: 0 when the load is even.
+    [[nodiscard]] double imbalance() const noexcept;
+    /// The same view for the pinned shards of each NUMA node.
+    [[nodiscard]] std::map<unsigned, Utilization> byNode() const;
 };
 
 /// Throws `std::invalid_argument` unless both have the same number of shards.

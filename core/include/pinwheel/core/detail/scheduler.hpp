@@ -41,7 +41,7 @@ public:
     void wake(Runnable& runnable) noexcept {
         if (!runnable.parked) return;
         runnable.parked = false;
-        if (runnable.isFiber) vitals_.awakeFibers.add();
+        (runnable.isFiber ? vitals_.awakeFibers : vitals_.awakeTasks).add();
         queue_.push(runnable);
     }
 
@@ -176,6 +176,7 @@ inline Scheduler& requireFiber(const char* what) noexcept {
 /// Runs users' code on the loop, under its label. False if it threw, which is reported.
 template <std::invocable F>
 bool runGuarded(Scheduler& scheduler, const Label& label, F&& function) noexcept {
+    scheduler.vitals().guardedRuns.add();
     scheduler.show(&label);
     bool returned = true;
     try {

@@ -27,6 +27,8 @@ struct alignas(64) Vitals {
 
     /// Any thread.
     [[nodiscard]] ReactorStats stats() const;
+    /// What has the CPU, as `Label::describe` puts it; empty for the reactor's own code. Any thread.
+    [[nodiscard]] std::string describeRunning() const;
 
     /// What has the CPU; null for the reactor's own code. Released, for readers that follow it.
     std::atomic<const Label*> running = nullptr;
@@ -35,9 +37,13 @@ struct alignas(64) Vitals {
     Tally awakeFibers; ///< Running or runnable.
     Tally inFiber;     ///< 1 while a fiber, and not the loop, has the CPU.
     Tally ticks;
+    Tally awakeTasks;
+    Tally guardedRuns; ///< Calls of users' code on the loop. With `switches`, it shows that the reactor moves on.
     Tally timersFired;
     Tally sleeps;
     Tally wakeups;
+    Tally turnCycles;
+    std::array<Tally, LoopLatency::bucketCount> turns;
 
     const CycleCounter counter;
     Ledger ledger;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/vitals.hpp>
 #include <pinwheel/core/time.hpp>
 
 namespace pinwheel::detail {
@@ -12,5 +13,8 @@ struct LoadReading {
 
 /// Of a shard of the calling shard's runtime. It takes no lock, and wakes nobody.
 [[nodiscard]] LoadReading readLoad(unsigned shard) noexcept;
+
+/// The calling shard's `ShardUtilization::connections`.
+[[nodiscard]] Tally& connectionCount() noexcept;
 
 } // namespace pinwheel::detail

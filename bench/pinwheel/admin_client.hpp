@@ -1,0 +1,20 @@
+#pragma once
+
+#include "table.hpp"
+
+namespace pinwheel::program {
+
+/// Reads a server's admin endpoint.
+class AdminClient {
+public:
+    /// Takes an address, a name with a port, or the page's URL.
+    explicit AdminClient(std::string_view where);
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+    /// Throws, naming the server, unless it answers with JSON that has "shards". Waits.
+    [[nodiscard]] Json get(std::string_view path) const;
+
+private:
+    std::string name_;
+};
+
+} // namespace pinwheel::program

@@ -1,0 +1,121 @@
+#include "admin_client.hpp"
+#include "commands.hpp"
+
+#include <pinwheel/core.hpp>
+#include <program/values.hpp>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ranges>
+
+namespace pinwheel::program {
+namespace {
+
+struct TopSettings {
+    std::string address;
+    Duration interval = std::chrono::seconds{1};
+    bool once = false;
+    bool json = false;
+    bool fibers = false;
+};
+
+/// The terminal's other screen, with no cursor and no wrapping, for as long as this lives.
+struct FullScreen : detail::Pinned {
+    FullScreen() { fmt::print("\033[?1049h\033[?25l\033[?7l"); }
+    ~FullScreen() { (void)std::fputs("\033[?7h\033[?25h\033[?1049l", stdout); }
+
+    [[nodiscard]] static winsize size() noexcept {
+        winsize size{};
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+        return size.ws_row != 0 ? size : winsize{24, 80, 0, 0};
+    }
+    /// Over the last one, so that nothing flickers.
+    static void show(std::string_view text) {
+        std::string frame = "\033[H";
+        for (const auto line : std::views::split(text, '\n') | std::views::take(size().ws_row - 1)) {
+            frame.append("\033[2K").append(line.begin(), line.end()).append("\n");
+        }
+        if (const long hidden = std::ranges::count(text, '\n') - (size().ws_row - 1); hidden > 0)
+            frame += fmt::format("\033[2K({} more lines)", hidden);
+        fmt::print("{}\033[J", frame);
+    }
+};
+
+std::string textAt(const Json& object, const char* key) {
+    return object.at(key).is_null() ? "" : detail::printable(object[key].get<std::string>());
+}
+
+std::string fiberList(const Json& answer) {
+    std::string list = "shard  state     waits for                 name\n";
+    for (const Json& shard : answer.at("shards")) {
+        const auto add = [&](const std::string& state, const std::string& waitsFor, const std::string& name) {
+            list += fmt::format("{:>5}  {:9} {:25} {}\n", shard.at("shard").get<unsigned>(), state, waitsFor, name);
+        };
+        if (shard.at("stuck") == true) add("STUCK", "", textAt(shard, "running"));
+        for (const Json& fiber : shard.at("fibers"))
+            add(textAt(fiber, "state"), textAt(fiber, "waitingFor"), textAt(fiber, "name"));
+        const auto count = shard.at("count").get<std::size_t>();
+        if (count > shard["fibers"].size()) add("", "", fmt::format("and {} more", count - shard["fibers"].size()));
+    }
+    return list;
+}
+
+std::string overview(const Json& window, const std::string& server, bool fullScreen) {
+    const Json& total = window.at("total");
+    const winsize size = FullScreen::size();
+    const bool fits = !fullScreen || window["shards"].size() + window.at("nodes").size() + 5 <= size.ws_row;
+    return fmt::format("{}: {} connections; shard {} is busiest, {:.1f} points above the mean\n\n{}", server,
+                       total.at("connections").get<std::uint64_t>(), window.at("busiestShard").get<unsigned>(),
+                       100 * window.at("imbalance").get<double>(),
+                       fits
+                           ? utilizationTable(window, stdoutTakesColour())
+                           : utilizationGrid(window, stdoutTakesColour(), size.ws_col, std::max(size.ws_row - 4U, 1U)));
+}
+
+void watchServer(const TopSettings& settings) {
+    const AdminClient client{settings.address};
+    const bool live = !settings.once && !settings.json && isatty(STDOUT_FILENO) != 0;
+    const auto frame = [&] {
+        const Json answer = client.get(settings.fibers ? "/fibers" : "/stats");
+        if (settings.json) return answer.dump(-1, ' ', true) + '\n';
+        return settings.fibers ? fiberList(answer) : overview(answer, client.name(), live);
+    };
+    std::string text = frame();
+    if (settings.once) return fmt::print("{}", text);
+
+    Signals signals{SIGINT, SIGTERM};
+    const auto screen = live ? std::make_unique<FullScreen>() : nullptr;
+    for (;;) {
+        live ? FullScreen::show(text) : fmt::print("{}{}", text, settings.json ? "" : "\n");
+        if (std::fflush(stdout) != 0 || signals.receive(settings.interval)) return;
+        try {
+            text = frame();
+        } catch (const std::runtime_error& error) {
+            if (!live) throw;
+            text = detail::printable(error.what()) + "; trying again";
+        }
+    }
+}
+
+} // namespace
+
+void addTopCommand(const Command& parent) {
+    const Command command = parent.subcommand("top", "Watch a running server's shards, until Ctrl-C");
+    const auto settings = std::make_shared<TopSettings>();
+    TopSettings& to = *settings;
+    command.option("ADDRESS", "", "The server's admin endpoint, such as localhost:9180",
+                   [&](const std::string& value) { to.address = value; });
+    command.option("--interval", "DURATION", "The time between updates (default: 1s)",
+                   [&](const std::string& value) { to.interval = parsePositiveDuration(value); });
+    command.flag("--once", "Print one update, and exit", [&] { to.once = true; });
+    command.flag("--json", "Print each update as a line of JSON", [&] { to.json = true; });
+    command.flag("--fibers", "List the fibers instead, which wakes every shard", [&] { to.fibers = true; });
+    command.action([settings] { Reactor{}.run([&] { watchServer(*settings); }); });
+}
+
+} // namespace pinwheel::program

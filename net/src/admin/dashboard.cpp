@@ -1,0 +1,16 @@
+#include <pinwheel/net/admin_server.hpp>
+
+namespace pinwheel::detail {
+
+std::string dashboardPage(std::string_view recording) {
+    constexpr std::string_view placeholder = "null /* recording */";
+    std::string page =
+#include "dashboard.html.inc"
+        ;
+    // In JSON a '<' can only be within a string, where this escape keeps it from ending the script.
+    std::string safe;
+    for (const char c : recording) safe += c == '<' ? "\\u003c" : std::string{c};
+    return page.replace(page.find(placeholder), placeholder.size(), safe);
+}
+
+} // namespace pinwheel::detail

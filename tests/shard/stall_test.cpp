@@ -1,0 +1,121 @@
+#include <support/shards.hpp>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+namespace pinwheel::test {
+namespace {
+
+struct Stalls : testing::Test {
+    [[nodiscard]] RuntimeOptions watched(Duration threshold, Duration reportInterval = 0s, int signal = 0) {
+        RuntimeOptions options = unpinned(2);
+        options.stalls = {threshold, reportInterval, signal, [this](const Stall& stall) {
+                              const std::lock_guard lock{mutex};
+                              last = stall;
+                              ++count;
+                          }};
+        return options;
+    }
+    /// Holds the thread until there is one more report.
+    template <std::invocable F>
+    Stall holdUntilReported(F step) {
+        for (const int before = count; count == before;) step();
+        const std::lock_guard lock{mutex};
+        return last;
+    }
+
+    std::mutex mutex;
+    Stall last;
+    std::atomic<int> count = 0;
+};
+
+/// How often the detector's thread has gone to sleep.
+long watchdogSleeps() {
+    for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+        std::ifstream status{task.path() / "status"};
+        std::string word;
+        if (status >> word >> word; word != "pinwheel-stalls") continue;
+        while (status >> word && word != "voluntary_ctxt_switches:") {
+        }
+        if (long sleeps = 0; status >> sleeps) return sleeps;
+    }
+    return -1;
+}
+
+TEST_F(Stalls, NameTheShardAndTheCulpritOfEachKind) {
+    Runtime{watched(20ms)}.submitTo(1, [&] {
+        Stall stall = spawn("hog", [&] { return holdUntilReported([] {}); }).join();
+        EXPECT_EQ(stall.shard, 1U);
+        EXPECT_EQ(stall.culprit, "fiber \"hog\"");
+        EXPECT_GE(stall.length, 20ms);
+        EXPECT_FALSE(stall.blocked);
+
+        oneshot([&] { stall = holdUntilReported([] { std::this_thread::sleep_for(500ms); }); });
+        yield();
+        EXPECT_THAT(stall.culprit, testing::StartsWith("task"));
+        EXPECT_TRUE(stall.blocked);
+
+        Event over;
+        const IdlerId id = theReactor().registerIdleCallback([&](Duration) {
+            if (!over.tryWait()) stall = holdUntilReported([] {});
+            return over.set(), true;
+        });
+        (void)over.wait();
+        theReactor().unregisterIdler(id);
+        EXPECT_THAT(stall.culprit, testing::StartsWith("idler"));
+    });
+}
+
+TEST_F(Stalls, AreRateLimitedAndALongQueueIsNone) {
+    Runtime{watched(200ms)}.run([] {
+        Scope many;
+        for (int i = 0; i < 2000; ++i) many.spawn([] { computeFor(400us); });
+        EXPECT_TRUE(many.join());
+    });
+    EXPECT_EQ(count, 0);
+    Runtime{watched(5ms, 1h)}.run([&] {
+        holdUntilReported([] {});
+        for (int i = 0; i < 5; ++i) sleepFor(1ms), computeFor(30ms);
+    });
+    EXPECT_EQ(count, 1);
+}
+
+TEST_F(Stalls, OneThatOutlastsTheRateLimitIsReportedThen) {
+    Runtime{watched(5ms, 200ms)}.run([&] {
+        for (const char* name : {"first", "second"})
+            EXPECT_THAT(spawn(name, [&] { return holdUntilReported([] {}); }).join().culprit, HasSubstr(name));
+    });
+}
+
+TEST_F(Stalls, TheDetectorParksWithTheShardsAndWakesWithThem) {
+    Runtime runtime{watched(8ms)};
+    for (int round = 0; round < 3; ++round) {
+        waitUntil([] {
+            const long before = watchdogSleeps();
+            std::this_thread::sleep_for(200ms);
+            return before > 0 && watchdogSleeps() == before;
+        });
+        EXPECT_EQ(runtime.submitTo(1, [&] { return holdUntilReported([] {}); }).shard, 1U);
+    }
+}
+
+TEST_F(Stalls, BacktracesAreSafeAmongThrowsAllocationsAndSwitches) {
+    Runtime{watched(1ms, 0s, SIGRTMIN)}.run([&] {
+        invokeOnAll([&] {
+            while (count < 30) {
+                spawn([] {
+                    for (const Clock::time_point until = now() + 4ms; now() < until;)
+                        (void)messageOf([] { throw std::runtime_error{std::string(100, 'x')}; });
+                }).join();
+            }
+        });
+        const Stall stall = holdUntilReported([] { computeFor(100ms); });
+        EXPECT_THAT(stall.backtrace, testing::Contains(HasSubstr("[0x")));
+    });
+}
+
+} // namespace
+} // namespace pinwheel::test
