@@ -2,6 +2,8 @@
 
 #include "support.hpp"
 
+#include <deque>
+
 #include <vector>
 
 namespace {
@@ -20,9 +22,10 @@ void yieldAmong(benchmark::State& state) {
         }
         yield();
         while (state.KeepRunningBatch(count)) yield();
+        for (Fiber<void>& other : others) other.cancel(); // or each would take a round of all the rest to end
     });
 }
-BENCHMARK(yieldAmong)->Name("yield/pinwheel")->Arg(2)->Arg(10'000);
+BENCHMARK(yieldAmong)->Name("yield/pinwheel")->Arg(2)->Arg(10'000)->Arg(100'000);
 
 void spawnAndJoin(benchmark::State& state) {
     Reactor{}.run([&] {
@@ -30,5 +33,36 @@ void spawnAndJoin(benchmark::State& state) {
     });
 }
 BENCHMARK(spawnAndJoin)->Name("spawnJoin/pinwheel");
+
+void channelRoundTrip(benchmark::State& state) {
+    Reactor{}.run([&] {
+        const auto there = channel<int>(1);
+        const auto back = channel<int>(1);
+        const Fiber<void> other = spawn([&] {
+            while (const Result<int> number = there.second.receive()) (void)back.first.send(*number ^ 1);
+        });
+        for (int number = 0; state.KeepRunning(); number = *back.second.receive()) (void)there.first.send(number);
+    });
+}
+BENCHMARK(channelRoundTrip)->Name("channel/pinwheel");
+
+void armAndCancel(benchmark::State& state) {
+    Reactor{}.run([&] {
+        std::deque<Alarm> pending;
+        bench::Timeouts timeouts;
+        for (auto i = state.range(0); i > 0; --i) pending.emplace_back([] {}).arm(timeouts.next());
+        Alarm alarm{[] {}};
+        while (state.KeepRunning()) {
+            alarm.arm(timeouts.next());
+            alarm.cancel();
+        }
+    });
+}
+BENCHMARK(armAndCancel)->Name("timer/pinwheel")->Arg(100'000)->Arg(1'000'000);
+
+void sleepLateness(benchmark::State& state) {
+    Reactor{}.run([&] { bench::measureLateness(state, [](Duration length) { sleepFor(length); }); });
+}
+BENCHMARK(sleepLateness)->Name("lateness/pinwheel")->UseRealTime();
 
 } // namespace

@@ -4,6 +4,12 @@
 
 #include <boost/context/detail/fcontext.hpp>
 
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <thread>
 #include <vector>
@@ -11,9 +17,9 @@
 namespace {
 
 using namespace pinwheel;
-using namespace boost::context::detail;
 
 void bareSwitch(benchmark::State& state) {
+    using namespace boost::context::detail;
     std::vector<char> stack(std::size_t{64} * 1024);
     fcontext_t other = make_fcontext(stack.data() + stack.size(), stack.size(), [](transfer_t from) {
         for (;;) from = jump_fcontext(from.fctx, nullptr);
@@ -42,5 +48,50 @@ void cacheLineRoundTrip(benchmark::State& state) {
         });
 }
 BENCHMARK(cacheLineRoundTrip)->Name("roundTrip/cacheLine")->UseRealTime();
+
+class BareSleeper {
+public:
+    BareSleeper() {
+        epoll_event event{.events = EPOLLIN | EPOLLET};
+        epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, eventFd_.get(), &event);
+    }
+    void wake() const noexcept { eventfd_write(eventFd_.get(), 1); }
+    void sleep(const timespec* limit = nullptr) const noexcept {
+        epoll_event event{};
+        limit != nullptr ? syscall(SYS_epoll_pwait2, epoll_.get(), &event, 1, limit, nullptr, 0)
+                         : epoll_wait(epoll_.get(), &event, 1, -1);
+    }
+
+private:
+    pinwheel::detail::Descriptor epoll_{epoll_create1(0)};
+    pinwheel::detail::Descriptor eventFd_{eventfd(0, 0)};
+};
+
+void bareWakeUp(benchmark::State& state) {
+    const std::array<BareSleeper, 2> sleepers;
+    std::atomic<bool> over = false;
+    bench::onTwoCores(
+        state,
+        [&] {
+            while (state.KeepRunning()) sleepers[1].wake(), sleepers[0].sleep();
+            over = true;
+            sleepers[1].wake();
+        },
+        [&] {
+            while (sleepers[1].sleep(), !over) sleepers[0].wake();
+        });
+}
+BENCHMARK(bareWakeUp)->Name("wake/bare")->UseRealTime();
+
+void bareLateness(benchmark::State& state) {
+    const BareSleeper sleeper;
+    prctl(PR_SET_TIMERSLACK, 1UL);
+    bench::measureLateness(state, [&](Duration length) {
+        const timespec limit{0, length.count()};
+        sleeper.sleep(&limit);
+    });
+    prctl(PR_SET_TIMERSLACK, 0UL); // the default
+}
+BENCHMARK(bareLateness)->Name("lateness/bare")->UseRealTime();
 
 } // namespace

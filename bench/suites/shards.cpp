@@ -15,4 +15,39 @@ void roundTrip(benchmark::State& state) {
 }
 BENCHMARK(roundTrip)->Name("roundTrip/pinwheel")->UseRealTime();
 
+void roundTripUnderLoad(benchmark::State& state) {
+    struct Yielder {
+        Fiber<void> fiber = spawn([] {
+            for (;;) yield();
+        });
+    };
+    bench::onTwoShards(state, [&] {
+        const Sharded<Yielder> load;
+        callInALoop(state);
+    });
+}
+BENCHMARK(roundTripUnderLoad)->Name("roundTripLoaded/pinwheel")->UseRealTime();
+
+/// An iteration is one call and its reply.
+void manyInFlight(benchmark::State& state) {
+    bench::onTwoShards(state, [&] {
+        while (state.KeepRunningBatch(bench::callsInFlight * bench::callsEach)) {
+            Scope callers;
+            for (long i = 0; i < bench::callsInFlight; ++i) {
+                callers.spawn([] {
+                    for (long left = bench::callsEach; left != 0;) left = submitTo(1, [left] { return left - 1; });
+                });
+            }
+            (void)callers.join();
+        }
+    });
+}
+BENCHMARK(manyInFlight)->Name("inFlight/pinwheel")->UseRealTime();
+
+/// There and back, with both shards asleep in between.
+void wakeUp(benchmark::State& state) {
+    bench::onTwoShards(state, [&] { callInALoop(state); }, {.spinBeforeSleep = {}});
+}
+BENCHMARK(wakeUp)->Name("wake/pinwheel")->UseRealTime();
+
 } // namespace

@@ -34,6 +34,35 @@ void onTwoShards(benchmark::State& state, F function, const Config& config = {})
     Runtime{{.shards = 2, .reactor = config}}.run(function);
 }
 
+inline constexpr long callsInFlight = 128;
+inline constexpr long callsEach = 1000;
+
+/// One fixed series of timeouts, from one minute to about two.
+class Timeouts {
+public:
+    [[nodiscard]] Duration next() noexcept {
+        state_ = state_ * 6364136223846793005 + 1;
+        return std::chrono::minutes{1} + Duration{state_ >> 28U};
+    }
+
+private:
+    std::uint64_t state_ = 1;
+};
+
+/// Reports, as "p50", the median of the nanoseconds by which `sleep` overruns 200 us.
+template <std::invocable<Duration> F>
+void measureLateness(benchmark::State& state, F sleep) {
+    constexpr Duration length = std::chrono::microseconds{200};
+    std::vector<Duration> samples;
+    while (state.KeepRunning()) {
+        const Clock::time_point due = Clock::now() + length;
+        sleep(length);
+        samples.push_back(Clock::now() - due);
+    }
+    std::ranges::sort(samples);
+    state.counters["p50"] = static_cast<double>(samples[samples.size() / 2].count());
+}
+
 /// This process's resident memory, page tables included.
 [[nodiscard]] inline double residentBytes() {
     double total = 0;

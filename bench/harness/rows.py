@@ -1,0 +1,101 @@
+"""What is compared with what, and the target for each ratio."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from servers import Load, Server
+
+
+@dataclass(frozen=True)
+class Micro:
+    """A case of pinwheel-bench. Its figure is in nanoseconds."""
+
+    name: str
+
+    @property
+    def label(self) -> str:
+        return self.name.split("/")[1]
+
+
+@dataclass(frozen=True)
+class Served:
+    """A server under load. Its figures are "cpu" and "p99", in nanoseconds, and "rate"."""
+
+    server: Server
+    load: Load
+    shards: int
+
+    @property
+    def label(self) -> str:
+        return self.server.value
+
+
+Case = Micro | Served
+Figures = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: Case
+    peer: Case
+    figure: str = "time"
+    at_most: float | None = None
+    at_least: float | None = None
+    divide: Callable[[float, float], float] = lambda ours, peer: ours / peer
+    ratio: str = "ours/peer"
+
+
+def within(limit: float | None, work: str, ours: str, floor: str) -> Row:
+    return Row(work, Micro(ours), Micro(floor), at_most=limit)
+
+
+def faster(times: float, work: str, ours: str, peer: str) -> Row:
+    return Row(work, Micro(ours), Micro(peer), at_least=times, divide=lambda ours, peer: peer / ours, ratio="peer/ours")
+
+
+MICRO_ROWS = [
+    within(2, "yield, 2 fibers", "yield/pinwheel/2", "switch/bare"),
+    faster(4, "yield, 2 fibers", "yield/pinwheel/2", "yield/boostFiber/2"),
+    faster(3, "yield, 10,000 fibers", "yield/pinwheel/10000", "yield/boostFiber/10000"),
+    faster(6, "spawn and join", "spawnJoin/pinwheel", "spawnJoin/boostFiber"),
+    faster(5, "channel round trip", "channel/pinwheel", "channel/boostFiber"),
+    faster(10, "timer arm and cancel", "timer/pinwheel/100000", "timer/asio/100000"),
+    within(2.5, "submitTo round trip", "roundTrip/pinwheel", "roundTrip/cacheLine"),
+    Row(
+        "submitTo round trip, loaded",
+        Micro("roundTripLoaded/pinwheel"),
+        Micro("roundTrip/pinwheel"),
+        at_most=1,
+        divide=lambda loaded, unloaded: loaded / (3 * unloaded + 1000),
+        ratio="ours/(3 peer+1us)",
+    ),
+    faster(8, "submitTo, 128 in flight", "inFlight/pinwheel", "inFlight/asio"),
+    within(1.1, "waking a sleeping shard", "wake/pinwheel", "wake/bare"),
+    within(1.2, "lateness of a 200 us sleep", "lateness/pinwheel", "lateness/bare"),
+    within(1.2, "scaling: 62 silent shards, none", "roundTripAmong/pinwheel/64", "roundTripAmong/pinwheel/2"),
+    within(None, "scaling: 100,000 fibers, 10,000", "yield/pinwheel/100000", "yield/pinwheel/10000"),
+    within(None, "scaling: 1,000,000 timers, 100,000", "timer/pinwheel/1000000", "timer/pinwheel/100000"),
+]
+
+
+def server_rows(shards: int) -> list[Row]:
+    """The targets are for one shard."""
+
+    def row(work: str, ours: Server, peer: Server, load: Load, figure: str, **target: float) -> Row:
+        pair = Served(ours, load, shards), Served(peer, load, shards)
+        limits = target if shards == 1 else {}
+        return Row(f"{work}, {shards} shard{'s' * (shards > 1)}", *pair, figure, limits.get("most"), limits.get("least"))
+
+    plain, pipelined, many = Load("http", 128, 1), Load("http", 128, 16), Load("http", 1280, 1)
+    rows = [
+        row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.BARE, plain, "cpu", most=1.1),
+        row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.NGINX, plain, "cpu", most=1),
+        row("HTTP rate, pipelined by 16", Server.HTTP, Server.NGINX, pipelined, "rate", least=6),
+        row("GET CPU, pipelined by 32", Server.KV, Server.REDIS, Load("get", 50, 32), "cpu", most=0.5),
+        row("SET CPU, pipelined by 32", Server.KV, Server.REDIS, Load("set", 50, 32), "cpu", most=0.5),
+    ]
+    if shards == 1:
+        pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
+        rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu"))
+    return rows

@@ -1,0 +1,106 @@
+"""Starts a server on loopback, loads it for a bounded time, and reads what CPU it took."""
+
+import contextlib
+import csv
+import enum
+import glob
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+BIN = Path(os.environ["PINWHEEL_BIN"])
+HERE = Path(__file__).parent
+CPUS = sorted(os.sched_getaffinity(0))
+
+
+class Server(enum.Enum):
+    HTTP = "pinwheel-http"
+    HTTP_NO_SPIN = "pinwheel-http --spin 0"
+    KV = "pinwheel-kv --spin 0"
+    BARE = "bare epoll"
+    NGINX = "nginx"
+    REDIS = "Redis"
+
+
+@dataclass(frozen=True)
+class Load:
+    kind: str  # http, get or set
+    connections: int
+    depth: int
+
+
+def on(cpus: list[int], command: list[str]) -> list[str]:
+    return ["taskset", "-c", ",".join(map(str, cpus)), *command]
+
+
+def command_of(server: Server, port: int, shards: int, folder: str) -> list[str]:
+    if server is Server.BARE:
+        return [str(BIN / "bare-http"), str(port), str(shards)]
+    if server is Server.REDIS:
+        return ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+    if server is Server.NGINX:
+        config = (HERE / "nginx.conf").read_text().replace("PORT", str(port)).replace("WORKERS", str(shards))
+        Path(folder, "nginx.conf").write_text(config)
+        return ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    program, *flags = server.value.split()
+    return [str(BIN / program), *flags, "--listen", f"127.0.0.1:{port}", "--shards", str(shards)]
+
+
+@contextlib.contextmanager
+def running(server: Server, shards: int) -> Iterator[tuple[int, int]]:
+    """Gives the port and the process id."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        command = on(CPUS[:shards], command_of(server, port, shards, folder))
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            try:
+                while f"0100007F:{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
+                    if process.poll() is not None:
+                        raise RuntimeError(f"{server.value} did not start")
+                    time.sleep(0.01)
+                yield port, process.pid
+            finally:
+                process.terminate()
+
+
+def cpu_nanoseconds(pid: int) -> int:
+    """Of a process's threads, and of its children's."""
+    total = 0
+    for task in map(Path, glob.glob(f"/proc/{pid}/task/*")):
+        total += int((task / "schedstat").read_text().split()[0])
+        total += sum(cpu_nanoseconds(int(child)) for child in (task / "children").read_text().split())
+    return total
+
+
+def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, float, float]:
+    """Gives the number of requests, their rate, and the 99th percentile of latency in nanoseconds."""
+    if load.kind == "http":
+        command = ["wrk", f"-t{min(len(cpus), load.connections)}", f"-c{load.connections}", f"-d{seconds}s"]
+        command += ["-s", str(HERE / "load.lua"), f"http://127.0.0.1:{port}/", "--", str(load.depth)]
+        requests, microseconds, p99, errors = map(float, subprocess.check_output(on(cpus, command)).split()[-4:])
+        if errors:
+            raise RuntimeError(f"wrk counted {errors:.0f} errors")
+        return requests, 1e6 * requests / microseconds, 1e3 * p99
+    count = 800_000 * seconds
+    command = ["redis-benchmark", "-p", str(port), "-t", load.kind, "-n", str(count), "-r", "10000", "--csv"]
+    command += ["-c", str(load.connections), "-P", str(load.depth), *["--threads", str(len(cpus))] * (len(cpus) > 1)]
+    result = next(csv.DictReader(subprocess.check_output(on(cpus, command), text=True).splitlines()))
+    return count, float(result["rps"]), 1e6 * float(result["p99_latency_ms"])
+
+
+def measure_server(server: Server, load: Load, shards: int, seconds: int) -> dict[str, float]:
+    """The client gets the CPUs that the server leaves, or shares them all if it leaves none."""
+    client_cpus = CPUS[shards:] or CPUS
+    with running(server, shards) as (port, pid):
+        if load.kind == "get":  # so that every key is found
+            fill = ["redis-benchmark", "-p", str(port), "-t", "set", "-n", "200000", "-r", "10000", "-P", "32"]
+            subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
+        before = cpu_nanoseconds(pid)
+        requests, rate, p99 = drive(load, port, client_cpus, seconds)
+        return {"cpu": (cpu_nanoseconds(pid) - before) / requests, "rate": rate, "p99": p99}

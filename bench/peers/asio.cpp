@@ -1,0 +1,66 @@
+// Asio doing the work of suites/fibers.cpp and suites/shards.cpp, with each context told that one thread runs it.
+
+#include "../suites/support.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <deque>
+
+namespace {
+
+namespace asio = boost::asio;
+namespace bench = pinwheel::bench;
+
+void asioArmAndCancel(benchmark::State& state) {
+    asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
+    // The timer's own type of executor, which spares it a type-erased one.
+    using SteadyTimer = asio::steady_timer::rebind_executor<asio::io_context::executor_type>::other;
+    bench::Timeouts timeouts;
+    const auto arm = [&](SteadyTimer& timer) {
+        timer.expires_after(timeouts.next());
+        timer.async_wait([](const boost::system::error_code&) {});
+    };
+    std::deque<SteadyTimer> pending;
+    for (auto i = state.range(0); i > 0; --i) arm(pending.emplace_back(context));
+    SteadyTimer timer{context};
+    // Cancelled waits still have to be completed. A batch of them shares the system call that this takes.
+    constexpr int batch = 64;
+    while (state.KeepRunningBatch(batch)) {
+        for (int i = 0; i < batch; ++i) arm(timer), timer.cancel();
+        context.poll();
+    }
+}
+BENCHMARK(asioArmAndCancel)->Name("timer/asio")->Arg(100'000);
+
+struct AsioPair {
+    asio::io_context here{1};
+    asio::io_context there{1};
+    long callers = 0;
+
+    void call(long left) {
+        if (left == 0) return --callers == 0 ? here.stop() : void();
+        asio::post(there, [this, left] { asio::post(here, [this, answer = left - 1] { call(answer); }); });
+    }
+};
+
+void asioInFlight(benchmark::State& state) {
+    AsioPair pair;
+    const std::array busy{asio::make_work_guard(pair.here), asio::make_work_guard(pair.there)};
+    bench::onTwoCores(
+        state,
+        [&] {
+            while (state.KeepRunningBatch(bench::callsInFlight * bench::callsEach)) {
+                for (; pair.callers < bench::callsInFlight; ++pair.callers) pair.call(bench::callsEach);
+                pair.here.run();
+                pair.here.restart();
+            }
+            pair.there.stop();
+        },
+        [&] { pair.there.run(); });
+}
+BENCHMARK(asioInFlight)->Name("inFlight/asio")->UseRealTime();
+
+} // namespace
