@@ -15,7 +15,7 @@ target_compile_options(pinwheel_test_support PUBLIC -O0) # for a quick build; th
 pinwheel_compile_strictly(pinwheel_test_support)
 
 set(alone "*LeastBusy*:*Steal*") # to these, a test on the same core is load
-foreach(layer core shard net)
+foreach(layer core shard net kernel)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     add_executable(${layer}-tests ${sources})
     target_link_libraries(${layer}-tests PRIVATE pinwheel_test_support)

@@ -16,7 +16,7 @@ def measure(case: Case, seconds: int) -> Figures:
     if isinstance(case, Served):
         return measure_server(case.server, case.load, case.shards, seconds)
     flags = [f"--benchmark_filter=^{case.name}(/real_time)?$", "--benchmark_min_time=0.15", "--benchmark_format=json"]
-    output = subprocess.run([BIN / "pinwheel-bench", *flags], capture_output=True, check=True).stdout
+    output = subprocess.run([BIN / "pinwheel-bench", *flags], capture_output=True, check=True, timeout=300).stdout
     result = json.loads(output)["benchmarks"][0]
     if result.get("error_occurred"):
         raise RuntimeError(f"{case.name}: {result['error_message']}")
@@ -108,5 +108,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (RuntimeError, subprocess.CalledProcessError) as error:
+    except (RuntimeError, subprocess.SubprocessError) as error:
         sys.exit(f"bench/compare: {error}")

@@ -61,6 +61,7 @@ MICRO_ROWS = [
     faster(6, "spawn and join", "spawnJoin/pinwheel", "spawnJoin/boostFiber"),
     faster(5, "channel round trip", "channel/pinwheel", "channel/boostFiber"),
     faster(10, "timer arm and cancel", "timer/pinwheel/100000", "timer/asio/100000"),
+    faster(10, "timer arm and cancel", "timer/pinwheel/100000", "timer/asioTuned/100000"),
     within(2.5, "submitTo round trip", "roundTrip/pinwheel", "roundTrip/cacheLine"),
     Row(
         "submitTo round trip, loaded",

@@ -14,8 +14,9 @@ namespace {
 namespace asio = boost::asio;
 namespace bench = pinwheel::bench;
 
-void asioArmAndCancel(benchmark::State& state) {
-    asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
+/// Cancelled waits still have to be completed, which takes a system call for each `batch` of them.
+void asioArmAndCancel(benchmark::State& state, int hint, int batch) {
+    asio::io_context context{hint};
     // The timer's own type of executor, which spares it a type-erased one.
     using SteadyTimer = asio::steady_timer::rebind_executor<asio::io_context::executor_type>::other;
     bench::Timeouts timeouts;
@@ -26,14 +27,15 @@ void asioArmAndCancel(benchmark::State& state) {
     std::deque<SteadyTimer> pending;
     for (auto i = state.range(0); i > 0; --i) arm(pending.emplace_back(context));
     SteadyTimer timer{context};
-    // Cancelled waits still have to be completed. A batch of them shares the system call that this takes.
-    constexpr int batch = 64;
     while (state.KeepRunningBatch(batch)) {
         for (int i = 0; i < batch; ++i) arm(timer), timer.cancel();
         context.poll();
     }
 }
-BENCHMARK(asioArmAndCancel)->Name("timer/asio")->Arg(100'000);
+BENCHMARK_CAPTURE(asioArmAndCancel, plain, 1, 1)->Name("timer/asio")->Arg(100'000);
+BENCHMARK_CAPTURE(asioArmAndCancel, tuned, BOOST_ASIO_CONCURRENCY_HINT_UNSAFE, 64)
+    ->Name("timer/asioTuned")
+    ->Arg(100'000);
 
 struct AsioPair {
     asio::io_context here{1};

@@ -110,7 +110,7 @@ void StackPool::installGuard(std::byte* guard) const {
 void StackPool::evict() noexcept {
     const Stack stack = warm_.back();
     warm_.pop_back();
-    const std::uint32_t slabNumber = stack.number / stacksPerSlab;
+    const auto slabNumber = static_cast<std::uint32_t>(stack.number / stacksPerSlab);
     Slab& slab = slabs_[slabNumber];
     if (slab.cold == 0) slabsWithRoom_.push_back(slabNumber);
     slab.cold |= std::uint64_t{1} << (stack.number % stacksPerSlab);

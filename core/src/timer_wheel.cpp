@@ -25,7 +25,10 @@ void TimerWheel::place(TimerNode& node) noexcept {
     const auto digit = static_cast<unsigned>(node.when_ >> (level * digitBits)) % slotsPerLevel;
     node.slot_ = level * slotsPerLevel + digit;
     Slot& slot = slots_[node.slot_];
-    slot.earliest = slot.nodes.empty() ? node.when_ : std::min(slot.earliest, node.when_);
+    if (slot.size++ == 0 || node.when_ <= slot.earliest) {
+        slot.earliest = node.when_;
+        slot.exact = true;
+    }
     slot.nodes.push_back(node);
     occupiedSlots_[level] |= std::uint64_t{1} << digit;
     occupiedLevels_ |= 1U << level;
@@ -33,7 +36,10 @@ void TimerWheel::place(TimerNode& node) noexcept {
 
 void TimerWheel::remove(TimerNode& node) noexcept {
     node.unlink();
-    if (node.slot_ != collectedSlot && slots_[node.slot_].nodes.empty()) markVacant(node.slot_);
+    if (node.slot_ == collectedSlot) return;
+    Slot& slot = slots_[node.slot_];
+    slot.exact &= node.when_ != slot.earliest;
+    if (--slot.size == 0) markVacant(node.slot_);
 }
 
 void TimerWheel::markVacant(unsigned slot) noexcept {
@@ -50,13 +56,11 @@ unsigned TimerWheel::firstSlot() const noexcept {
 Clock::time_point TimerWheel::nearest() noexcept {
     if (empty()) return Clock::time_point::max();
     Slot& slot = slots_[firstSlot()];
-    std::uint64_t earliest = std::numeric_limits<std::uint64_t>::max();
-    unsigned seen = 0;
-    for (const TimerNode& node : slot.nodes) {
-        if (++seen > exactUpTo) break;
-        earliest = std::min(earliest, node.when_);
+    if (!slot.exact && slot.size <= exactUpTo) {
+        slot.earliest = UINT64_MAX;
+        for (const TimerNode& node : slot.nodes) slot.earliest = std::min(slot.earliest, node.when_);
+        slot.exact = true;
     }
-    if (seen <= exactUpTo) slot.earliest = earliest;
     return Clock::time_point{Duration{static_cast<Duration::rep>(slot.earliest)}};
 }
 
@@ -67,6 +71,7 @@ bool TimerWheel::collectDue(Clock::time_point time) noexcept {
         cursor_ = slots_[first].earliest;
         List<TimerNode> nodes;
         nodes.swap(slots_[first].nodes);
+        slots_[first].size = 0;
         markVacant(first);
         while (!nodes.empty()) {
             TimerNode& node = nodes.front();

@@ -7,7 +7,7 @@ target_include_directories(pinwheel_program PUBLIC .)
 target_compile_definitions(pinwheel_program PRIVATE PINWHEEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pinwheel_program PUBLIC pinwheel::net fmt::fmt PRIVATE CLI11::CLI11)
 pinwheel_compile_strictly(pinwheel_program)
-set_source_files_properties(program/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0) # large, and runs once
+set_source_files_properties(program/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is large
 
 pinwheel_add_program(pinwheel-echo echo.cpp)
 pinwheel_add_program(pinwheel-http http.cpp)

@@ -94,8 +94,10 @@ bool Mailbox::receive() noexcept {
         Ring& ring = *each.ring;
         if (ring.hasMessage()) {
             if (!slice.takeOne()) break;
+            outbox_.expectToSend(ring.from); // a reply, or the next call
             do {
-                Message message = ring.pop();
+                Message message;
+                ring.pop(message);
                 received_.add();
                 if (message.call != nullptr) {
                     startCall(message, ring, slice);
@@ -103,6 +105,7 @@ bool Mailbox::receive() noexcept {
                     message.handler(message);
                 }
             } while (ring.hasMessage() && slice.takeOne());
+
             each.spoke = each.roomIsNews = roomIsNews_ = true;
             tellOfRoom(ring); // now, since our fibers may run for long; the next flush makes sure
         }
@@ -134,13 +137,15 @@ void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept
     const FiberControl& self = *thisScheduler->current();
     for (;;) {
         const PendingCall* call = message.call;
+
         message.handler(message);
         outbox_.sendAtOnce(ring.from, message);
         if (starting_ != call) return;
         starting_ = nullptr;
-        if (!self.isPristine() || !ring.hasMessage() || ring.front().role != self.role || !slice.takeOne()) return;
-        message = ring.pop();
+        if (!self.isPristine() || !ring.hasMessage() || ring.nextRole() != self.role || !slice.takeOne()) return;
+        ring.pop(message);
         received_.add();
+
         starting_ = message.call;
     }
 }

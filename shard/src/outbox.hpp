@@ -21,7 +21,7 @@ public:
     Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity);
 
     /// Whether a message would go straight into the ring.
-    [[nodiscard]] bool hasRoom(unsigned shard) {
+    [[nodiscard, gnu::always_inline]] bool hasRoom(unsigned shard) {
         Lane& lane = laneTo(shard);
         return !lane.congested && lane.ring.hasRoom();
     }
@@ -36,12 +36,17 @@ public:
 
     /// Never waits: without room, the message is held here, ahead of waiting senders. For replies and cancellations,
     /// which are bounded by the calls under way, and on which room may itself depend.
-    void sendAtOnce(unsigned shard, const Message& message) noexcept {
+    [[gnu::always_inline]] void sendAtOnce(unsigned shard, const Message& message) noexcept {
         if (hasRoom(shard)) [[likely]] {
             push(laneTo(shard), message);
         } else {
             hold(laneTo(shard), message);
         }
+    }
+
+    /// A hint that a message for `shard` is likely soon.
+    void expectToSend(unsigned shard) const noexcept {
+        if (lanes_[shard]) lanes_[shard]->ring.claim(0);
     }
 
     /// Any thread.
@@ -79,7 +84,9 @@ private:
     [[nodiscard]] Lane& laneTo(unsigned shard) { return lanes_[shard] ? *lanes_[shard] : openLane(shard); }
     Lane& openLane(unsigned shard);
 
-    void push(Lane& lane, const Message& message) noexcept {
+    [[gnu::always_inline]] void push(Lane& lane, const Message& message) noexcept {
+        // In a stream of messages. Any further ahead, and the receiver's prefetcher takes the line back.
+        if (lane.unflushed) lane.ring.claim(3);
         lane.ring.push(message);
         sent_.add();
         lane.doorbell.ringFor(lane.ring);

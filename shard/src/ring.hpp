@@ -26,12 +26,21 @@ public:
     }
     [[nodiscard]] bool allTaken() const noexcept { return head_.load(std::memory_order_acquire) == tail_; }
 
-    void push(const Message& message) noexcept {
+    /// Starts to take a slot's line from the receiver's cache, so that the push to it need not wait.
+    void claim(std::uint32_t ahead) const noexcept {
+#ifdef __x86_64__
+        asm volatile("prefetchw %0" : : "m"(slots_[(tail_ + ahead) & mask_])); // which compilers leave out by default
+#else
+        __builtin_prefetch(&slots_[(tail_ + ahead) & mask_], 1);
+#endif
+    }
+    [[gnu::always_inline]] void push(const Message& message) noexcept {
         Slot& slot = slots_[tail_ & mask_];
         slot.handler = message.handler;
         slot.call = message.call;
-        slot.payload = message.payload;
+        Message::copy(slot.payload, message.payload);
         slot.role = message.role;
+
         slot.stamp.store(++tail_, std::memory_order_release);
     }
 
@@ -41,15 +50,18 @@ public:
         const std::uint32_t head = head_.load(std::memory_order_relaxed);
         return slots_[head & mask_].stamp.load(std::memory_order_acquire) == head + 1;
     }
-    [[nodiscard]] Message front() const noexcept {
-        const Slot& slot = slots_[head_.load(std::memory_order_relaxed) & mask_];
-        return {slot.handler, slot.call, slot.payload, slot.role};
-    }
+    [[nodiscard]] Role nextRole() const noexcept { return slots_[head_.load(std::memory_order_relaxed) & mask_].role; }
+
     /// Frees the slot at once, before the message runs: a call that waits must not hold up the ring.
-    [[nodiscard]] Message pop() noexcept {
-        const Message message = front();
-        head_.store(head_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
-        return message;
+    [[gnu::always_inline]] void pop(Message& message) noexcept {
+        const std::uint32_t head = head_.load(std::memory_order_relaxed);
+        const Slot& slot = slots_[head & mask_];
+        message.handler = slot.handler;
+        message.call = slot.call;
+        message.payload = slot.payload;
+        message.role = slot.role;
+
+        head_.store(head + 1, std::memory_order_release);
     }
 
     const unsigned from;
@@ -68,6 +80,7 @@ private:
         PendingCall* call = nullptr;
         decltype(Message::payload) payload{};
         Role role{};
+
         /// The position plus one. Released by `push`, acquired by `hasMessage`.
         std::atomic<std::uint32_t> stamp = 0;
     };

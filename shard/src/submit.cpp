@@ -105,4 +105,24 @@ void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const
     cancelAndWait(*outbox, calls, answers, what);
 }
 
+/// The usual case of `exchangeCalls`, in a straight line.
+void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
+    Scheduler& scheduler = requireFiber(what);
+    const std::array calls{&call};
+    Outbox* outbox = outboxTo(call.shard, what);
+    if (scheduler.stopping() || scheduler.current()->cancelledScopes != 0 || !deadline.isNever() ||
+        !outbox->hasRoom(call.shard)) [[unlikely]] {
+        return exchangeCalls(calls, deadline, what);
+    }
+    Answers answers;
+    answers.owed = 1;
+    call.answers = &answers;
+    outbox->sendAtOnce(call.shard, call.request);
+    try {
+        (void)wait(answers.waiter, {}, what);
+    } catch (const Cancelled&) {
+        cancelAndWait(*outbox, calls, answers, what);
+    }
+}
+
 } // namespace pinwheel::detail

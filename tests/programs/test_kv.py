@@ -76,6 +76,12 @@ class Kv(ProgramTest):
             self.assertGreater(len(wanted), 1000)
             self.assertEqual(got, wanted, f"seed {seed}")
 
+    def test_many_keys_come_and_go_as_in_redis(self):
+        rng = random.Random(1)
+        patterns = b"SET %d v\n", b"DEL %d\n", b"EXISTS %d\n"
+        script = b"".join(rng.choice(patterns) % rng.randrange(3000) for _ in range(30_000)) + b"DBSIZE\nQUIT\n"
+        self.assertTrue(converse(self.start("pinwheel-kv").connect(), script) == converse(self.start_redis()(), script))
+
     def test_inline_commands_and_framing_errors_match_redis(self):
         ours, theirs = self.start("pinwheel-kv").connect, self.start_redis()
         for script in [

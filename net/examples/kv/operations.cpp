@@ -16,8 +16,8 @@ std::optional<std::int64_t> fromNow(std::int64_t amount, std::int64_t millisecon
 
 void assign(Store& store, Store::Item* found, Words words, std::optional<std::int64_t> expiry) {
     Store::Item& item = found != nullptr ? *found : store.add(words[0]);
-    item.second.value = words[1];
-    if (item.second.value.capacity() > 2 * words[1].size() + 64) item.second.value.shrink_to_fit();
+    item.value = words[1];
+    if (item.value.capacity() > 2 * words[1].size() + 64) item.value.shrink_to_fit();
     store.setExpiry(item, expiry);
 }
 
@@ -25,11 +25,11 @@ std::int64_t add(Store& store, Words words, Reply reply, int sign) {
     const std::optional<std::int64_t> amount = words.size() > 1 ? parseInteger(words[1]) : 1;
     if (amount == INT64_MIN && sign < 0) return fail(reply, "ERR decrement would overflow");
     Store::Item* item = store.find(words[0]);
-    std::optional<std::int64_t> value = item != nullptr ? parseInteger(item->second.value) : 0;
+    std::optional<std::int64_t> value = item != nullptr ? parseInteger(item->value) : 0;
     if (!amount || !value) return fail(reply, notAnInteger);
     if (__builtin_add_overflow(*value, *amount * sign, &*value))
         return fail(reply, "ERR increment or decrement would overflow");
-    (item != nullptr ? *item : store.add(words[0])).second.value = std::to_string(*value);
+    (item != nullptr ? *item : store.add(words[0])).value = std::to_string(*value);
     return reply.integer(*value), 0;
 }
 
@@ -37,7 +37,7 @@ std::int64_t add(Store& store, Words words, Reply reply, int sign) {
 
 std::int64_t get(Store& store, Words words, Reply reply) {
     const Store::Item* item = store.find(words[0]);
-    return item != nullptr ? reply.bulk(item->second.value) : reply.null(), 0;
+    return item != nullptr ? reply.bulk(item->value) : reply.null(), 0;
 }
 
 std::int64_t set(Store& store, Words words, Reply reply) {
@@ -91,7 +91,7 @@ std::int64_t expire(Store& store, Words words, Reply reply) {
 
     Store::Item* item = store.find(words[0]);
     if (item == nullptr) return reply.integer(0), 0;
-    const auto& expiry = item->second.expiry;
+    const auto& expiry = item->expiry;
     const std::int64_t before = expiry ? (*expiry)->first : INT64_MAX;
     if (has(expiry ? "nx" : "xx") || (has("gt") && *when <= before) || (has("lt") && *when >= before))
         return reply.integer(0), 0;
@@ -101,8 +101,8 @@ std::int64_t expire(Store& store, Words words, Reply reply) {
 
 std::int64_t timeToLive(Store& store, Words words, Reply reply) {
     const Store::Item* item = store.find(words[0]);
-    if (item == nullptr || !item->second.expiry) return reply.integer(item == nullptr ? -2 : -1), 0;
-    return reply.integer(((*item->second.expiry)->first - unixMilliseconds() + 500) / 1000), 0;
+    if (item == nullptr || !item->expiry) return reply.integer(item == nullptr ? -2 : -1), 0;
+    return reply.integer(((*item->expiry)->first - unixMilliseconds() + 500) / 1000), 0;
 }
 
 std::int64_t erase(Store& store, Words words, Reply) {
@@ -111,7 +111,7 @@ std::int64_t erase(Store& store, Words words, Reply) {
 }
 
 std::int64_t exists(Store& store, Words words, Reply) { return store.find(words[0]) != nullptr ? 1 : 0; }
-std::int64_t countAll(Store& store, Words, Reply) { return static_cast<std::int64_t>(store.size()); }
+std::int64_t countAll(Store& store, Words, Reply) { return static_cast<std::int64_t>(store.items().size()); }
 std::int64_t eraseAll(Store& store, Words, Reply) { return store.clear(), 0; }
 
 } // namespace kv::operations

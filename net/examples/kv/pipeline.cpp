@@ -2,21 +2,24 @@
 
 namespace kv {
 
-void Pipeline::add(unsigned shard, Operation operation, Words words) {
+void Pipeline::add(unsigned shard, Operation operation, Words words, std::size_t hash) {
     if (lanes_[shard].steps.empty()) involved_.push_back(shard);
-    lanes_[shard].steps.push_back({operation, words, resp3});
+    lanes_[shard].steps.push_back({operation, words, hash, resp3});
     order_.push_back({shard, local_.size()});
 }
 
 void Pipeline::addForKey(Operation operation, Words words) {
-    add(pinwheel::shardOf(std::hash<std::string_view>{}(words[0])), operation, words);
+    const std::size_t hash = hashOf(words[0]);
+    add(pinwheel::shardOf(hash), operation, words, hash);
 }
 
 void Pipeline::addForAll(Operation operation) {
-    for (unsigned shard = 0; shard < lanes_.size(); ++shard) add(shard, operation, {});
+    for (unsigned shard = 0; shard < lanes_.size(); ++shard) add(shard, operation);
 }
 
 bool Pipeline::Lane::run(Store& store, std::atomic<std::size_t>& replyBytes) {
+    for (const Step& step : steps) store.items().prefetchSlot(step.hash);
+    for (const Step& step : steps) store.items().prefetchItem(step.hash);
     for (std::size_t counted = 0; Step & step : steps) {
         step.count = step.operation(store, step.words, {text, step.resp3});
         step.end = text.size();

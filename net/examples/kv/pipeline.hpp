@@ -29,6 +29,7 @@ private:
     struct Step {
         Operation operation;
         Words words;
+        std::size_t hash;
         bool resp3;
         std::size_t end = 0; ///< Of its reply, in the lane's text.
         std::int64_t count = 0;
@@ -47,7 +48,7 @@ private:
     };
     static constexpr unsigned total = ~0U;
 
-    void add(unsigned shard, Operation operation, Words words);
+    void add(unsigned shard, Operation operation, Words words = {}, std::size_t hash = 0);
     [[nodiscard]] bool runLanes();
     void merge(std::string& replies);
 

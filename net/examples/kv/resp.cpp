@@ -87,6 +87,12 @@ std::size_t Parser::parse(std::string_view input, std::vector<std::string_view>&
 
 std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int64_t least, std::size_t most,
                                                const char* kind) {
+    if (const std::string_view next = input.substr(position_ + 1);
+        next.size() >= 4 && next[0] > '0' && next[0] <= '9') { // nearly all have a digit or two
+        if (next[1] == '\r' && next[2] == '\n') return position_ += 4, next[0] - '0';
+        if (next[1] >= '0' && next[1] <= '9' && next[2] == '\r' && next[3] == '\n')
+            return position_ += 5, 10 * (next[0] - '0') + next[1] - '0';
+    }
     constexpr std::size_t longest = 22; // a sign, 19 digits and CRLF
     const std::string_view line = input.substr(position_ + 1, longest);
     const auto end = static_cast<std::size_t>(std::ranges::find(line, '\n') - line.begin());

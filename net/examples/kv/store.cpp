@@ -7,29 +7,28 @@ std::int64_t unixMilliseconds() noexcept {
 }
 
 Store::Item* Store::find(std::string_view key) {
-    const auto found = items_.find(key);
-    if (found == items_.end()) return nullptr;
-    if (const auto& expiry = found->second.expiry; !expiry || (*expiry)->first >= unixMilliseconds()) return &*found;
-    erase(*found);
+    Item* item = items_.find(key);
+    if (item == nullptr || !item->expiry || (*item->expiry)->first >= unixMilliseconds()) return item;
+    erase(*item);
     return nullptr;
 }
 
 void Store::setExpiry(Item& item, std::optional<std::int64_t> when) {
-    auto& expiry = item.second.expiry;
+    auto& expiry = item.expiry;
     if (expiry) expiries_.erase(*std::exchange(expiry, std::nullopt));
     if (!when) return;
-    expiry = expiries_.emplace(*when, item.first);
+    expiry = expiries_.emplace(*when, item.key);
     if (expiry == expiries_.begin()) planSweep();
 }
 
 void Store::erase(Item& item) {
     setExpiry(item, std::nullopt);
-    items_.erase(items_.find(item.first));
+    items_.erase(item);
 }
 
-void Store::clear() noexcept {
+void Store::clear() {
     expiries_.clear();
-    items_.clear();
+    items_ = {};
 }
 
 void Store::sweep() {

@@ -25,7 +25,7 @@ template <std::invocable F>
 detail::ValueOf<F> submitTo(unsigned shard, F function) {
     detail::Call<F> call;
     call.prepare(shard, function);
-    detail::exchangeCalls(std::array<detail::PendingCall*, 1>{&call}, {}, "submitTo");
+    detail::exchangeCall(call, {}, "submitTo");
     return call.outcome().take();
 }
 
@@ -35,7 +35,7 @@ template <std::invocable F>
 [[nodiscard]] Result<detail::ValueOf<F>> submitTo(unsigned shard, F function, Deadline deadline) {
     detail::Call<F> call;
     call.prepare(shard, function);
-    detail::exchangeCalls(std::array<detail::PendingCall*, 1>{&call}, deadline, "submitTo");
+    detail::exchangeCall(call, deadline, "submitTo");
     return call.outcome().takeResult(deadline);
 }
 

@@ -11,8 +11,8 @@
 namespace pinwheel::detail {
 
 struct Stack {
-    std::byte* top;       ///< One past the highest usable byte; the same each time that this stack is used.
-    std::uint32_t number; ///< Its place in the pool.
+    std::byte* top;     ///< One past the highest usable byte; the same each time that this stack is used.
+    std::size_t number; ///< Its place in the pool.
 };
 
 /// Guarded fiber stacks, carved from slabs so that a million of them need only a few mappings.
@@ -59,9 +59,7 @@ private:
     };
 
     /// Tops at one offset in their pages would all compete for the same cache sets.
-    [[nodiscard]] static std::size_t staggerOf(std::uint32_t number) noexcept {
-        return std::size_t{number} * 5 % 32 * 64;
-    }
+    [[nodiscard]] static std::size_t staggerOf(std::size_t number) noexcept { return number * 5 % 32 * 64; }
     [[nodiscard]] std::size_t stride() const noexcept { return guardSize_ + stackSize_; }
     [[nodiscard]] std::size_t slabSize() const noexcept { return stride() * stacksPerSlab; }
 

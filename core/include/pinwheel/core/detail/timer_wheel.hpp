@@ -65,6 +65,8 @@ private:
     struct Slot {
         List<TimerNode> nodes;
         std::uint64_t earliest = 0; ///< No node is earlier.
+        std::uint32_t size = 0;
+        bool exact = true; ///< Some node is that early.
     };
 
     void place(TimerNode& node) noexcept;

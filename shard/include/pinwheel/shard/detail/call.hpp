@@ -37,6 +37,7 @@ struct PendingCall : Pinned {
 /// Sends the calls and returns when none is running any more. If the deadline or a cancellation comes first, cancels
 /// them and still waits. It reports neither: what became of each call tells.
 void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const char* what);
+void exchangeCall(PendingCall& call, Deadline deadline, const char* what);
 
 /// One call of an `F`, which must outlive it.
 ///
@@ -91,14 +92,14 @@ private:
             Outcome<Value> here;
             here.capture(*function);
             if (here.value) [[likely]] {
-                message = Message::of(ReplyWithValue{call, *here.value});
+                message.become(ReplyWithValue{call, *here.value});
                 return;
             }
             call->outcome_.error = std::move(here.error);
         } else {
             call->outcome_.capture(*function);
         }
-        message = Message::of([call]() noexcept { call->replied(); });
+        message.become([call]() noexcept { call->replied(); });
     }
 
     Outcome<Value> outcome_;

@@ -17,6 +17,19 @@ struct PendingCall;
 /// Something for another shard to run. It is plain bytes, and with a ring's stamp fills one cache line.
 struct Message {
     static constexpr std::size_t capacity = 40;
+    using Payload = std::array<std::byte, capacity>;
+
+    /// Word by word: a load that is wider than the store before it must wait until all earlier stores are done, and
+    /// those to a ring are slow.
+    [[gnu::always_inline]] static void copy(Payload& to, const Payload& from) noexcept {
+#pragma GCC unroll 5
+        for (std::size_t offset = 0; offset < capacity; offset += sizeof(std::uint64_t)) {
+            std::uint64_t word = 0;
+            std::memcpy(&word, &from[offset], sizeof word);
+            asm("" : "+r"(word)); // keeps the compiler from joining them
+            std::memcpy(&to[offset], &word, sizeof word);
+        }
+    }
 
     /// What can travel inside a message.
     template <typename T>
@@ -26,13 +39,15 @@ struct Message {
     void (*handler)(Message&) noexcept;
     /// Set for a call, which needs a fiber. Every other message runs on the receiver's loop.
     PendingCall* call;
-    alignas(8) std::array<std::byte, capacity> payload;
+    alignas(8) Payload payload;
     Role role = Role::Ordinary; ///< That of a call's fiber.
 
     template <typename T>
         requires fits<T>
-    void store(const T& value) noexcept {
-        std::memcpy(payload.data(), static_cast<const void*>(std::addressof(value)), sizeof value);
+    [[gnu::always_inline]] void store(const T& value) noexcept {
+        Payload bytes{};
+        std::memcpy(bytes.data(), static_cast<const void*>(std::addressof(value)), sizeof value);
+        copy(payload, bytes);
     }
 
     template <typename T>
@@ -40,12 +55,20 @@ struct Message {
         return *std::launder(reinterpret_cast<T*>(payload.data()));
     }
 
-    /// A message that calls `function` on the receiver's loop.
+    /// Makes this a message that calls `function` on the receiver's loop.
     template <std::invocable F>
         requires fits<F> && std::is_nothrow_invocable_v<F&>
-    [[nodiscard]] static Message of(const F& function) noexcept {
-        Message message{[](Message& self) noexcept { self.as<F>()(); }, nullptr, {}};
-        message.store(function);
+    [[gnu::always_inline]] void become(const F& function) noexcept {
+        handler = [](Message& self) noexcept { self.as<F>()(); };
+        call = nullptr;
+        role = Role::Ordinary;
+        store(function);
+    }
+
+    template <std::invocable F>
+    [[nodiscard, gnu::always_inline]] static Message of(const F& function) noexcept {
+        Message message;
+        message.become(function);
         return message;
     }
 };

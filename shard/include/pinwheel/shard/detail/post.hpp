@@ -24,10 +24,10 @@ public:
     template <typename G>
     Post(std::in_place_t, G&& function) {
         if constexpr (Message::fits<F>) {
-            message_ = Message::of([copy = F{function}]() mutable noexcept { run(copy); });
+            message_.become([copy = F{function}]() mutable noexcept { run(copy); });
         } else {
             boxed_ = std::make_unique<F>(std::forward<G>(function));
-            message_ = Message::of([box = boxed_.get()]() noexcept { run(*std::unique_ptr<F>{box}); });
+            message_.become([box = boxed_.get()]() noexcept { run(*std::unique_ptr<F>{box}); });
         }
     }
 

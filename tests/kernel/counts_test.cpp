@@ -1,0 +1,101 @@
+#include "shim.hpp"
+
+#include <support/sockets.hpp>
+
+#include <thread>
+
+namespace pinwheel::test {
+namespace {
+
+constexpr std::string_view helloRequest = "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n";
+
+HttpRouter helloRoutes() {
+    return HttpRouter{}.get("/",
+                            [](const HttpRequest&, HttpResponse& response) { (void)response.send("Hello, World!"); });
+}
+
+/// On both shards together, once it is warm.
+template <std::invocable F>
+std::uint64_t allocationsOf(F operation) {
+    const auto count = [] { return shim::allocations + submitTo(1, [] { return shim::allocations; }); };
+    for (int i = 0; i < 100; ++i) operation();
+    const std::uint64_t before = count();
+    for (int i = 0; i < 1000; ++i) operation();
+    return count() - before;
+}
+
+TEST(SteadyState, AllocatesNothing) {
+    if (sanitized) GTEST_SKIP() << "the allocator is the sanitizer's";
+    onShards(2, [] {
+        EXPECT_EQ(allocationsOf([] { return std::make_unique<int>(); }), 1000U);
+        EXPECT_EQ(allocationsOf(yield), 0U);
+        EXPECT_EQ(allocationsOf([] { spawn(yield).join(); }), 0U);
+        EXPECT_EQ(allocationsOf([] { sleepFor(1us); }), 0U);
+        EXPECT_EQ(allocationsOf([] { submitTo(1, yield); }), 0U);
+        const auto ends = channel<int>(1);
+        const Fiber<void> receiver = spawn([&] {
+            while (ends.second.receive()) {
+            }
+        });
+        EXPECT_EQ(allocationsOf([&] { return ends.first.send(1); }), 0U);
+
+        const HttpServer server{loopback(), helloRoutes()};
+        BufferedStream client{TcpStream::connect(server.localAddress()).value()};
+        EXPECT_EQ(
+            allocationsOf([&] { EXPECT_TRUE(client.writeAll(helloRequest) && client.readUntil("World!", 1000)); }), 0U);
+    });
+}
+
+TEST(SteadyState, AnHttpRequestCostsAReadAWriteAndAShareOfAWait) {
+    constexpr int connections = 128;
+    constexpr int rounds = 20;
+    RuntimeOptions options = unpinned(1);
+    options.reactor = {.spinBeforeSleep = 0s, .idlerInterval = 10ms}; // so that the count is the same on a slow machine
+    Runtime runtime{options};
+    auto server = runtime.run([] { return std::make_unique<HttpServer>(loopback(), helloRoutes()); });
+    const auto calls = [&] {
+        return runtime.run([] { return shim::ioCalls + theReactor().reactorStats().numSleeps; });
+    };
+    inFiber([&] {
+        std::vector<BufferedStream<TcpStream>> clients;
+        for (int i = 0; i < connections; ++i) clients.emplace_back(TcpStream::connect(server->localAddress()).value());
+        const auto round = [&] {
+            // Under load, requests arrive while the shard is busy.
+            std::atomic<bool> sent = false;
+            std::atomic<bool> held = false;
+            EXPECT_TRUE(runtime.postTo(0, [&] {
+                for (held = true; !sent;) std::this_thread::yield();
+            }));
+            waitUntil([&] { return held.load(); });
+            for (auto& client : clients) EXPECT_TRUE(client.writeAll(helloRequest) && client.flush());
+            sent = true;
+            for (auto& client : clients) EXPECT_TRUE(client.readUntil("World!", 1000));
+            runtime.run([] {});
+        };
+        round();
+        const std::uint64_t before = calls();
+        for (int i = 0; i < rounds; ++i) round();
+        EXPECT_THAT(static_cast<double>(calls() - before) / (connections * rounds),
+                    testing::AllOf(testing::Ge(2), testing::Le(2.1)));
+    });
+    runtime.run([&] { server.reset(); });
+}
+
+TEST(SteadyState, AShardThatIsAwakeGetsNoEventFdWrite) {
+    struct Awake {
+        Fiber<void> fiber = spawn([] {
+            for (;; yield()) std::this_thread::yield();
+        });
+    };
+    onShards(2, [] {
+        while (shim::eventFdWrites == 0) submitTo(1, [] { sleepFor(1ms); });
+        const Sharded<Awake> awake;
+        submitTo(1, yield);
+        const std::uint64_t before = shim::eventFdWrites;
+        for (int i = 0; i < 500; ++i) submitTo(1, [] {});
+        EXPECT_EQ(shim::eventFdWrites, before);
+    });
+}
+
+} // namespace
+} // namespace pinwheel::test
