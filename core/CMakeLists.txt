@@ -9,3 +9,5 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # One unmarked object keeps a whole program from claiming that it can run with a shadow stack, as the switch cannot.
     target_compile_options(pinwheel_core PRIVATE -fcf-protection=none)
 endif()
+
+install(FILES gdb/pinwheel.py DESTINATION ${CMAKE_INSTALL_DATADIR}/pinwheel/gdb)

@@ -26,6 +26,11 @@ foreach(layer core shard net kernel)
         DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
+if(NOT sanitizer AND NOT CMAKE_CROSSCOMPILING) # they are the same in every build
+    add_test(NAME models COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/models/test_models.py)
+    set_tests_properties(models PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
+endif()
+
 if(PINWHEEL_BUILD_PROGRAMS)
     # Small programs that the scripts run as a user's would be run.
     file(GLOB sources CONFIGURE_DEPENDS fixtures/*.cpp)
@@ -36,6 +41,12 @@ if(PINWHEEL_BUILD_PROGRAMS)
         target_compile_options(${name} PRIVATE -O1)
         pinwheel_compile_strictly(${name})
     endforeach()
+
+    target_compile_options(parked PRIVATE -g $<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>)
+    add_test(NAME programs.soak COMMAND soak --duration 2s)
+    set_tests_properties(programs.soak PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
+    add_subdirectory(fuzz)
+    add_subdirectory(manual)
 
     file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
     foreach(script ${scripts})

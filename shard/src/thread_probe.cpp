@@ -32,7 +32,7 @@ Registers registersOf([[maybe_unused]] const mcontext_t& machine) noexcept {
 }
 
 /// What is taken for a frame pointer may point anywhere in the stack.
-[[gnu::no_sanitize("address", "thread"), gnu::noinline]] std::uintptr_t wordAt(std::uintptr_t address) noexcept {
+__attribute__((no_sanitize("address", "thread"), noinline)) std::uintptr_t wordAt(std::uintptr_t address) noexcept {
     return *reinterpret_cast<const std::uintptr_t*>(address);
 }
 

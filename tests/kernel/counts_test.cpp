@@ -18,9 +18,9 @@ HttpRouter helloRoutes() {
 template <std::invocable F>
 std::uint64_t allocationsOf(F operation) {
     const auto count = [] { return shim::allocations + submitTo(1, [] { return shim::allocations; }); };
-    for (int i = 0; i < 100; ++i) operation();
+    for (int i = 0; i < 100; ++i) (void)operation();
     const std::uint64_t before = count();
-    for (int i = 0; i < 1000; ++i) operation();
+    for (int i = 0; i < 1000; ++i) (void)operation();
     return count() - before;
 }
 

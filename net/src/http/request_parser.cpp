@@ -15,8 +15,6 @@ namespace http = boost::beast::http;
 using BeastError = boost::beast::error_code;
 using BeastText = boost::beast::string_view;
 
-constexpr Refusal bodyTooLarge{413, "the body is too large"};
-
 std::string_view viewOf(BeastText text) noexcept { return {text.data(), text.size()}; }
 
 Refusal refusalFor(const BeastError& error) noexcept {
@@ -29,11 +27,15 @@ Refusal refusalFor(const BeastError& error) noexcept {
 
 } // namespace
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Winconsistent-missing-override"
+#endif
+
 class RequestParser::Grammar final : public http::basic_parser<true> {
 public:
-    explicit Grammar(RequestParser& owner) : request_{owner.request_}, maxBodyBytes_{owner.maxBodyBytes_} {
+    explicit Grammar(RequestParser& owner) : request_{owner.request_} {
         header_limit(UINT32_MAX);
-        body_limit(maxBodyBytes_);
+        body_limit(owner.maxBodyBytes_);
     }
 
     std::size_t take(std::string_view bytes, BeastError& error) {
@@ -47,25 +49,19 @@ private:
         request_.isHttp11_ = version == 11;
     }
     void on_field_impl(http::field, BeastText name, BeastText value, BeastError&) override {
-        if (!is_header_done()) request_.headers_.push_back({viewOf(name), viewOf(value)}); // trailers are dropped
+        request_.headers_.push_back({viewOf(name), viewOf(value)});
     }
-    std::size_t on_body_impl(BeastText bytes, BeastError&) override {
-        request_.body_.append(viewOf(bytes));
-        return bytes.size();
-    }
-    void on_chunk_header_impl(std::uint64_t size, BeastText, BeastError& error) override {
-        if (size > maxBodyBytes_ - request_.body_.size()) error = http::error::body_limit;
-    }
-    std::size_t on_chunk_body_impl(std::uint64_t, BeastText bytes, BeastError& error) override {
-        return on_body_impl(bytes, error);
-    }
+    std::size_t on_body_impl(BeastText, BeastError&) override { return 0; }
+    void on_chunk_header_impl(std::uint64_t, BeastText, BeastError&) override {}
+    std::size_t on_chunk_body_impl(std::uint64_t, BeastText, BeastError&) override { return 0; }
+    // NOLINTNEXTLINE(readability-identifier-naming): only later versions of Beast have it to override
+    void on_trailer_field_impl(http::field, BeastText, BeastText, BeastError&) {}
     void on_response_impl(int, BeastText, int, BeastError&) override {}
     void on_header_impl(BeastError&) override {}
     void on_body_init_impl(const boost::optional<std::uint64_t>&, BeastError&) override {}
     void on_finish_impl(BeastError&) override {}
 
     HttpRequest& request_;
-    std::size_t maxBodyBytes_;
 };
 
 RequestParser::RequestParser() : grammar_{std::make_unique<Grammar>(*this)} {}
@@ -143,6 +139,9 @@ void RequestParser::parseHead(std::string_view head) {
     if (const Refusal refusal = parseTarget(); refusal.status != 0) return refuse(refusal);
     keepAlive_ = grammar_->keep_alive();
     state_ = grammar_->is_done() ? State::Complete : State::Body;
+    if (state_ == State::Complete) return;
+    const auto length = grammar_->content_length();
+    bodyReader_ = {length ? std::optional{*length} : std::nullopt, maxBodyBytes_, maxHeaderBytes_};
 }
 
 Refusal RequestParser::checkHeaders() {
@@ -220,24 +219,10 @@ void RequestParser::parseQuery(std::string_view query) {
 }
 
 std::size_t RequestParser::feedBody(std::string_view bytes) {
-    std::size_t taken = 0;
-    while (state_ == State::Body && taken != bytes.size()) {
-        // A chunk's size line, and the trailers, are taken only whole. They must fit in what a head may have.
-        const std::string_view offered = bytes.substr(taken, maxHeaderBytes_);
-        if (offered == "0\r\n\r" && grammar_->chunked()) break; // it needs more, and Beast 1.74 would fail an assertion
-        BeastError error;
-        taken += grammar_->take(offered, error);
-        if (error == http::error::need_more) {
-            if (offered.size() == maxHeaderBytes_) refuse({431, "a chunk's size line or the trailers are too large"});
-            break;
-        }
-        if (error) {
-            refuse(refusalFor(error));
-        } else if (grammar_->is_done()) {
-            state_ = State::Complete;
-        }
-    }
-    return taken;
+    const auto taken = bodyReader_.feed(bytes, request_.body_);
+    if (!taken) return refuse(taken.error()), 0;
+    if (bodyReader_.done()) state_ = State::Complete;
+    return *taken;
 }
 
 } // namespace pinwheel::detail

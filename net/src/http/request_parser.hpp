@@ -1,18 +1,14 @@
 #pragma once
 
+#include "body_reader.hpp"
+
 #include <pinwheel/net/http_request.hpp>
 
 #include <memory>
 
 namespace pinwheel::detail {
 
-/// Why a request is refused.
-struct Refusal {
-    int status = 0;
-    std::string_view reason;
-};
-
-/// Turns bytes into one request after another, with no I/O. Beast reads the grammar; this adds the limits, and the
+/// Turns bytes into one request after another, with no I/O. Beast reads the head; this adds the limits, and the
 /// rules of RFC 9112 that Beast leaves to its user. Its memory is reused, so a steady server allocates none.
 class RequestParser {
 public:
@@ -48,9 +44,11 @@ private:
     HttpRequest request_;
     std::string head_;
     std::string decoded_; ///< Reserved in full before any view into it is made.
-    std::unique_ptr<Grammar> grammar_;
+
     std::size_t maxHeaderBytes_ = 0;
     std::size_t maxBodyBytes_ = 0;
+    std::unique_ptr<Grammar> grammar_;
+    BodyReader bodyReader_;
     std::size_t lineStart_ = 0;
     std::size_t scanned_ = 0;
     State state_ = State::Head;

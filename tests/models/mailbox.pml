@@ -1,0 +1,155 @@
+/* Two shards' mailboxes, step for step as in shard/src, with rings of one slot. Shard 0 sends two messages and shard 1
+   answers the first. No message may be left when both sleep. With -DSTOP both are stopping: both must exit, and not
+   while a message is left.
+
+   The fences: 1 is Mailbox::flush, 2 Mailbox::unwatchSilentRings, 3 Waker::announceSleep. 4 is Outbox::allTaken, which
+   only a third shard needs. */
+
+/* Each is two variables: that of the ring into shard 0, or of shard 0 itself, and then shard 1's. */
+#define TAIL 0
+#define HEAD 2
+#define WATCHED 4
+#define SENDER_WAITS 6
+#define RUNG 8
+#define ASLEEP 10
+#define VARIABLES 12
+
+#include "store_buffers.pml"
+
+#define peer (1 - me)
+#define hasMessage (load(TAIL + me) != load(HEAD + me))
+#define hasRoom (load(TAIL + peer) == load(HEAD + peer))
+
+bool eventFd[2];
+byte activeShards = 2;
+byte taken, exited;
+
+inline wake() {
+    if
+    :: load(ASLEEP + peer) -> exchange(ASLEEP + peer, 0, old); atomic { eventFd[peer] = eventFd[peer] || old; old = 0 }
+    :: else
+    fi
+}
+
+inline ringDoorbell() {
+    if
+    :: !load(WATCHED + peer) ->
+        exchange(WATCHED + peer, 1, old);
+        if
+        :: !old -> exchange(RUNG + peer, 1, old); wake()
+        :: else -> old = 0
+        fi
+    :: else
+    fi
+}
+
+inline tellOfRoom() { if :: load(SENDER_WAITS + me) -> wake() :: else fi }
+
+inline flush() {
+    if
+    :: unflushed || roomIsNews ->
+        fence(1);
+        if :: unflushed -> unflushed = false; ringDoorbell() :: else fi;
+        if :: roomIsNews -> roomIsNews = false; tellOfRoom() :: else fi
+    :: else
+    fi
+}
+
+inline allTaken(answer) {
+    if
+    :: hasRoom -> answer = true
+    :: else -> store(SENDER_WAITS + peer, 1); fence(4); answer = hasRoom
+    fi
+}
+
+proctype Shard(byte me; byte toSend) {
+    byte sent, received;
+    bool old, watching, unflushed, roomIsNews, congested, quiet, awaitsOthers, stopHasMoved;
+
+turn:
+#ifdef STOP
+    if /* Mailbox::everyShardIsQuiet */
+    :: toSend == 0 ->
+        flush();
+        awaitsOthers = true;
+        if
+        :: !quiet ->
+            allTaken(quiet);
+            if
+            :: quiet ->
+                atomic { drained -> activeShards--; old = activeShards == 0 };
+                if :: old -> old = 0; wake() :: else fi
+            :: else
+            fi
+        :: else
+        fi;
+        if :: quiet && activeShards == 0 -> assert(taken == 3); goto done :: else fi
+    :: else
+    fi;
+#endif
+
+    flush(); /* Mailbox::poll */
+    if :: load(RUNG + me) -> exchange(RUNG + me, 0, old); old = 0; watching = true :: else fi;
+    if
+    :: toSend > 0 && hasRoom ->
+        atomic { toSend--; sent++; unflushed = true };
+        store(TAIL + peer, sent);
+        ringDoorbell();
+        if :: congested && toSend == 0 -> congested = false; store(SENDER_WAITS + peer, 0) :: else fi;
+        goto turn
+    :: toSend > 0 && !hasRoom && !congested -> congested = true; store(SENDER_WAITS + peer, 1); goto turn
+    :: else
+    fi;
+    if
+    :: watching && hasMessage ->
+        if :: quiet -> atomic { drained -> assert(activeShards != 0); activeShards++; quiet = false } :: else fi;
+        atomic { received++; taken++; roomIsNews = true; toSend = toSend + (me == 1 && received == 1) };
+        store(HEAD + me, received);
+        tellOfRoom();
+        goto turn
+    :: else
+    fi;
+
+    flush(); /* Mailbox::prepareToSleep */
+    if
+    :: watching ->
+        store(WATCHED + me, 0);
+        fence(2);
+        if
+        :: hasMessage -> exchange(WATCHED + me, 1, old); atomic { watching = !old; old = 0 }
+        :: else -> watching = false
+        fi
+    :: else
+    fi;
+    store(ASLEEP + me, 1);
+    fence(3);
+    if
+    :: awaitsOthers && quiet -> stopHasMoved = activeShards == 0
+    :: awaitsOthers && !quiet -> allTaken(stopHasMoved)
+    :: else
+    fi;
+    if
+    :: watching || stopHasMoved || load(RUNG + me)
+    :: else ->
+        if
+        :: congested && hasRoom
+        :: else ->
+end_asleep: atomic { eventFd[me] -> eventFd[me] = false }
+        fi
+    fi;
+    atomic { awaitsOthers = false; stopHasMoved = false };
+    store(ASLEEP + me, 0);
+    goto turn;
+
+done:
+    exited++
+}
+
+init {
+    atomic { run Buffer(0); run Buffer(1); run Shard(0, 2); run Shard(1, 0) };
+    timeout; /* nothing can move any more */
+    assert(taken == 3);
+#ifdef STOP
+    assert(exited == 2)
+#endif
+}
