@@ -10,6 +10,14 @@ bool waitsAsFiber(const char* what) noexcept {
     return true;
 }
 
+Result<void> blockOn(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, Deadline deadline) {
+    const Clock::time_point time = Clock::now();
+    if (deadline.when() <= time) return failure(std::errc::timed_out);
+    // Built for an older C library, `wait_until` overflows on a far deadline, and returns at once.
+    changed.wait_until(lock, std::min(deadline.when(), time + std::chrono::years{10}));
+    return {};
+}
+
 Completion::Completion(const char* what)
     : what_{what}, inbox_{waitsAsFiber(what) ? sharedInbox() : nullptr},
       waiter_{inbox_ ? thisScheduler->current() : nullptr} {}
@@ -27,8 +35,10 @@ void Completion::signal() noexcept {
 Result<void> Completion::waitWhileWilling(Deadline deadline) {
     if (inbox_) return detail::wait(waiter_, deadline, what_);
     std::unique_lock lock{mutex_};
-    if (changed_.wait_until(lock, deadline.when(), [this] { return signalled_; })) return {};
-    return failure(std::errc::timed_out);
+    while (!signalled_) {
+        if (const Result<void> woken = blockOn(changed_, lock, deadline); !woken) return woken;
+    }
+    return {};
 }
 
 void Completion::wait() noexcept {

@@ -35,10 +35,7 @@ bool SharedWaitList::note(bool ready) {
 }
 
 Result<void> SharedWaitList::waitOnce(Lock& lock, Deadline deadline, const char* what) {
-    if (!waitsAsFiber(what)) {
-        if (threads_.wait_until(lock, deadline.when()) == std::cv_status::timeout) return failure(std::errc::timed_out);
-        return {};
-    }
+    if (!waitsAsFiber(what)) return blockOn(threads_, lock, deadline);
     Waiter waiter;
     queueOfThisReactor().push(waiter);
     lock.unlock();

@@ -149,7 +149,7 @@ TEST(Model, ASemaphoreKeepsItsPermitsAndStrandsNobody) {
             } else {
                 settle();
                 RC_ASSERT(semaphore.available() == released - acquired);
-                RC_ASSERT(line.empty() || line.front() > semaphore.available());
+                if (!line.empty()) RC_ASSERT(line.front() > semaphore.available());
                 const bool free = line.empty() && permits <= semaphore.available();
                 RC_ASSERT(semaphore.tryAcquire(permits) == free);
                 if (free) acquired += permits;

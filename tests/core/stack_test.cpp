@@ -67,7 +67,7 @@ TEST(Stacks, StayGuardedAfterTheirMemoryWasGivenBack) {
 }
 
 TEST(Stacks, AreNeverBackedByHugePages) {
-    if (access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0) GTEST_SKIP() << "no huge pages";
+    if (emulated() || access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0) GTEST_SKIP() << "no huge pages";
     inFiber([] {
         const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
         std::ifstream mappings{"/proc/self/smaps"};

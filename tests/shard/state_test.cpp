@@ -97,6 +97,18 @@ TEST(Outside, ThreadsGetFuturesAndDeadlines) {
     EXPECT_EQ(errorOf(runtime.postTo(0, [] {})), Error::Stopped);
 }
 
+TEST(Outside, AThreadThatWaitsTakesNoCpu) {
+    Runtime runtime{unpinned(1)};
+    Promise<void> promise;
+    const std::clock_t before = std::clock();
+    runtime.run([&] {
+        spawn([&] { sleepFor(500ms), promise.setValue(); }).detach();
+        sleepFor(250ms);
+    });
+    EXPECT_TRUE(promise.future().receive());
+    EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 20);
+}
+
 TEST(Outside, PostsWaitForAStuckShardAndAllRunInOrder) {
     Runtime runtime{unpinned(1)};
     std::atomic<bool> released = false;
@@ -166,7 +178,8 @@ TEST(Stop, AThousandCyclesUnderTrafficLeakNothing) {
     for (int cycle = 0; cycle < scaled(1000); ++cycle) liveAndStop(static_cast<unsigned>(cycle));
     waitUntil([&] { return threads() <= threadsBefore; }); // a joined thread stays listed for a moment
     EXPECT_EQ(entriesIn("/proc/self/fd"), descriptors);
-    EXPECT_TRUE(sanitized || residentBytes() < memory + (2U << 20U)); // there, LeakSanitizer is the judge
+    // Under a sanitizer, LeakSanitizer is the judge.
+    EXPECT_TRUE(sanitized || emulated() || residentBytes() < memory + (2U << 20U));
 }
 
 TEST(Runtime, NamesItsThreadsAndLetsAHookAdjustEachConfig) {

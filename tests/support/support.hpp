@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <concepts>
+#include <cstdlib>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ inline constexpr bool sanitized = true;
 #else
 inline constexpr bool sanitized = false;
 #endif
+
+/// Under qemu-user, where memory and its flags are the emulator's.
+[[nodiscard]] inline bool emulated() { return secure_getenv("PINWHEEL_EMULATED") != nullptr; }
 
 /// A count of repetitions, lowered where a sanitizer makes each one far slower.
 [[nodiscard]] constexpr int scaled(int count) { return sanitized ? count / 20 : count; }

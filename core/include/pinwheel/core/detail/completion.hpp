@@ -13,6 +13,10 @@ namespace pinwheel::detail {
 /// running reactor stops the program.
 [[nodiscard]] bool waitsAsFiber(const char* what) noexcept;
 
+/// Blocks an ordinary thread until it is notified, perhaps spuriously, or gives `timed_out`.
+[[nodiscard]] Result<void> blockOn(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+                                   Deadline deadline);
+
 /// The end of work that another thread does on its maker's stack. The maker may be a fiber or an ordinary thread.
 class Completion : Pinned {
 public:
