@@ -37,6 +37,7 @@ void ServerShard::startWaiting() {
             fiber.detached = true;
             thisScheduler->wake(fiber);
             place->fiber = FiberHandle{fiber};
+            if (thisScheduler->stopping()) place->fiber.cancel(); // a drain started it, but it is no clean-up
             running_.splice(running_.end(), waiting_, place);
         }
     } catch (const std::system_error& error) {

@@ -22,7 +22,9 @@ Result<UdpSocket> UdpSocket::open(const Address& address, bool sharePort,
     return udp;
 }
 
-Result<UdpSocket> UdpSocket::bind(const Address& address, bool sharePort) { return open(address, sharePort, ::bind); }
+Result<UdpSocket> UdpSocket::bind(const Address& address, const BindOptions& options) {
+    return open(address, options.sharePort, ::bind);
+}
 Result<UdpSocket> UdpSocket::connect(const Address& peer) { return open(peer, false, ::connect); }
 
 Result<std::optional<std::size_t>> UdpSocket::tryReceiveMany(std::span<IncomingDatagram> datagrams) {

@@ -34,6 +34,7 @@ public:
     ~Cluster();
 
     void requestStop() noexcept;
+    [[nodiscard]] bool stopping() const noexcept { return stopping_.load(std::memory_order_relaxed); }
     void join() noexcept;
 
     /// Runs `errand` on a shard's loop, unless the runtime is stopping. Throws `std::out_of_range`.

@@ -1,6 +1,9 @@
 #include "mailbox.hpp"
 
+#include "shard.hpp"
+
 #include <pinwheel/core/detail/fiber_body.hpp>
+#include <pinwheel/core/reactor.hpp>
 #include <pinwheel/shard/detail/call.hpp>
 
 #include <algorithm>
@@ -116,6 +119,8 @@ bool Mailbox::receive() noexcept {
 
 void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) noexcept {
     Scheduler& scheduler = *thisScheduler;
+    // A stop that reached this shard only later would cancel the fibers that the clean-up starts.
+    if (request.role == Role::CleanUpCall && currentShard->cluster.stopping()) shutdown();
     try {
         const auto serve = [this, request, &ring, &slice] { serveCalls(request, ring, slice); };
         FiberControl& fiber = createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>, request.role);

@@ -69,6 +69,16 @@ TEST(ConditionVariable, HasTheLockAgainHoweverAWaitEnds) {
     });
 }
 
+TEST(Semaphore, IsASourceAndASharedMutexCanBeTried) {
+    inFiber([] {
+        Semaphore semaphore{0};
+        const Fiber<void> releaser = spawn([&] { semaphore.release(); });
+        EXPECT_EQ(waitAny({semaphore}).value(), 0U);
+        SharedMutex mutex;
+        EXPECT_TRUE(mutex.try_lock_shared() && !mutex.try_lock());
+    });
+}
+
 TEST(Semaphore, CancellingTheFirstInLineStrandsNobody) {
     inFiber([] {
         Semaphore semaphore{0};

@@ -1,9 +1,12 @@
-/* Two shards' mailboxes, step for step as in shard/src, with rings of one slot. Shard 0 sends two messages and shard 1
+/* Two shards' mailboxes, after shard/src, with rings of one slot. Shard 0 sends two messages and shard 1
    answers the first. No message may be left when both sleep. With -DSTOP both are stopping: both must exit, and not
    while a message is left.
 
    The fences: 1 is Mailbox::flush, 2 Mailbox::unwatchSilentRings, 3 Waker::announceSleep. 4 is Outbox::allTaken, which
-   only a third shard needs. */
+   only a third shard needs.
+
+   It leaves out batches, the sweep of an awake shard, and a quiet shard that sends. An exchange drains the buffer, as on
+   x86-64, so it cannot show the need for the fences that follow one, in Doorbell and Quiescence. */
 
 /* Each is two variables: that of the ring into shard 0, or of shard 0 itself, and then shard 1's. */
 #define TAIL 0

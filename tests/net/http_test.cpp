@@ -38,6 +38,7 @@ HttpRouter testRoutes() {
                      (void)response.write(submitTo(1, [] { return "cde"; }));
                  if (request.query("fail")) throw std::runtime_error{"midway"};
              })
+        .get("/last", [](Request, HttpResponse& response) { response.closeConnection(); })
         .get("/empty", [](Request, HttpResponse& response) { (void)response.setStatus(204).send("dropped"); })
         .get("/endless", [](Request, HttpResponse& response) {
             while (response.write(std::string(1000, 'x'))) {
@@ -56,7 +57,7 @@ struct Http : testing::Test {
     }
     [[nodiscard]] TcpStream send(std::string_view bytes) const {
         TcpStream client = TcpStream::connect(server->localAddress()).value();
-        EXPECT_TRUE(client.writeAll(bytes));
+        (void)client.writeAll(bytes); // a server that refuses it need not take it all
         return client;
     }
     /// All that comes back, without the dates.
@@ -91,6 +92,7 @@ TEST_F(Http, RoutesByMethodAndDecodedPath) {
         EXPECT_EQ(get("http://there?x"), rootResponse);
         EXPECT_THAT(get("/users/"), StartsWith("HTTP/1.1 404 Not Found\r\n"));
         EXPECT_THAT(get("/echo"), StartsWith("HTTP/1.1 405 Method Not Allowed\r\nAllow: POST\r\n"));
+        EXPECT_THAT(ask("GET /last HTTP/1.1\r\nHost: h\r\n\r\n" + rootRequest), EndsWith("Connection: close\r\n\r\n"));
         EXPECT_EQ(get("/empty"), "HTTP/1.1 204 No Content\r\n\r\n");
         EXPECT_EQ(ask("OPTIONS * HTTP/1.1\r\nHost: h\r\n\r\n"), "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
         EXPECT_THAT(ask("GET /header HTTP/1.2\r\nHOST: h\r\nX-IS:  \xff\x80 \r\n\r\n"),

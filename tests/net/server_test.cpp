@@ -98,6 +98,15 @@ TEST(TcpServer, EndsWithItsRuntime) {
     EXPECT_EQ(codeOf([&] { runtime.run(serveUntilStopped); }), std::errc::operation_canceled);
 }
 
+TEST(TcpServer, AQueuedClientDoesNotHoldUpTheRuntimesStop) {
+    detail::Descriptor client{socket(AF_INET, SOCK_STREAM, 0)};
+    onShards(1, [&] {
+        const TcpServer server{loopback(), [](TcpStream) { waitForEver(); }, {.drainTime = 1h}};
+        EXPECT_EQ(connect(client.get(), server.localAddress().data(), server.localAddress().size()), 0);
+        shutdown();
+    });
+}
+
 TEST(TcpServer, PausesAtItsLimitsAndLosesNoClient) {
     for (const bool byFibers : {false, true}) {
         // The test and the acceptor are the other two fibers.
@@ -167,6 +176,9 @@ TEST(Balancing, LeastBusyAvoidsAShardThatIsKeptBusy) {
             std::vector<TcpStream> clients;
             sleepFor(300ms);
             for (int i = 0; i < 10; ++i) clients.push_back(connectTo(server));
+            for (TcpStream& client : clients) EXPECT_TRUE(client.awaitRequest());
+            if (theRuntime().utilization().shards[1 - busy].steal > 40ms)
+                GTEST_SKIP() << "another process is loading the free shard";
             for (TcpStream& client : clients) EXPECT_EQ(readUpTo(client, 1), std::to_string(1 - busy));
         });
     }

@@ -45,6 +45,32 @@ TEST(Udp, ARefusalEndsOneCallAndACloseEndsAWait) {
     });
 }
 
+TEST(Udp, SharesAPortOnlyWhenAsked) {
+    inFiber([] {
+        const UdpSocket first = UdpSocket::bind(loopback(), {.sharePort = true}).value();
+        EXPECT_TRUE(UdpSocket::bind(first.localAddress(), {.sharePort = true}));
+        EXPECT_EQ(errorOf(UdpSocket::bind(first.localAddress())), std::errc::address_in_use);
+    });
+}
+
+TEST(Writability, ReturnsWhenThePeerReads) {
+    inFiber([] {
+        std::array<int, 2> fds{};
+        ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds.data()), 0);
+        const std::array ends{detail::Descriptor{fds[0]}, detail::Descriptor{fds[1]}};
+        Source source = registerSource(fds[0]).value();
+        EXPECT_TRUE(source.isOpen() && source.waitWritable());
+
+        StreamPair pair = connectedPair();
+        std::size_t sent = 0;
+        while (const auto count = pair.client.tryWrite(std::string(1 << 20, 'x')).value()) sent += *count;
+        EXPECT_FALSE(pair.client.isWritable());
+        EXPECT_GT(pair.client.unsentBytes(), 0U);
+        EXPECT_EQ(readUpTo(pair.server, sent).size(), sent);
+        waitUntil([&] { return pair.client.isWritable(); });
+    });
+}
+
 TEST(Ipv6, CarriesTcpAndUdp) {
     inFiber([] {
         const Address address = Address::parse("[::1]:0").value();

@@ -44,6 +44,7 @@ TEST_F(Tls, TellsACleanEndFromACut) {
         std::array<char, 8> buffer{};
         Ends clean = shakeHands(trusting, "localhost");
         EXPECT_EQ(errorOf(clean.client->awaitRequest(5ms)), std::errc::timed_out); // session tickets are no data
+        EXPECT_TRUE(clean.server->setOptions({.keepAlive = 1min}) && clean.server->native() != nullptr);
         EXPECT_TRUE(clean.server->writeAll("bye"));
         clean.server->close();
         EXPECT_EQ(readUpTo(*clean.client, 3), "bye");

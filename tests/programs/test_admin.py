@@ -53,13 +53,13 @@ class Admin(ProgramTest):
         self.assert_refused(run("pinwheel-kv", "--listen", "localhost:0", "--admin", admin), 1, admin, "in use")
 
     def test_prometheus_adds_up_two_servers_with_the_query_in_the_manual(self):
-        held = self.start("awkward", "--admin", ":0", shards=1)
-        idle = self.start("pinwheel-kv", "--admin", ":0", shards=3)
+        servers = [self.start("awkward", "--admin", ":0", shards=count) for count in (2, 3)]
         with open(MANUAL) as manual:
             query = re.search(r"(?s)```promql\n(.*?)```", manual.read())[1]
-        with tempfile.TemporaryDirectory() as folder, held.connect() as holder:
-            receive(holder, 1)
-            job = {"job_name": "test", "scrape_interval": "1s", "static_configs": [{"targets": [held.admin, idle.admin]}]}
+        with tempfile.TemporaryDirectory() as folder, servers[0].connect() as one, servers[1].connect() as other:
+            receive(one, 1), receive(other, 1)  # each now holds a shard
+            targets = [server.admin for server in servers]
+            job = {"job_name": "test", "scrape_interval": "1s", "static_configs": [{"targets": targets}]}
             with open(folder + "/prometheus.yml", "w") as config:
                 json.dump({"scrape_configs": [job]}, config)
             flags = [f"--config.file={config.name}", f"--storage.tsdb.path={folder}/data", "--web.listen-address=127.0.0.1:0"]
@@ -73,7 +73,7 @@ class Admin(ProgramTest):
                         return [float(each["value"][1]) for each in json.loads(answer)["data"]["result"]]
 
                     until(lambda: ask("count(sum_over_time(up[1m]) >= 3)") == [2])
-                    self.assertAlmostEqual(ask(query)[0], 1 / 4, delta=0.02)
+                    self.assertAlmostEqual(ask(query)[0], 2 / 5, delta=0.015)
                 finally:
                     prometheus.kill()
 

@@ -58,7 +58,7 @@ class Http(ProgramTest):
             self.assertNotRegex(report, "Socket errors|Non-2xx")
 
     def test_sigterm_under_load_finishes_what_is_in_progress(self):
-        server = self.start("pinwheel-http")
+        server = self.start("pinwheel-http", "--drain", "5min")
         going = threading.Barrier(9)
         endings = []
 

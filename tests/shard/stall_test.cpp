@@ -72,7 +72,7 @@ TEST_F(Stalls, NameTheShardAndTheCulpritOfEachKind) {
 TEST_F(Stalls, AreRateLimitedAndALongQueueIsNone) {
     Runtime{watched(200ms)}.run([] {
         Scope many;
-        for (int i = 0; i < 2000; ++i) many.spawn([] { computeFor(400us); });
+        for (int i = 0; i < 200; ++i) many.spawn([] { computeFor(4ms); });
         EXPECT_TRUE(many.join());
     });
     EXPECT_EQ(count, 0);
@@ -106,8 +106,8 @@ TEST_F(Stalls, BacktracesAreSafeAmongThrowsAllocationsAndSwitches) {
     Runtime{watched(1ms, 0s, SIGRTMIN)}.run([&] {
         invokeOnAll([&] {
             while (count < 30) {
-                spawn([] {
-                    for (const Clock::time_point until = now() + 4ms; now() < until;)
+                spawn([&] {
+                    for (const int before = count; count == before && before < 30;)
                         (void)messageOf([] { throw std::runtime_error{std::string(100, 'x')}; });
                 }).join();
             }

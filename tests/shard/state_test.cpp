@@ -37,7 +37,8 @@ TEST(Sharded, KeepsOneForEachShardAndEndsInPhases) {
         residents.local().hits = 100;
         residents.invokeOn(2, [](Resident& each) { each.hits = 10; });
         residents.invokeOnAll([](Resident& each) { ++each.hits; });
-        EXPECT_TRUE(residents.postTo(3, [](Resident& each) { each.hits += 1000; }));
+        EXPECT_TRUE(residents.postTo(3, [](Resident& each) { each.hits += 400; }));
+        EXPECT_TRUE(residents.tryPostTo(3, [](Resident& each) { each.hits += 600; }).value());
         EXPECT_THAT(residents.invokeOn(std::array{3U, 2U}, &Resident::hits), ElementsAre(1001, 11));
         EXPECT_EQ(residents.mapReduce(&Resident::hits, 0L, std::plus{}), 1114);
     });

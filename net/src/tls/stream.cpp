@@ -222,6 +222,9 @@ void TlsStream::close() noexcept {
 bool TlsStream::draining() const noexcept { return session_ && session_->tcp.draining(); }
 Address TlsStream::localAddress() const noexcept { return session_ ? session_->tcp.localAddress() : Address{}; }
 Address TlsStream::peerAddress() const noexcept { return session_ ? session_->tcp.peerAddress() : Address{}; }
+Result<void> TlsStream::setOptions(const SocketOptions& options) const {
+    return session_ ? session_->tcp.setOptions(options) : failure(Error::Closed);
+}
 ssl_st* TlsStream::native() const noexcept { return session_ ? session_->ssl.get() : nullptr; }
 
 } // namespace pinwheel

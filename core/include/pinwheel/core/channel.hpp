@@ -2,9 +2,9 @@
 
 // Bounded queues between fibers and tasks.
 //
-// Both ends can be copied. A channel closes when `close` is called on either end, or the last copy of one goes. Then
-// sends give `Error::Closed`, and so do receives once they have had all that was sent. An end that is default-made or
-// moved from may only be assigned to or destroyed.
+// Both ends can be copied. A channel closes when `close` is called on either end, or the last copy of either end goes.
+// Then sends give `Error::Closed`, and so do receives once they have had all that was sent. An end that is default-made
+// or moved from may only be assigned to or destroyed.
 
 #include <pinwheel/core/detail/local_channel.hpp>
 #include <pinwheel/core/detail/shared_channel.hpp>

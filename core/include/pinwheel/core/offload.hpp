@@ -30,6 +30,7 @@ template <std::invocable F>
     return outcome.takeResult();
 }
 
+/// As above, with no deadline. Waits; fibers only.
 template <std::invocable F>
 detail::ValueOf<F> offload(F&& function) {
     detail::Outcome<detail::ValueOf<F>> outcome;

@@ -24,6 +24,7 @@ public:
     explicit Reactor(Config config = {});
     Reactor(const Reactor&) = delete;
     Reactor& operator=(const Reactor&) = delete;
+    /// Unwinds what has never run, and blocks until the helper threads have finished what they began.
     ~Reactor();
 
     /// Runs `function` as the first fiber. When it ends, cancels and joins the others, then gives its result or throws

@@ -30,6 +30,8 @@ public:
     }
 
     [[nodiscard]] std::size_t available() const noexcept { return available_; }
+    /// Whether acquiring one permit would not wait.
+    [[nodiscard]] bool isReadable() { return detail::note(available_ != 0 && waiters_.empty(), watchers_); }
 
     /// One permit, for `std::lock_guard`. `lock` waits.
     void lock() { (void)acquire(); }

@@ -31,7 +31,7 @@ struct HttpOptions {
 class HttpServer : public TcpServer {
 public:
     /// Copies the routes to each shard, and starts to accept. Throws if it cannot listen, or an option is out of range.
-    /// Waits.
+    /// Waits; fibers of a shard only.
     HttpServer(const Address& address, const HttpRouter& routes, const HttpOptions& options = {});
 };
 

@@ -12,8 +12,8 @@
 
 namespace pinwheel {
 
-/// What TcpStream, TlsStream and BufferedStream have in common; TcpStream describes the calls. Each allows one reader
-/// and one writer at the same time.
+/// What TcpStream, TlsStream and BufferedStream have in common; TcpStream describes the calls, of which those with a
+/// deadline may wait. Each allows one reader and one writer at the same time.
 template <typename S>
 concept Stream =
     std::movable<S> && requires(S& stream, std::span<char> buffer, std::string_view bytes, Deadline deadline) {

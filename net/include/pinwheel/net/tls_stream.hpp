@@ -9,7 +9,7 @@ struct ssl_st;
 
 namespace pinwheel {
 
-/// TLS over a TcpStream, with the same calls.
+/// TLS over a TcpStream, as a Stream.
 ///
 /// A write that would block or times out has already encrypted some bytes, so the next must begin with the same ones.
 /// A connection that ends without TLS's closing message gives `Error::EndOfStream`, not 0, since it may have been cut
@@ -43,6 +43,7 @@ public:
     [[nodiscard]] bool draining() const noexcept;
     [[nodiscard]] Address localAddress() const noexcept;
     [[nodiscard]] Address peerAddress() const noexcept;
+    [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const;
     /// OpenSSL's `SSL`, to ask about the session. Null if there is none.
     [[nodiscard]] ssl_st* native() const noexcept;
 

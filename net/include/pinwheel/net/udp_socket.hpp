@@ -23,6 +23,11 @@ struct OutgoingDatagram {
     Address to = {}; ///< None, for the peer of a connected socket.
 };
 
+struct BindOptions {
+    /// Lets each shard bind its own socket to one port (`SO_REUSEPORT`).
+    bool sharePort = false;
+};
+
 /// Datagrams over IPv4 or IPv6.
 ///
 /// An error, such as a refusal of something sent earlier, ends one call and not the socket. A `try...` call gives
@@ -34,8 +39,8 @@ public:
 
     /// A closed socket.
     UdpSocket() = default;
-    /// Port 0 takes any free port. With `sharePort`, each shard can bind its own socket to one port.
-    [[nodiscard]] static Result<UdpSocket> bind(const Address& address, bool sharePort = false);
+    /// Port 0 takes any free port.
+    [[nodiscard]] static Result<UdpSocket> bind(const Address& address, const BindOptions& options = {});
     /// A socket that talks to `peer` alone.
     [[nodiscard]] static Result<UdpSocket> connect(const Address& peer);
 
@@ -43,7 +48,10 @@ public:
     [[nodiscard]] Result<IncomingDatagram> receive(std::span<char> buffer, Deadline deadline = {});
     [[nodiscard]] Result<std::optional<IncomingDatagram>> tryReceive(std::span<char> buffer);
     /// Waits.
-    [[nodiscard]] Result<void> send(std::string_view bytes, const Address& to = {}, Deadline deadline = {});
+    [[nodiscard]] Result<void> send(std::string_view bytes, const Address& to, Deadline deadline = {});
+    [[nodiscard]] Result<void> send(std::string_view bytes, Deadline deadline = {}) {
+        return send(bytes, Address{}, deadline);
+    }
     [[nodiscard]] Result<bool> trySend(std::string_view bytes, const Address& to = {});
 
     /// Fills at least one of the datagrams, in one system call, and gives how many. Waits.

@@ -14,6 +14,9 @@
 
 namespace pinwheel {
 
+/// Names and values that tell apart the metrics of one name.
+using MetricLabels = std::map<std::string, std::string>;
+
 /// A total that only grows. Its name must end in `_total`.
 class CounterMetric {
 public:

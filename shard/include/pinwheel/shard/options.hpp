@@ -41,7 +41,8 @@ struct RuntimeOptions {
     /// CPUs to put no shard on, such as "0,1".
     std::optional<std::string> keepFree = {};
 
-    /// The CPUs for helper threads. If unset, all that the process may use and that are not isolated.
+    /// The CPUs for helper threads. If unset, all that the process may use and that are not isolated. A shard's own
+    /// `Config::helperCpus`, if set, wins for its `offload`.
     std::optional<std::string> helperCpus = {};
 
     /// Adjusts one shard's copy of `reactor`. Called for each shard in turn, on the thread that makes the runtime.

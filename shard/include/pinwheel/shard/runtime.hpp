@@ -20,8 +20,8 @@ class Cluster;
 
 /// Turns a machine's cores into shards: one pinned thread each, with its own reactor, sharing nothing.
 ///
-/// Any thread may make any call. Those that wait park a fiber, and block any other caller. A runtime cannot be used in
-/// a forked child.
+/// Any thread may make any call. Those that wait park a fiber, and block any other caller; those that block always hold
+/// the thread. A runtime cannot be used in a forked child.
 class Runtime {
 public:
     /// Starts the shards, and blocks until all are running. Throws, naming the value at fault, if an option is invalid

@@ -76,18 +76,27 @@ public:
     /// `pinwheel::postTo`, with that shard's instance as the argument. Dropped if it arrives after the instance's end.
     template <std::invocable<T&> F>
     [[nodiscard]] Result<void> postTo(unsigned shard, F function, Deadline deadline = {}) const {
-        return pinwheel::postTo(
-            shard,
-            [id = id_, function = std::move(function)]() mutable {
-                if (void* instance = detail::findInstance(id)) std::invoke(function, *static_cast<T*>(instance));
-            },
-            deadline);
+        return pinwheel::postTo(shard, boundById(std::move(function)), deadline);
+    }
+    /// `pinwheel::tryPostTo`, likewise. Never waits; any code on a shard.
+    template <typename F>
+        requires std::invocable<std::decay_t<F>&, T&>
+    [[nodiscard]] Result<bool> tryPostTo(unsigned shard, F&& function) const {
+        const Result<bool> room = detail::hasRoom(shard, "tryPostTo");
+        return room && *room ? pinwheel::tryPostTo(shard, boundById(std::forward<F>(function))) : room;
     }
 
 private:
     template <typename F>
     [[nodiscard]] auto bound(F function) const {
         return [this, function = std::move(function)]() mutable { return std::invoke(function, local()); };
+    }
+
+    template <typename F>
+    [[nodiscard]] auto boundById(F function) const {
+        return [id = id_, function = std::move(function)]() mutable {
+            if (void* instance = detail::findInstance(id)) std::invoke(function, *static_cast<T*>(instance));
+        };
     }
 
     void end() noexcept {

@@ -47,10 +47,10 @@ struct Utilization {
     [[nodiscard]] std::map<unsigned, Utilization> byNode() const;
 };
 
-/// Throws `std::invalid_argument` unless both have the same number of shards.
+/// Throws `std::invalid_argument` unless both have the same number of shards. Never waits; any thread.
 [[nodiscard]] Utilization operator-(Utilization later, const Utilization& earlier);
 
-/// In the shape of `pinwheel idle --json`.
+/// In the shape of `pinwheel idle --json`. Never waits; any thread.
 [[nodiscard]] std::string toJson(const Utilization& window);
 
 } // namespace pinwheel

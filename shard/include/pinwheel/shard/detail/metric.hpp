@@ -12,9 +12,6 @@ namespace pinwheel {
 
 class Runtime;
 
-/// Names and values that tell apart the metrics of one name.
-using MetricLabels = std::map<std::string, std::string>;
-
 namespace detail {
 
 struct Metric {
@@ -34,7 +31,7 @@ struct Metric {
     Kind kind;
     std::string name;
     std::string help;
-    MetricLabels labels = {};
+    std::map<std::string, std::string> labels = {};
     std::vector<double> bounds = {};
 
     RuntimeSerial runtime = {};
