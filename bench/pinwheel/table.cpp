@@ -86,7 +86,8 @@ std::string utilizationGrid(const Json& window, bool colour, std::size_t columns
     for (std::size_t count = 0; const Json& shard : window.at("shards")) {
         grid += fmt::format("{:>4} {} {:3.0f}%", shard.at("shard").get<unsigned>(),
                             bar(shard, static_cast<long>(barWidth), colour), percentOf(shard, "busy"));
-        if (++count % perLine == 0 || count == window["shards"].size()) grid += '\n';
+        ++count;
+        if (count % perLine == 0 || count == window["shards"].size()) grid += '\n';
     }
     return grid;
 }

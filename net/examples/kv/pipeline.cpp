@@ -24,7 +24,8 @@ bool Pipeline::Lane::run(Store& store, std::atomic<std::size_t>& replyBytes) {
         step.count = step.operation(store, step.words, {text, step.resp3});
         step.end = text.size();
         if (step.end - counted < 65536) continue; // the shards share the count, so they seldom touch it
-        if ((replyBytes += step.end - std::exchange(counted, step.end)) > maxUnsentBytes) return false;
+        replyBytes += step.end - std::exchange(counted, step.end);
+        if (replyBytes > maxUnsentBytes) return false;
     }
     return true;
 }
