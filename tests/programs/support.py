@@ -36,9 +36,11 @@ def fetch(address, path):
         return response.getheader("Content-Type"), response.read().decode()
 
 
-def until(look):
-    """The first true thing that `look` gives. The test's time limit catches one that never comes."""
+def until(look, what="it holds", seconds=60):
+    """The first true thing that `look` gives."""
+    end = time.monotonic() + seconds
     while not (found := look()):
+        assert time.monotonic() < end, f"gave up waiting until {what}"
         time.sleep(0.05)
     return found
 

@@ -2,18 +2,28 @@
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <thread>
 
 namespace pinwheel::test {
 
-void waitUntil(const std::function<bool()>& condition) {
+void waitUntil(const std::function<bool()>& condition, std::string_view what, Duration limit,
+               std::source_location where) {
     const bool inAFiber = detail::thisScheduler != nullptr && detail::thisScheduler->mayWait();
-    while (!condition()) inAFiber ? sleepFor(200us) : std::this_thread::sleep_for(200us);
+    const Clock::time_point end = Clock::now() + limit;
+    while (!condition()) {
+        if (Clock::now() > end) {
+            std::cerr << where.file_name() << ':' << where.line() << ": gave up waiting until " << what << '\n';
+            std::abort();
+        }
+        inAFiber ? sleepFor(200us) : std::this_thread::sleep_for(200us);
+    }
 }
 
 void settle() {
@@ -54,6 +64,17 @@ bool refuseSystemCall(long number, int error, std::optional<unsigned> third) {
     const sock_fprog filter{program.size(), program.data()};
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
 }
+
+NoDescriptorsLeft::NoDescriptorsLeft() {
+    getrlimit(RLIMIT_NOFILE, &previous_);
+    const rlimit lower{256, previous_.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &lower);
+    while (Result<detail::Descriptor> filler = detail::Descriptor::from(eventfd(0, EFD_CLOEXEC))) {
+        fillers_.push_back(std::move(*filler));
+    }
+}
+
+NoDescriptorsLeft::~NoDescriptorsLeft() { setrlimit(RLIMIT_NOFILE, &previous_); }
 
 std::size_t entriesIn(const char* directory) {
     return static_cast<std::size_t>(std::ranges::distance(std::filesystem::directory_iterator{directory}));

@@ -4,9 +4,12 @@
 
 #include <gmock/gmock.h>
 
+#include <sys/resource.h>
+
 #include <concepts>
 #include <cstdlib>
 #include <mutex>
+#include <source_location>
 #include <string>
 #include <vector>
 
@@ -75,9 +78,10 @@ struct AtExit {
     ~AtExit() { function(); }
 };
 
-/// Looks until `condition` holds, from a fiber or an ordinary thread. The test's time limit catches one that never
-/// does.
-void waitUntil(const std::function<bool()>& condition);
+/// Looks until `condition` holds, from a fiber or an ordinary thread. After `limit` of real time it says what it waited
+/// for, and where, and stops the program, since the rest of the test would only hang.
+void waitUntil(const std::function<bool()>& condition, std::string_view what = "the condition holds",
+               Duration limit = 60s, std::source_location where = std::source_location::current());
 
 /// Gives everything that is runnable several turns.
 void settle();
@@ -101,6 +105,17 @@ private:
 /// From now on, the calling thread and those that it starts get `error` from a system call; if `third` is given, only
 /// when that is the third argument. False where the kernel cannot do that, as under an emulator.
 [[nodiscard]] bool refuseSystemCall(long number, int error, std::optional<unsigned> third = {});
+
+/// While it lives, the process can open no more descriptors.
+class NoDescriptorsLeft {
+public:
+    NoDescriptorsLeft();
+    ~NoDescriptorsLeft();
+
+private:
+    rlimit previous_{};
+    std::vector<detail::Descriptor> fillers_;
+};
 
 [[nodiscard]] std::size_t entriesIn(const char* directory);
 [[nodiscard]] std::size_t residentBytes();
