@@ -1,5 +1,7 @@
 #include <pinwheel/core/detail/misuse.hpp>
 
+#include "standard_error.hpp"
+
 #include <pinwheel/core/detail/scheduler.hpp>
 
 #include <fmt/format.h>
@@ -7,7 +9,6 @@
 #include <pthread.h>
 
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <set>
@@ -40,11 +41,18 @@ thread_local constinit ReactorSerial thisReactorSerial = ReactorSerial::None;
 
 void misuse(std::string_view what, std::string_view problem) noexcept {
     const std::string line = printable(fmt::format("pinwheel: {} {} ({})", what, problem, whereThisThreadIs())) + '\n';
-    (void)std::fputs(line.c_str(), stderr);
+    writeToStderr(line);
     std::abort();
 }
 
-void refuseWithoutReactor(const char* what) noexcept { misuse(what, "was called on a thread that has no reactor"); }
+void refuseOnThisThread(const char* what, const char* which) noexcept {
+    misuse(what,
+           fmt::format("was called on a thread that {}; a plug-in from dlopen sees the program's reactors only if "
+                       "the program is linked with -rdynamic, or both use the shared libraries",
+                       which));
+}
+
+void refuseWithoutReactor(const char* what) noexcept { refuseOnThisThread(what, "has no reactor"); }
 
 void refuseToWait(const char* what) noexcept {
     if (thisScheduler == nullptr) refuseWithoutReactor(what);

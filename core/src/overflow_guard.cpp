@@ -1,5 +1,7 @@
 #include "overflow_guard.hpp"
 
+#include "standard_error.hpp"
+
 #include <pinwheel/core/detail/scheduler.hpp>
 
 #include <fmt/format.h>
@@ -11,6 +13,7 @@
 #include <array>
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 namespace pinwheel::detail {
 namespace {
@@ -39,8 +42,7 @@ void report(const FiberControl& fiber) noexcept {
             "pinwheel: stack overflow in fiber {:?} on thread \"{}\": its stack is {} KiB; raise Config::stackSize\n",
             name.substr(0, 200), thread.data(), thisScheduler->stacks().stackSize() / 1024)
             .out;
-    [[maybe_unused]] const auto ignored =
-        write(STDERR_FILENO, line.data(), static_cast<std::size_t>(end - line.data()));
+    writeToStderr({std::as_const(line).data(), end});
 }
 
 void onFault(int number, siginfo_t* info, void* context) {

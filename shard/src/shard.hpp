@@ -34,7 +34,7 @@ extern thread_local constinit Shard* currentShard [[gnu::tls_model("initial-exec
 
 /// The shard, for a call named `what` that needs one.
 [[nodiscard]] inline Shard& shardFor(const char* what) noexcept {
-    if (currentShard == nullptr) misuse(what, "was called on a thread that is not a shard");
+    if (currentShard == nullptr) refuseOnThisThread(what, "is not a shard");
     return *currentShard;
 }
 

@@ -13,7 +13,8 @@ enum class LogLevel : std::uint8_t { Info, Warning, Error };
 using LogSink = std::function<void(LogLevel, std::string_view)>;
 
 /// Sends all that the library logs to `sink`, and gives back the one before. An empty sink restores the default,
-/// which writes warnings and errors to stderr. Never waits; any thread.
+/// which writes warnings and errors to stderr. What a full or broken stderr does not take at once is dropped, and the
+/// count goes out with the next line. Never waits; any thread.
 LogSink setLogSink(LogSink sink);
 
 /// Hands a line to the sink, with control characters escaped. Never waits; any thread.

@@ -8,6 +8,9 @@ namespace pinwheel::detail {
 /// Stops the program, saying that `what` `problem`, and where this thread is.
 [[noreturn, gnu::cold]] void misuse(std::string_view what, std::string_view problem) noexcept;
 
+/// As `misuse`, for a call on a thread `which`, for example, "has no reactor".
+[[noreturn, gnu::cold]] void refuseOnThisThread(const char* what, const char* which) noexcept;
+
 /// Tells reactors apart, dead ones too, as an address could not.
 enum class ReactorSerial : std::uint64_t { None = 0 };
 
