@@ -25,6 +25,11 @@ namespace {
 struct Route {
     std::atomic<int> pipe = -1;
     std::atomic<int> handlersInside = 0;
+
+    /// The process that has the claim, or 0. A forked child inherits the handler and the pipe, but they are not its
+    /// own.
+    std::atomic<pid_t> owner = 0;
+    struct sigaction previous{}; ///< Written before the handler is installed.
 };
 constinit std::array<Route, NSIG> routes;
 
@@ -32,9 +37,13 @@ void forward(int number) {
     const int savedErrno = errno;
     Route& route = routes[static_cast<std::size_t>(number)];
     ++route.handlersInside;
-    const auto byte = static_cast<unsigned char>(number);
-    if (const int pipe = route.pipe; pipe >= 0) [[maybe_unused]]
-        const auto dropsIfFull = write(pipe, &byte, 1);
+    if (const int pipe = route.pipe; pipe >= 0 && route.owner == getpid()) {
+        const auto byte = static_cast<unsigned char>(number);
+        [[maybe_unused]] const auto dropsIfFull = write(pipe, &byte, 1);
+    } else if (pipe >= 0) {
+        sigaction(number, &route.previous, nullptr);
+        (void)raise(number); // delivered when this returns
+    }
     --route.handlersInside;
     errno = savedErrno;
 }
@@ -45,30 +54,35 @@ void forward(int number) {
 class SignalClaim : Pinned {
 public:
     SignalClaim(int number, int pipe) : number_{number} {
+        struct sigaction present{};
         if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
-            sigaction(number, nullptr, &previous_) != 0) {
+            sigaction(number, nullptr, &present) != 0) {
             throw std::invalid_argument{fmt::format("{} is not a signal that can be caught", number)};
         }
-        if (int unclaimed = -1; !route().pipe.compare_exchange_strong(unclaimed, pipe)) {
+        if (route().owner.exchange(getpid()) == getpid()) {
             throw std::invalid_argument{fmt::format("signal {} is received elsewhere; use one Signals for it", number)};
         }
+        const bool inheritedFromParent = present.sa_handler == forward;
+        if (!inheritedFromParent) route().previous = present;
+        route().pipe = pipe;
+
         struct sigaction action{};
         action.sa_handler = forward;
         action.sa_flags = SA_RESTART | SA_ONSTACK;
-        sigaction(number, &action, &previous_);
+        sigaction(number, &action, nullptr);
     }
 
     ~SignalClaim() {
-        sigaction(number_, &previous_, nullptr);
+        sigaction(number_, &route().previous, nullptr);
         route().pipe = -1;
         while (route().handlersInside != 0) std::this_thread::yield();
+        route().owner = 0;
     }
 
 private:
     [[nodiscard]] Route& route() const noexcept { return routes[static_cast<std::size_t>(number_)]; }
 
     int number_;
-    struct sigaction previous_{};
 };
 
 } // namespace detail
