@@ -46,7 +46,7 @@ Cycles calibrateTsc() {
 /// The kernel keeps time by the TSC only after checking that it is steady, and the same on every core.
 bool kernelTrustsTsc() {
     std::string source;
-    std::ifstream{"/sys/devices/system/clocksource/clocksource0/current_clocksource"} >> source;
+    std::getline(std::ifstream{"/sys/devices/system/clocksource/clocksource0/current_clocksource"}, source);
     return source == "tsc";
 }
 

@@ -1,8 +1,11 @@
 #include <pinwheel/shard/detail/cpu_quota.hpp>
 
+#include <pinwheel/core/detail/text.hpp>
+
+#include <algorithm>
 #include <fstream>
-#include <sstream>
 #include <string>
+#include <vector>
 
 namespace pinwheel::detail {
 namespace {
@@ -23,17 +26,43 @@ std::optional<fs::path> ownCgroup(const fs::path& root, Version version) {
     return std::nullopt;
 }
 
-/// "No limit" is "max" in version 2, which reads as 0, and -1 in version 1.
+std::vector<std::string> wordsIn(const fs::path& path) {
+    std::string line;
+    std::getline(std::ifstream{path}, line);
+    return splitWords(line);
+}
+
+/// Zero for what is no number.
+double numberAt(const std::vector<std::string>& words, std::size_t index) {
+    return index < words.size() ? parseNumber<double>(words[index]).value_or(0) : 0;
+}
+
+/// "No limit" is "max" in version 2, and -1 in version 1.
 std::optional<double> quotaIn(const fs::path& directory, Version version) {
     double quota = 0;
     double period = 0;
     if (version == Version::Two) {
-        std::ifstream{directory / "cpu.max"} >> quota >> period;
+        const std::vector<std::string> words = wordsIn(directory / "cpu.max");
+        quota = numberAt(words, 0);
+        period = numberAt(words, 1);
     } else {
-        std::ifstream{directory / "cpu.cfs_quota_us"} >> quota;
-        std::ifstream{directory / "cpu.cfs_period_us"} >> period;
+        quota = numberAt(wordsIn(directory / "cpu.cfs_quota_us"), 0);
+        period = numberAt(wordsIn(directory / "cpu.cfs_period_us"), 0);
     }
     return quota > 0 && period > 0 ? std::optional{quota / period} : std::nullopt;
+}
+
+/// In mountinfo, a blank or a backslash in a path is a backslash and three octal digits.
+std::string unescapedPath(std::string_view field) {
+    std::string path;
+    while (!field.empty()) {
+        unsigned char escaped = 0;
+        const bool isEscape = field.size() >= 4 && field[0] == '\\' &&
+                              std::from_chars(&field[1], field.begin() + 4, escaped, 8).ptr == field.begin() + 4;
+        path += isEscape ? static_cast<char>(escaped) : field[0];
+        field.remove_prefix(isEscape ? 4 : 1);
+    }
+    return path;
 }
 
 } // namespace
@@ -42,17 +71,14 @@ std::optional<double> readCpuQuota(const fs::path& root) {
     std::optional<double> tightest;
     std::ifstream mounts{root / "proc/self/mountinfo"};
     for (std::string line; std::getline(mounts, line);) {
-        // id parent device shown-cgroup mount-point options... - type source super-options
-        std::string skipped;
-        std::string shown;
-        std::string mountPoint;
-        std::string type;
-        std::string options;
-        std::istringstream fields{line};
-        fields >> skipped >> skipped >> skipped >> shown >> mountPoint;
-        while (fields >> skipped && skipped != "-") {
-        }
-        fields >> type >> skipped >> options;
+        // id parent device shown-cgroup mount-point options... - type source super-options; the source may be empty
+        const std::vector<std::string> fields = splitWords(line);
+        const auto dash = std::ranges::find(fields, "-");
+        if (dash - fields.begin() < 5 || fields.end() - dash < 3) continue;
+        const std::string shown = unescapedPath(fields[3]);
+        const std::string mountPoint = unescapedPath(fields[4]);
+        const std::string& type = dash[1];
+        const std::string& options = fields.back();
         if (type != "cgroup2" && (type != "cgroup" || !namesCpuController(options))) continue;
 
         const Version version = type == "cgroup2" ? Version::Two : Version::One;

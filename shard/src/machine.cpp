@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <sstream>
 #include <stdexcept>
 
 namespace pinwheel::detail {
@@ -39,8 +38,7 @@ void load(hwloc_topology_t topology) {
 /// The product of the counts in "pack:2 core:16 pu:2" or "2 16 2", so that a huge machine is refused unbuilt.
 double sizeOfSynthetic(const std::string& description) {
     double size = 1;
-    std::istringstream levels{description};
-    for (std::string level; levels >> level;) {
+    for (std::string& level : splitWords(description)) {
         level.erase(std::min(level.find_first_of("(["), level.size()));
         size *= std::max(std::strtod(level.substr(level.find(':') + 1).c_str(), nullptr), 1.0);
     }
@@ -49,7 +47,7 @@ double sizeOfSynthetic(const std::string& description) {
 
 std::vector<unsigned> isolatedCpus() {
     std::string list;
-    std::ifstream{"/sys/devices/system/cpu/isolated"} >> list;
+    std::getline(std::ifstream{"/sys/devices/system/cpu/isolated"}, list);
     return list.empty() ? std::vector<unsigned>{} : parseCpuList(list, "isolcpus");
 }
 
@@ -64,12 +62,12 @@ Machine::Machine() : topology_{emptyTopology()} {
 Machine::Machine(const std::string& description) : topology_{emptyTopology()} {
     // Levels are parted by blanks, so those that people leave around a colon must go.
     std::string clean;
-    std::istringstream words{description};
-    for (std::string word; words >> word;) {
+    for (const std::string& word : splitWords(description)) {
         if (!clean.empty() && !clean.ends_with(':') && !word.starts_with(':')) clean += ' ';
         clean += word;
     }
-    if (sizeOfSynthetic(clean) > maxCpus || hwloc_topology_set_synthetic(topology_.get(), clean.c_str()) != 0) {
+    if (clean.contains('\0') || sizeOfSynthetic(clean) > maxCpus ||
+        hwloc_topology_set_synthetic(topology_.get(), clean.c_str()) != 0) {
         throw std::invalid_argument{
             fmt::format("{:?} does not describe a machine of up to {} CPUs, as \"pack:2 numa:1 core:16 pu:2\" does",
                         description, maxCpus)};

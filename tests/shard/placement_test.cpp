@@ -117,6 +117,31 @@ TEST(CpuQuota, IsTheTightestAncestorsInVersion1InsideAContainer) {
     EXPECT_EQ(quota("150000", "250000"), 1.5);
 }
 
+TEST(CpuQuota, IsFoundWhereMountinfoEscapesABlank) {
+    EXPECT_EQ(quotaOf({{"proc/self/cgroup", "0::/my box/job"},
+                       {"proc/self/mountinfo", R"(30 1 0:26 /my\040box /c\040g\134 rw - cgroup2  rw)"},
+                       {"c g\\/job/cpu.max", "50000 100000"}}),
+              0.5);
+}
+
+TEST(CpuQuota, IsFoundUnderAGlobalLocale) {
+    struct GroupsDigitsWithBlanks : std::numpunct<char> {
+        [[nodiscard]] char do_thousands_sep() const override { return ' '; }
+        [[nodiscard]] std::string do_grouping() const override { return "\3"; }
+    };
+    const std::locale before = std::locale::global({std::locale{}, new GroupsDigitsWithBlanks});
+    const AtExit restore{[&] { std::locale::global(before); }};
+    EXPECT_EQ(quotaOf({{"proc/self/cgroup", "0::/"},
+                       {"proc/self/mountinfo", "30 1 0:26 / /cg rw - cgroup2 cgroup2 rw"},
+                       {"cg/cpu.max", "150000 100000"}}),
+              1.5);
+}
+
+TEST(Topology, ASyntheticOneIsNotCutAtANul) {
+    EXPECT_THAT(messageOf([] { return Topology::synthetic(std::string{"pu:2\0 more", 10}); }),
+                HasSubstr("does not describe a machine"));
+}
+
 TEST(ShardOf, IsEvenForPoorHashesAndNeverChanges) {
     for (const std::uint64_t step : {1ULL, 64ULL, 1ULL << 40U}) {
         std::array<int, 7> counts{};

@@ -3,14 +3,26 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace pinwheel::detail {
 
+inline constexpr std::string_view blanks = " \t\r\n";
+
 [[nodiscard]] constexpr std::string_view trimmed(std::string_view text) noexcept {
-    constexpr std::string_view blanks = " \t\r\n";
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
     return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+/// What lies between blanks. Unlike a stream, it does not depend on the global locale.
+[[nodiscard]] inline std::vector<std::string> splitWords(std::string_view text) {
+    std::vector<std::string> words;
+    for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
+        words.emplace_back(text.substr(0, text.find_first_of(blanks)));
+    }
+    return words;
 }
 
 /// Empty unless all of `text` is one decimal number that fits.
