@@ -2,6 +2,8 @@
 
 #include "loop.hpp"
 
+#include <pinwheel/core/detail/threads.hpp>
+
 #include <fmt/chrono.h>
 
 #include <stdexcept>
@@ -24,6 +26,8 @@ Config validated(Config config) {
     }
     require(config.stackSize >= 16U << 10U && config.stackSize <= 1U << 30U, "stackSize", config.stackSize,
             "from 16 KiB to 1 GiB");
+    require(config.guardSize >= 4U << 10U && config.guardSize <= 1U << 30U, "guardSize", config.guardSize,
+            "from 4 KiB to 1 GiB");
     require(config.offloadThreads > 0, "offloadThreads", config.offloadThreads, "at least 1");
     require(config.maxFibers > 0, "maxFibers", config.maxFibers, "at least 1");
     require(config.spinBeforeSleep.count() >= 0, "spinBeforeSleep", config.spinBeforeSleep, "zero or more");
@@ -38,6 +42,10 @@ Config validated(Config config) {
 Reactor::Reactor(Config config) : loop_{std::make_unique<detail::Loop>(*this, validated(std::move(config)))} {}
 
 Reactor::~Reactor() {
+    if (detail::isExitingFromInside()) {
+        (void)loop_.release();
+        return;
+    }
     if (loop("the destructor of Reactor").running()) detail::misuse("a Reactor", "was destroyed while it runs");
     loop_->finish();
 }

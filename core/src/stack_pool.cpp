@@ -35,6 +35,14 @@ std::size_t wholePages(std::size_t bytes) noexcept {
     return (bytes + page - 1) / page * page;
 }
 
+/// Stacks are an odd number of pages apart, or their tops would compete for a few sets of the TLB.
+std::size_t guardSizeFor(const Config& config) noexcept {
+    const std::size_t page = wholePages(1);
+    const std::size_t guard = wholePages(std::max(config.guardSize, leastGuardSize));
+    const std::size_t pagesApart = (guard + wholePages(config.stackSize)) / page;
+    return pagesApart % 2 == 0 ? guard + page : guard;
+}
+
 /// Maps zeroes at `address`, or anywhere if that is null. Null on failure.
 std::byte* mapZeroes(std::byte* address, std::size_t size) noexcept {
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | (address != nullptr ? MAP_FIXED : 0);
@@ -58,7 +66,7 @@ bool guardRegionsWork() noexcept {
 } // namespace
 
 StackPool::StackPool(const Config& config)
-    : stackSize_{wholePages(config.stackSize)}, guardSize_{wholePages(leastGuardSize)},
+    : stackSize_{wholePages(config.stackSize)}, guardSize_{guardSizeFor(config)},
       useGuardRegions_{config.useGuardRegions && RUNNING_ON_VALGRIND == 0 && guardRegionsWork()} {
     warm_.reserve(std::clamp<std::size_t>(config.cachedStacks, 1, config.maxFibers));
 }

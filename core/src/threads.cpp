@@ -15,13 +15,17 @@ namespace {
 /// One cpu_set_t holds only 1024 CPUs; Linux allows 8192.
 using Mask = std::array<cpu_set_t, 8>;
 
-thread_local bool startedByLibrary = false;
+thread_local constinit bool startedByLibrary = false;
+thread_local constinit bool exitingFromInside = false;
 
-} // namespace
+/// `std::exit` destroys the calling thread's `thread_local` objects before any static one.
+struct ExitWatch {
+    ~ExitWatch() { exitingFromInside = !mayBlockThisThread(); }
+};
 
-std::vector<unsigned> processCpus() {
+std::vector<unsigned> cpusOf(pid_t thread) {
     Mask mask{};
-    if (sched_getaffinity(getpid(), sizeof mask, mask.data()) != 0) {
+    if (sched_getaffinity(thread, sizeof mask, mask.data()) != 0) {
         throw std::system_error{systemError(errno), "cannot read the affinity mask"};
     }
     std::vector<unsigned> cpus;
@@ -30,6 +34,12 @@ std::vector<unsigned> processCpus() {
     }
     return cpus;
 }
+
+} // namespace
+
+std::vector<unsigned> processCpus() { return cpusOf(getpid()); }
+
+std::vector<unsigned> thisThreadsCpus() { return cpusOf(gettid()); }
 
 Result<void> confineThisThread(std::span<const unsigned> cpus) {
     Mask mask{};
@@ -43,7 +53,9 @@ std::thread startThread(const std::string& name, std::move_only_function<void()>
         return std::thread{[name, function = std::move(function)]() mutable {
             prctl(PR_SET_NAME, name.c_str());
             startedByLibrary = true;
+            watchForExit();
             function();
+            startedByLibrary = false;
         }};
     } catch (const std::system_error& error) {
         throw std::system_error{error.code(), "cannot start thread " + name + " (see ulimit -u and pids.max)"};
@@ -58,6 +70,10 @@ std::thread startHelperThread(const std::string& name, std::vector<unsigned> cpu
         function();
     });
 }
+
+void watchForExit() noexcept { thread_local const ExitWatch watch; }
+
+bool isExitingFromInside() noexcept { return exitingFromInside; }
 
 bool mayBlockThisThread() noexcept { return !startedByLibrary && (thisLoop == nullptr || !thisLoop->running()); }
 

@@ -4,23 +4,43 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <thread>
 
 namespace pinwheel::test {
 namespace {
 
-bool currentStackIsGuarded() {
-    const detail::Scheduler& scheduler = *detail::thisScheduler;
-    const std::byte* guard = scheduler.stacks().guardOf(scheduler.current()->stack).data();
-    return syscall(SYS_clock_gettime, CLOCK_MONOTONIC, guard) != 0 && errno == EFAULT;
+bool faults(const std::byte* address) {
+    return syscall(SYS_clock_gettime, CLOCK_MONOTONIC, address) != 0 && errno == EFAULT;
 }
 
-/// Either all fibers start, or the refusal names the remedy. The last has a guard in both cases.
+const std::byte* bottomOfCurrentStack() {
+    const detail::Scheduler& scheduler = *detail::thisScheduler;
+    return scheduler.stacks().bottomOf(scheduler.current()->stack);
+}
+
+bool currentStackIsGuarded() { return faults(bottomOfCurrentStack() - 64) && faults(bottomOfCurrentStack() - 65536); }
+
+bool kernelHasGuardRegions() {
+    constexpr int guardInstall = 102;
+    constexpr std::size_t size = 65536;
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const AtExit unmap{[&] { munmap(memory, size); }};
+    return madvise(memory, size, guardInstall) == 0 && faults(static_cast<std::byte*>(memory));
+}
+
+std::ptrdiff_t mappingCount() {
+    std::ifstream mappings{"/proc/self/maps"};
+    return std::count(std::istreambuf_iterator<char>{mappings}, {}, '\n');
+}
+
+/// Every fiber that starts has a guard. With guard regions all start, and share their mappings.
 void parkMany(bool useGuardRegions) {
     const int count = sanitized ? 1000 : 100'000;
     inFiber(
         [&] {
+            const std::ptrdiff_t mappingsBefore = mappingCount();
             int guarded = 0;
             std::vector<Fiber<void>> fibers;
             fibers.reserve(static_cast<std::size_t>(count));
@@ -36,12 +56,29 @@ void parkMany(bool useGuardRegions) {
             }
             yield();
             EXPECT_EQ(guarded, std::ssize(fibers));
+            if (useGuardRegions) {
+                EXPECT_EQ(guarded, count);
+                EXPECT_TRUE(sanitized || mappingCount() - mappingsBefore < count / 10); // a sanitizer maps for each
+            }
             for (const Fiber<void>& fiber : fibers) resumeFiber(fiber.handle());
         },
         {.useGuardRegions = useGuardRegions});
 }
 
-TEST(Stacks, AreAllGuardedByGuardRegions) { parkMany(true); }
+TEST(Stacks, AreAllGuardedByGuardRegions) {
+    if (!kernelHasGuardRegions()) GTEST_SKIP() << "guard regions came with Linux 6.13";
+    parkMany(true);
+}
+
+TEST(Stacks, HaveAGuardOfTheSizeThatIsAskedFor) {
+    constexpr std::size_t size = 1 << 20;
+    const auto everyPageFaults = [] {
+        for (std::size_t below = 4096; below <= size; below += 4096)
+            EXPECT_TRUE(faults(bottomOfCurrentStack() - below));
+    };
+    inFiber([&] { spawn(everyPageFaults).join(); }, {.guardSize = size});
+    EXPECT_THAT(messageOf([] { inFiber([] {}, {.guardSize = 0}); }), HasSubstr("Config::guardSize is 0"));
+}
 
 TEST(Stacks, AreAllGuardedByMprotect) { parkMany(false); }
 

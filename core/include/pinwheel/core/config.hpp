@@ -23,10 +23,11 @@ struct Config {
     /// The longest that the reactor spins before it sleeps. It spins only while that has recently paid off.
     Duration spinBeforeSleep = std::chrono::microseconds{50};
 
-    /// With this many fibers alive, `spawn` throws.
+    /// With this many fibers alive, `spawn` throws. Servers pause an eighth short of it.
     std::size_t maxFibers = 250'000;
 
-    /// How often idle callbacks, the epoll idler among them, are called while there is other work.
+    /// How often idle callbacks, the epoll idler among them, are called while there is other work. A fiber that has
+    /// kept them waiting this long yields at `maybeYield`, and within a few socket or channel operations.
     Duration idlerInterval = std::chrono::microseconds{250};
 
     /// How many stacks of ended fibers keep their memory for reuse. The others' goes back to the kernel.
@@ -38,7 +39,7 @@ struct Config {
     /// Sleeps in `epoll_pwait2` where that works. Turn it off under a system-call filter that kills the caller.
     bool useEpollPwait2 = true;
 
-    /// The most threads that `offload` starts for this reactor.
+    /// The most threads that `offload` starts for this reactor. Name look-ups have as many of their own.
     std::size_t offloadThreads = 4;
 
     /// The CPUs on which helper threads may run. If empty, those of the process's main thread.
@@ -53,6 +54,10 @@ struct Config {
     /// Receives each exception that nobody can catch, such as one that ends a detached fiber or a task, with a
     /// description of what it ended. Runs on the reactor's thread and must not wait. If empty, the exception is logged.
     std::function<void(std::exception_ptr error, std::string_view origin)> onUnhandledException = nullptr;
+
+    /// Bytes below each stack that fault when touched, from 4 KiB to 1 GiB. They take no memory. Code that was built
+    /// without `-fstack-clash-protection` can jump over them with a larger frame.
+    std::size_t guardSize = std::size_t{64} * 1024;
 };
 
 } // namespace pinwheel
