@@ -1,0 +1,40 @@
+#pragma once
+
+#include <pinwheel/core/this_fiber.hpp>
+
+#include <sys/types.h>
+
+#include <concepts>
+#include <functional>
+#include <vector>
+
+namespace pinwheel {
+namespace detail {
+
+/// While it lives, the calling reactor's thread may run on the helper CPUs, and only there.
+class OnHelperCpus : Pinned {
+public:
+    OnHelperCpus();
+    ~OnHelperCpus();
+
+private:
+    NoSwitchGuard noSwitch_;
+    std::vector<unsigned> ownCpus_;
+    pid_t process_;
+};
+
+} // namespace detail
+
+/// Calls `start`, and gives its result. The threads and processes that it starts run on `Config::helperCpus`, where
+/// they would otherwise inherit the shard's one CPU.
+///
+/// The shard is unpinned meanwhile, so `start` should be short, and must not wait. Throws `std::system_error` if the
+/// kernel refuses those CPUs. Never waits; a reactor's thread only.
+template <std::invocable F>
+decltype(auto) withHelperCpus(F&& start) {
+    (void)detail::schedulerFor("withHelperCpus");
+    const detail::OnHelperCpus unpinned;
+    return std::invoke(std::forward<F>(start));
+}
+
+} // namespace pinwheel
