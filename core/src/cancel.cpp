@@ -2,20 +2,40 @@
 
 #include <pinwheel/core/detail/outcome.hpp>
 
+#include <algorithm>
+
 namespace pinwheel::detail {
+namespace {
+
+/// Whether neither this scope's cancellation nor that of those around it can reach the fiber now.
+bool holdsBackCancellation(const CancelScope& scope, const Scheduler& scheduler) noexcept {
+    return scope.shield || scheduler.uncaughtExceptions() > scope.uncaughtAtEntry;
+}
+
+} // namespace
 
 bool cancellationIsDue(const Scheduler& scheduler) noexcept {
     for (const CancelScope* scope = scheduler.current()->innermostScope; scope != nullptr; scope = scope->outer) {
-        if (scope->shield || scheduler.uncaughtExceptions() > scope->uncaughtAtEntry) return false;
+        if (holdsBackCancellation(*scope, scheduler)) return false;
         if (scope->cancelled) return true;
     }
     return false;
 }
 
-EnteredScope::EnteredScope(bool shield) noexcept
+Deadline enclosingDeadline() noexcept {
+    const Scheduler& scheduler = *thisScheduler;
+    Clock::time_point earliest = Clock::time_point::max();
+    for (const CancelScope* scope = scheduler.current()->innermostScope; scope != nullptr; scope = scope->outer) {
+        if (holdsBackCancellation(*scope, scheduler)) break;
+        earliest = std::min(earliest, scope->deadline.when());
+    }
+    return earliest;
+}
+
+EnteredScope::EnteredScope(bool shield, Deadline deadline) noexcept
     : fiber_{thisScheduler != nullptr ? thisScheduler->current() : nullptr} {
     if (fiber_ == nullptr) return;
-    scope_ = {fiber_->innermostScope, thisScheduler->uncaughtExceptions(), false, shield};
+    scope_ = {fiber_->innermostScope, thisScheduler->uncaughtExceptions(), false, shield, deadline};
     fiber_->innermostScope = &scope_;
 }
 

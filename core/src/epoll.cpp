@@ -25,6 +25,7 @@ Epoll::Epoll(bool usePwait2)
 Result<void> Epoll::add(int fd, std::uint32_t events, SourceState* source) noexcept {
     epoll_event event{.events = events | EPOLLET, .data = {.ptr = source}};
     if (epoll_ctl(fd_.get(), EPOLL_CTL_ADD, fd, &event) != 0) return failure(systemError(errno));
+    ++watched_;
     return {};
 }
 
@@ -36,7 +37,10 @@ Result<void> Epoll::watch(SourceState& source) noexcept {
 
 Result<void> Epoll::watchForWakeUp(int fd) noexcept { return add(fd, EPOLLIN, nullptr); }
 
-void Epoll::forget(int fd) noexcept { epoll_ctl(fd_.get(), EPOLL_CTL_DEL, fd, nullptr); }
+void Epoll::forget(int fd) noexcept {
+    epoll_ctl(fd_.get(), EPOLL_CTL_DEL, fd, nullptr);
+    --watched_;
+}
 
 int Epoll::fetch(Duration timeout) noexcept {
     const auto capacity = static_cast<int>(events_.size());
@@ -55,17 +59,32 @@ int Epoll::fetch(Duration timeout) noexcept {
     return ready <= 0 ? ready : epoll_wait(fd_.get(), events_.data(), capacity, 0);
 }
 
-int Epoll::wait(Duration timeout) noexcept {
+Epoll::Found Epoll::wait(Duration timeout) noexcept {
     const int count = fetch(timeout);
     if (count < 0 && errno != EINTR)
         misuse("the reactor's epoll descriptor", "failed: " + systemError(errno).message());
-    int marked = 0;
+    Found found{.complete = count >= 0 && count < std::ssize(events_)};
     for (const epoll_event& event : std::span{events_}.first(static_cast<std::size_t>(std::max(count, 0)))) {
-        if (event.data.ptr == nullptr) continue;
-        mark(*static_cast<SourceState*>(event.data.ptr), event.events);
-        ++marked;
+        if (event.data.ptr == nullptr) {
+            found.wakeUp = true;
+        } else {
+            mark(*static_cast<SourceState*>(event.data.ptr), event.events);
+            ++found.sources;
+        }
     }
-    return marked;
+    return found;
+}
+
+Epoll::Found Epoll::fetchAll() noexcept {
+    // The kernel's list is first in, first out, and has each descriptor once. What follows that many came later.
+    Found all;
+    while (!all.complete && all.sources <= watched_) {
+        const Found more = wait(Duration::zero());
+        all.sources += more.sources;
+        all.wakeUp |= more.wakeUp;
+        all.complete = more.complete;
+    }
+    return all;
 }
 
 } // namespace pinwheel::detail

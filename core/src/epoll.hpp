@@ -27,8 +27,17 @@ public:
     /// Must come before `close`: a duplicate or a child process would keep the registration alive.
     void forget(int fd) noexcept;
 
-    /// Blocks for at most `timeout`, less if a signal comes. Gives the number of sources that it marked.
-    int wait(Duration timeout) noexcept;
+    /// What one call found. An edge is reported once, so nobody may sleep before each has been acted on.
+    struct Found {
+        int sources = 0;       ///< How many it marked.
+        bool wakeUp = false;   ///< A descriptor from `watchForWakeUp` fired.
+        bool complete = false; ///< The kernel had no more.
+    };
+
+    /// Blocks for at most `timeout`, less if a signal comes.
+    Found wait(Duration timeout) noexcept;
+    /// Without blocking, fetches all that is ready now, however many calls that takes.
+    Found fetchAll() noexcept;
 
 private:
     [[nodiscard]] Result<void> add(int fd, std::uint32_t events, SourceState* source) noexcept;
@@ -36,6 +45,7 @@ private:
 
     Descriptor fd_;
     bool usePwait2_;
+    int watched_ = 0;
     List<SourceState> sources_; ///< So that a source can tell, by being unlinked, that it has outlived this.
     std::array<epoll_event, 256> events_{};
 };

@@ -14,6 +14,11 @@ struct FiberExtras {
     Label label{Activity::Fiber};
     std::vector<std::pair<std::uint64_t, std::shared_ptr<void>>> locals;
 
+    void setName(std::string text) {
+        name = text.contains('\0') ? printable(text) : std::move(text); // a NUL would cut the label short
+        label.name = name.c_str();
+    }
+
     /// The newest first. A destructor may wait, or use another local.
     void destroyLocals() noexcept {
         while (!locals.empty()) {

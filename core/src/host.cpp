@@ -6,6 +6,8 @@ namespace pinwheel::detail {
 
 void setStopPartner(StopPartner* partner) noexcept { thisLoop->setStopPartner(partner); }
 
+void registerQueueIdler(QueueIdler& idler) { thisLoop->idlers().add(idler); }
+
 std::shared_ptr<Vitals> sharedVitals() noexcept { return thisLoop->vitals(); }
 
 const std::shared_ptr<Inbox>& sharedInbox() { return thisLoop->inboxOrThrow(); }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <pinwheel/core/detail/queue_idler.hpp>
 #include <pinwheel/core/detail/scheduler.hpp>
-#include <pinwheel/core/idler.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -23,6 +23,7 @@ struct CallbackEntry : IdlerEntry {
 
 struct WaitableEntry : IdlerEntry {
     WaitableIdler* idler;
+    QueueIdler* queue; ///< The same object, if it is one.
     int fd;
     bool expectsWoke = false;
 };

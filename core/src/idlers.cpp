@@ -1,4 +1,5 @@
 #include "idlers.hpp"
+
 #include <map>
 #include <mutex>
 
@@ -39,8 +40,19 @@ IdlerId Idlers::add(WaitableIdler& idler) {
     if (!watched)
         throw std::system_error{watched.error(), "cannot register an idler on descriptor " + std::to_string(fd)};
     const IdlerId id{++lastId_};
-    waitables_.add({{id, labelOfIdler(idler)}, &idler, fd});
+    try {
+        waitables_.add({{id, labelOfIdler(idler)}, &idler, nullptr, fd});
+    } catch (...) {
+        epoll_->forget(fd);
+        throw;
+    }
     vetoSleep();
+    return id;
+}
+
+IdlerId Idlers::add(QueueIdler& idler) {
+    const IdlerId id = add(static_cast<WaitableIdler&>(idler));
+    waitables_.find(id)->queue = &idler;
     return id;
 }
 
@@ -91,14 +103,41 @@ bool Idlers::runCallbacks(Duration timeout, Phase idlePhase) noexcept {
     return allIdle;
 }
 
+void Idlers::takeInArrivals() noexcept {
+    if (epoll_ && epoll_->fetchAll().wakeUp) vetoSleep();
+    callbacks_.forEach([&](CallbackEntry& entry) {
+        if (entry.id != epollIdlerId) call(entry, [&] { (void)entry.callback(Duration::zero()); });
+    });
+    (void)pollWaitables();
+}
+
+void Idlers::markBacklog() noexcept {
+    waitables_.forEach([](WaitableEntry& entry) {
+        if (entry.queue != nullptr) entry.queue->markBacklog();
+    });
+}
+
+bool Idlers::hasMarkedBacklog() noexcept {
+    bool any = false;
+    waitables_.forEach([&](WaitableEntry& entry) { any |= entry.queue != nullptr && entry.queue->hasMarkedBacklog(); });
+    return any;
+}
+
+/// Gives the number of sources that have become ready.
+int Idlers::pollEpoll() noexcept {
+    const Epoll::Found found = epoll()->wait(Duration::zero());
+    if (found.wakeUp) vetoSleep(); // its edge is used up, and its idler has yet to be polled
+    return found.sources;
+}
+
 bool Idlers::waitInEpoll(Duration timeout) noexcept {
     // Under load the events are there already, and fetching them is work. A blocking call would book that as sleep.
     if (timeout == Duration::zero() || lastEventCount_ >= eventsThatShowLoad) {
-        lastEventCount_ = epoll()->wait(Duration::zero());
+        lastEventCount_ = pollEpoll();
         if (lastEventCount_ != 0 || timeout == Duration::zero()) return lastEventCount_ == 0;
     }
     const bool sleeps = prepareToSleep();
-    if (sleeps) lastEventCount_ = epoll()->wait(timeout);
+    if (sleeps) lastEventCount_ = epoll()->wait(timeout).sources;
     waitables_.forEach([&](WaitableEntry& entry) {
         if (std::exchange(entry.expectsWoke, false)) call(entry, [&] { entry.idler->woke(); });
     });

@@ -17,6 +17,7 @@ public:
 
     IdlerId add(IdleCallback callback, const Label& label);
     IdlerId add(WaitableIdler& idler);
+    IdlerId add(QueueIdler& idler);
     void remove(IdlerId id) noexcept;
     /// Removes every idler but the epoll idler and `kept`.
     void dropAllBut(const WaitableIdler* kept) noexcept;
@@ -32,11 +33,18 @@ public:
     /// Calls each callback, and books as `idlePhase` those that say that they were idle. True if all did.
     bool runCallbacks(Duration timeout, Phase idlePhase) noexcept;
 
+    /// Asks every idler once, without blocking, and epoll until it has told all.
+    void takeInArrivals() noexcept;
+    /// As `QueueIdler`'s, for all of them.
+    void markBacklog() noexcept;
+    [[nodiscard]] bool hasMarkedBacklog() noexcept;
+
     /// Calls off the next sleep, so that the loop first takes another turn.
     void vetoSleep() noexcept { vetoed_ = true; }
     [[nodiscard]] bool takeVeto() noexcept { return std::exchange(vetoed_, false); }
 
 private:
+    int pollEpoll() noexcept;
     bool waitInEpoll(Duration timeout) noexcept;
     [[nodiscard]] bool prepareToSleep() noexcept;
     template <std::invocable F>

@@ -5,17 +5,23 @@
 
 namespace pinwheel::detail {
 
-Result<void> Inbox::post(Accepts kind, Errand errand, Accepts afterwards) {
+Result<void> Inbox::post(Accepts kind, Errand& errand, Accepts afterwards) noexcept {
     {
         const std::lock_guard lock{mutex_};
         if (accepts_ > kind) return failure(Error::Stopped);
-        posted_.push_back(std::move(errand));
+        errand.number_ = ++lastPosted_;
+        posted_.push_back(errand);
         accepts_ = std::max(accepts_, afterwards);
         hasPosted_.store(true, std::memory_order_relaxed);
     }
     fullFence();
     waker_.wake();
     return {};
+}
+
+void Inbox::withdraw(Errand& errand) noexcept {
+    const std::lock_guard lock{mutex_};
+    errand.unlink();
 }
 
 void Inbox::accept(Accepts kind) noexcept {
@@ -36,17 +42,27 @@ bool Inbox::prepareToSleep() {
     return false;
 }
 
+void Inbox::markBacklog() noexcept {
+    if (hasPosted_.load(std::memory_order_relaxed)) takePosted();
+    if (!taken_.empty()) lastMarked_ = taken_.back().number_;
+}
+
+bool Inbox::hasMarkedBacklog() noexcept { return !taken_.empty() && taken_.front().number_ <= lastMarked_; }
+
+void Inbox::takePosted() noexcept {
+    const std::lock_guard lock{mutex_};
+    taken_.splice(taken_.end(), posted_);
+    hasPosted_.store(false, std::memory_order_relaxed);
+}
+
 Poll Inbox::runErrands() {
     static constexpr Label label{Activity::Post, "from another thread"};
     WorkSlice slice;
-    if (taken_.empty()) {
-        const std::lock_guard lock{mutex_};
-        taken_.swap(posted_);
-        hasPosted_.store(false, std::memory_order_relaxed);
-    }
+    if (taken_.empty()) takePosted();
     while (!taken_.empty() && slice.takeOne()) {
-        runGuarded(*thisScheduler, label, taken_.front());
+        Errand& errand = taken_.front();
         taken_.pop_front();
+        runGuarded(*thisScheduler, label, [&] { errand.run(); });
     }
     return Poll::Worked;
 }

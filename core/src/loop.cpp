@@ -2,6 +2,8 @@
 
 #include "thread_setup.hpp"
 
+#include <pinwheel/core/detail/threads.hpp>
+
 #include <algorithm>
 #include <ctime>
 
@@ -34,6 +36,7 @@ void Loop::finish() noexcept {
 }
 
 Loop::~Loop() {
+    lookUps_.abandonIfBusy();
     retireReactor(std::exchange(thisReactorSerial, ReactorSerial::None));
     thisScheduler = nullptr;
     thisLoop = nullptr;
@@ -41,6 +44,7 @@ Loop::~Loop() {
 
 void Loop::run() noexcept {
     const ThreadSetup setup;
+    watchForExit();
     running_ = true;
     if (inbox_ && !stopping()) inbox_->accept(Inbox::Accepts::Work);
     time_.advanceMark();
@@ -49,6 +53,7 @@ void Loop::run() noexcept {
     while (!stopping() || !windDown()) {
         const Cycles start = time_.mark();
         bool worked = pollWaitables();
+        worked |= releaseDeadlines();
         worked |= fireTimers();
         worked |= runBatch();
         if (worked) {
@@ -72,11 +77,26 @@ bool Loop::pollWaitables() noexcept {
     return true;
 }
 
-bool Loop::fireTimers() noexcept {
+bool Loop::releaseDeadlines() noexcept {
+    if (!deadlines_.holdsAny()) return false;
+    deadlines_.release();
+    return true;
+}
+
+bool Loop::collectTimers() noexcept {
     TimerWheel& timers = scheduler_.timers();
     if (timers.empty() || !timers.collectDue(scheduler_.now())) return false;
+    deadlines_.timeHasPassed();
+    return true;
+}
+
+bool Loop::fireTimers() noexcept {
+    TimerWheel& timers = scheduler_.timers();
+    if (!timers.hasCollected() && !collectTimers()) return false;
     time_.book(Phase::Busy);
-    vitals_->timersFired.add(timers.fireCollected());
+    do {
+        vitals_->timersFired.add(timers.fireCollected(timersPerTimeCheck));
+    } while (timers.hasCollected() && !turnIsOverdue());
     if (scheduler_.queue().empty()) time_.advanceMark();
     return true;
 }
@@ -142,12 +162,12 @@ void Loop::sleep() noexcept {
 
 bool Loop::skipToNearestTimer() noexcept {
     ManualClock* clock = config_.clock;
-    if (clock == nullptr || clock->mode() != ManualClock::Mode::SkipWhenIdle || scheduler_.timers().empty())
-        return false;
+    if (clock == nullptr || clock->mode() != ManualClock::Mode::SkipWhenIdle) return false;
+    if (scheduler_.timers().empty() || scheduler_.hasWorkElsewhere()) return false;
+
     idlers_.runCallbacks(Duration::zero(), Phase::Spin); // I/O that is ready comes before the future does
-    if (scheduler_.queue().empty() && !scheduler_.timers().empty()) {
-        clock->advance(scheduler_.timers().nearest() - clock->now());
-    }
+    const bool foundWork = idlers_.takeVeto() || !scheduler_.queue().empty();
+    if (!foundWork && !scheduler_.timers().empty()) clock->advance(scheduler_.timers().nearest() - clock->now());
     return true;
 }
 
@@ -161,7 +181,7 @@ void Loop::requestStop() noexcept {
 
 bool Loop::windDown() noexcept {
     // The fibers that clean-up starts are spared, but only until all clean-up has ended.
-    if (std::ranges::none_of(scheduler_.fibers(), &FiberControl::cleansUp)) scheduler_.cancelAll();
+    if (!scheduler_.anyFiberCleansUp()) scheduler_.cancelAll();
 
     if (!scheduler_.fibers().empty() || !scheduler_.queue().empty() || (inbox_ && !inbox_->empty())) return false;
     return partner_ == nullptr || partner_->mayExit();

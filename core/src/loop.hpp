@@ -1,9 +1,12 @@
 #pragma once
 
+#include "clock_claim.hpp"
+#include "deadline_gate.hpp"
 #include "helper_pool.hpp"
 #include "idlers.hpp"
 #include "overflow_guard.hpp"
 #include "spin_policy.hpp"
+#include "suspensions.hpp"
 #include "timekeeper.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
@@ -38,8 +41,11 @@ public:
         return inbox_;
     }
     [[nodiscard]] Idlers& idlers() noexcept { return idlers_; }
+    [[nodiscard]] DeadlineGate& deadlines() noexcept { return deadlines_; }
+    [[nodiscard]] Suspensions& suspensions() noexcept { return suspensions_; }
     [[nodiscard]] Timekeeper& time() noexcept { return time_; }
     [[nodiscard]] HelperPool& helpers() noexcept { return helpers_; }
+    [[nodiscard]] HelperPool& lookUps() noexcept { return lookUps_; }
     [[nodiscard]] bool turnIsOverdue() const noexcept { return time_.sinceMark() >= idlerInterval_; }
     /// How long one kind of work may keep the others waiting, if it can be divided.
     [[nodiscard]] Cycles slice() const noexcept { return slice_; }
@@ -47,8 +53,11 @@ public:
 private:
     static constexpr int maxBatch = 64;
     static constexpr unsigned spinTurnsPerMark = 8;
+    static constexpr unsigned timersPerTimeCheck = 8;
 
     bool pollWaitables() noexcept;
+    bool releaseDeadlines() noexcept;
+    bool collectTimers() noexcept;
     bool fireTimers() noexcept;
     bool runBatch() noexcept;
     void stayBusy() noexcept;
@@ -60,6 +69,7 @@ private:
 
     Reactor& reactor_;
     const Config config_;
+    const ClockClaim clockClaim_{config_.clock};
     const std::shared_ptr<Vitals> vitals_;
     Timekeeper time_;
     const Cycles slice_;
@@ -73,8 +83,11 @@ private:
     StopPartner* partner_ = nullptr;
     Scheduler scheduler_;
     Idlers idlers_;
+    DeadlineGate deadlines_{idlers_};
+    Suspensions suspensions_;
     std::shared_ptr<Inbox> inbox_;
-    HelperPool helpers_{config_};
+    HelperPool helpers_{config_, "pinwheel-helper"};
+    HelperPool lookUps_{config_, "pinwheel-lookup"}; ///< Apart, since one can take minutes and cannot be interrupted.
     OverflowGuard overflowGuard_;
 };
 

@@ -3,12 +3,16 @@
 #include "loop.hpp"
 
 #include <pinwheel/core/detail/completion.hpp>
+#include <pinwheel/core/detail/look_up.hpp>
+
+#include <utility>
 
 namespace pinwheel::detail {
 
 Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline) {
     requireFiber("offload");
-    if (isCancelled()) throw Cancelled{};
+    throwIfCancelled();
+    const WorkElsewhere elsewhere;
     HelperPool& pool = thisLoop->helpers();
     Completion ended{"offload"};
     const HelperPool::Ticket ticket = pool.submit([&] {
@@ -24,6 +28,9 @@ Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline
     return {};
 }
 
-void startOnHelper(std::move_only_function<void()> work) { loopFor("offload").helpers().submit(std::move(work)); }
+LookUp::LookUp(std::move_only_function<void()> work)
+    : ticket_{std::to_underlying(thisLoop->lookUps().submit(std::move(work)))} {}
+
+LookUp::~LookUp() { (void)thisLoop->lookUps().withdraw(HelperPool::Ticket{ticket_}); }
 
 } // namespace pinwheel::detail

@@ -2,18 +2,21 @@
 
 #include "fiber_extras.hpp"
 
+#include <pinwheel/core/detail/logging.hpp>
 #include <pinwheel/core/detail/wait.hpp>
-#include <pinwheel/core/log.hpp>
 
 #include <cxxabi.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <new>
+#include <ranges>
 
 namespace pinwheel::detail {
 namespace {
 
-std::string textOf(const std::exception_ptr& error) {
+/// Valid while `error` is.
+std::string_view textOf(const std::exception_ptr& error) noexcept {
     try {
         std::rethrow_exception(error);
     } catch (const std::exception& exception) {
@@ -53,7 +56,7 @@ Scheduler::~Scheduler() {
 
 [[gnu::always_inline]] inline const Context& Scheduler::enter(FiberControl& fiber) noexcept {
     current_ = &fiber;
-    allowance_ = fullAllowance;
+    allowance_.renew();
     *exceptions_ = fiber.context.exceptions;
     vitals_.switches.add();
     show(fiber.label);
@@ -81,7 +84,7 @@ Scheduler::~Scheduler() {
 [[gnu::noinline]] const Context* Scheduler::leaveRunnable() noexcept {
     if (queue_.empty() && runsLeft_ != 0) {
         --runsLeft_;
-        allowance_ = fullAllowance;
+        allowance_.renew();
         return nullptr;
     }
     current_->context.exceptions = *exceptions_;
@@ -155,11 +158,15 @@ bool Scheduler::sparesChildren() const noexcept {
     return current_ != nullptr && !cancellationIsDue(*this) && (current_->role != Role::Call || current_->cleansUp());
 }
 
+void Scheduler::joinStop(FiberControl& fiber) noexcept {
+    if (fiber.cleansUp()) ++fibersCleaningUp_;
+    if (fiber.role == Role::Ordinary && !sparesChildren()) cancel(fiber, fiber.wholeFiber);
+}
+
 void Scheduler::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
     fiber.isFiber = true;
-    if (stopping_ && fiber.role == Role::Ordinary && !sparesChildren()) [[unlikely]] {
-        cancel(fiber, fiber.wholeFiber);
-    }
+    if (stopping_) [[unlikely]]
+        joinStop(fiber);
     fiber.parked = true;
     fiber.id = ++lastFiberId_;
     fiber.body = &body;
@@ -176,6 +183,8 @@ void Scheduler::fiberMain(Transfer transfer) noexcept {
     fiber.body->run();
     if (fiber.extras != nullptr) fiber.extras->destroyLocals();
 
+    if (self.stopping_ && fiber.cleansUp()) [[unlikely]]
+        --self.fibersCleaningUp_;
     fiber.id = 0;
     if (fiber.joiner != nullptr) fiber.joiner->complete();
     if (fiber.detached) self.dispose(fiber);
@@ -198,19 +207,28 @@ void Scheduler::dispose(FiberControl& fiber) noexcept {
 }
 
 void Scheduler::cancel(FiberControl& fiber, CancelScope& scope) noexcept {
-    if (std::exchange(scope.cancelled, true)) return;
+    if (scope.cancelled) return;
+    if (stopping_ && &scope == &fiber.wholeFiber && !fiber.cleansUp()) ++fibersCleaningUp_;
+    scope.cancelled = true;
     ++fiber.cancelledScopes;
     wake(fiber); // its wait decides whether to throw, or to park again
 }
 
 void Scheduler::cancelAll() noexcept {
-    for (FiberControl& fiber : fibers_) {
-        if (fiber.role == Role::Ordinary) cancel(fiber, fiber.wholeFiber);
+    const auto isOld = [this](const FiberControl& fiber) {
+        return !fiber.ended() && fiber.id <= lastFiberIdCancelled_;
+    };
+    const auto firstNew = std::find_if(fibers_.rbegin(), fibers_.rend(), isOld).base();
+    for (FiberControl& fiber : std::ranges::subrange{firstNew, fibers_.end()}) {
+        if (fiber.role == Role::Ordinary && !fiber.ended()) cancel(fiber, fiber.wholeFiber);
     }
+    lastFiberIdCancelled_ = lastFiberId_;
 }
 
 void Scheduler::beginStop() noexcept {
     stopping_ = true;
+    const auto cleansUp = [](const FiberControl& fiber) { return !fiber.ended() && fiber.cleansUp(); };
+    fibersCleaningUp_ = static_cast<std::size_t>(std::ranges::count_if(fibers_, cleansUp));
     cancelAll();
     for (Job& job : jobs_) {
         job.dropped = job.parked;
@@ -240,7 +258,9 @@ void Scheduler::reportUnhandled(const std::exception_ptr& error, const Label& or
             logMessage(LogLevel::Error, fmt::format("{} failed: {}", origin.describe(), textOf(error)));
         }
     } catch (...) {
-        logMessage(LogLevel::Error, "Config::onUnhandledException failed: " + textOf(std::current_exception()));
+        const char* reporter = config_.onUnhandledException ? "Config::onUnhandledException" : "reporting an exception";
+        logMadeMessage(LogLevel::Error,
+                       [&] { return fmt::format("{} failed: {}", reporter, textOf(std::current_exception())); });
     }
     mayWait_ = couldWait;
 }

@@ -5,6 +5,14 @@ namespace {
 
 constexpr detail::Label childLabel{detail::Activity::Fiber, "a child of a Scope"};
 
+std::exception_ptr exceptionFor(std::error_code error) noexcept {
+    try {
+        return std::make_exception_ptr(std::system_error{error});
+    } catch (const std::bad_alloc&) {
+        return std::current_exception();
+    }
+}
+
 } // namespace
 
 Scope::~Scope() {
@@ -14,8 +22,7 @@ Scope::~Scope() {
         cancel();
         while (!children_.empty()) (void)joiners_.wait({}, "Scope");
     }
-    if (error_ && error_ != std::errc::operation_canceled)
-        exception_ = std::make_exception_ptr(std::system_error{error_});
+    if (error_ && error_ != std::errc::operation_canceled) exception_ = exceptionFor(error_);
     if (exception_ && detail::thisScheduler != nullptr) detail::thisScheduler->reportUnhandled(exception_, childLabel);
 }
 

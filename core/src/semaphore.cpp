@@ -26,7 +26,7 @@ void Semaphore::grant() noexcept {
         available_ -= first.permits;
         first.complete();
     }
-    if (available_ != 0) watchers_.wakeAll();
+    if (available_ != 0) watchers_.offer();
 }
 
 } // namespace pinwheel

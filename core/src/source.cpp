@@ -19,6 +19,14 @@ Result<std::unique_ptr<detail::SourceState>> detail::watchDescriptor(int fd) {
 void detail::unwatch(std::unique_ptr<SourceState> state) noexcept {
     if (!state) return;
     state->affinity.check("closing a source or a socket");
+    state->input.set();
+    state->output.set();
+    unwatchAndOrphan(std::move(state));
+}
+
+void detail::unwatchAndOrphan(std::unique_ptr<SourceState> state) noexcept {
+    if (!state) return;
+    state->affinity.check("closing a source or a socket");
     if (state->is_linked()) thisLoop->idlers().epoll()->forget(state->fd);
 }
 
@@ -40,6 +48,8 @@ Source& Source::operator=(Source&& other) noexcept {
     if (this != &other) detail::unwatch(std::exchange(state_, std::move(other.state_)));
     return *this;
 }
+
+Source::~Source() { detail::unwatchAndOrphan(std::move(state_)); }
 
 void Source::close() noexcept { detail::unwatch(std::move(state_)); }
 

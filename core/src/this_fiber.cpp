@@ -27,22 +27,30 @@ void maybeYield() {
     detail::Scheduler& scheduler = detail::requireFiber("maybeYield");
     if (!detail::thisLoop->turnIsOverdue() && !isCancelled()) return;
     scheduler.endBatch();
-    detail::makeWay(scheduler);
+    scheduler.requeue();
+    detail::throwIfCancelled();
 }
 
 void sleepUntil(Deadline deadline) {
-    detail::requireFiber("sleepFor or sleepUntil");
-    detail::Waiter never;
-    (void)detail::wait(never, deadline, "sleep");
+    // Nothing can arrive for a sleep, so its timer is no deadline, and does not make the loop ask the idlers.
+    struct Sleep final : detail::TimerNode {
+        void expire() noexcept override { waiter.complete(); }
+        detail::Waiter waiter;
+    };
+    detail::Scheduler& scheduler = detail::requireFiber("sleepFor or sleepUntil");
+    Sleep sleep;
+    if (!deadline.isNever()) scheduler.timers().arm(sleep, deadline.when());
+    (void)detail::wait(sleep.waiter, {}, "sleep");
+    detail::throwIfCancelled(); // a sleep has no result to lose
 }
 
 Result<void> suspendCurrentFiber(Deadline deadline) {
-    struct Suspension : detail::Waiter {
-        explicit Suspension(detail::FiberControl& suspended) noexcept : fiber{suspended} { fiber.suspension = this; }
-        ~Suspension() { fiber.suspension = nullptr; }
+    struct Suspended : detail::Waiter {
+        explicit Suspended(detail::FiberControl& suspended) noexcept : fiber{suspended} { fiber.suspension = this; }
+        ~Suspended() { fiber.suspension = nullptr; }
         detail::FiberControl& fiber;
     };
-    Suspension suspension{*detail::requireFiber("suspendCurrentFiber").current()};
+    Suspended suspension{*detail::requireFiber("suspendCurrentFiber").current()};
     return detail::wait(suspension, deadline, "resumeFiber");
 }
 

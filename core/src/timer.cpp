@@ -45,7 +45,7 @@ Result<std::optional<Clock::time_point>> Timer::tryReceive() {
 }
 
 Result<Clock::time_point> Timer::receive(Deadline deadline) {
-    detail::beginOperation("Timer::receive", detail::Cost::Memory);
+    const detail::OrderedOperation operation{"Timer::receive", detail::Cost::Memory};
     while (!isReadable()) {
         if (const Result<void> woken = state_->waiters.wait(deadline, "Timer"); !woken) return failure(woken.error());
     }

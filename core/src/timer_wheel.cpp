@@ -87,9 +87,9 @@ bool TimerWheel::collectDue(Clock::time_point time) noexcept {
     return !collected_.empty();
 }
 
-unsigned TimerWheel::fireCollected() noexcept {
+unsigned TimerWheel::fireCollected(unsigned limit) noexcept {
     unsigned fired = 0;
-    for (; !collected_.empty(); ++fired) {
+    for (; fired < limit && !collected_.empty(); ++fired) {
         TimerNode& node = collected_.front();
         collected_.pop_front();
         node.expire();

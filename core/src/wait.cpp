@@ -1,12 +1,14 @@
 #include <pinwheel/core/detail/wait.hpp>
 
+#include <pinwheel/core/detail/deadline_timer.hpp>
+
 namespace pinwheel::detail {
 namespace {
 
-class WakeUpCall final : public TimerNode {
+class WaitTimer final : public DeadlineTimer {
 public:
-    explicit WakeUpCall(FiberControl& fiber) noexcept : fiber_{fiber} {}
-    void expire() noexcept override { thisScheduler->wake(fiber_); }
+    explicit WaitTimer(FiberControl& fiber) noexcept : fiber_{fiber} {}
+    void timeOut() noexcept override { thisScheduler->wake(fiber_); }
 
 private:
     FiberControl& fiber_;
@@ -18,7 +20,7 @@ Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
     Scheduler& scheduler = *thisScheduler;
     FiberControl& self = *scheduler.current();
     self.waitingFor = what;
-    WakeUpCall timer{self};
+    WaitTimer timer{self};
     if (!deadline.isNever()) scheduler.timers().arm(timer, deadline.when());
 
     while (!waiter.done()) {
@@ -30,17 +32,13 @@ Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
         }
         scheduler.park();
     }
+    if (!waiter.completed()) return failure(Error::Closed);
     return {};
 }
 
 void waitShielded(Waiter& waiter, const char* what) noexcept {
     const CancelShield shield;
     (void)wait(waiter, {}, what);
-}
-
-void makeWay(Scheduler& scheduler) {
-    scheduler.requeue();
-    if (isCancelled()) throw Cancelled{};
 }
 
 } // namespace pinwheel::detail

@@ -14,9 +14,12 @@ Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline
         const detail::Watch::Round round{watch};
         return static_cast<std::size_t>(std::ranges::find_if(sources, &AnyReadable::isReadable) - sources.begin());
     };
-    for (Result<void> woken;; woken = detail::wait(watch.waiter(), deadline, "waitAny")) {
+    Result<void> woken;
+    for (;;) {
         if (const std::size_t index = firstReadable(); index != sources.size()) return index;
         if (!woken) return failure(woken.error());
+        woken = detail::wait(watch.waiter(), deadline, "waitAny");
+        if (!woken && woken.error() == Error::Closed) return failure(Error::Closed); // a source is gone: ask none
     }
 }
 

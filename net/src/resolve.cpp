@@ -1,8 +1,8 @@
 #include <pinwheel/net/resolve.hpp>
 
+#include <pinwheel/core/detail/look_up.hpp>
 #include <pinwheel/core/detail/text.hpp>
 #include <pinwheel/core/future.hpp>
-#include <pinwheel/core/offload.hpp>
 
 #include <netdb.h>
 
@@ -15,18 +15,28 @@ public:
     [[nodiscard]] std::string message(int code) const override { return gai_strerror(code); }
 };
 
-void lookUp(const std::string& host, std::uint16_t port, Promise<std::vector<Address>>& promise) {
-    static const ResolverCategory category;
+Result<std::vector<Address>> askResolver(const std::string& host, std::uint16_t port) {
+    static const auto* const category = new ResolverCategory; // never destroyed: a look-up may outlast `main`
     const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* first = nullptr;
     if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &first); error != 0) {
-        return promise.setError(error == EAI_SYSTEM ? detail::systemError(errno) : std::error_code{error, category});
+        return failure(error == EAI_SYSTEM ? detail::systemError(errno) : std::error_code{error, *category});
     }
     const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner{first, freeaddrinfo};
     std::vector<Address> addresses;
     for (const addrinfo* each = first; each != nullptr; each = each->ai_next)
         addresses.emplace_back(each->ai_addr, each->ai_addrlen);
-    promise.setValue(std::move(addresses));
+    return addresses;
+}
+
+void answerLookUp(const std::string& host, std::uint16_t port, Promise<std::vector<Address>>& promise) {
+    try {
+        Result<std::vector<Address>> addresses = askResolver(host, port);
+        if (!addresses) return promise.setError(addresses.error());
+        promise.setValue(std::move(*addresses));
+    } catch (const std::bad_alloc&) {
+        promise.setError(std::make_error_code(std::errc::not_enough_memory));
+    }
 }
 
 } // namespace
@@ -43,8 +53,8 @@ Result<std::vector<Address>> resolve(std::string_view hostAndPort, Deadline dead
 
     Promise<std::vector<Address>> promise;
     Future<std::vector<Address>> future = promise.future();
-    detail::startOnHelper([host = std::string{detail::trimmed(hostAndPort.substr(0, colon))}, port = *port,
-                           answer = std::move(promise)]() mutable { lookUp(host, port, answer); });
+    const detail::LookUp lookUp{[host = std::string{detail::trimmed(hostAndPort.substr(0, colon))}, port = *port,
+                                 answer = std::move(promise)]() mutable { answerLookUp(host, port, answer); }};
     return future.receive(deadline);
 }
 

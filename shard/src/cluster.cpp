@@ -22,8 +22,9 @@ RuntimeSerial newSerial() noexcept {
 }
 
 struct Directory {
+    using Map = std::map<RuntimeSerial, const Cluster*>;
     std::mutex mutex;
-    std::map<RuntimeSerial, const Cluster*> living;
+    Map living;
 };
 
 Directory& directory() {
@@ -51,17 +52,20 @@ Cluster::Cluster(Runtime& runtime, const RuntimeOptions& options, const Machine&
       ringCapacity_{chooseRingCapacity(options, shardCount())}, doorbells_(shardCount()), quiescence_{doorbells_},
       watchdog_{options.stalls, shardCount(), plan_.helperCpus}, members_(shardCount()), ready_{shardCount()} {
     logMessage(LogLevel::Info, "starting " + plan_.reason);
+    Directory& all = directory();
+    auto entry = Directory::Map{{serial_, this}}.extract(serial_); // nothing may throw once there are threads
     startThreads(options, machine);
     ready_.wait();
     const auto failed = std::ranges::find_if(members_, [](const Member& each) { return each.startFailure != nullptr; });
     allStarted_ = failed == members_.end();
+    for (Member& member : members_) member.steal.keepOpen(); // only now, when the shards have what they cannot lack
     gate_.count_down();
     if (!allStarted_) {
         join();
         std::rethrow_exception(failed->startFailure);
     }
-    const std::lock_guard lock{directory().mutex};
-    directory().living.emplace(serial_, this);
+    const std::lock_guard lock{all.mutex};
+    all.living.insert(std::move(entry));
 }
 
 Cluster::~Cluster() {
@@ -121,7 +125,7 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
         settleThisThread(number, machine); // first, so that all it allocates is on its own node
         reactor.emplace(std::move(config));
         member.shard = std::make_unique<Shard>(*this, number);
-        reactor->registerIdler(member.shard->mailbox);
+        registerQueueIdler(member.shard->mailbox);
         member.inbox = sharedInbox();
         member.vitals = sharedVitals();
         member.steal.start();
@@ -146,12 +150,15 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
 void Cluster::requestStop() noexcept {
     if (stopping_.exchange(true, std::memory_order_relaxed)) return;
     for (Member& member : members_) {
-        (void)member.inbox->post(Inbox::Accepts::Work, shutdown);
+        (void)member.inbox->post(Inbox::Accepts::Work, member.stop);
         member.queuedPosts.close();
     }
 }
 
+bool Cluster::cannotBeJoined() const noexcept { return isExitingFromInside() || getpid() != process_; }
+
 void Cluster::join() noexcept {
+    if (cannotBeJoined()) return;
     if (currentShard != nullptr && &currentShard->cluster == this) {
         misuse("Runtime::wait, or the destructor,", "was called on one of the runtime's own shards");
     }
@@ -160,6 +167,7 @@ void Cluster::join() noexcept {
         if (member.thread.joinable()) member.thread.join();
     }
     watchdog_.stop();
+    stealSampler_.stop();
 }
 
 Cluster::Member& Cluster::memberOrThrow(unsigned shard) {
@@ -167,25 +175,32 @@ Cluster::Member& Cluster::memberOrThrow(unsigned shard) {
     return members_[shard];
 }
 
-Result<void> Cluster::postFromOutside(unsigned shard, Inbox::Errand errand) {
-    const Member& member = memberOrThrow(shard);
-    if (stopping_.load(std::memory_order_relaxed)) return failure(Error::Stopped);
-    return member.inbox->post(Inbox::Accepts::Work, std::move(errand));
-}
-
-Result<void> Cluster::postWhenRoom(unsigned shard, Inbox::Errand errand, Deadline deadline) {
+Result<void> Cluster::postWhenRoom(unsigned shard, std::move_only_function<void()> errand, Deadline deadline) {
     auto& queued = memberOrThrow(shard).queuedPosts;
+    const SharedOrderedOperation operation{"Runtime::postTo"};
     std::monostate token;
-    if (const Result<void> room = queued.send(token, deadline); !room) {
+    if (const Result<void> room = queued.sendWithoutYield(token, deadline); !room) {
         return room.error() == Error::Closed ? failure(Error::Stopped) : room;
     }
-    return postFromOutside(shard, [&queued, errand = std::move(errand)]() mutable {
+    try {
+        return postFromOutside(shard, [&queued, errand = std::move(errand)]() mutable {
+            (void)queued.tryReceive();
+            errand();
+        });
+    } catch (...) {
         (void)queued.tryReceive();
-        errand();
-    });
+        throw;
+    }
 }
 
-LoadReading Cluster::load(unsigned shard) const noexcept {
+void Cluster::startSamplingSteal() {
+    std::vector<const StealMeter*> meters;
+    meters.reserve(shardCount());
+    for (const Member& member : members_) meters.push_back(&member.steal);
+    stealSampler_.start(meters, plan_.helperCpus);
+}
+
+LoadReading Cluster::load(unsigned shard) noexcept {
     const Vitals& vitals = *members_[shard].vitals;
     const auto [totals, phase] = vitals.ledger.peek(vitals.counter);
     const auto time = [&](Cycles cycles) {
@@ -193,7 +208,7 @@ LoadReading Cluster::load(unsigned shard) const noexcept {
             std::chrono::duration<double>{static_cast<double>(cycles) / static_cast<double>(vitals.counter.perSecond)});
     };
     const auto [busy, spin, sleep] = totals;
-    return {time(busy) + members_[shard].steal.read(), time(busy + spin + sleep), phase == Phase::Busy};
+    return {time(busy), time(busy + spin + sleep), stealSampler_.recentRatio(shard), phase == Phase::Busy};
 }
 
 Utilization Cluster::utilization() const {

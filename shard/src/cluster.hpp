@@ -5,15 +5,19 @@
 #include "metric_registry.hpp"
 #include "quiescence.hpp"
 #include "steal_meter.hpp"
+#include "steal_sampler.hpp"
 #include "watchdog.hpp"
 
 #include <pinwheel/core/detail/inbox.hpp>
 #include <pinwheel/core/detail/shared_channel.hpp>
 #include <pinwheel/core/detail/vitals.hpp>
+#include <pinwheel/core/reactor.hpp>
 #include <pinwheel/shard/detail/instances.hpp>
 #include <pinwheel/shard/detail/load.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/runtime.hpp>
+
+#include <unistd.h>
 
 #include <atomic>
 #include <latch>
@@ -36,16 +40,27 @@ public:
     void requestStop() noexcept;
     [[nodiscard]] bool stopping() const noexcept { return stopping_.load(std::memory_order_relaxed); }
     void join() noexcept;
+    /// Whether the caller could never see the threads end: it is in a forked child, or in a `std::exit` from inside.
+    [[nodiscard]] bool cannotBeJoined() const noexcept;
+    /// Leaves this to the end of the process.
+    void keepForEver(std::shared_ptr<Cluster> self) noexcept { self_ = std::move(self); }
 
     /// Runs `errand` on a shard's loop, unless the runtime is stopping. Throws `std::out_of_range`.
-    [[nodiscard]] Result<void> postFromOutside(unsigned shard, Inbox::Errand errand);
+    template <std::invocable F>
+    [[nodiscard]] Result<void> postFromOutside(unsigned shard, F errand) {
+        const Member& member = memberOrThrow(shard);
+        if (stopping()) return failure(Error::Stopped);
+        return member.inbox->post(Inbox::Accepts::Work, std::move(errand));
+    }
     /// As `postFromOutside`, but first waits until the shard has few enough of these queued.
-    [[nodiscard]] Result<void> postWhenRoom(unsigned shard, Inbox::Errand errand, Deadline deadline);
+    [[nodiscard]] Result<void> postWhenRoom(unsigned shard, std::move_only_function<void()> errand, Deadline deadline);
     /// Null once that runtime has been destroyed.
     [[nodiscard]] static std::shared_ptr<Inbox> inboxOf(RuntimeSerial runtime, unsigned shard) noexcept;
 
     [[nodiscard]] Utilization utilization() const;
-    [[nodiscard]] LoadReading load(unsigned shard) const noexcept;
+    /// Before any `load`. Throws `std::system_error`.
+    void startSamplingSteal();
+    [[nodiscard]] LoadReading load(unsigned shard) noexcept;
     [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
     [[nodiscard]] unsigned shardCount() const noexcept { return static_cast<unsigned>(plan_.shards.size()); }
     [[nodiscard]] RuntimeSerial serial() const noexcept { return serial_; }
@@ -58,6 +73,10 @@ public:
     [[nodiscard]] const Vitals& vitals(unsigned shard) const noexcept { return *members_[shard].vitals; }
 
 private:
+    struct StopErrand final : Errand {
+        void run() noexcept override { shutdown(); }
+    };
+
     /// All but `thread` is written by that thread before it counts down `ready_`.
     struct Member {
         std::thread thread;
@@ -65,6 +84,7 @@ private:
         std::shared_ptr<Inbox> inbox;
         std::shared_ptr<Vitals> vitals;
         StealMeter steal;
+        StopErrand stop;
         std::exception_ptr startFailure;
         SharedChannel<std::monostate> queuedPosts{1024}; ///< A token for each, as a semaphore between threads.
     };
@@ -84,6 +104,7 @@ private:
     Watchdog watchdog_;
     MetricRegistry metrics_;
     std::vector<Member> members_;
+    StealSampler stealSampler_;
 
     std::latch ready_;
     std::latch gate_{1}; ///< Opens once `allStarted_` is decided.
@@ -92,6 +113,8 @@ private:
 
     std::atomic<bool> stopping_ = false; ///< Orders nothing: the inboxes' locks decide what is accepted.
     std::mutex joining_;
+    const pid_t process_ = getpid();
+    std::shared_ptr<Cluster> self_;
 };
 
 } // namespace pinwheel::detail

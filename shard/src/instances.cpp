@@ -4,10 +4,39 @@
 
 #include <pinwheel/shard/detail/call.hpp>
 
+#include <algorithm>
 #include <atomic>
+#include <ranges>
 #include <vector>
 
 namespace pinwheel::detail {
+namespace {
+
+constexpr const char* cleaningUp = "ending a Sharded or a server";
+
+/// Clean-up can be neither skipped nor refused, so a step of it waits a while for the memory that it lacks.
+template <std::predicate Step>
+void insistOn(Step succeeds) {
+    constexpr int attempts = 100;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        try {
+            if (succeeds()) return;
+        } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): it is tried again
+        }
+        const CancelShield shield;
+        sleepFor(std::chrono::milliseconds{10});
+    }
+    misuse(cleaningUp, "could not get memory and a stack on every shard");
+}
+
+bool opensAllRings() noexcept {
+    Outbox* outbox = currentShard->mailbox.outbox();
+    if (outbox == nullptr) return true; // the calls will say that the runtime has stopped
+    return std::ranges::all_of(std::views::iota(0U, currentShard->count),
+                               [&](unsigned shard) { return outbox->tryOpen(shard); });
+}
+
+} // namespace
 
 RuntimeSerial thisRuntime() noexcept { return shardFor("Sharded").cluster.serial(); }
 
@@ -32,18 +61,28 @@ void* findInstance(InstanceId id) noexcept {
 }
 
 void cleanUpOnAll(const Label& label, const std::function<void()>& step) {
-    constexpr const char* what = "ending a Sharded or a server";
+    const unsigned shards = shardFor(cleaningUp).count;
     auto shared = [&step] { step(); };
-    std::vector<Call<decltype(shared)>> calls(shardFor(what).count);
+    std::vector<Call<decltype(shared)>> calls;
     std::vector<PendingCall*> pending;
+    insistOn([&] {
+        calls = decltype(calls)(shards);
+        pending.reserve(shards);
+        return opensAllRings();
+    });
+
     for (auto& call : calls) {
         call.prepare(static_cast<unsigned>(pending.size()), shared);
         call.markAsCleanUp();
         pending.push_back(&call);
     }
-    exchangeCalls(pending, {}, what);
+    insistOn([&] {
+        exchangeCalls(pending, {}, cleaningUp);
+        std::erase_if(pending, [](PendingCall* call) { return std::exchange(call->refusal, nullptr) == nullptr; });
+        return pending.empty();
+    });
+
     for (auto& call : calls) {
-        if (call.refusal) misuse(what, "could not get a stack on every shard");
         if (call.outcome().error) thisScheduler->reportUnhandled(call.outcome().error, label);
     }
 }

@@ -21,6 +21,7 @@ Mailbox::Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCap
     : doorbell_{doorbells[shard]}, doorbells_{doorbells}, quiescence_{quiescence}, pulse_{pulse},
       outbox_{shard, doorbells, ringCapacity} {
     watched_.reserve(doorbells.size());
+    marked_.reserve(doorbells.size());
 }
 
 Poll Mailbox::poll() {
@@ -49,6 +50,20 @@ bool Mailbox::prepareToSleep() {
 void Mailbox::woke() {
     doorbell_.waker.announceAwake();
     pulse_.wakes();
+}
+
+void Mailbox::markBacklog() noexcept {
+    if (doorbell_.hasRung()) answerDoorbell();
+    marked_.clear();
+    for (const Watched& each : watched_) {
+        const Ring& ring = *each.ring;
+        marked_.push_back({&ring, ring.head(), ring.end() - ring.head()});
+    }
+}
+
+bool Mailbox::hasMarkedBacklog() noexcept {
+    std::erase_if(marked_, [](const Backlog& backlog) { return !backlog.remains(); });
+    return !marked_.empty();
 }
 
 void Mailbox::flush() noexcept {
@@ -85,6 +100,11 @@ void Mailbox::unwatchSilentRings() noexcept {
     for (Watched& each : watched_) each.spoke = false;
 }
 
+/// A call stays in its ring until there is one for the reply, which then cannot fail.
+bool Mailbox::canTakeFrom(const Ring& ring) noexcept {
+    return ring.hasMessage() && (ring.nextRole() == Role::Ordinary || outbox_.tryOpen(ring.from));
+}
+
 bool Mailbox::receive() noexcept {
     if (std::ranges::none_of(watched_, [](const Watched& each) { return each.ring->hasMessage(); })) return false;
     if (quiet_) (void)becomeActive(); // cannot be too late: the sender is active until we take its message
@@ -95,7 +115,7 @@ bool Mailbox::receive() noexcept {
         if (firstToServe_ >= watched_.size()) firstToServe_ = 0;
         Watched& each = watched_[firstToServe_];
         Ring& ring = *each.ring;
-        if (ring.hasMessage()) {
+        if (canTakeFrom(ring)) {
             if (!slice.takeOne()) break;
             outbox_.expectToSend(ring.from); // a reply, or the next call
             do {
@@ -107,7 +127,7 @@ bool Mailbox::receive() noexcept {
                 } else {
                     message.handler(message);
                 }
-            } while (ring.hasMessage() && slice.takeOne());
+            } while (canTakeFrom(ring) && slice.takeOne());
 
             each.spoke = each.roomIsNews = roomIsNews_ = true;
             tellOfRoom(ring); // now, since our fibers may run for long; the next flush makes sure
@@ -133,7 +153,8 @@ void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) no
     } catch (...) {
         request.call->refusal = std::current_exception();
     }
-    outbox_.sendAtOnce(ring.from, Message::of([call = request.call]() noexcept { call->replied(); }));
+    const Message reply = Message::of([call = request.call]() noexcept { call->replied(); });
+    outbox_.sendAtOnce(ring.from, reply, request.call->requestOrReply);
 }
 
 /// Most calls never wait, and one fiber then serves a whole run of them. Once a call has waited, the poll that started
@@ -141,10 +162,12 @@ void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) no
 void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept {
     const FiberControl& self = *thisScheduler->current();
     for (;;) {
-        const PendingCall* call = message.call;
+        PendingCall* call = message.call;
 
         message.handler(message);
-        outbox_.sendAtOnce(ring.from, message);
+        if (self.extras != nullptr) [[unlikely]]
+            destroyFiberLocals();
+        outbox_.sendAtOnce(ring.from, message, call->requestOrReply);
         if (starting_ != call) return;
         starting_ = nullptr;
         if (!self.isPristine() || !ring.hasMessage() || ring.nextRole() != self.role || !slice.takeOne()) return;

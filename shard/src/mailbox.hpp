@@ -6,7 +6,7 @@
 #include "watchdog.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/core/idler.hpp>
+#include <pinwheel/core/detail/queue_idler.hpp>
 
 #include <span>
 #include <vector>
@@ -22,7 +22,7 @@ namespace pinwheel::detail {
 ///     a message              Ring::watched, lowered
 ///     room in a ring         Ring::senderWaits
 ///     a doorbell, the end    the Waker's own
-class Mailbox final : public WaitableIdler, Pinned {
+class Mailbox final : public QueueIdler, Pinned {
 public:
     Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
             Watchdog::Pulse& pulse);
@@ -41,6 +41,8 @@ public:
     Poll poll() override;
     bool prepareToSleep() override;
     void woke() override;
+    void markBacklog() noexcept override;
+    [[nodiscard]] bool hasMarkedBacklog() noexcept override;
 
 private:
     struct Watched {
@@ -49,16 +51,27 @@ private:
         bool roomIsNews = false; ///< Since the last flush.
     };
 
+    /// The messages that a ring had at a mark.
+    struct Backlog {
+        const Ring* ring;
+        std::uint32_t start;
+        std::uint32_t size;
+
+        [[nodiscard]] bool remains() const noexcept { return ring->head() - start < size; }
+    };
+
     [[nodiscard]] bool becomeActive() noexcept;
     void flush() noexcept;
     void tellOfRoom(Ring& ring) noexcept;
     void answerDoorbell() noexcept;
     void unwatchSilentRings() noexcept;
+    [[nodiscard]] bool canTakeFrom(const Ring& ring) noexcept;
     [[nodiscard]] bool receive() noexcept;
     void startCall(const Message& request, Ring& ring, WorkSlice& slice) noexcept;
     void serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept;
 
     std::vector<Watched> watched_;
+    std::vector<Backlog> marked_;
     std::size_t firstToServe_ = 0;
     unsigned pollsSinceSweep_ = 0;
     bool roomIsNews_ = false;

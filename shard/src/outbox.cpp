@@ -16,6 +16,24 @@ Outbox::Lane& Outbox::openLane(unsigned shard) {
     return *lanes_[shard];
 }
 
+bool Outbox::tryOpenLane(unsigned shard) noexcept {
+    try {
+        openLane(shard);
+        return true;
+    } catch (const std::bad_alloc&) {
+        return false;
+    }
+}
+
+void Outbox::sendAtOnce(unsigned shard, const Message& message) {
+    Lane& lane = laneTo(shard);
+    if (lane.hasRoom()) {
+        push(lane, message);
+    } else {
+        hold(lane, *new HeldMessage{message, nullptr, true});
+    }
+}
+
 Result<void> Outbox::waitToSend(Lane& lane, const Message& message, Deadline deadline, const char* what) {
     Sender sender{message};
     lane.senders.push(sender);
@@ -23,10 +41,21 @@ Result<void> Outbox::waitToSend(Lane& lane, const Message& message, Deadline dea
     return wait(sender, deadline, what);
 }
 
-void Outbox::hold(Lane& lane, const Message& message) noexcept {
-    if (!lane.held) lane.held = std::make_unique<std::deque<Message>>();
-    lane.held->push_back(message);
+void Outbox::hold(Lane& lane, HeldMessage& held) noexcept {
+    if (lane.holdsAny()) {
+        lane.lastHeld->next = &held;
+    } else {
+        lane.firstHeld = &held;
+    }
+    lane.lastHeld = &held;
     markCongested(lane);
+}
+
+void Outbox::pushFirstHeld(Lane& lane) noexcept {
+    const HeldMessage held = *lane.firstHeld; // a copy, since the push hands its place to the receiver
+    if (held.isOnHeap) delete lane.firstHeld;
+    lane.firstHeld = held.next;
+    push(lane, held.message);
 }
 
 void Outbox::markCongested(Lane& lane) noexcept {
@@ -46,10 +75,7 @@ void Outbox::flush() noexcept {
 bool Outbox::relieveCongestion() noexcept {
     bool moved = false;
     for (Lane* lane : congested_) {
-        for (; lane->holdsAny() && lane->ring.hasRoom(); moved = true) {
-            push(*lane, lane->held->front());
-            lane->held->pop_front();
-        }
+        for (; lane->holdsAny() && lane->ring.hasRoom(); moved = true) pushFirstHeld(*lane);
         for (; !lane->holdsAny() && !lane->senders.empty() && lane->ring.hasRoom(); moved = true) {
             auto& sender = static_cast<Sender&>(lane->senders.front());
             push(*lane, sender.message);

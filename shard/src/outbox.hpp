@@ -5,7 +5,6 @@
 
 #include <pinwheel/core/detail/wait.hpp>
 
-#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -21,10 +20,7 @@ public:
     Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity);
 
     /// Whether a message would go straight into the ring.
-    [[nodiscard, gnu::always_inline]] bool hasRoom(unsigned shard) {
-        Lane& lane = laneTo(shard);
-        return !lane.congested && lane.ring.hasRoom();
-    }
+    [[nodiscard, gnu::always_inline]] bool hasRoom(unsigned shard) { return laneTo(shard).hasRoom(); }
 
     /// Sends after all that is queued for `shard`. Waits for room.
     [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
@@ -34,15 +30,24 @@ public:
         return {};
     }
 
-    /// Never waits: without room, the message is held here, ahead of waiting senders. For replies and cancellations,
-    /// which are bounded by the calls under way, and on which room may itself depend.
-    [[gnu::always_inline]] void sendAtOnce(unsigned shard, const Message& message) noexcept {
-        if (hasRoom(shard)) [[likely]] {
-            push(laneTo(shard), message);
+    /// Makes the ring to `shard`, if there is none yet. False if there is no memory for it.
+    [[nodiscard]] bool tryOpen(unsigned shard) noexcept { return lanes_[shard] || tryOpenLane(shard); }
+
+    /// Never waits: without room, the message is held in `place`, ahead of waiting senders. For replies and
+    /// cancellations, which are bounded by the calls under way, and on which room may itself depend. The ring must
+    /// exist.
+    [[gnu::always_inline]] void sendAtOnce(unsigned shard, const Message& message, HeldMessage& place) noexcept {
+        Lane& lane = *lanes_[shard];
+        if (lane.hasRoom()) [[likely]] {
+            push(lane, message);
         } else {
-            hold(laneTo(shard), message);
+            place = {message, nullptr, false};
+            hold(lane, place);
         }
     }
+
+    /// As above, with the ring and the place made as they are needed.
+    void sendAtOnce(unsigned shard, const Message& message);
 
     /// A hint that a message for `shard` is likely soon.
     void expectToSend(unsigned shard) const noexcept {
@@ -75,14 +80,17 @@ private:
         Doorbell& doorbell;
         bool unflushed = false;
         bool congested = false;
-        std::unique_ptr<std::deque<Message>> held; ///< Boxed, since even an empty deque allocates.
+        HeldMessage* firstHeld = nullptr;
+        HeldMessage* lastHeld = nullptr;
         WaitQueue senders;
 
-        [[nodiscard]] bool holdsAny() const noexcept { return held && !held->empty(); }
+        [[nodiscard]] bool holdsAny() const noexcept { return firstHeld != nullptr; }
+        [[nodiscard, gnu::always_inline]] bool hasRoom() noexcept { return !congested && ring.hasRoom(); }
     };
 
     [[nodiscard]] Lane& laneTo(unsigned shard) { return lanes_[shard] ? *lanes_[shard] : openLane(shard); }
     Lane& openLane(unsigned shard);
+    [[nodiscard]] bool tryOpenLane(unsigned shard) noexcept;
 
     [[gnu::always_inline]] void push(Lane& lane, const Message& message) noexcept {
         // In a stream of messages. Any further ahead, and the receiver's prefetcher takes the line back.
@@ -94,7 +102,8 @@ private:
     }
 
     [[nodiscard]] Result<void> waitToSend(Lane& lane, const Message& message, Deadline deadline, const char* what);
-    void hold(Lane& lane, const Message& message) noexcept;
+    void hold(Lane& lane, HeldMessage& held) noexcept;
+    void pushFirstHeld(Lane& lane) noexcept;
     void markCongested(Lane& lane) noexcept;
 
     std::vector<std::unique_ptr<Lane>> lanes_;

@@ -50,6 +50,13 @@ public:
         const std::uint32_t head = head_.load(std::memory_order_relaxed);
         return slots_[head & mask_].stamp.load(std::memory_order_acquire) == head + 1;
     }
+    /// The position of the next message, and that after the last one that is there now.
+    [[nodiscard]] std::uint32_t head() const noexcept { return head_.load(std::memory_order_relaxed); }
+    [[nodiscard]] std::uint32_t end() const noexcept {
+        std::uint32_t position = head();
+        while (slots_[position & mask_].stamp.load(std::memory_order_acquire) == position + 1) ++position;
+        return position;
+    }
     [[nodiscard]] Role nextRole() const noexcept { return slots_[head_.load(std::memory_order_relaxed) & mask_].role; }
 
     /// Frees the slot at once, before the message runs: a call that waits must not hold up the ring.

@@ -6,53 +6,90 @@
 #include <pinwheel/core/detail/fiber_body.hpp>
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/core/detail/work_elsewhere.hpp>
+#include <pinwheel/shard/this_shard.hpp>
 
 namespace pinwheel {
+
+/// A call from outside the runtime, which its caller and its shard share.
+class detail::OutsideCall final : Errand {
+public:
+    using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
+
+    explicit OutsideCall(Serve serve) noexcept : serve_{std::move(serve)} {}
+
+    /// On the shard's loop.
+    static void start(const std::shared_ptr<OutsideCall>& call, const Label& label) {
+        Scheduler& scheduler = *thisScheduler;
+        try {
+            FiberControl& fiber = createFiber(scheduler, [call] { call->serve(nullptr); }, label);
+            fiber.detached = true;
+            call->fiber_ = FiberHandle{fiber};
+            scheduler.runNow(fiber); // not queued, so that it starts ahead of whatever was sent after it
+        } catch (...) {
+            call->serve(std::current_exception());
+        }
+    }
+
+    void serve(std::exception_ptr refusal) { std::exchange(serve_, nullptr)(std::move(refusal)); }
+
+    /// The caller's thread, once. It needs no memory, since the caller cannot leave before the call has ended.
+    static void cancel(const std::shared_ptr<OutsideCall>& call, Inbox& inbox) noexcept {
+        call->whileCancelling_ = call;
+        if (!inbox.post(Inbox::Accepts::WakeUps, static_cast<Errand&>(*call))) call->whileCancelling_.reset();
+    }
+
+private:
+    void run() noexcept override {
+        const std::shared_ptr<OutsideCall> self = std::move(whileCancelling_);
+        fiber_.cancel();
+    }
+
+    Serve serve_;
+    FiberHandle fiber_;
+    std::shared_ptr<OutsideCall> whileCancelling_;
+};
+
 const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept { return runtime.cluster_; }
 
 Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(*this, options)} {}
 
 Runtime::~Runtime() {
+    if (cluster_->cannotBeJoined()) {
+        cluster_->keepForEver(cluster_);
+        return;
+    }
     requestStop();
     wait();
 }
 
-std::shared_ptr<FiberHandle> Runtime::startCall(unsigned shard, Serve serve, const detail::Label& label) {
-    struct Call {
-        Serve serve;
-        FiberHandle fiber = {};
-    };
-    const auto call = std::make_shared<Call>(std::move(serve));
-    const Result<void> posted = cluster_->postFromOutside(shard, [call, &label] {
-        detail::Scheduler& scheduler = *detail::thisScheduler;
-        try {
-            detail::FiberControl& fiber =
-                detail::createFiber(scheduler, [call] { std::exchange(call->serve, nullptr)(nullptr); }, label);
-            fiber.detached = true;
-            call->fiber = FiberHandle{fiber};
-            scheduler.runNow(fiber); // not queued, so that it starts ahead of whatever was sent after it
-        } catch (...) {
-            call->serve(std::current_exception());
-        }
-    });
+std::shared_ptr<detail::OutsideCall> Runtime::startCall(unsigned shard, Serve serve, const detail::Label& label) {
+    auto call = std::make_shared<detail::OutsideCall>(std::move(serve));
+    const Result<void> posted =
+        cluster_->postFromOutside(shard, [call, &label] { detail::OutsideCall::start(call, label); });
     if (!posted) call->serve(std::make_exception_ptr(std::system_error{posted.error(), "Runtime::submitTo"}));
-    return {call, &call->fiber};
+    return call;
 }
 
 void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label,
                           Deadline deadline) {
     detail::Completion ended{"Runtime::submitTo"};
-    if (isCancelled()) throw Cancelled{};
+    detail::throwIfCancelled();
     const detail::RuntimeSerial runtime = cluster_->serial();
+    const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
+    std::optional<detail::WorkElsewhere> elsewhere;
+    if (detail::thisScheduler != nullptr && !isOwnShard) elsewhere.emplace();
+
     std::exception_ptr refusal;
-    const std::shared_ptr<FiberHandle> fiber = startCall(
-        shard,
-        [&](std::exception_ptr why) {
-            refusal = std::move(why);
-            if (!refusal) function();
-            ended.signal();
-        },
-        label);
+    const auto serve = [&](std::exception_ptr why) {
+        refusal = std::move(why);
+        if (!refusal) {
+            function();
+            detail::destroyFiberLocals();
+        }
+        ended.signal();
+    };
+    const std::shared_ptr<detail::OutsideCall> call = startCall(shard, serve, label);
 
     bool over = false;
     try {
@@ -60,9 +97,7 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
     } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
     }
     if (!over) {
-        if (const auto inbox = detail::Cluster::inboxOf(runtime, shard)) {
-            (void)inbox->post(detail::Inbox::Accepts::WakeUps, [fiber] { fiber->cancel(); });
-        }
+        if (const auto inbox = detail::Cluster::inboxOf(runtime, shard)) detail::OutsideCall::cancel(call, *inbox);
         ended.wait();
     }
     if (refusal) std::rethrow_exception(refusal);

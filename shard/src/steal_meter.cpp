@@ -1,20 +1,13 @@
 #include "steal_meter.hpp"
 
-#include <pinwheel/core/detail/descriptor.hpp>
-
-#include <fmt/format.h>
-
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 
 namespace pinwheel::detail {
 
-void StealMeter::start() {
-    path_ = fmt::format("/proc/self/task/{}/schedstat", gettid());
+void StealMeter::start() noexcept {
+    file_ = ThreadFile{"schedstat"};
     atStart_ = askKernel();
 }
 
@@ -25,12 +18,11 @@ void StealMeter::stop() noexcept {
 
 Duration::rep StealMeter::askKernel() const noexcept {
     // Nanoseconds on a CPU, nanoseconds waiting for one, and a count of turns.
-    std::array<char, 96> text{};
-    const Descriptor file{open(path_.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (::read(file.get(), text.data(), text.size()) <= 0) return 0;
-    const char* space = std::ranges::find(text, ' ');
+    std::array<char, 96> buffer{};
+    const std::string_view text = file_.read(buffer);
+    const std::size_t space = text.find(' ');
     Duration::rep waited = 0;
-    if (space != text.end()) std::from_chars(space + 1, text.end(), waited);
+    if (space != std::string_view::npos) std::from_chars(text.begin() + space + 1, text.end(), waited);
     return waited;
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "thread_file.hpp"
+
 #include <pinwheel/core/time.hpp>
 
 #include <atomic>
-#include <string>
 
 namespace pinwheel::detail {
 
@@ -12,8 +13,11 @@ namespace pinwheel::detail {
 class StealMeter {
 public:
     /// On the measured thread, before and after any `read` that should reach the kernel.
-    void start();
+    void start() noexcept;
     void stop() noexcept;
+
+    /// As `ThreadFile`'s.
+    void keepOpen() noexcept { file_.keepOpen(); }
 
     /// Since `start`; never goes back. Zero on a kernel without scheduler statistics. Any thread.
     [[nodiscard]] Duration read() const noexcept;
@@ -21,7 +25,7 @@ public:
 private:
     [[nodiscard]] Duration::rep askKernel() const noexcept;
 
-    std::string path_;
+    ThreadFile file_;
     Duration::rep atStart_ = 0;
     /// Neither orders anything. Once stopped, the thread's id may be another's.
     std::atomic<bool> stopped_ = false;

@@ -22,10 +22,12 @@ Outbox* outboxForPost(unsigned shard, const char* what) {
 /// The receipt shows that the other shard will not touch the call again, which a reply that crossed it would not.
 void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     ++call.answers->owed;
-    outbox.sendAtOnce(call.shard, Message::of([&call, answers = call.answers, caller = thisShard()]() noexcept {
-                          call.server.cancel();
-                          sendAtOnce(caller, Message::of([answers]() noexcept { answers->receiveOne(); }));
-                      }));
+    const auto cancel = [&call, answers = call.answers, caller = thisShard()]() noexcept {
+        call.server.cancel();
+        const Message receipt = Message::of([answers]() noexcept { answers->receiveOne(); });
+        currentShard->mailbox.outbox()->sendAtOnce(caller, receipt, call.cancellationOrReceipt);
+    };
+    outbox.sendAtOnce(call.shard, Message::of(cancel), call.cancellationOrReceipt);
 }
 
 [[gnu::cold]] void cancelAndWait(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answers,
@@ -37,25 +39,40 @@ void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     if (answers.owed != 0) waitShielded(answers.waiter, what);
 }
 
+/// Counts a call as under way, and takes that back unless it is then sent.
+class SendAttempt : Pinned {
+public:
+    SendAttempt(PendingCall& call, Answers& answers) noexcept : call_{&call} {
+        // Counted first: a sender that waits for room may have its reply before it runs again.
+        call.answers = &answers;
+        ++answers.owed;
+        if (thisScheduler->config().clock != nullptr && call.shard != thisShard()) call.elsewhere.emplace();
+    }
+
+    ~SendAttempt() {
+        if (call_ == nullptr) return;
+        call_->elsewhere.reset();
+        --std::exchange(call_->answers, nullptr)->owed;
+    }
+
+    void succeeded() noexcept { call_ = nullptr; }
+
+private:
+    PendingCall* call_;
+};
+
 /// False if the deadline came first.
 bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answers, Deadline deadline,
              const char* what) {
     for (PendingCall* call : calls) {
-        // Counted first: a sender that waits for room may have its reply before it runs again.
-        call->answers = &answers;
-        ++answers.owed;
-        struct Unsent {
-            PendingCall* call;
-            ~Unsent() {
-                if (call != nullptr) --std::exchange(call->answers, nullptr)->owed;
-            }
-        } unsent{call};
+        SendAttempt attempt{*call, answers};
         if (call->request.role == Role::CleanUpCall) [[unlikely]] {
-            outbox.sendAtOnce(call->shard, call->request);
+            if (!outbox.tryOpen(call->shard)) throw std::bad_alloc{};
+            outbox.sendAtOnce(call->shard, call->request, call->requestOrReply);
         } else if (!outbox.send(call->shard, call->request, deadline, what)) {
             return false;
         }
-        unsent.call = nullptr;
+        attempt.succeeded();
     }
     answers.waiter.rearm();
     return true;
@@ -75,7 +92,7 @@ Result<void> send(unsigned shard, const Message& message, Deadline deadline, con
     return outbox->send(shard, message, deadline, what);
 }
 
-bool sendAtOnce(unsigned shard, const Message& message) noexcept {
+bool sendAtOnce(unsigned shard, const Message& message) {
     Outbox* outbox = currentShard->mailbox.outbox();
     if (outbox != nullptr) outbox->sendAtOnce(shard, message);
     return outbox != nullptr;
@@ -111,13 +128,13 @@ void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
     const std::array calls{&call};
     Outbox* outbox = outboxTo(call.shard, what);
     if (scheduler.stopping() || scheduler.current()->cancelledScopes != 0 || !deadline.isNever() ||
-        !outbox->hasRoom(call.shard)) [[unlikely]] {
+        scheduler.config().clock != nullptr || !outbox->hasRoom(call.shard)) [[unlikely]] {
         return exchangeCalls(calls, deadline, what);
     }
     Answers answers;
     answers.owed = 1;
     call.answers = &answers;
-    outbox->sendAtOnce(call.shard, call.request);
+    outbox->sendAtOnce(call.shard, call.request, call.requestOrReply);
     try {
         (void)wait(answers.waiter, {}, what);
     } catch (const Cancelled&) {

@@ -18,6 +18,8 @@ unsigned shardCount() noexcept { return detail::shardFor("shardCount").count; }
 
 bool onShard() noexcept { return detail::currentShard != nullptr; }
 
+void detail::prepareToReadLoads() { shardFor("a server").cluster.startSamplingSteal(); }
+
 detail::LoadReading detail::readLoad(unsigned shard) noexcept { return shardFor("a server").cluster.load(shard); }
 
 detail::Tally& detail::connectionCount() noexcept { return shardFor("a server").connections; }

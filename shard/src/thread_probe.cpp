@@ -6,7 +6,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include <fstream>
+#include <memory>
+#include <stdexcept>
 #include <thread>
 
 namespace pinwheel::detail {
@@ -48,7 +49,7 @@ void ThreadProbe::installHandler(int signal) {
     }
 }
 
-ThreadProbe::ThreadProbe() noexcept : id_{gettid()} {
+ThreadProbe::ThreadProbe() noexcept {
     pthread_getcpuclockid(thread_, &clock_);
     if (pthread_attr_t attributes; pthread_getattr_np(thread_, &attributes) == 0) {
         void* bottom = nullptr;
@@ -68,11 +69,13 @@ Duration ThreadProbe::cpuTime() const noexcept {
     return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
 }
 
-bool ThreadProbe::isBlocked() const {
-    std::string line; // id (name) state ...
-    std::getline(std::ifstream{"/proc/self/task/" + std::to_string(id_) + "/stat"}, line);
-    const std::size_t name = line.rfind(") ");
-    return name != std::string::npos && (line[name + 2] == 'S' || line[name + 2] == 'D');
+bool ThreadProbe::isBlocked() const noexcept {
+    std::array<char, 128> buffer{};
+    const std::string_view line = stat_.read(buffer); // id (name) state ...
+    const std::size_t nameEnd = line.rfind(") ");
+    if (nameEnd == std::string_view::npos) return false;
+    const std::string_view state = line.substr(nameEnd + 2, 1);
+    return state == "S" || state == "D";
 }
 
 void ThreadProbe::onSignal(int, siginfo_t*, void* context) noexcept {

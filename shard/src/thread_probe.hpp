@@ -1,5 +1,7 @@
 #pragma once
 
+#include "thread_file.hpp"
+
 #include <pinwheel/core/detail/list.hpp>
 #include <pinwheel/core/time.hpp>
 
@@ -25,7 +27,9 @@ public:
 
     [[nodiscard]] Duration cpuTime() const noexcept;
     /// Neither running nor waiting for a CPU.
-    [[nodiscard]] bool isBlocked() const;
+    [[nodiscard]] bool isBlocked() const noexcept;
+    /// Makes `isBlocked` work at the descriptor limit.
+    void keepFileOpen() noexcept { stat_.keepOpen(); }
     /// Innermost first. Empty if the thread does not answer soon.
     [[nodiscard]] std::vector<std::string> backtrace(int signal);
 
@@ -34,7 +38,7 @@ private:
     static void onSignal(int, siginfo_t*, void* context) noexcept;
 
     pthread_t thread_ = pthread_self();
-    pid_t id_;
+    ThreadFile stat_{"stat"};
     clockid_t clock_{};
     std::span<const std::byte> stack_;
     std::array<std::atomic<void*>, 32> frames_{};

@@ -1,7 +1,7 @@
 #include "watchdog.hpp"
 
+#include <pinwheel/core/detail/logging.hpp>
 #include <pinwheel/core/detail/threads.hpp>
-#include <pinwheel/core/log.hpp>
 
 #include <fmt/chrono.h>
 
@@ -30,7 +30,8 @@ void Watchdog::stop() noexcept {
 void Watchdog::watchThisThread(unsigned shard, std::shared_ptr<const Vitals> vitals) noexcept {
     const std::lock_guard lock{shards_[shard].mutex};
     shards_[shard].vitals = std::move(vitals);
-    shards_[shard].probe.emplace();
+    ThreadProbe& probe = shards_[shard].probe.emplace();
+    if (options_.threshold != Duration::zero()) probe.keepFileOpen();
 }
 
 void Watchdog::stopWatching(unsigned shard) noexcept {
@@ -48,15 +49,21 @@ void Watchdog::run() noexcept {
     std::unique_lock lock{mutex_};
     while (!changed_.wait_for(lock, interval_, [this] { return stopped_; })) {
         lock.unlock();
-        for (Watched& shard : shards_) {
-            if (const std::optional<Stall> stall = examine(shard)) report(*stall);
-        }
+        for (Watched& shard : shards_) lookAt(shard);
         const bool quiet = allSlept();
         lock.lock();
         if (!quiet) continue;
         parked_ = true;
         if (allSlept()) changed_.wait(lock, [this] { return stopped_ || !parked_; });
         parked_ = false;
+    }
+}
+
+void Watchdog::lookAt(Watched& shard) const noexcept {
+    try {
+        if (const std::optional<Stall> stall = examine(shard)) report(*stall);
+    } catch (const std::bad_alloc&) {
+        countDroppedLogLine();
     }
 }
 

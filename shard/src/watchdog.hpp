@@ -61,6 +61,7 @@ private:
     };
 
     void run() noexcept;
+    void lookAt(Watched& shard) const noexcept;
     [[nodiscard]] std::optional<Stall> examine(Watched& shard) const;
     void report(const Stall& stall) const;
     /// Since the last call.

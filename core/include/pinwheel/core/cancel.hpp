@@ -16,10 +16,14 @@ namespace detail {
 /// Whether a scope of the current fiber is cancelled, and neither shielded nor unwinding.
 [[nodiscard]] bool cancellationIsDue(const Scheduler& scheduler) noexcept;
 
+/// When the current fiber's waits will be cancelled by a `withTimeout` around them, at the earliest.
+[[nodiscard]] Deadline enclosingDeadline() noexcept;
+
 /// A CancelScope around a block of the current fiber. Outside a fiber it does nothing.
 class EnteredScope : Pinned {
 public:
-    explicit EnteredScope(bool shield) noexcept;
+    /// Its owner cancels it at `deadline`.
+    explicit EnteredScope(bool shield, Deadline deadline = {}) noexcept;
     ~EnteredScope();
 
     void cancel() noexcept;

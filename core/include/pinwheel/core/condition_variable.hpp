@@ -14,6 +14,7 @@ concept Lockable = requires(T& lock) {
 } // namespace detail
 
 /// As `std::condition_variable_any`, for fibers. First come, first served, with no spurious wake-ups.
+/// Destroying it ends waits with `Error::Closed`.
 ///
 /// `wait` waits, and has the lock again however it ends; the others never wait. One reactor's thread only.
 class ConditionVariable {
@@ -37,7 +38,9 @@ public:
     Result<void> wait(Lock& lock, Condition condition, Deadline deadline = {}) {
         detail::requireFiber("ConditionVariable::wait");
         while (!condition()) {
-            if (const Result<void> woken = wait(lock, deadline); !woken && !condition()) return woken;
+            const Result<void> woken = wait(lock, deadline);
+            if (woken) continue;
+            if (woken.error() == Error::Closed || !condition()) return woken;
         }
         return {};
     }

@@ -6,7 +6,7 @@
 
 namespace pinwheel {
 
-/// A flag that fibers can wait for, and tasks can use as a source.
+/// A flag that fibers can wait for, and tasks can use as a source. Destroying it ends waits with `Error::Closed`.
 ///
 /// `wait` waits; the others never do. One reactor's thread only.
 class Event {
@@ -16,7 +16,7 @@ public:
     void reset() noexcept { checked().ready = false; }
 
     Result<void> wait(Deadline deadline = {}) {
-        detail::beginOperation("Event::wait", detail::Cost::Memory);
+        const detail::OrderedOperation operation{"Event::wait", detail::Cost::Memory};
         return checked().ready ? Result<void>{} : state_.waiters.wait(deadline, "Event or Latch");
     }
 

@@ -108,6 +108,19 @@ private:
 
 namespace detail {
 
+/// A name, with all the memory that it needs, for a fiber that is yet to be made.
+class FiberName : Pinned {
+public:
+    explicit FiberName(std::string name);
+    ~FiberName();
+
+    /// Once, to a fiber that has not run.
+    void giveTo(FiberControl& fiber) noexcept;
+
+private:
+    std::unique_ptr<FiberExtras> extras_;
+};
+
 template <std::invocable F>
 Fiber<ValueOf<F>> spawnAs(const Label& label, F&& function) {
     Scheduler& scheduler = schedulerFor("spawn");
@@ -128,9 +141,12 @@ Fiber<detail::ValueOf<F>> spawn(F&& function) {
 /// As above, with a name for diagnostics.
 template <std::invocable F>
 Fiber<detail::ValueOf<F>> spawn(std::string name, F&& function) {
-    Fiber<detail::ValueOf<F>> fiber = spawn(std::forward<F>(function));
-    fiber.handle().setName(std::move(name));
-    return fiber;
+    detail::Scheduler& scheduler = detail::schedulerFor("spawn");
+    detail::FiberName prepared{std::move(name)}; // first, since a fiber cannot be taken back without waiting for it
+    detail::FiberControl& fiber = detail::createFiber(scheduler, std::forward<F>(function));
+    prepared.giveTo(fiber);
+    scheduler.wake(fiber);
+    return Fiber<detail::ValueOf<F>>{fiber};
 }
 
 } // namespace pinwheel

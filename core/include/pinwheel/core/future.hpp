@@ -41,24 +41,38 @@ public:
     }
 };
 
+/// Room for the result is set aside beforehand, so that breaking a promise cannot fail.
 template <typename T>
-struct PromiseState {
-    Delivery<T> own;
-    std::mutex mutex; ///< Makes fulfilling and redirecting take turns.
-    std::shared_ptr<Delivery<T>> redirected;
+class PromiseState {
+public:
+    PromiseState() { own.reserve(); }
 
-    void fulfil(Result<T>& result) {
-        const std::lock_guard lock{mutex};
-        (redirected ? *redirected : own).force(result);
+    /// False if it is fulfilled already. If moving the value throws, it stays unfulfilled.
+    bool fulfil(Result<T>& result) {
+        const std::lock_guard lock{mutex_};
+        if (fulfilled_) return false;
+        (redirected_ ? *redirected_ : own).sendReserved(result);
+        fulfilled_ = true;
         own.close();
+        return true;
     }
 
     void redirect(std::shared_ptr<Delivery<T>> queue) {
-        const std::lock_guard lock{mutex};
-        redirected = std::move(queue);
+        const std::lock_guard lock{mutex_};
         const Watch::Pause pause; // looking at `own` is not the caller's use of a source
-        if (auto early = own.tryReceive(); early && *early) redirected->force(**early);
+        auto early = own.tryReceive();
+        if (!early) return; // it has been received
+        queue->reserve();
+        if (*early) queue->sendReserved(**early);
+        redirected_ = std::move(queue);
     }
+
+    Delivery<T> own;
+
+private:
+    std::mutex mutex_; ///< Makes fulfilling and redirecting take turns.
+    std::shared_ptr<Delivery<T>> redirected_;
+    bool fulfilled_ = false;
 };
 
 } // namespace detail
@@ -96,17 +110,18 @@ public:
     Promise(Promise&&) noexcept = default;
     Promise& operator=(Promise other) noexcept {
         state_.swap(other.state_);
-        std::swap(fulfilled_, other.fulfilled_);
         return *this;
     }
     ~Promise() {
-        if (state_ && !fulfilled_) setError(Error::BrokenPromise);
+        Result<T> broken = failure(Error::BrokenPromise);
+        if (state_) (void)state_->fulfil(broken);
     }
 
     /// Call it once, before or after the promise is fulfilled.
     [[nodiscard]] Future<T> future() const noexcept { return Future<T>{state_}; }
 
-    /// These throw `std::logic_error` if the promise is fulfilled already, or moved from.
+    /// These throw `std::logic_error` if the promise is fulfilled already, or moved from. If making or moving the
+    /// value throws, the promise stays unfulfilled.
     template <typename... Args>
         requires std::constructible_from<Result<T>, std::in_place_t, Args...>
     void setValue(Args&&... value) {
@@ -116,13 +131,11 @@ public:
 
 private:
     void fulfil(Result<T> result) {
-        if (!state_ || fulfilled_) throw std::logic_error{"a Promise can be fulfilled only once"};
-        fulfilled_ = true;
-        std::shared_ptr { state_ } -> fulfil(result); // a copy, as the waiter may destroy this at once
+        const std::shared_ptr state = state_; // a copy, as the waiter may destroy this at once
+        if (!state || !state->fulfil(result)) throw std::logic_error{"a Promise can be fulfilled only once"};
     }
 
     std::shared_ptr<detail::PromiseState<T>> state_ = std::make_shared<detail::PromiseState<T>>();
-    bool fulfilled_ = false;
 };
 
 /// Takes futures, and gives their results in the order in which they complete.

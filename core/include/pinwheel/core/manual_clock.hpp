@@ -9,12 +9,16 @@ namespace pinwheel {
 
 /// Time that moves only when told to, so that a test of an hour's timeout takes a millisecond.
 ///
-/// Give its address to `Config::clock`; it must outlive the reactor. No call waits. Reactor's thread only.
+/// Give its address to `Config::clock`; it must outlive the reactor. It serves one reactor at a time, and a second one
+/// refuses to start. No call waits. Reactor's thread only.
 class ManualClock {
 public:
     enum class Mode : std::uint8_t {
-        ByHand,       ///< Only `advance` moves the time.
-        SkipWhenIdle, ///< Also, whenever the reactor has nothing to do, the time jumps to the nearest timer.
+        /// Only `advance` moves the time.
+        ByHand,
+        /// Also, the time jumps to the nearest timer whenever the reactor has nothing to do, and none of its offloads,
+        /// file calls, look-ups or calls to other shards is under way.
+        SkipWhenIdle,
     };
 
     explicit ManualClock(Mode mode = Mode::ByHand) noexcept : mode_{mode} {}

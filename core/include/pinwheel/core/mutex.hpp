@@ -9,16 +9,17 @@ namespace pinwheel {
 // NOLINTBEGIN(readability-identifier-naming): the standard lock classes call these by name
 
 /// A lock for many readers or one writer, which may be held across a wait. First come, first served.
+/// Destroying it ends waits with `Error::Closed`, which the calls without a deadline throw as `std::system_error`.
 ///
 /// The `lock...` calls wait, but are no cancellation points; the others never wait. One reactor's thread only.
 class SharedMutex {
 public:
-    void lock() { (void)lock({}); }
+    void lock() { Semaphore::requireLocked(lock({})); }
     [[nodiscard]] Result<void> lock(Deadline deadline) { return take(all, deadline); }
     [[nodiscard]] bool try_lock() { return permits_.tryAcquire(all); }
     void unlock() noexcept { giveBack(all); }
 
-    void lock_shared() { (void)lock_shared({}); }
+    void lock_shared() { Semaphore::requireLocked(lock_shared({})); }
     [[nodiscard]] Result<void> lock_shared(Deadline deadline) { return take(1, deadline); }
     [[nodiscard]] bool try_lock_shared() { return permits_.tryAcquire(1); }
     void unlock_shared() noexcept { giveBack(1); }

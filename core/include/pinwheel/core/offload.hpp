@@ -12,9 +12,6 @@ namespace detail {
 /// Returns when `work` has run, or has been withdrawn unstarted at the deadline or on cancellation.
 [[nodiscard]] Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline);
 
-/// For work that owns all that it uses. If the reactor goes first, it is dropped unstarted.
-void startOnHelper(std::move_only_function<void()> work);
-
 } // namespace detail
 
 /// Runs a blocking function on one of this reactor's helper threads, and gives its result or throws its exception.

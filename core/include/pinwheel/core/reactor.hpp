@@ -24,7 +24,8 @@ public:
     explicit Reactor(Config config = {});
     Reactor(const Reactor&) = delete;
     Reactor& operator=(const Reactor&) = delete;
-    /// Unwinds what has never run, and blocks until the helper threads have finished what they began.
+    /// Unwinds what has never run, and blocks until the helper threads have finished what they began. During
+    /// a `std::exit` from a fiber or a helper thread, it does nothing.
     ~Reactor();
 
     /// Runs `function` as the first fiber. When it ends, cancels and joins the others, then gives its result or throws
@@ -35,6 +36,7 @@ public:
         detail::Outcome<detail::ValueOf<F>> outcome;
         spawn([&] {
             outcome.capture(function);
+            detail::destroyFiberLocals();
             shutdown();
         }).detach();
         run();

@@ -28,6 +28,7 @@ public:
             detail::Outcome<std::error_code> outcome;
             outcome.capture([&] { return errorFrom(*function); });
             function.reset(); // its captures go before `join` can return
+            detail::destroyFiberLocals();
             childEnded(place, outcome);
         };
         Fiber<void> fiber = detail::spawnAs(detail::labelOf<detail::Activity::Fiber, F>, std::move(child));

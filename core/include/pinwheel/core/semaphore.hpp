@@ -1,12 +1,13 @@
 #pragma once
 
-#include <pinwheel/core/detail/watch.hpp>
+#include <pinwheel/core/detail/watch_queue.hpp>
 
 #include <cstddef>
 
 namespace pinwheel {
 
 /// Limits how many fibers do something at once. First come, first served: a large request is never overtaken.
+/// Destroying it ends waits with `Error::Closed`.
 ///
 /// Unless a call says otherwise it never waits. One reactor's thread only.
 class Semaphore {
@@ -15,13 +16,16 @@ public:
 
     /// Waits.
     Result<void> acquire(std::size_t permits = 1, Deadline deadline = {}) {
-        detail::beginOperation("Semaphore::acquire", detail::Cost::Memory);
+        const detail::OrderedOperation operation{"Semaphore::acquire", detail::Cost::Memory};
         return take(permits, deadline, "Semaphore");
     }
     [[nodiscard]] Result<void> acquire(Deadline deadline) { return acquire(1, deadline); }
 
     /// False for "would block".
-    [[nodiscard]] bool tryAcquire(std::size_t permits = 1) { return detail::note(takeAtOnce(permits), watchers_); }
+    [[nodiscard]] bool tryAcquire(std::size_t permits = 1) {
+        if (!hasFreePermit()) return watchers_.note(takeAtOnce(permits));
+        return watchers_.noteForCallerOnly(takeAtOnce(permits));
+    }
 
     void release(std::size_t permits = 1) noexcept {
         affinity_.check("Semaphore or a mutex");
@@ -31,16 +35,24 @@ public:
 
     [[nodiscard]] std::size_t available() const noexcept { return available_; }
     /// Whether acquiring one permit would not wait.
-    [[nodiscard]] bool isReadable() { return detail::note(available_ != 0 && waiters_.empty(), watchers_); }
+    [[nodiscard]] bool isReadable() { return watchers_.note(hasFreePermit()); }
 
-    /// One permit, for `std::lock_guard`. `lock` waits.
-    void lock() { (void)acquire(); }
+    /// One permit, for `std::lock_guard`. `lock` waits, and throws `std::system_error` if this is destroyed meanwhile.
+    void lock() { requireLocked(acquire()); }
     void unlock() noexcept { release(); }
 
 private:
     friend class SharedMutex;
     struct Request;
 
+    static void requireLocked(const Result<void>& locked) {
+        if (!locked) throw std::system_error{locked.error(), "a lock was destroyed while a fiber waited for it"};
+    }
+
+    [[nodiscard]] bool hasFreePermit() const noexcept {
+        affinity_.check("Semaphore or a mutex");
+        return available_ != 0 && waiters_.empty();
+    }
     [[nodiscard]] bool takeAtOnce(std::size_t permits) noexcept {
         affinity_.check("Semaphore or a mutex");
         if (permits > available_ || !waiters_.empty()) return false;
@@ -54,8 +66,8 @@ private:
     void grant() noexcept;
 
     std::size_t available_;
-    detail::WaitQueue waiters_;  ///< Fibers, which are handed their permits.
-    detail::WaitQueue watchers_; ///< Tasks, which are only told to try again.
+    detail::WaitQueue waiters_;   ///< Fibers, which are handed their permits.
+    detail::WatchQueue watchers_; ///< Tasks, which are only told to try again.
     detail::Affinity affinity_;
 };
 

@@ -17,7 +17,8 @@ public:
     Source() = default;
     Source(Source&&) noexcept = default;
     Source& operator=(Source&& other) noexcept;
-    ~Source() { close(); }
+    /// Ends all waits with `Error::Closed`.
+    ~Source();
 
     /// A source with no descriptor, for state of your own: you set it and unset it. It starts out ready in neither
     /// direction.
@@ -65,8 +66,10 @@ namespace detail {
 
 /// `registerSource` for the library's own sockets, which work on the state directly.
 [[nodiscard]] Result<std::unique_ptr<SourceState>> watchDescriptor(int fd);
-/// Takes the descriptor out of epoll, and wakes all that wait for it.
+/// Takes the descriptor out of epoll, and wakes all that wait for it, to find its owner closed.
 void unwatch(std::unique_ptr<SourceState> state) noexcept;
+/// As `unwatch`, for an owner that is being destroyed: those that wait are orphaned.
+void unwatchAndOrphan(std::unique_ptr<SourceState> state) noexcept;
 
 } // namespace detail
 } // namespace pinwheel

@@ -77,7 +77,8 @@ void sleepFor(std::chrono::duration<Rep, Period> duration) {
     sleepUntil(duration);
 }
 
-/// Returns when `resumeFiber` is called for this fiber. Waits; fibers only.
+/// Returns when `resumeFiber` is called for this fiber, even by what was meant for an earlier wait that gave up. A
+/// Suspension has no such trap. Waits; fibers only.
 Result<void> suspendCurrentFiber(Deadline deadline = {});
 
 /// Ends the fiber's `suspendCurrentFiber`. If it is in none, or the handle is stale, does nothing and gives false.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cancel.hpp>
+#include <pinwheel/core/detail/deadline_timer.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <concepts>
@@ -10,9 +11,9 @@ namespace pinwheel {
 namespace detail {
 
 /// A scope of the current fiber that cancels itself at a deadline.
-class TimedScope final : TimerNode {
+class TimedScope final : DeadlineTimer {
 public:
-    explicit TimedScope(Deadline deadline) noexcept {
+    explicit TimedScope(Deadline deadline) noexcept : scope_{false, deadline} {
         Scheduler& scheduler = requireFiber("withTimeout");
         if (!deadline.isNever()) scheduler.timers().arm(*this, deadline.when());
     }
@@ -20,9 +21,9 @@ public:
     [[nodiscard]] bool expired() const noexcept { return scope_.cancelled(); }
 
 private:
-    void expire() noexcept override { scope_.cancel(); }
+    void timeOut() noexcept override { scope_.cancel(); }
 
-    EnteredScope scope_{false};
+    EnteredScope scope_;
 };
 
 template <typename T>

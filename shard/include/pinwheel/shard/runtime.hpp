@@ -9,12 +9,14 @@
 #include <concepts>
 #include <future>
 #include <memory>
+#include <optional>
 
 namespace pinwheel {
 class Runtime;
 
 namespace detail {
 class Cluster;
+class OutsideCall;
 [[nodiscard]] const std::shared_ptr<Cluster>& clusterOf(const Runtime& runtime) noexcept;
 } // namespace detail
 
@@ -29,7 +31,8 @@ public:
     explicit Runtime(const RuntimeOptions& options = {});
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;
-    /// Stops, and blocks until the threads have ended. Not from one of its own shards.
+    /// Stops, and blocks until the threads have ended. Not from one of its own shards. During a `std::exit` from a
+    /// fiber or a helper thread, and in a forked child, it does nothing.
     ~Runtime();
 
     /// `submitTo(0, function)`. Returning from it stops nothing.
@@ -61,9 +64,13 @@ public:
     template <std::invocable F>
     [[nodiscard]] std::future<detail::ValueOf<F>> submitAsync(unsigned shard, F function) {
         std::packaged_task<detail::ValueOf<F>(std::exception_ptr)> task{
-            [function = std::move(function)](std::exception_ptr refusal) mutable {
+            [function = std::optional{std::move(function)}](std::exception_ptr refusal) mutable {
                 detail::Outcome<detail::ValueOf<F>> outcome{.error = std::move(refusal)};
-                if (!outcome.error) outcome.capture(function);
+                if (!outcome.error) {
+                    outcome.capture(*function);
+                    function.reset(); // the future would keep its captures beyond the call's end
+                    detail::destroyFiberLocals();
+                }
                 const CancelShield shield; // so that the future gets an error code, and never `Cancelled`
                 return outcome.take();
             }};
@@ -101,8 +108,7 @@ private:
     /// Called once: on a fiber of the shard, or else with the reason why it cannot be.
     using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
 
-    /// Gives where the shard will note the call's fiber.
-    std::shared_ptr<FiberHandle> startCall(unsigned shard, Serve serve, const detail::Label& label);
+    std::shared_ptr<detail::OutsideCall> startCall(unsigned shard, Serve serve, const detail::Label& label);
     void callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label,
                      Deadline deadline);
 

@@ -43,7 +43,7 @@ template <std::invocable F>
 /// not wait. Waits while the ring is full; fibers of a shard only.
 template <std::invocable F>
 [[nodiscard]] Result<void> postTo(unsigned shard, F&& function, Deadline deadline = {}) {
-    detail::beginOperation("postTo", detail::Cost::Memory);
+    const detail::OrderedOperation operation{"postTo", detail::Cost::Memory};
     detail::Post<std::decay_t<F>> post{std::in_place, std::forward<F>(function)};
     const Result<void> sent = detail::send(shard, post.message(), deadline, "postTo");
     if (sent) post.sent();

@@ -18,7 +18,7 @@ namespace pinwheel::detail {
                                    Deadline deadline);
 
 /// The end of work that another thread does on its maker's stack. The maker may be a fiber or an ordinary thread.
-class Completion : Pinned {
+class Completion final : Errand {
 public:
     explicit Completion(const char* what);
 
@@ -31,6 +31,8 @@ public:
     void wait() noexcept;
 
 private:
+    void run() override { waiter_.complete(); }
+
     const char* what_;
 
     std::shared_ptr<Inbox> inbox_; ///< Null for an ordinary thread.

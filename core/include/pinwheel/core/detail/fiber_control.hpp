@@ -5,6 +5,7 @@
 #include <pinwheel/core/detail/list.hpp>
 #include <pinwheel/core/detail/run_queue.hpp>
 #include <pinwheel/core/detail/stack_pool.hpp>
+#include <pinwheel/core/time.hpp>
 
 #include <cstdint>
 #include <exception>
@@ -20,6 +21,7 @@ struct CancelScope {
     unsigned uncaughtAtEntry = 0; ///< With more exceptions than this in flight, the scope is unwinding.
     bool cancelled = false;
     bool shield = false;
+    Deadline deadline = {}; ///< When it will be cancelled, if that is known.
 };
 
 /// A fiber's function and result, whose types only `spawn` knows.

@@ -15,6 +15,12 @@ public:
     [[nodiscard]] bool empty() const noexcept { return head_ == tail_; }
     [[nodiscard]] std::size_t size() const noexcept { return tail_ - head_; }
 
+    /// Makes room for `count` values in all.
+    void reserve(std::size_t count) {
+        while (capacity_ < count) grow();
+    }
+
+    /// If it throws, the queue is as it was.
     void push(T&& value) {
         if (size() == capacity_) [[unlikely]]
             grow();

@@ -24,6 +24,9 @@ protected:
 
 void setStopPartner(StopPartner* partner) noexcept;
 
+/// `Reactor::registerIdler`, for an idler whose backlog deadlines wait for.
+void registerQueueIdler(QueueIdler& idler);
+
 [[nodiscard]] std::shared_ptr<Vitals> sharedVitals() noexcept;
 
 /// Throws `Error::NoEpollIdler` if nothing could wake the reactor.

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <pinwheel/core/detail/fifo.hpp>
-#include <pinwheel/core/detail/watch.hpp>
+#include <pinwheel/core/detail/watch_queue.hpp>
 
 #include <array>
+#include <exception>
 
 namespace pinwheel::detail {
 
@@ -29,25 +30,28 @@ public:
 
     void close() noexcept {
         checked().closed_ = true;
-        for (WaitQueue* queue : {&senders_, &receivers_, &roomWatchers_, &valueWatchers_}) queue->wakeAll();
+        senders_.wakeAll();
+        receivers_.wakeAll();
+        roomWatchers_.wakeAll();
+        valueWatchers_.wakeAll();
     }
 
     [[nodiscard]] Result<bool> trySend(T& value) {
-        if (!note(checked().closed_ || buffer_.size() < capacity_, roomWatchers_)) return false;
+        if (!checked().roomWatchers_.note(closed_ || buffer_.size() < capacity_)) return false;
         if (closed_) return failure(Error::Closed);
         put(value);
         return true;
     }
 
     [[nodiscard, gnu::always_inline]] Result<void> send(T& value, Deadline deadline) {
-        beginOperation("Sender::send", Cost::Memory);
+        const OrderedOperation operation{"Sender::send", Cost::Memory};
         if (checked().closed_) return failure(Error::Closed);
         if (buffer_.size() == capacity_) return waitToSend(value, deadline);
         put(value);
         return {};
     }
 
-    [[nodiscard]] bool isReadable() { return note(checked().closed_ || !buffer_.empty(), valueWatchers_); }
+    [[nodiscard]] bool isReadable() { return checked().valueWatchers_.note(closed_ || !buffer_.empty()); }
 
     [[nodiscard]] Result<std::optional<T>> tryReceive() {
         if (!isReadable()) return std::optional<T>{};
@@ -69,7 +73,8 @@ public:
 
 private:
     struct WaitingSender : Waiter {
-        T* value = nullptr; ///< Null once taken.
+        T* value = nullptr;       ///< Null once taken.
+        std::exception_ptr error; ///< What moving it threw.
     };
     struct WaitingReceiver : Waiter {
         std::optional<T> value;
@@ -83,7 +88,7 @@ private:
     void put(T& value) {
         if (receivers_.empty()) {
             buffer_.push(std::move(value));
-            valueWatchers_.wakeAll();
+            valueWatchers_.offer();
         } else {
             auto& receiver = static_cast<WaitingReceiver&>(receivers_.front());
             receiver.value.emplace(std::move(value));
@@ -93,15 +98,20 @@ private:
 
     [[nodiscard]] T take() {
         T value = buffer_.pop();
-        if (senders_.empty()) {
-            roomWatchers_.wakeAll();
-        } else {
-            auto& sender = static_cast<WaitingSender&>(senders_.front());
+        while (!senders_.empty() && buffer_.size() < capacity_) admitSender();
+        if (buffer_.size() < capacity_) roomWatchers_.offer();
+        return value;
+    }
+
+    void admitSender() noexcept {
+        auto& sender = static_cast<WaitingSender&>(senders_.front());
+        try {
             buffer_.push(std::move(*sender.value));
             sender.value = nullptr;
-            sender.complete();
+        } catch (...) {
+            sender.error = std::current_exception();
         }
-        return value;
+        sender.complete();
     }
 
     [[nodiscard]] Result<void> waitToSend(T& value, Deadline deadline) {
@@ -109,6 +119,7 @@ private:
         sender.value = std::addressof(value);
         senders_.push(sender);
         const Result<void> woken = wait(sender, deadline, "channel send");
+        if (sender.error) std::rethrow_exception(sender.error);
         return woken && sender.value != nullptr ? failure(Error::Closed) : woken;
     }
 
@@ -117,8 +128,8 @@ private:
     std::size_t capacity_;
     WaitQueue senders_;
     WaitQueue receivers_;
-    WaitQueue roomWatchers_;
-    WaitQueue valueWatchers_;
+    WatchQueue roomWatchers_;
+    WatchQueue valueWatchers_;
     std::array<unsigned, 2> ends_{};
     bool closed_ = false;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
+#include <pinwheel/core/detail/allowance.hpp>
 #include <pinwheel/core/detail/fiber_control.hpp>
 #include <pinwheel/core/detail/misuse.hpp>
 #include <pinwheel/core/detail/timer_wheel.hpp>
@@ -57,8 +58,7 @@ public:
         if (const Context* next = leaveRunnable()) switchContext(&self, *next);
     }
 
-    /// Charges the current fiber for an operation that may not need to wait. True once it should make way.
-    [[nodiscard]] bool spend(int cost) noexcept { return (allowance_ -= cost) < 0; }
+    [[nodiscard]] Allowance& allowance() noexcept { return allowance_; }
 
     /// Takes a stack for a new fiber. Throws at `maxFibers`, or if the kernel gives none. Must be followed by `launch`
     /// or `abandon`.
@@ -71,7 +71,7 @@ public:
     void dispose(FiberControl& fiber) noexcept;
 
     void cancel(FiberControl& fiber, CancelScope& scope) noexcept;
-    /// Cancels every fiber but those that answer to a caller.
+    /// Cancels every fiber but those that answer to a caller. It visits only those that are new since the last time.
     void cancelAll() noexcept;
 
     /// Queues a new job.
@@ -85,6 +85,13 @@ public:
     void beginStop() noexcept;
     void endStop() noexcept { stopping_ = false; }
     [[nodiscard]] bool stopping() const noexcept { return stopping_; }
+    /// During a stop only.
+    [[nodiscard]] bool anyFiberCleansUp() const noexcept { return fibersCleaningUp_ != 0; }
+
+    /// For `WorkElsewhere`.
+    void beginWorkElsewhere() noexcept { ++workElsewhere_; }
+    void endWorkElsewhere() noexcept { --workElsewhere_; }
+    [[nodiscard]] bool hasWorkElsewhere() const noexcept { return workElsewhere_ != 0; }
 
     /// Runs up to `limit` fibers and jobs, and gives how many. Loop only.
     int runBatch(int limit) noexcept;
@@ -111,9 +118,6 @@ public:
     [[nodiscard]] const List<FiberControl>& fibers() const noexcept { return fibers_; }
 
 private:
-    /// What a fiber may spend each time that it gets the CPU.
-    static constexpr int fullAllowance = 128;
-
     // These do all of a switch but the jump, and give the context to jump to.
     [[nodiscard]] const Context& leaveParked() noexcept;
     /// Null if the fiber would be next itself.
@@ -124,6 +128,7 @@ private:
 
     /// Whether what is running now is clean-up, whose new fibers a stop leaves alone.
     [[nodiscard]] bool sparesChildren() const noexcept;
+    void joinStop(FiberControl& fiber) noexcept;
     void lendTo(FiberControl& fiber) noexcept;
     [[noreturn]] static void fiberMain(Transfer transfer) noexcept;
 
@@ -131,7 +136,7 @@ private:
     bool mayWait_ = false;
     bool stopping_ = false;
     int runsLeft_ = 0;
-    int allowance_ = 0;
+    Allowance allowance_;
     ExceptionState* exceptions_;
     Vitals& vitals_;
     RunQueue queue_;
@@ -139,6 +144,9 @@ private:
 
     const Config& config_;
     std::uint64_t lastFiberId_ = 0;
+    std::uint64_t lastFiberIdCancelled_ = 0; ///< By `cancelAll`.
+    std::size_t fibersCleaningUp_ = 0;       ///< Counted during a stop only.
+    std::size_t workElsewhere_ = 0;
     std::size_t stacksInUse_ = 0;
     List<FiberControl> fibers_;
     List<Job> jobs_;
@@ -172,6 +180,10 @@ inline Scheduler& requireFiber(const char* what) noexcept {
     if (fiber == nullptr) misuse(what, "was called outside a fiber");
     return *fiber;
 }
+
+/// Destroys the current fiber's FiberLocals, which may wait. A fiber that itself tells others of its end must do this
+/// first, since they may then free what the locals refer to.
+void destroyFiberLocals() noexcept;
 
 /// Runs users' code on the loop, under its label. False if it threw, which is reported.
 template <std::invocable F>

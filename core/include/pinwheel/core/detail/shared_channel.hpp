@@ -35,10 +35,18 @@ public:
         forValues_.notifyAll();
     }
 
-    /// Adds a value whatever the capacity, and is not noted as the use of a source.
-    void force(T& value) {
+    /// Sets memory aside for one `sendReserved`, whatever the capacity.
+    void reserve() {
+        const Lock lock{mutex_};
+        buffer_.reserve(buffer_.size() + reserved_ + 1);
+        ++reserved_;
+    }
+
+    /// Is not noted as the use of a source. Throws only if moving the value does, and the reservation then stands.
+    void sendReserved(T& value) {
         const Lock lock{mutex_};
         (void)put(value);
+        --reserved_;
     }
 
     [[nodiscard]] Result<bool> trySend(T& value) {
@@ -48,7 +56,12 @@ public:
     }
 
     [[nodiscard]] Result<void> send(T& value, Deadline deadline) {
-        beginSharedOperation("ThreadSender::send");
+        const SharedOrderedOperation operation{"ThreadSender::send"};
+        return sendWithoutYield(value, deadline);
+    }
+
+    /// For a step of a larger OrderedOperation.
+    [[nodiscard]] Result<void> sendWithoutYield(T& value, Deadline deadline) {
         Lock lock{mutex_};
         const Result<void> woken = forRoom_.wait(lock, [this] { return canSend(); }, deadline, "threadChannel send");
         return woken ? put(value) : woken;
@@ -83,19 +96,30 @@ private:
 
     [[nodiscard]] Result<void> put(T& value) {
         if (closed_) return failure(Error::Closed);
-        buffer_.push(std::move(value));
-        forValues_.notifyAll();
+        try {
+            buffer_.push(std::move(value));
+        } catch (...) {
+            forRoom_.notifyOne(); // the room is still there
+            throw;
+        }
+        forValues_.notifyOne();
         return {};
     }
 
     [[nodiscard]] T take() {
-        forRoom_.notifyAll();
-        return buffer_.pop();
+        forRoom_.notifyOne();
+        try {
+            return buffer_.pop();
+        } catch (...) {
+            forValues_.notifyOne(); // the value is still there
+            throw;
+        }
     }
 
     std::mutex mutex_;
     Fifo<T> buffer_;
     std::size_t capacity_;
+    std::size_t reserved_ = 0;
     SharedWaitList forRoom_;
     SharedWaitList forValues_;
     std::array<unsigned, 2> ends_{};

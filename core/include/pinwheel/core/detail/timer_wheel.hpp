@@ -4,6 +4,7 @@
 #include <pinwheel/core/time.hpp>
 
 #include <array>
+#include <climits>
 #include <cstdint>
 
 namespace pinwheel::detail {
@@ -50,8 +51,11 @@ public:
     /// Sets aside the timers that are due at `time`, which must never go back. False if there are none.
     [[nodiscard]] bool collectDue(Clock::time_point time) noexcept;
 
-    /// Fires what was set aside, and gives the count. A timer armed meanwhile waits for the next collection.
-    unsigned fireCollected() noexcept;
+    [[nodiscard]] bool hasCollected() const noexcept { return !collected_.empty(); }
+
+    /// Fires up to `limit` of those set aside, and gives the count. A timer armed meanwhile waits for the next
+    /// collection.
+    unsigned fireCollected(unsigned limit = UINT_MAX) noexcept;
 
     static constexpr unsigned exactUpTo = 16;
 

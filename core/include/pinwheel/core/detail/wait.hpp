@@ -3,10 +3,11 @@
 // The one wait primitive. Every lock, channel, socket and cross-shard call waits here, and nothing else deals with
 // deadlines or cancellation.
 //
-// `Waiter::complete` alone decides a wait. A timer or a cancellation merely makes the fiber run, and the waiter stays
-// in its queue until then. So a hand-over in between still counts, and nothing is lost or delivered twice.
+// The waiter alone decides a wait. A timer or a cancellation merely makes the fiber run, and the waiter stays in its
+// queue until then. So a hand-over in between still counts, and nothing is lost or delivered twice.
 
 #include <pinwheel/core/cancel.hpp>
+#include <pinwheel/core/detail/fairness.hpp>
 #include <pinwheel/core/detail/scheduler.hpp>
 #include <pinwheel/core/result.hpp>
 #include <pinwheel/core/time.hpp>
@@ -25,24 +26,38 @@ public:
 
     /// Ends the wait with success.
     void complete() noexcept {
+        if (leader_->state_ != State::Orphaned) leader_->state_ = State::Completed;
+        leave();
+    }
+
+    /// Ends the wait with `Error::Closed`: what it waited for is gone, and must not be touched again.
+    void orphan() noexcept {
+        leader_->state_ = State::Orphaned;
+        leave();
+    }
+
+    /// Whether the wait has ended, either way.
+    [[nodiscard]] bool done() const noexcept { return state_ != State::Waiting; }
+    [[nodiscard]] bool completed() const noexcept { return state_ == State::Completed; }
+    [[nodiscard]] const Waiter& leader() const noexcept { return *leader_; }
+    void rearm() noexcept { state_ = State::Waiting; }
+
+private:
+    enum class State : std::uint8_t { Waiting, Completed, Orphaned };
+
+    void leave() noexcept {
         if (is_linked()) unlink();
-        leader_->done_ = true;
         thisScheduler->wake(*leader_->owner_);
     }
 
-    [[nodiscard]] bool done() const noexcept { return done_; }
-    [[nodiscard]] const Waiter& leader() const noexcept { return *leader_; }
-    void rearm() noexcept { done_ = false; }
-
-private:
     Runnable* owner_;
     Waiter* leader_ = this;
-    bool done_ = false;
+    State state_ = State::Waiting;
 };
 
 [[nodiscard]] Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what);
 
-/// Parks the current fiber until `waiter` is completed. Gives `timed_out` or throws `Cancelled` only if it was not,
+/// Parks the current fiber until `waiter` is done. Gives `timed_out` or throws `Cancelled` only if it was not,
 /// and then the waiter has left its queue. `what` is shown as what the fiber waits for.
 [[nodiscard, gnu::always_inline]] inline Result<void> wait(Waiter& waiter, Deadline deadline, const char* what) {
     Scheduler& scheduler = *thisScheduler;
@@ -50,7 +65,7 @@ private:
     self.waitingFor = what;
     if (deadline.isNever() && self.cancelledScopes == 0 && !waiter.done()) [[likely]] {
         scheduler.park();
-        if (waiter.done()) [[likely]]
+        if (waiter.completed()) [[likely]]
             return {};
     }
     return waitInFull(waiter, deadline, what);
@@ -59,11 +74,13 @@ private:
 /// `wait`, with no deadline and no cancellation.
 void waitShielded(Waiter& waiter, const char* what) noexcept;
 
-/// Waiters, first come first served. Destroying it completes those that remain.
+/// Waiters, first come first served. Destroying it orphans those that remain.
 class WaitQueue : Pinned {
 public:
     WaitQueue() = default;
-    ~WaitQueue() { wakeAll(); }
+    ~WaitQueue() {
+        while (!empty()) front().orphan();
+    }
 
     [[nodiscard]] bool empty() const noexcept { return waiters_.empty(); }
     [[nodiscard]] Waiter& front() noexcept { return waiters_.front(); }
@@ -71,6 +88,9 @@ public:
         return !empty() && &waiters_.back().leader() == &leader;
     }
     void push(Waiter& waiter) noexcept { waiters_.push_back(waiter); }
+
+    /// Moves all of `others` to the back of this queue.
+    void append(WaitQueue& others) noexcept { waiters_.splice(waiters_.end(), others.waiters_); }
 
     void wakeAll() noexcept {
         while (!empty()) front().complete();
@@ -86,19 +106,5 @@ public:
 private:
     List<Waiter> waiters_;
 };
-
-/// What an operation takes from a fiber's allowance.
-enum class Cost : std::uint8_t { Memory = 1, SystemCall = 4 };
-
-/// Lets others run, then throws if the fiber is cancelled.
-void makeWay(Scheduler& scheduler);
-
-/// The entry to an operation that may never need to wait. It yields once in a while, so that a fiber whose operations
-/// always succeed starves nobody and can be cancelled. That happens before the operation, so no result is lost.
-inline void beginOperation(const char* what, Cost cost) {
-    Scheduler& scheduler = requireFiber(what);
-    if (scheduler.spend(static_cast<int>(cost))) [[unlikely]]
-        makeWay(scheduler);
-}
 
 } // namespace pinwheel::detail

@@ -7,6 +7,7 @@
 namespace pinwheel::detail {
 
 class Watch;
+class WatchQueue;
 
 /// Null unless a round is being recorded.
 extern thread_local constinit Watch* thisWatch [[gnu::tls_model("initial-exec")]];
@@ -18,7 +19,8 @@ extern thread_local constinit Watch* thisWatch [[gnu::tls_model("initial-exec")]
 /// therefore not missed.
 class Watch : Pinned {
 public:
-    explicit Watch(Runnable* owner) noexcept : first_{owner} {}
+    explicit Watch(Runnable* owner) noexcept : first_{owner, *this} {}
+    ~Watch();
 
     /// Records nothing while it lives.
     class Pause : Pinned {
@@ -34,6 +36,10 @@ public:
     class Round : Pause {
     public:
         explicit Round(Watch& watch) noexcept;
+        ~Round() { watch_.passOnOffer(); }
+
+    private:
+        Watch& watch_;
     };
 
     void noteReady() noexcept { sawReady_ = true; }
@@ -46,11 +52,26 @@ public:
     [[nodiscard]] Waiter& waiter() noexcept { return first_; }
 
 private:
-    void forget() noexcept;
+    friend WatchQueue;
 
-    Waiter first_;
-    std::forward_list<Waiter> others_;
-    std::forward_list<Waiter> spare_; ///< From earlier rounds, so that a steady task allocates nothing.
+    /// Its place in one source's queue.
+    struct Place : Waiter {
+        Place(Runnable* owner, Watch& itsWatch) noexcept : Waiter{owner}, watch{itsWatch} {}
+        Watch& watch;
+    };
+
+    /// While linked, a WatchQueue counts on this watch to pass its offer on.
+    struct Offer : Link {
+        WatchQueue* queue = nullptr;
+    };
+
+    void forget() noexcept;
+    void passOnOffer() noexcept;
+
+    Place first_;
+    std::forward_list<Place> others_;
+    std::forward_list<Place> spare_; ///< From earlier rounds, so that a steady task allocates nothing.
+    Offer offer_;
     bool sawReady_ = false;
 };
 

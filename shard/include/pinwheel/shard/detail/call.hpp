@@ -4,9 +4,11 @@
 // it. Whatever the other shard writes there is published by the reply, which is its last access.
 
 #include <pinwheel/core/detail/outcome.hpp>
+#include <pinwheel/core/detail/work_elsewhere.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/shard/detail/message.hpp>
 
+#include <optional>
 #include <span>
 
 namespace pinwheel::detail {
@@ -29,9 +31,19 @@ struct PendingCall : Pinned {
     std::exception_ptr refusal; ///< Why the other shard could not start it.
     FiberHandle server;         ///< Its fiber, once that has had to wait. Only the other shard touches this.
 
+    /// Only on a reactor with a ManualClock.
+    std::optional<WorkElsewhere> elsewhere;
+
+    // So that no step of a call needs memory. Each passes from shard to shard with the messages that it is for.
+    HeldMessage requestOrReply;
+    HeldMessage cancellationOrReceipt;
+
     /// A destructor depends on it, so neither a full ring nor `maxFibers` holds it back.
     void markAsCleanUp() noexcept { request.role = Role::CleanUpCall; }
-    void replied() noexcept { std::exchange(answers, nullptr)->receiveOne(); }
+    void replied() noexcept {
+        elsewhere.reset();
+        std::exchange(answers, nullptr)->receiveOne();
+    }
 };
 
 /// Sends the calls and returns when none is running any more. If the deadline or a cancellation comes first, cancels

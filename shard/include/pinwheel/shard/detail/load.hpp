@@ -6,12 +6,16 @@
 namespace pinwheel::detail {
 
 struct LoadReading {
-    Duration taken{}; ///< Busy or stolen, since the shard started.
+    Duration busy{}; ///< Since the shard started.
     Duration total{};
+    double stolen = 0; ///< The share of the time between two earlier readings.
     bool busyNow = false;
 };
 
-/// Of a shard of the calling shard's runtime. It takes no lock, and wakes nobody.
+/// Before any `readLoad`. Throws `std::system_error`.
+void prepareToReadLoads();
+
+/// Of a shard of the calling shard's runtime. It reads no file, and wakes no shard.
 [[nodiscard]] LoadReading readLoad(unsigned shard) noexcept;
 
 /// The calling shard's `ShardUtilization::connections`.

@@ -73,4 +73,11 @@ struct Message {
     }
 };
 
+/// Room for a message that must wait for a full ring, and whose sender cannot.
+struct HeldMessage {
+    Message message;
+    HeldMessage* next;
+    bool isOnHeap; ///< The outbox deletes it once it is sent.
+};
+
 } // namespace pinwheel::detail

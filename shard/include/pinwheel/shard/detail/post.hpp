@@ -14,8 +14,8 @@ namespace pinwheel::detail {
 /// Sends after all that is queued for `shard`, waiting for room if need be.
 [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what);
 
-/// Never waits for room. Fails only once the whole runtime has gone quiet.
-bool sendAtOnce(unsigned shard, const Message& message) noexcept;
+/// Never waits for room, but may need memory instead. False once the whole runtime has gone quiet.
+bool sendAtOnce(unsigned shard, const Message& message);
 
 /// A one-way message, which owns its function: inside it if that is small and plain, else on the heap.
 template <std::invocable F>
