@@ -1,6 +1,6 @@
 #include "acceptor.hpp"
 
-#include <pinwheel/core/log.hpp>
+#include <pinwheel/core/detail/logging.hpp>
 
 #include <algorithm>
 
@@ -15,40 +15,73 @@ void backOff(Duration& pause) {
 
 } // namespace
 
-Acceptor::Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<ServerLink> link)
-    : listener_{std::move(listener)}, balancer_{std::move(balancer)}, link_{std::move(link)},
+Acceptor::Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<ServerLink> link,
+                   DescriptorReserve& reserve)
+    : listener_{std::move(listener)}, balancer_{std::move(balancer)}, link_{std::move(link)}, reserve_{reserve},
       fiber_{spawn("acceptor", [this] { acceptForEver(); })} {}
 
 Acceptor::~Acceptor() {
     fiber_ = {};
     StreamAccess::socketOf(listener_).state()->input.set(); // epoll may not have told of the last ones
     constexpr int mostQueued = 65536;                       // so that a flood cannot keep this going
-    for (int i = 0; i < mostQueued && balancer_.hasRoom(); ++i) {
-        auto connection = StreamAccess::tryAccept(listener_);
-        if (!connection || !*connection) break;
-        link_->handOver(balancer_.choose(), std::move(**connection));
+    for (int i = 0; i < mostQueued; ++i) {
+        try {
+            if (!handOverOneQueued()) return;
+        } catch (const std::bad_alloc&) {
+            warn(std::make_error_code(std::errc::not_enough_memory));
+        }
     }
+}
+
+bool Acceptor::handOverOneQueued() {
+    auto connection = StreamAccess::tryAccept(listener_);
+    if (!connection || !*connection || !balancer_.hasRoom()) return false;
+    link_->handOver(balancer_.choose(), std::move(**connection));
+    return true;
 }
 
 void Acceptor::acceptForEver() {
     for (Duration pause{};;) {
-        Result<LooseConnection> connection = StreamAccess::accept(listener_, {});
-        if (!connection) {
-            warn(connection.error());
+        if (const Result<void> served = acceptAndHandOver(); served) {
+            pause = {};
+        } else {
+            warn(served.error());
             backOff(pause);
-            continue;
         }
-        while (!balancer_.hasRoom()) backOff(pause);
-        link_->handOver(balancer_.choose(), std::move(*connection));
-        pause = {};
     }
 }
 
-void Acceptor::warn(std::error_code error) {
+Result<void> Acceptor::acceptAndHandOver() {
+    try {
+        Result<LooseConnection> connection = accept();
+        if (!connection) return failure(connection.error());
+        for (Duration pause{}; !balancer_.hasRoom();) backOff(pause);
+        link_->handOver(balancer_.choose(), std::move(*connection));
+        return {};
+    } catch (const std::bad_alloc&) {
+        return failure(std::errc::not_enough_memory);
+    }
+}
+
+Result<LooseConnection> Acceptor::accept() {
+    for (;;) {
+        Result<LooseConnection> connection = StreamAccess::accept(listener_, {});
+        if (connection || connection.error() != Error::DescriptorLimit || !reserve_.release()) return connection;
+
+        // The kernel refuses at the limit whether or not anybody is connecting.
+        Result<std::optional<LooseConnection>> withSpare = StreamAccess::tryAccept(listener_);
+        if (withSpare && *withSpare) return std::move(**withSpare);
+        reserve_.refill();
+        if (!withSpare) return failure(withSpare.error());
+    }
+}
+
+void Acceptor::warn(std::error_code error) noexcept {
     if (now() < quietUntil_) return;
     quietUntil_ = now() + std::chrono::seconds{10};
-    logMessage(LogLevel::Warning,
-               "cannot accept on " + listener_.localAddress().toString() + " for now: " + error.message());
+    logMadeMessage(LogLevel::Warning, [&] {
+        return "cannot accept on " + listener_.localAddress().toString() + " for now: " + error.message();
+    });
 }
 
 } // namespace pinwheel::detail

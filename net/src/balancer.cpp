@@ -1,5 +1,6 @@
 #include "balancer.hpp"
 
+#include <pinwheel/shard/detail/post.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <algorithm>
@@ -16,12 +17,20 @@ std::size_t Loads::totalConnections() const noexcept {
 
 Balancer::Balancer(const Loads& loads, const ServerOptions& options)
     : loads_{loads}, balancing_{options.balancing}, maxConnections_{options.maxConnections},
-      samples_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {}
+      samples_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {
+    if (balancing_ == Balancing::LeastBusy) prepareToReadLoads();
+}
 
-bool Balancer::hasRoom() const noexcept {
+bool Balancer::canTake(unsigned shard) const {
+    if (loads_.isFull(shard)) return false;
+    return shard == thisShard() || detail::hasRoom(shard, "a server").value_or(true);
+}
+
+bool Balancer::hasRoom() const {
     if (maxConnections_ != SIZE_MAX && loads_.totalConnections() >= maxConnections_) return false;
-    return !std::ranges::all_of(std::views::iota(0U, loads_.shardCount()),
-                                [&](unsigned shard) { return loads_.isFull(shard); });
+    if (canTake(thisShard())) return true;
+    return std::ranges::any_of(std::views::iota(0U, loads_.shardCount()),
+                               [&](unsigned shard) { return canTake(shard); });
 }
 
 unsigned Balancer::choose() {
@@ -29,7 +38,7 @@ unsigned Balancer::choose() {
     case Balancing::RoundRobin: return nextInTurn();
     case Balancing::LeastBusy: return lessBusyOfTwo();
     case Balancing::ReusePort:
-        if (!loads_.isFull(thisShard())) return thisShard();
+        if (canTake(thisShard())) return thisShard();
         break;
     case Balancing::FewestConnections: break;
     }
@@ -41,7 +50,7 @@ unsigned Balancer::lessBusyOfTwo() {
     if (count == 1) return 0;
     const unsigned one = std::uniform_int_distribution{0U, count - 1}(random_);
     const unsigned other = (one + std::uniform_int_distribution{1U, count - 1}(random_)) % count;
-    if (loads_.isFull(one) || loads_.isFull(other)) return withFewestConnections();
+    if (!canTake(one) || !canTake(other)) return withFewestConnections();
 
     constexpr double noise = 0.1;
     const double difference = recentLoad(one) - recentLoad(other);
@@ -59,7 +68,7 @@ double Balancer::recentLoad(unsigned shard) noexcept {
 
     const LoadReading reading = readLoad(shard);
     const std::chrono::duration<double> window = std::max<Duration>(reading.total - sample.reading.total, 1ns);
-    double load = std::clamp((reading.taken - sample.reading.taken) / window, 0.0, 1.0);
+    double load = std::clamp((reading.busy - sample.reading.busy) / window + reading.stolen, 0.0, 1.0);
     if (window > 10 * memory) {
         // The mean of so long a window says little about now. This shard is busy accepting, so its queue speaks for it.
         const bool busyNow = shard == thisShard() ? !thisScheduler->queue().empty() : reading.busyNow;
@@ -69,20 +78,20 @@ double Balancer::recentLoad(unsigned shard) noexcept {
     return sample.load;
 }
 
-unsigned Balancer::nextInTurn() noexcept {
+unsigned Balancer::nextInTurn() {
     const unsigned count = loads_.shardCount();
     unsigned shard = turn_;
-    for (unsigned left = count; left != 0 && loads_.isFull(shard); --left) shard = (shard + 1) % count;
+    for (unsigned left = count; left != 0 && !canTake(shard); --left) shard = (shard + 1) % count;
     turn_ = (shard + 1) % count;
     return shard;
 }
 
-unsigned Balancer::withFewestConnections() noexcept {
+unsigned Balancer::withFewestConnections() {
     unsigned best = nextInTurn(); // so that ties do not all go to one shard
     std::size_t fewest = loads_.connections(best);
     for (unsigned shard = 0; shard < loads_.shardCount(); ++shard) {
         const std::size_t connections = loads_.connections(shard);
-        if (connections >= fewest || loads_.isFull(shard)) continue;
+        if (connections >= fewest || !canTake(shard)) continue;
         best = shard;
         fewest = connections;
     }

@@ -57,15 +57,17 @@ class Balancer {
 public:
     Balancer(const Loads& loads, const ServerOptions& options);
 
-    /// False at the connection limit, and while every shard is full.
-    [[nodiscard]] bool hasRoom() const noexcept;
+    /// False at the connection limit, and while no shard can take a connection.
+    [[nodiscard]] bool hasRoom() const;
 
     [[nodiscard]] unsigned choose();
 
 private:
-    /// The next shard in turn that is not full, if there is one.
-    [[nodiscard]] unsigned nextInTurn() noexcept;
-    [[nodiscard]] unsigned withFewestConnections() noexcept;
+    /// False if it is full, or the ring to it is: waiting for one shard would keep connections from all the others.
+    [[nodiscard]] bool canTake(unsigned shard) const;
+    /// The next shard in turn that can take one, if there is such a shard.
+    [[nodiscard]] unsigned nextInTurn();
+    [[nodiscard]] unsigned withFewestConnections();
     [[nodiscard]] unsigned lessBusyOfTwo();
     /// 1 for a shard that is always busy.
     [[nodiscard]] double recentLoad(unsigned shard) noexcept;

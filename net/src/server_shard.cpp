@@ -1,19 +1,28 @@
 #include "server_shard.hpp"
 
+#include <pinwheel/core/detail/logging.hpp>
 #include <pinwheel/core/fiber.hpp>
-#include <pinwheel/core/log.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 namespace pinwheel::detail {
+namespace {
 
-ServerShard::ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads,
+/// The last eighth of the fibers is kept for the calls and children of the connections that are being served.
+bool hasFiberToSpare(const Scheduler& scheduler) noexcept {
+    const std::size_t limit = scheduler.config().maxFibers;
+    return scheduler.vitals().liveFibers.get() < limit - limit / 8;
+}
+
+} // namespace
+
+ServerShard::ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
                          decltype(ServerLink::handOver) handOver)
-    : handler_{std::move(handler)}, loads_{std::move(loads)} {
+    : handler_{std::move(handler)}, loads_{std::move(loads)}, reserve_{*reserve} {
     link_->handOver = std::move(handOver);
 }
 
 void ServerShard::accept(TcpListener listener, const ServerOptions& options) {
-    acceptor_ = std::make_unique<Acceptor>(std::move(listener), Balancer{*loads_, options}, link_);
+    acceptor_ = std::make_unique<Acceptor>(std::move(listener), Balancer{*loads_, options}, link_, reserve_);
 }
 
 void ServerShard::beginDrain() noexcept {
@@ -22,29 +31,54 @@ void ServerShard::beginDrain() noexcept {
     link_->idle.wakeAll();
 }
 
+void ServerShard::stop() noexcept {
+    beginDrain();
+    drain(Clock::time_point::min());
+}
+
 void ServerShard::admit(Arrival arrival) {
     if (closed_) return;
-    waiting_.push_back({std::move(arrival)});
+    try {
+        waiting_.push_back({std::move(arrival)});
+    } catch (const std::bad_alloc&) {
+        drainers_.wakeAll(); // they count it among the connections on their way
+        throw;
+    }
     if (!retry_.armed()) startWaiting();
 }
 
-void ServerShard::startWaiting() {
-    static constexpr Label label{Activity::Fiber, "connection"};
-    try {
-        while (!waiting_.empty()) {
-            const auto place = waiting_.begin();
-            FiberControl& fiber = createFiber(*thisScheduler, [this, place] { serve(place); }, label);
-            fiber.detached = true;
-            thisScheduler->wake(fiber);
-            place->fiber = FiberHandle{fiber};
-            if (thisScheduler->stopping()) place->fiber.cancel(); // a drain started it, but it is no clean-up
-            running_.splice(running_.end(), waiting_, place);
-        }
-    } catch (const std::system_error& error) {
-        if (!loads_->isFull(thisShard())) logMessage(LogLevel::Info, std::string{"a server pauses: "} + error.what());
-        retry_.arm(std::chrono::milliseconds{5});
+void ServerShard::startWaiting() noexcept {
+    while (!waiting_.empty() && startFirstWaiting()) {
     }
-    if (loads_->isFull(thisShard()) == waiting_.empty()) loads_->setFull(thisShard(), !waiting_.empty());
+    const bool full = !waiting_.empty();
+    if (full) retry_.arm(std::chrono::milliseconds{5});
+    if (full != loads_->isFull(thisShard())) loads_->setFull(thisShard(), full);
+}
+
+bool ServerShard::startFirstWaiting() noexcept {
+    static constexpr Label label{Activity::Fiber, "connection"};
+    const auto pause = [this](const char* why) {
+        if (loads_->isFull(thisShard())) return;
+        logMadeMessage(LogLevel::Info, [&] { return std::string{"a server pauses: "} + why; });
+    };
+    if (!hasFiberToSpare(*thisScheduler)) {
+        pause("seven eighths of Config::maxFibers are in use");
+        return false;
+    }
+
+    try {
+        const auto place = waiting_.begin();
+        FiberControl& fiber = createFiber(*thisScheduler, [this, place] { serve(place); }, label);
+        fiber.detached = true;
+        thisScheduler->wake(fiber);
+        place->fiber = FiberHandle{fiber};
+        if (thisScheduler->stopping()) place->fiber.cancel(); // a drain started it, but it is no clean-up
+        running_.splice(running_.end(), waiting_, place);
+        return true;
+    } catch (const std::exception& error) {
+        pause(error.what());
+        return false;
+    }
 }
 
 void ServerShard::serve(Place place) {
@@ -52,6 +86,8 @@ void ServerShard::serve(Place place) {
         ServerShard& self;
         Place place;
         ~Departure() {
+            self.reserve_.refill();
+            destroyFiberLocals();
             connectionCount().subtract();
             self.running_.erase(place);
             if (self.running_.empty()) self.drainers_.wakeAll();

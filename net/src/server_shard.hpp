@@ -22,13 +22,14 @@ struct Arrival {
 /// One shard's part of a server: its copy of the handler, and its connections' fibers.
 class ServerShard : Pinned {
 public:
-    ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, decltype(ServerLink::handOver) handOver);
+    ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
+                decltype(ServerLink::handOver) handOver);
 
     void accept(TcpListener listener, const ServerOptions& options);
     /// Stops accepting, and lets no connection move away from now on. Waits.
     void beginDrain() noexcept;
     /// Makes sure that nothing here refers to the server any more. Waits.
-    void stop() noexcept { beginDrain(), drain(Clock::time_point::min()); }
+    void stop() noexcept;
 
     /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
     void admit(Arrival arrival);
@@ -45,11 +46,14 @@ private:
     };
     using Place = std::list<Connection>::iterator;
 
-    void startWaiting();
+    void startWaiting() noexcept;
+    /// False if the first that waits cannot have a fiber yet.
+    [[nodiscard]] bool startFirstWaiting() noexcept;
     void serve(Place place);
 
     TcpServer::Handler handler_;
     std::shared_ptr<Loads> loads_;
+    DescriptorReserve& reserve_;
     std::shared_ptr<ServerLink> link_ = std::make_shared<ServerLink>();
     std::list<Connection> waiting_; ///< For a fiber.
     std::list<Connection> running_;

@@ -3,14 +3,17 @@
 #include "server_shard.hpp"
 
 #include <pinwheel/core/fiber.hpp>
-
 #include <pinwheel/shard/sharded.hpp>
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>
 
 namespace pinwheel {
 namespace {
+
+constexpr std::size_t mostSpareDescriptors = 1024;
 
 TcpListener listenOrThrow(const Address& address, const ListenOptions& options) {
     Result<TcpListener> listener = TcpListener::listen(address, options);
@@ -23,6 +26,10 @@ ServerOptions validated(const ServerOptions& options, const Address& address) {
         throw std::invalid_argument{"SO_REUSEPORT cannot balance " + address.toString() + "; it needs a TCP address"};
     }
     if (options.maxConnections == 0) throw std::invalid_argument{"maxConnections is 0; it must be at least 1"};
+    if (options.spareDescriptors > mostSpareDescriptors) {
+        throw std::invalid_argument{fmt::format("spareDescriptors is {}; it must be at most {}",
+                                                options.spareDescriptors, mostSpareDescriptors)};
+    }
     return options;
 }
 
@@ -32,7 +39,8 @@ ServerOptions validated(const ServerOptions& options, const Address& address) {
 class detail::Server {
 public:
     Server(const Address& address, const TcpServer::Handler& handler, const ServerOptions& options)
-        : options_{validated(options, address)}, shards_{handler, loads_, std::bind_front(&Server::handOver, this)} {
+        : options_{validated(options, address)},
+          shards_{handler, loads_, &reserve_, std::bind_front(&Server::handOver, this)} {
         affinity_.check("TcpServer");
         // Unless sharing is asked for, this first one is exclusive, so a port that another server has is refused.
         TcpListener listener = listenOrThrow(address, options.listen);
@@ -78,6 +86,7 @@ private:
     const ServerOptions options_;
     Address address_;
     const std::shared_ptr<Loads> loads_ = std::make_shared<Loads>(shardCount());
+    DescriptorReserve reserve_{options_.spareDescriptors};
     Affinity affinity_;
     Sharded<ServerShard> shards_;
 };

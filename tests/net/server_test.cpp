@@ -173,13 +173,13 @@ TEST(Balancing, LeastBusyAvoidsAShardThatIsKeptBusy) {
                     for (;; yield()) computeFor(50us);
                 });
             });
-            std::vector<TcpStream> clients;
             sleepFor(300ms);
-            for (int i = 0; i < 10; ++i) clients.push_back(connectTo(server));
-            for (TcpStream& client : clients) EXPECT_TRUE(client.awaitRequest());
-            if (theRuntime().utilization().shards[1 - busy].steal > 40ms)
-                GTEST_SKIP() << "another process is loading the free shard";
-            for (TcpStream& client : clients) EXPECT_EQ(readUpTo(client, 1), std::to_string(1 - busy));
+            for (int i = 0; i < 10; ++i) {
+                TcpStream client = connectTo(server);
+                EXPECT_EQ(readUpTo(client, 1), std::to_string(1 - busy));
+                client.close();
+                sleepFor(50ms); // so that the free shard is mostly asleep, even if it must share its CPU
+            }
         });
     }
 }

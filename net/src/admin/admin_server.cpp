@@ -51,7 +51,8 @@ void serveAdmin(const std::shared_ptr<detail::Cluster>& cluster, const Address& 
         .get("/metrics", pageOf("text/plain; version=0.0.4; charset=utf-8", [&] { return inspector.prometheusText(); }))
         .get("/stats", pageOf("application/json", [&] { return inspector.statsJson(window.read()); }))
         .get("/fibers", pageOf("application/json", [&] { return inspector.fibersJson(); }));
-    const HttpServer server{address, routes, {.maxBodyBytes = 0, .server = {.maxConnections = 256, .drainTime = {}}}};
+    const ServerOptions options{.maxConnections = 256, .drainTime = {}, .spareDescriptors = 8};
+    const HttpServer server{address, routes, {.maxBodyBytes = 0, .server = options}};
     listening.set_value(server.localAddress());
     sleepUntil({});
 }

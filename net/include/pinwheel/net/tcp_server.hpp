@@ -34,6 +34,10 @@ struct ServerOptions {
     Duration drainTime = std::chrono::seconds{2};
 
     ListenOptions listen = {};
+
+    /// Descriptors that the server holds back, up to 1,024, so that it can serve that many connections while the rest
+    /// of the process is at its descriptor limit.
+    std::size_t spareDescriptors = 0;
 };
 
 /// Serves an address on every shard, with a fiber for each connection, so that you write only the handler.
