@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <thread>
 
 namespace pinwheel::test {
@@ -112,8 +113,47 @@ TEST_F(Stalls, BacktracesAreSafeAmongThrowsAllocationsAndSwitches) {
                 }).join();
             }
         });
-        const Stall stall = holdUntilReported([] { computeFor(100ms); });
-        EXPECT_THAT(stall.backtrace, testing::Contains(HasSubstr("[0x")));
+    });
+}
+
+#ifndef PINWHEEL_TSAN // it delivers a signal later, when the frames are others
+/// Spins with no call, so that its own frame is always the innermost. Gives its return address.
+[[gnu::noinline]] const void* spinUntilChanged(const std::atomic<int>& value) {
+    asm volatile("" : : "r"(__builtin_frame_address(0))); // so that it has a frame pointer in any build
+    const auto* word = reinterpret_cast<const int*>(&value);
+    const int before = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+    while (__atomic_load_n(word, __ATOMIC_ACQUIRE) == before) {
+    }
+    return __builtin_return_address(0);
+}
+
+[[gnu::noinline]] std::array<const void*, 2> spinOneLevelDown(const std::atomic<int>& value) {
+    asm volatile("" : : "r"(__builtin_frame_address(0)));
+    return {spinUntilChanged(value), __builtin_return_address(0)};
+}
+
+testing::Matcher<std::string> frameAt(const void* address) {
+    return testing::EndsWith((std::ostringstream{} << '[' << address << ']').str());
+}
+
+TEST_F(Stalls, ABacktraceShowsTheCallersOfTheCulprit) {
+    std::array<const void*, 2> callers{};
+    Runtime{watched(50ms, 1h, SIGRTMIN)}.run([&] { callers = spinOneLevelDown(count); });
+    ASSERT_GE(last.backtrace.size(), 3U);
+    EXPECT_THAT(last.backtrace[1], frameAt(callers[0]));
+    EXPECT_THAT(last.backtrace[2], frameAt(callers[1]));
+}
+#endif
+
+TEST_F(Stalls, ABlockedShardIsSeenAtTheDescriptorLimit) {
+    Runtime{watched(20ms)}.run([&] {
+        submitTo(1, [] {}); // both have started
+        const NoDescriptorsLeft limit;
+        waitUntil([&] {
+            std::this_thread::sleep_for(200ms);
+            const std::lock_guard lock{mutex};
+            return last.blocked;
+        });
     });
 }
 
