@@ -49,13 +49,14 @@ TEST(SteadyState, AllocatesNothing) {
 TEST(SteadyState, AnHttpRequestCostsAReadAWriteAndAShareOfAWait) {
     constexpr int connections = 128;
     constexpr int rounds = 20;
-    RuntimeOptions options = unpinned(1);
-    options.reactor = {.spinBeforeSleep = 0s, .idlerInterval = 10ms}; // so that the count is the same on a slow machine
-    Runtime runtime{options};
+    Runtime runtime{unpinned(1)};
     auto server = runtime.run([] { return std::make_unique<HttpServer>(loopback(), helloRoutes()); });
-    const auto calls = [&] {
-        return runtime.run([] { return shim::ioCalls + theReactor().reactorStats().numSleeps; });
+    struct Counts {
+        std::uint64_t socketCalls = shim::socketCalls;
+        std::uint64_t epollWaits = shim::epollWaits;
+        ReactorStats stats = theReactor().reactorStats();
     };
+    const auto counts = [&] { return runtime.run([] { return Counts{}; }); };
     inFiber([&] {
         std::vector<BufferedStream<TcpStream>> clients;
         for (int i = 0; i < connections; ++i) clients.emplace_back(TcpStream::connect(server->localAddress()).value());
@@ -73,10 +74,17 @@ TEST(SteadyState, AnHttpRequestCostsAReadAWriteAndAShareOfAWait) {
             runtime.run([] {});
         };
         round();
-        const std::uint64_t before = calls();
+        const Counts before = counts();
         for (int i = 0; i < rounds; ++i) round();
-        EXPECT_THAT(static_cast<double>(calls() - before) / (connections * rounds),
-                    testing::AllOf(testing::Ge(2), testing::Le(2.1)));
+        const Counts after = counts();
+        EXPECT_EQ(after.socketCalls - before.socketCalls, 2U * connections * rounds);
+
+        // How often it may ask epoll goes by the time, so a slow machine is allowed more.
+        const ReactorStats spent = after.stats - before.stats;
+        const double whileBusy = spent.seconds(spent.busyCycles) / 250e-6;
+        const double whileSpinning = spent.seconds(spent.spinCycles) / 4e-6;
+        const double aroundSleeps = 2.0 * static_cast<double>(spent.numSleeps) + 4 * rounds;
+        EXPECT_LE(after.epollWaits - before.epollWaits, whileBusy + whileSpinning + aroundSleeps);
     });
     runtime.run([&] { server.reset(); });
 }

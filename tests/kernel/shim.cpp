@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/detail/context.hpp>
 
+#include <netdb.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -12,6 +13,8 @@
 #include <cstdlib>
 #include <new>
 #include <random>
+#include <ranges>
+#include <utility>
 
 namespace {
 
@@ -19,10 +22,17 @@ namespace shim = pinwheel::test::shim;
 
 thread_local std::minstd_rand dice;
 
+struct Answer : addrinfo {
+    pinwheel::Address address;
+};
+
 template <typename... Args>
 long countedCall(long number, Args... arguments) {
-    ++shim::ioCalls;
-    if (shim::erratic && dice() % 3 == 0) return errno = EINTR, -1;
+    ++(number == SYS_epoll_pwait ? shim::epollWaits : shim::socketCalls);
+    if (shim::erratic && dice() % 3 == 0) {
+        errno = EINTR;
+        return -1;
+    }
     return syscall(number, arguments...);
 }
 
@@ -53,11 +63,30 @@ int eventfd_write(int fd, eventfd_t value) {
     return write(fd, &value, sizeof value) == sizeof value ? 0 : -1;
 }
 
+int getaddrinfo(const char* name, const char*, const addrinfo*, addrinfo** first) {
+    *first = nullptr;
+    const std::vector<pinwheel::Address> addresses = shim::resolver.load()(name);
+    for (const pinwheel::Address& address : addresses | std::views::reverse) {
+        auto* answer = new Answer{{.ai_addrlen = address.size(), .ai_next = *first}, address};
+        answer->ai_addr = const_cast<sockaddr*>(answer->address.data());
+        *first = answer;
+    }
+    return *first != nullptr ? 0 : EAI_NONAME;
+}
+
+void freeaddrinfo(addrinfo* first) noexcept {
+    while (first != nullptr) delete static_cast<Answer*>(std::exchange(first, first->ai_next));
+}
+
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-identifier-naming)
 
 #if !defined(PINWHEEL_ASAN) && !defined(PINWHEEL_TSAN)
 [[gnu::noinline]] void* operator new(std::size_t size) {
     ++shim::allocations;
+    if (!shim::allocationsAreExempt) {
+        const std::int64_t left = shim::allocationsUntilFailure--;
+        if (left <= 0 && left > -shim::allocationsToFail) throw std::bad_alloc{};
+    }
     if (void* memory = std::malloc(size)) return memory;
     throw std::bad_alloc{};
 }
