@@ -18,9 +18,11 @@ thread_local SpareBlocks spareBlocks;
 
 void ByteQueue::makeRoom(std::size_t least) {
     const std::string_view held = view();
+    // Moving a long queue to the front to gain a little room, again and again, would take quadratic time.
+    const bool cheapToMove = held.size() <= std::max(begin_, blockSize);
     std::unique_ptr<char[]> outgrown;
-    if (held.size() + least > capacity_) {
-        const std::size_t capacity = std::max(std::bit_ceil(held.size() + least), blockSize);
+    if (held.size() + least > capacity_ || !cheapToMove) {
+        const std::size_t capacity = std::max({std::bit_ceil(held.size() + least), 2 * capacity_, blockSize});
         const bool reuses = capacity == blockSize && spareBlocks.count != 0;
         outgrown = std::exchange(memory_, reuses ? std::move(spareBlocks.blocks[--spareBlocks.count])
                                                  : std::make_unique_for_overwrite<char[]>(capacity));

@@ -71,5 +71,81 @@ TEST(BufferedStream, GivesUpOnAPeerThatTakesNothing) {
     });
 }
 
+TEST(BufferedStream, AssigningToItSendsWhatDestroyingItWould) {
+    inFiber([] {
+        StreamPair first = connectedPair();
+        StreamPair second = connectedPair();
+        BufferedStream stream{std::move(first.server)};
+        BufferedStream other{std::move(second.server), {.autoFlush = false}};
+        EXPECT_TRUE(second.client.writeAll("in") && other.fill());
+        EXPECT_TRUE(stream.writeAll("old") && other.writeAll("new"));
+
+        stream = std::move(other);
+        EXPECT_EQ(readUpTo(first.client), "old");
+        EXPECT_EQ(stream.buffered(), "in");
+        stream.close();
+        EXPECT_EQ(readUpTo(second.client), "new");
+    });
+}
+
+TEST(BufferedStream, SurvivesAFailedAllocationInItsLastFlush) {
+    struct Exhausted : TcpStream {
+        Result<std::optional<std::size_t>> tryWrite(std::string_view) { throw std::bad_alloc{}; }
+    };
+    inFiber([] {
+        auto [client, server] = connectedPair();
+        {
+            BufferedStream stream{Exhausted{std::move(server)}};
+            EXPECT_TRUE(stream.writeAll("lost"));
+        }
+        EXPECT_EQ(readUpTo(client), "");
+    });
+}
+
+TEST(BufferedStream, ReadUntilGoesOnFromWhereItTimedOut) {
+    inFiber([] {
+        auto [client, server] = connectedPair();
+        BufferedStream stream{std::move(server)};
+        EXPECT_TRUE(client.writeAll("ab,cdef\r") && stream.fill());
+        EXPECT_EQ(errorOf(stream.readUntil("\r\n", 99, 0ms)), std::errc::timed_out);
+        EXPECT_EQ(stream.readUntil(",", 99).value(), "ab"); // another delimiter is sought from the start
+
+        // Only a second search of the same bytes would find this.
+        std::string_view{"\r\n"}.copy(const_cast<char*>(stream.buffered().data()), 2);
+        EXPECT_TRUE(client.writeAll("\n"));
+        EXPECT_EQ(stream.readUntil("\r\n", 99).value(), "\r\nef");
+    });
+}
+
+TEST(BufferedStream, OthersRunWhileItReadsWhatIsBuffered) {
+    inFiber([] {
+        auto [client, server] = connectedPair();
+        BufferedStream stream{std::move(server)};
+        constexpr std::size_t lines = 4000;
+        EXPECT_TRUE(client.writeAll(std::string(lines, '\n')));
+        while (stream.buffered().size() < lines) ASSERT_TRUE(stream.fill());
+
+        Fiber<std::size_t> other = spawn([&] { return stream.buffered().size(); });
+        for (std::size_t i = 0; i < lines; ++i) ASSERT_TRUE(stream.readUntil("\n", 0));
+        EXPECT_GT(other.join(), 0U);
+    });
+}
+
+TEST(ByteQueue, MovesFewBytesWhileItStaysNearlyFull) {
+    const std::string piece(4096, 'x');
+    constexpr std::size_t held = std::size_t{1} << 20U;
+    detail::ByteQueue queue;
+    queue.append(std::string(held, 'x'));
+    std::size_t moved = 0;
+    for (std::size_t passed = 0; passed < 4 * held; passed += piece.size()) {
+        queue.consume(piece.size());
+        const std::string_view before = queue.view();
+        queue.append(piece);
+        if (queue.view().data() != before.data()) moved += before.size();
+    }
+    EXPECT_LE(moved, 8 * held);
+    EXPECT_EQ(queue.size(), held);
+}
+
 } // namespace
 } // namespace pinwheel::test

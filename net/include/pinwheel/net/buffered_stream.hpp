@@ -5,6 +5,8 @@
 #include <pinwheel/net/stream.hpp>
 
 #include <algorithm>
+#include <new>
+#include <string>
 
 namespace pinwheel {
 
@@ -18,21 +20,37 @@ struct BufferOptions {
 
 /// Lets a protocol read whole lines and frames, and lets pipelined replies share a system call.
 ///
-/// Writes are gathered, up to 32 KiB, and go out on `flush` or before a read waits. Closing or destroying it sends only
-/// what needs no wait. In `awaitRequest` it holds no buffer. A read that fails has taken nothing. Calls that take a
-/// deadline wait; the others never do. Its reactor's thread only.
+/// Writes are gathered, up to 32 KiB, and go out on `flush` or before a read waits. Closing it, destroying it or
+/// assigning to it sends only what needs no wait. In `awaitRequest` it holds no buffer. A read that fails has taken
+/// nothing. Calls that take a deadline wait; the others never do. Its reactor's thread only.
 template <Stream S>
 class BufferedStream {
 public:
     explicit BufferedStream(S stream, const BufferOptions& options = {}) noexcept
         : stream_{std::move(stream)}, options_{options} {}
     BufferedStream(BufferedStream&&) noexcept = default;
-    BufferedStream& operator=(BufferedStream&&) noexcept = default;
-    ~BufferedStream() { (void)tryFlush(); }
+    BufferedStream& operator=(BufferedStream&& other) noexcept {
+        if (this == &other) return *this;
+        flushBeforeClosing();
+        stream_ = std::move(other.stream_);
+        options_ = other.options_;
+        input_ = std::move(other.input_);
+        search_ = std::move(other.search_);
+        gathered_ = std::move(other.gathered_);
+        sending_ = std::move(other.sending_);
+        nextFlusher_ = std::move(other.nextFlusher_);
+        writes_ = other.writes_;
+        flushing_ = other.flushing_;
+        return *this;
+    }
+    ~BufferedStream() { flushBeforeClosing(); }
 
     /// What has been received and not yet consumed. It stays valid until the next call that reads or awaits.
     [[nodiscard]] std::string_view buffered() const noexcept { return input_.view(); }
-    void consume(std::size_t count) noexcept { input_.consume(std::min(count, input_.size())); }
+    void consume(std::size_t count) noexcept {
+        input_.consume(std::min(count, input_.size()));
+        search_.resumeAt -= std::min(count, search_.resumeAt);
+    }
     /// Adds at least one byte to `buffered`, and gives the count; 0 is the end of the stream.
     [[nodiscard]] Result<std::size_t> fill(Deadline deadline = {}) {
         if (const Result<void> flushed = flushBeforeWaiting(deadline); !flushed) return failure(flushed.error());
@@ -42,7 +60,7 @@ public:
     }
 
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {}) {
-        detail::requireFiber("BufferedStream::read");
+        detail::beginOperation("BufferedStream::read", detail::Cost::Memory);
         if (input_.empty() && !buffer.empty()) {
             if (const Result<std::size_t> count = fill(deadline); !count) return count;
         }
@@ -55,7 +73,7 @@ public:
     }
     /// Fills all of the buffer. Gives `Error::EndOfStream` if the stream ends first.
     [[nodiscard]] Result<void> readExactly(std::span<char> buffer, Deadline deadline = {}) {
-        detail::requireFiber("BufferedStream::readExactly");
+        detail::beginOperation("BufferedStream::readExactly", detail::Cost::Memory);
         while (input_.size() < buffer.size()) {
             if (const Result<void> more = needMore(deadline); !more) return more;
         }
@@ -66,19 +84,18 @@ public:
     /// `std::errc::message_size` if that is more than `limit` bytes, and `Error::EndOfStream` if the stream ends first.
     [[nodiscard]] Result<std::string_view> readUntil(std::string_view delimiter, std::size_t limit,
                                                      Deadline deadline = {}) {
-        detail::requireFiber("BufferedStream::readUntil");
-        for (std::size_t from = 0; from <= limit;) {
+        detail::beginOperation("BufferedStream::readUntil", detail::Cost::Memory);
+        for (;;) {
             const std::string_view held = buffered();
-            if (const std::size_t found = held.find(delimiter, from); found != std::string_view::npos) {
-                if (found > limit) break;
+            const std::size_t found = search_.find(held, delimiter);
+            const std::size_t leastLength = found != std::string_view::npos ? found : search_.resumeAt;
+            if (leastLength > limit) return failure(std::errc::message_size);
+            if (found != std::string_view::npos) {
                 consume(found + delimiter.size());
                 return held.substr(0, found);
             }
-            from = held.size() - std::min(held.size(), delimiter.size() - 1);
-            if (from > limit) break;
             if (const Result<void> more = needMore(deadline); !more) return failure(more.error());
         }
-        return failure(std::errc::message_size);
     }
     [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {}) {
         detail::requireFiber("BufferedStream::awaitRequest");
@@ -150,7 +167,7 @@ public:
         return result;
     }
     void close() {
-        (void)tryFlush();
+        flushBeforeClosing();
         stream_.close();
     }
 
@@ -163,6 +180,22 @@ public:
 private:
     static constexpr std::size_t leastRead = 4096;
 
+    /// Remembers how far `readUntil` got, so that no byte is searched twice however often it times out.
+    struct Search {
+        std::string delimiter;
+        std::size_t resumeAt = 0; ///< `delimiter` begins nowhere before this in `buffered`.
+
+        [[nodiscard]] std::size_t find(std::string_view held, std::string_view wanted) {
+            const std::size_t from = resumeAt != 0 && wanted == delimiter ? resumeAt : 0;
+            const std::size_t found = held.find(wanted, from);
+            if (found == std::string_view::npos) {
+                delimiter = wanted;
+                resumeAt = held.size() - std::min(held.size(), wanted.size() - 1);
+            }
+            return found;
+        }
+    };
+
     struct Turn {
         explicit Turn(BufferedStream& flushed) noexcept : self{flushed} { self.flushing_ = true; }
         ~Turn() {
@@ -172,6 +205,13 @@ private:
         BufferedStream& self;
     };
 
+    void flushBeforeClosing() noexcept {
+        const detail::Watch::Pause pause; // a task must not sleep on a stream that is going
+        try {
+            (void)tryFlush();
+        } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the output is lost, as if it would block
+        }
+    }
     [[nodiscard]] Result<void> flushBeforeWaiting(Deadline deadline) {
         if (!options_.autoFlush || flushing_ || !hasOutput()) return {};
         const Result<void> flushed = flush(deadline);
@@ -185,7 +225,7 @@ private:
     }
     std::size_t take(std::span<char> buffer) noexcept {
         const std::size_t count = buffered().copy(buffer.data(), buffer.size());
-        input_.consume(count);
+        consume(count);
         return count;
     }
 
@@ -204,6 +244,7 @@ private:
     S stream_;
     BufferOptions options_;
     detail::ByteQueue input_;
+    Search search_;
     detail::ByteQueue gathered_;
     detail::ByteQueue sending_; ///< Apart from `gathered_`, so that it stays put while a flush waits.
     std::unique_ptr<detail::WaitQueue> nextFlusher_;
