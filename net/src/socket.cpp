@@ -13,6 +13,21 @@ Address nameOf(int fd, int (*ask)(int, sockaddr*, socklen_t*)) noexcept {
     return ask(fd, address, &size) == 0 ? Address{address, size} : Address{};
 }
 
+/// Once a connection is over, as after a reset, `getpeername` refuses to tell what the kernel still knows.
+Address formerPeerOf(int fd) noexcept {
+    // SO_PEERNAME wants the exact size, which is that of the socket's own address.
+    socklen_t size = nameOf(fd, getsockname).size();
+    sockaddr_storage storage{};
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERNAME, &storage, &size) != 0) return {};
+    return {reinterpret_cast<const sockaddr*>(&storage), size};
+}
+
+/// Zero for a socket that has no such count.
+std::size_t byteCountOf(int fd, unsigned long request) noexcept {
+    int count = 0;
+    return ioctl(fd, request, &count) == 0 ? static_cast<std::size_t>(count) : 0;
+}
+
 } // namespace
 
 Result<Socket> Socket::adopt(Descriptor fd) {
@@ -31,12 +46,14 @@ Result<Descriptor> Socket::create(const Address& address, int type) noexcept {
 
 Address Socket::localAddress() const noexcept { return nameOf(fd(), getsockname); }
 
-Address peerAddressOf(int fd) noexcept { return nameOf(fd, getpeername); }
-
-std::size_t unsentBytesOf(int fd) noexcept {
-    int count = 0;
-    return ioctl(fd, SIOCOUTQNSD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
+Address peerAddressOf(int fd) noexcept {
+    const Address peer = nameOf(fd, getpeername);
+    return peer.family() != Address::Family::None ? peer : formerPeerOf(fd);
 }
+
+std::size_t unsentBytesOf(int fd) noexcept { return byteCountOf(fd, SIOCOUTQNSD); }
+
+std::size_t unacknowledgedBytesOf(int fd) noexcept { return byteCountOf(fd, SIOCOUTQ); }
 
 Result<void> setOption(int fd, int level, int name, int value) noexcept {
     return checked(setsockopt(fd, level, name, &value, sizeof value));

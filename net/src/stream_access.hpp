@@ -28,6 +28,7 @@ public:
 struct StreamAccess {
     [[nodiscard]] static Result<TcpStream> open(LooseConnection connection, std::shared_ptr<ServerLink> server = {});
 
+    [[nodiscard]] static bool isTcp(const TcpStream& stream) noexcept { return stream.isTcp_; }
     [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
     [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
     [[nodiscard]] static Result<std::optional<LooseConnection>> tryAccept(TcpListener& listener);

@@ -53,7 +53,7 @@ Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::sh
     TcpStream stream;
     stream.socket_ = std::move(*socket);
     stream.server_ = std::move(server);
-    stream.unread_ = std::move(connection.unread);
+    stream.unread_.append(connection.unread);
     stream.isTcp_ = connection.isTcp;
     return stream;
 }
@@ -94,8 +94,9 @@ Result<TcpStream> TcpStream::connect(std::string_view hostAndPort, Deadline dead
 Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
     if (buffer.empty()) return 0;
     if (!unread_.empty()) [[unlikely]] {
-        const std::size_t count = unread_.copy(buffer.data(), buffer.size());
-        unread_.erase(0, count);
+        const std::size_t count = unread_.view().copy(buffer.data(), buffer.size());
+        unread_.consume(count);
+        unread_.releaseIfEmpty();
         detail::noteReady();
         return count;
     }
@@ -199,7 +200,9 @@ Result<void> TcpStream::moveTo(unsigned shard, std::string_view unread) {
     if (!server_) return failure(std::errc::operation_not_supported);
     if (shard >= shardCount()) throw std::out_of_range{"TcpStream::moveTo: there is no shard " + std::to_string(shard)};
     if (draining()) return failure(Error::Stopped);
-    std::string carried = std::string{unread} + std::exchange(unread_, {});
+    std::string carried{unread};
+    carried += unread_.view();
+    unread_ = {};
     server_->handOver(shard, {socket_.release(), isTcp_, std::move(carried)});
     return {};
 }
@@ -211,7 +214,7 @@ Result<void> TcpStream::shutdownWrite(Deadline) {
 
 void TcpStream::close() noexcept {
     socket_ = {};
-    unread_.clear();
+    unread_ = {};
 }
 
 } // namespace pinwheel

@@ -12,8 +12,11 @@ Result<UdpSocket> UdpSocket::open(const Address& address, bool sharePort,
     if (address.family() == Address::Family::Unix) return failure(std::errc::address_family_not_supported);
     Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_DGRAM);
     if (!fd) return failure(fd.error());
-    Result<void> attached = sharePort ? detail::setOption(fd->get(), SOL_SOCKET, SO_REUSEPORT, 1) : Result<void>{};
-    if (attached) attached = detail::checked(attach(fd->get(), address.data(), address.size()));
+    if (sharePort) {
+        const Result<void> shared = detail::setOption(fd->get(), SOL_SOCKET, SO_REUSEPORT, 1);
+        if (!shared) return failure(shared.error());
+    }
+    const Result<void> attached = detail::checked(attach(fd->get(), address.data(), address.size()));
     if (!attached) return failure(attached.error());
     Result<detail::Socket> socket = detail::Socket::adopt(std::move(*fd));
     if (!socket) return failure(socket.error());

@@ -181,5 +181,21 @@ TEST(TcpStream, NagleIsOffAtBothEnds) {
     });
 }
 
+TEST(TcpStream, KnowsItsPeerAfterAReset) {
+    inFiber([] {
+        for (const char* text : {"127.0.0.1:0", "[::1]:0"}) {
+            const Address address = Address::parse(text).value();
+            if (address.family() == Address::Family::Ipv6 && !TcpListener::listen(address)) continue;
+            auto [client, server] = connectedPair(address);
+            const Address peer = client.localAddress();
+            reset(client);
+            blockUntil(server, POLLHUP);
+            EXPECT_EQ(server.peerAddress().toString(), peer.toString());
+            server.close();
+            EXPECT_EQ(server.peerAddress(), Address{});
+        }
+    });
+}
+
 } // namespace
 } // namespace pinwheel::test

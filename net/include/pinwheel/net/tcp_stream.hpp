@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/net/detail/byte_queue.hpp>
 #include <pinwheel/net/detail/socket.hpp>
 #include <pinwheel/net/socket_options.hpp>
 #include <pinwheel/net/stream.hpp>
@@ -74,6 +75,7 @@ public:
     /// What the kernel has taken and not yet sent.
     [[nodiscard]] std::size_t unsentBytes() const noexcept { return detail::unsentBytesOf(fd()); }
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
+    /// Known until this stream is closed, even if the peer has reset the connection.
     [[nodiscard]] Address peerAddress() const noexcept { return socket_.peerAddress(); }
 
     [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const {
@@ -90,7 +92,7 @@ private:
 
     detail::Socket socket_;
     std::shared_ptr<detail::ServerLink> server_;
-    std::string unread_; ///< What came with it from another shard.
+    detail::ByteQueue unread_; ///< What came with it from another shard.
     bool isTcp_ = false;
     mutable bool inputIsGuess_ = true; ///< If it is marked readable, that is only for want of knowing better.
     detail::WholeWrites writes_;

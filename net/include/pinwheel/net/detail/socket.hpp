@@ -10,8 +10,11 @@
 
 namespace pinwheel::detail {
 
+/// Also after a reset.
 [[nodiscard]] Address peerAddressOf(int fd) noexcept;
 [[nodiscard]] std::size_t unsentBytesOf(int fd) noexcept;
+/// Of a TCP socket: what is unsent, and what is sent but not yet acknowledged.
+[[nodiscard]] std::size_t unacknowledgedBytesOf(int fd) noexcept;
 
 /// A non-blocking socket, registered once with this thread's reactor, and the two ways to call the kernel on it.
 class Socket {
