@@ -41,11 +41,18 @@ Result<Address> parseUnix(std::string_view path) {
     return wrap(native, pathOffset + path.size() + (abstract ? 0 : 1));
 }
 
+/// All the bytes of `sun_path` that count. No zero need end them.
+std::string_view unixNameOf(const Address& address) noexcept {
+    if (address.family() != Address::Family::Unix || address.size() <= pathOffset) return {};
+    return {reinterpret_cast<const char*>(address.data()) + pathOffset, address.size() - pathOffset};
+}
+
 Result<Address> parseIpv6(std::string_view host, std::uint16_t port) {
     sockaddr_in6 native{.sin6_family = AF_INET6, .sin6_port = htons(port)};
     const std::size_t percent = host.find('%');
     if (percent != std::string_view::npos) {
         const std::string zone{host.substr(percent + 1)};
+        if (zone.size() >= IF_NAMESIZE) return failure(Error::InvalidAddress); // some C libraries would cut it
         const auto number = detail::parseNumber<std::uint32_t>(zone);
         native.sin6_scope_id = number ? *number : if_nametoindex(zone.c_str());
         if (native.sin6_scope_id == 0) return failure(Error::InvalidAddress);
@@ -112,9 +119,14 @@ std::string Address::toString() const {
         return fmt::format("[{}{}]:{}", hostText(AF_INET6, &native.sin6_addr), zone, port());
     }
     if (family() == Family::None) return {};
-    std::string path{reinterpret_cast<const char*>(&storage_) + pathOffset, size_ - pathOffset};
-    if (path.starts_with('\0')) return fmt::format("{}@{}", unixScheme, path.substr(1));
-    return fmt::format("{}{}", unixScheme, path.substr(0, path.find('\0')));
+    const std::string_view name = unixNameOf(*this);
+    if (name.starts_with('\0')) return fmt::format("{}@{}", unixScheme, name.substr(1));
+    return fmt::format("{}{}", unixScheme, detail::socketPathOf(*this));
+}
+
+std::string_view detail::socketPathOf(const Address& address) noexcept {
+    const std::string_view name = unixNameOf(address);
+    return name.substr(0, name.find('\0'));
 }
 
 bool Address::operator==(const Address& other) const noexcept {

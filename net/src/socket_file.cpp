@@ -3,7 +3,6 @@
 #include <pinwheel/net/detail/socket.hpp>
 
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -19,14 +18,17 @@ ino_t socketInode(const std::string& path) noexcept {
 
 class SocketFile : Pinned {
 public:
-    explicit SocketFile(const std::string& path) : path_{std::filesystem::absolute(path)}, inode_{socketInode(path)} {}
+    /// Owns nothing until `claim`.
+    explicit SocketFile(std::string absolutePath) noexcept : path_{std::move(absolutePath)} {}
     ~SocketFile() {
         if (inode_ != 0 && socketInode(path_) == inode_) unlink(path_.c_str()); // not a successor's
     }
 
+    void claim() noexcept { inode_ = socketInode(path_); }
+
 private:
     std::string path_;
-    ino_t inode_;
+    ino_t inode_ = 0;
 };
 
 bool nobodyAnswers(const Address& address, int type) noexcept {
@@ -34,15 +36,27 @@ bool nobodyAnswers(const Address& address, int type) noexcept {
     return probe && connect(probe->get(), address.data(), address.size()) != 0 && errno == ECONNREFUSED;
 }
 
+/// Makes the file's owner before the file, so that no failure leaves that behind.
+Result<std::shared_ptr<void>> bindToFile(int fd, int type, const Address& address) {
+    std::error_code error;
+    const std::string path = std::filesystem::absolute(socketPathOf(address), error);
+    if (error) return failure(error);
+    auto file = std::make_shared<SocketFile>(path);
+
+    if (socketInode(path) != 0 && nobodyAnswers(address, type)) unlink(path.c_str());
+    const Result<void> bound = checked(bind(fd, address.data(), address.size()));
+    if (!bound) return failure(bound.error());
+    file->claim();
+    return file;
+}
+
 } // namespace
 
 Result<std::shared_ptr<void>> bindSocket(int fd, int type, const Address& address) {
-    const bool isUnix = address.family() == Address::Family::Unix;
-    const std::string path = isUnix ? reinterpret_cast<const sockaddr_un*>(address.data())->sun_path : "";
-    if (!path.empty() && socketInode(path) != 0 && nobodyAnswers(address, type)) unlink(path.c_str());
-    if (const Result<void> bound = checked(bind(fd, address.data(), address.size())); !bound)
-        return failure(bound.error());
-    return path.empty() ? nullptr : std::make_shared<SocketFile>(path);
+    if (!socketPathOf(address).empty()) return bindToFile(fd, type, address);
+    const Result<void> bound = checked(bind(fd, address.data(), address.size()));
+    if (!bound) return failure(bound.error());
+    return nullptr;
 }
 
 } // namespace pinwheel::detail

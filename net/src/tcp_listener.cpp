@@ -34,6 +34,13 @@ Result<void> prepareListener(int fd, const Address& address, const ListenOptions
 
 } // namespace
 
+TcpListener& TcpListener::operator=(TcpListener&& other) noexcept {
+    socketFile_ = std::move(other.socketFile_);
+    socket_ = std::move(other.socket_);
+    isTcp_ = other.isTcp_;
+    return *this;
+}
+
 Result<TcpListener> TcpListener::listen(const Address& address, const ListenOptions& options) {
     Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
     if (!fd) return failure(fd.error());

@@ -26,5 +26,11 @@ TEST(Address, RefusesTheRest) {
     EXPECT_EQ(errorOf(Address::parse("unix:/" + std::string(200, 'a'))), std::errc::filename_too_long);
 }
 
+TEST(Address, OneTooShortForAPathHasNone) {
+    const sockaddr native{AF_UNIX, {}};
+    EXPECT_EQ(Address(&native, sizeof native.sa_family).toString(), "unix:");
+    EXPECT_NO_THROW((void)Address(&native, 1).toString());
+}
+
 } // namespace
 } // namespace pinwheel::test

@@ -99,6 +99,33 @@ TEST(UnixSocket, AFullBacklogMakesConnectWait) {
     });
 }
 
+TEST(UnixSocket, AssigningToAListenerRemovesOnlyItsOldPath) {
+    inFiber([] {
+        const std::string stem = std::filesystem::temp_directory_path() / ("pinwheel-" + std::to_string(getpid()));
+        TcpListener listener = TcpListener::listen(Address::parse("unix:" + stem + "a").value()).value();
+        listener = TcpListener::listen(Address::parse("unix:" + stem + "b").value()).value();
+        EXPECT_FALSE(std::filesystem::exists(stem + "a"));
+        EXPECT_TRUE(TcpStream::connect(listener.localAddress()) && listener.accept());
+        listener = {};
+        EXPECT_FALSE(std::filesystem::exists(stem + "b"));
+    });
+}
+
+TEST(UnixSocket, APathEndsWhereItsAddressDoes) {
+    inFiber([] {
+        std::string path = std::filesystem::temp_directory_path() / ("pinwheel-" + std::to_string(getpid()));
+        sockaddr_un native{.sun_family = AF_UNIX};
+        path.resize(sizeof native.sun_path, 'x'); // which leaves no room for a zero
+        path.copy(native.sun_path, path.size());
+        const Address address{reinterpret_cast<const sockaddr*>(&native), sizeof native};
+        EXPECT_EQ(address.toString(), "unix:" + path);
+        TcpListener listener = TcpListener::listen(address).value();
+        EXPECT_TRUE(std::filesystem::exists(path));
+        listener.close();
+        EXPECT_FALSE(std::filesystem::exists(path));
+    });
+}
+
 TEST(UnixSocket, APlainClientReachesAnAbstractName) {
     inFiber([] {
         const std::string name = "pinwheel-" + std::to_string(getpid());

@@ -45,4 +45,9 @@ private:
     socklen_t size_ = 0;
 };
 
+namespace detail {
+/// The file that a Unix address names. Empty for any other address, abstract ones too.
+[[nodiscard]] std::string_view socketPathOf(const Address& address) noexcept;
+} // namespace detail
+
 } // namespace pinwheel

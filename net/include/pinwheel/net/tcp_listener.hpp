@@ -25,6 +25,9 @@ class TcpListener {
 public:
     /// A closed listener.
     TcpListener() = default;
+    TcpListener(TcpListener&&) noexcept = default;
+    /// Closes this listener first.
+    TcpListener& operator=(TcpListener&& other) noexcept;
 
     /// Port 0 takes any free port. A Unix path is removed on closing; one that a dead process left is taken over.
     [[nodiscard]] static Result<TcpListener> listen(const Address& address, const ListenOptions& options = {});
@@ -49,6 +52,7 @@ private:
     friend detail::StreamAccess;
 
     detail::Socket socket_;
+    /// Goes before the socket does. Once that is closed, a successor may take the path and get the same inode.
     std::shared_ptr<void> socketFile_;
     bool isTcp_ = false;
 };
