@@ -14,10 +14,11 @@ struct TlsClientOptions {
     bool verifyPeer = true;
 };
 
-/// The certificates and settings that TLS streams share: TLS 1.2 or later, with no renegotiation.
+/// The certificates and settings that TLS streams share: TLS 1.2 or later, with no renegotiation. Where the system's
+/// policy (openssl.cnf) is stricter, that holds.
 ///
 /// Copies share one context, and all shards may use it. Making one blocks while it reads files, and throws
-/// `std::runtime_error` if one is unusable. Any thread.
+/// `std::runtime_error` with the cause if one is unusable. Any thread.
 class TlsContext {
 public:
     /// Both files are PEM: the chain with the server's own certificate first, and a key without a passphrase.
