@@ -23,16 +23,22 @@ public:
     [[nodiscard]] std::string message(int code) const override { return X509_verify_cert_error_string(code); }
 };
 
+const TlsCategory& tlsCategory() noexcept {
+    static const TlsCategory category;
+    return category;
+}
+
 } // namespace
 
 std::error_code takeTlsError() noexcept {
-    static const TlsCategory category;
     const unsigned long code = ERR_get_error();
     ERR_clear_error();
     if (code == 0) return std::make_error_code(std::errc::protocol_error);
     if (ERR_SYSTEM_ERROR(code)) return systemError(ERR_GET_REASON(code));
-    return {static_cast<int>(code), category};
+    return {static_cast<int>(code), tlsCategory()};
 }
+
+bool isTlsError(std::error_code error) noexcept { return error.category() == tlsCategory(); }
 
 std::error_code certificateError(long code) noexcept {
     static const CertificateCategory category;

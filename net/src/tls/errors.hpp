@@ -6,6 +6,8 @@ namespace pinwheel::detail {
 
 /// The first error in this thread's OpenSSL queue, which it empties.
 [[nodiscard]] std::error_code takeTlsError() noexcept;
+/// Whether `error` is OpenSSL's, and not the socket's or a deadline's.
+[[nodiscard]] bool isTlsError(std::error_code error) noexcept;
 /// One of OpenSSL's `X509_V_ERR_...`.
 [[nodiscard]] std::error_code certificateError(long code) noexcept;
 

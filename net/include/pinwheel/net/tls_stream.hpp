@@ -19,12 +19,14 @@ public:
     /// A closed stream.
     TlsStream();
     TlsStream(TlsStream&&) noexcept;
+    /// Closes this stream first.
     TlsStream& operator=(TlsStream&&) noexcept;
     ~TlsStream();
 
     /// The server's side of the handshake.
     [[nodiscard]] static Result<TlsStream> accept(TcpStream stream, const TlsContext& context, Deadline deadline = {});
-    /// The client's side. The server's certificate must be for `hostName`, which may be an IP address.
+    /// The client's side. The server's certificate must be for `hostName`: a name, with or without its last dot, or an
+    /// IP address, with or without brackets.
     [[nodiscard]] static Result<TlsStream> connect(TcpStream stream, const TlsContext& context,
                                                    const std::string& hostName, Deadline deadline = {});
 
@@ -34,9 +36,10 @@ public:
     [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes);
     [[nodiscard]] Result<void> writeAll(std::string_view bytes, Deadline deadline = {});
     [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {});
-    /// Sends the closing message. Reading goes on.
+    /// Sends the closing message. Reading goes on. Gives `std::errc::broken_pipe` while a write is unfinished.
     Result<void> shutdownWrite(Deadline deadline = {});
-    /// Sends the closing message if that needs no wait, unless a write has failed or an exception is in flight.
+    /// Sends the closing message if that needs no wait, unless a write has failed or an exception is in flight. The
+    /// socket may stay open in the background for up to 10 s, until the peer has all that was written.
     void close() noexcept;
 
     [[nodiscard]] bool isReadable() const;
@@ -49,7 +52,7 @@ public:
 
 private:
     class Session;
-    [[nodiscard]] static Result<TlsStream> shakeHands(std::unique_ptr<Session> session, Deadline deadline);
+    [[nodiscard]] static Result<TlsStream> handshake(std::unique_ptr<Session> session, Deadline deadline);
 
     std::unique_ptr<Session> session_;
 };
