@@ -1,33 +1,16 @@
 #ifdef PINWHEEL_TLS
 
-#include <support/certificates.hpp>
-#include <support/sockets.hpp>
+#include "tls_fixture.hpp"
+
+#include <openssl/x509v3.h>
 
 namespace pinwheel::test {
 namespace {
 
-struct Tls : testing::Test {
-    struct Ends {
-        Result<TlsStream> client;
-        Result<TlsStream> server;
-        int serverFd;
-    };
-    [[nodiscard]] Ends shakeHands(const TlsContext& client, const std::string& name) const {
-        StreamPair pair = connectedPair();
-        const int fd = pair.server.fd();
-        auto accepting = spawn([&] { return TlsStream::accept(std::move(pair.server), server); });
-        return {TlsStream::connect(std::move(pair.client), client, name), accepting.join(), fd};
-    }
-
-    Certificate certificate;
-    TlsContext server = TlsContext::server(certificate.file(), certificate.keyFile());
-    TlsContext trusting = TlsContext::client({.caFile = certificate.file()});
-};
-
 TEST_F(Tls, TheClientChecksChainAndNameByDefault) {
     inFiber([&] {
         const auto problem = [&](const TlsContext& client, const char* name) {
-            return errorOf(shakeHands(client, name).client);
+            return errorOf(handshake(client, name).client);
         };
         EXPECT_FALSE(problem(trusting, "LocalHost"));
         EXPECT_FALSE(problem(trusting, "127.0.0.1"));
@@ -42,7 +25,7 @@ TEST_F(Tls, TheClientChecksChainAndNameByDefault) {
 TEST_F(Tls, TellsACleanEndFromACut) {
     inFiber([&] {
         std::array<char, 8> buffer{};
-        Ends clean = shakeHands(trusting, "localhost");
+        Ends clean = handshake(trusting, "localhost");
         EXPECT_EQ(errorOf(clean.client->awaitRequest(5ms)), std::errc::timed_out); // session tickets are no data
         EXPECT_TRUE(clean.server->setOptions({.keepAlive = 1min}) && clean.server->native() != nullptr);
         EXPECT_TRUE(clean.server->writeAll("bye"));
@@ -50,7 +33,7 @@ TEST_F(Tls, TellsACleanEndFromACut) {
         EXPECT_EQ(readUpTo(*clean.client, 3), "bye");
         EXPECT_EQ(clean.client->read(buffer).value(), 0U);
 
-        Ends cut = shakeHands(trusting, "localhost");
+        Ends cut = handshake(trusting, "localhost");
         ::shutdown(cut.serverFd, SHUT_WR);
         EXPECT_EQ(errorOf(cut.client->read(buffer)), Error::EndOfStream);
     });
@@ -70,7 +53,7 @@ TEST_F(Tls, ReadsAClientThatWritesAndLeavesAtOnce) {
 
 TEST_F(Tls, CloseWakesAReaderAndAHandshakeHasItsDeadline) {
     inFiber([&] {
-        Ends ends = shakeHands(trusting, "localhost");
+        Ends ends = handshake(trusting, "localhost");
         std::array<char, 8> buffer{};
         auto reader = spawn([&] { return errorOf(ends.server->read(buffer)); });
         yield();
@@ -85,12 +68,58 @@ TEST_F(Tls, CloseWakesAReaderAndAHandshakeHasItsDeadline) {
     });
 }
 
-TEST_F(Tls, NamesAFileThatIsUnusable) {
-    const Certificate other;
-    EXPECT_THAT(messageOf([&] { return TlsContext::server("/absent.pem", other.keyFile()); }),
-                HasSubstr("/absent.pem: No such file"));
-    EXPECT_THAT(messageOf([&] { return TlsContext::server(certificate.file(), other.keyFile()); }),
-                HasSubstr("mismatch"));
+TEST_F(Tls, TakesAHostInEachUsualFormAndSendsOnlyAPlainName) {
+    inFiber([&] {
+        for (const auto& [typed, sent] :
+             std::initializer_list<std::pair<const char*, std::string>>{{"localhost.", "localhost"},
+                                                                        {" localhost\r\n", "localhost"},
+                                                                        {"127.0.0.1.", "no name"},
+                                                                        {"::1", "no name"},
+                                                                        {"[::1]", "no name"},
+                                                                        {"[::1%lo]", "no name"}}) {
+            const Ends ends = handshake(trusting, typed);
+            ASSERT_TRUE(ends.client && ends.server) << typed;
+            const char* name = SSL_get_servername(ends.server->native(), TLSEXT_NAMETYPE_host_name);
+            EXPECT_EQ(name != nullptr ? name : "no name", sent);
+        }
+    });
+}
+
+TEST_F(Tls, ChecksAllOfTheHost) {
+    using namespace std::string_literals;
+    inFiber([&] {
+        for (const std::string& host : {"."s, " "s, ".localhost"s, "localhost.."s, "localhost\0.test"s, "::1\0"s})
+            EXPECT_EQ(errorOf(handshake(trusting, host).client), std::errc::invalid_argument) << host;
+        for (const char* host : {"127.0.0.1 and more", "[::2]", "[localhost]"})
+            EXPECT_THAT(errorOf(handshake(trusting, host).client).message(), HasSubstr("mismatch")) << host;
+        EXPECT_FALSE(handshake(trusting, std::string(300, 'a')).client);
+    });
+}
+
+TEST_F(Tls, KeepsTheContextsRulesForNames) {
+    const std::string named = certificate.derive("named.pem", "req -x509 -key key.pem -subj /CN=localhost");
+    server = TlsContext::server(named, certificate.keyFile());
+    const TlsContext lenient = TlsContext::client({.caFile = named});
+    const TlsContext strict = TlsContext::client({.caFile = named});
+    X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(strict.native()), X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
+    inFiber([&] {
+        EXPECT_TRUE(handshake(lenient, "localhost").client);
+        EXPECT_THAT(errorOf(handshake(strict, "localhost").client).message(), HasSubstr("mismatch"));
+    });
+}
+
+TEST_F(Tls, AnUnfinishedWriteIsNeverPassedOffAsAnEnd) {
+    inFiber([&] {
+        Ends ends = handshake(trusting, "localhost");
+        const std::string block(16384, 'x');
+        std::size_t sent = 0;
+        while (const auto count = ends.server->tryWrite(block).value()) sent += *count;
+        EXPECT_EQ(readUpTo(*ends.client, sent).size(), sent);
+        EXPECT_EQ(errorOf(ends.server->shutdownWrite(1s)), std::errc::broken_pipe);
+
+        EXPECT_TRUE(ends.server->writeAll(block) && ends.server->shutdownWrite());
+        EXPECT_EQ(readUpTo(*ends.client), block);
+    });
 }
 
 } // namespace
