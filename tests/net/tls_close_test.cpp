@@ -150,6 +150,22 @@ TEST_F(TlsClose, ResetOnCloseDoesNotLinger) {
     });
 }
 
+TEST_F(TlsClose, AtMost256SocketsLinger) {
+    ManualClock stopped;
+    inFiber(
+        [&] {
+            const std::size_t open = descriptors();
+            std::vector<TlsStream> servers;
+            while (servers.size() < 260) {
+                Ends ends = narrowEnds();
+                ASSERT_TRUE(ends.client->writeAll(message.substr(0, 50'000)));
+                servers.push_back(std::move(*ends.server));
+            }
+            EXPECT_EQ(descriptors() - open - servers.size(), 256U);
+        },
+        {.clock = &stopped});
+}
+
 TEST_F(TlsClose, AtMaxFibersTheSocketClosesAtOnce) {
     inFiber(
         [&] {
