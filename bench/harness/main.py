@@ -5,66 +5,16 @@ import json
 import resource
 import subprocess
 import sys
-from statistics import median
 from typing import Any
 
-from rows import MICRO_ROWS, Case, Figures, Row, Served, server_rows
-from servers import BIN, CPUS, measure_server
+from against import CommitComparison
+from builds import build_commit, build_working_tree, resolve_commit
+from peers import PeerComparison
+from rows import MICRO_ROWS, Row, own_rows, server_rows
+from servers import CPUS
+from verdict import FALSE_ALARM_CHANCE, Verdict, chance_of_losing
 
-
-def measure(case: Case, seconds: int) -> Figures:
-    if isinstance(case, Served):
-        return measure_server(case.server, case.load, case.shards, seconds)
-    flags = [f"--benchmark_filter=^{case.name}(/real_time)?$", "--benchmark_min_time=0.15", "--benchmark_format=json"]
-    output = subprocess.run([BIN / "pinwheel-bench", *flags], capture_output=True, check=True, timeout=300).stdout
-    result = json.loads(output)["benchmarks"][0]
-    if result.get("error_occurred"):
-        raise RuntimeError(f"{case.name}: {result['error_message']}")
-    return {"time": result.get("p50", result["real_time"])}
-
-
-def compare(row: Row, rounds: int, seconds: int) -> dict[str, Any]:
-    runs: dict[Case, list[Figures]] = {row.ours: [], row.peer: []}
-    for turn in range(rounds):
-        for case in (row.ours, row.peer)[:: 1 if turn % 2 else -1]:
-            runs[case].append(measure(case, seconds))
-    ratios = [row.divide(ours[row.figure], peer[row.figure]) for ours, peer in zip(*runs.values())]
-    ours, peer = ({key: median(run[key] for run in each) for key in each[0]} for each in runs.values())
-    ratio = median(ratios)
-    met = ratio <= row.at_most if row.at_most else ratio >= row.at_least if row.at_least else None
-    return {
-        "work": row.work,
-        "against": row.peer.label,
-        "figure": row.figure,
-        "ours": ours,
-        "peer": peer,
-        "ratio": {"of": row.ratio, "median": ratio, "least": min(ratios), "most": max(ratios)},
-        "target": {"atMost": row.at_most, "atLeast": row.at_least, "met": met},
-        "clientSharesCores": isinstance(row.ours, Served) and row.ours.shards == len(CPUS),
-    }
-
-
-def shown(figure: str, value: float) -> str:
-    if figure == "rate":
-        return f"{value / 1000:.0f}k/s"
-    scale, unit = (1e6, "ms") if value >= 1e6 else (1e3, "us") if value >= 1e3 else (1, "ns")
-    return f"{value / scale:.3g} {unit}"
-
-
-LINE = "{:37} {:>9} {:>9} {:13.13} {:>6} {:13} {:17} {}"
-
-
-def table_lines(result: dict[str, Any]) -> str:
-    ratio, target, figure = result["ratio"], result["target"], result["figure"]
-    limit = f"<= {target['atMost']}" if target["atMost"] else f">= {target['atLeast']}"
-    verdict = {True: f"{limit} met", False: f"{limit} MISSED", None: ""}[target["met"]]
-    pair = lambda key: (shown(key, result["ours"][key]), shown(key, result["peer"][key]))
-    spread = f"({ratio['least']:.2f}-{ratio['most']:.2f})"
-    text = LINE.format(result["work"], *pair(figure), result["against"], f"{ratio['median']:.2f}", spread, ratio["of"], verdict)
-    if figure != "time":
-        others = ", ".join("{} {} against {}".format(key, *pair(key)) for key in ("cpu", "rate", "p99") if key != figure)
-        text += f"\n    {others}" + "; the client shares these cores" * result["clientSharesCores"]
-    return text
+Comparison = PeerComparison | CommitComparison
 
 
 def positive(text: str) -> int:
@@ -80,33 +30,80 @@ def shard_counts(text: str) -> list[int]:
     return counts
 
 
-def main() -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("bench/compare", description=__doc__)
-    parser.add_argument("--rounds", type=positive, default=7, help="runs of each pair (default: 7)")
-    parser.add_argument("--seconds", type=positive, default=2, help="about how long a server is loaded (default: 2)")
-    parser.add_argument("--shards", type=shard_counts, default=[1, 2][: len(CPUS)], help="for the servers (default: 1,2)")
-    parser.add_argument("--only", default="", metavar="TEXT", help="only the rows whose work has this text")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    options = parser.parse_args()
+    add = parser.add_argument
+    add("--against", metavar="COMMIT", help="measure beside this commit, not the peers; fail if a row is worse")
+    add("--rounds", type=positive, help="runs of each pair (default: 7, or up to 15 with --against)")
+    add("--seconds", type=positive, help="about how long a server is loaded (default: 2, or 1 with --against)")
+    add("--shards", type=shard_counts, default=[1, 2][: len(CPUS)], help="for the servers (default: 1,2)")
+    add("--only", action="append", metavar="TEXT", help="only the rows whose work has this text; may be repeated")
+    add("--json", action="store_true", help="print JSON instead of a table")
+    return parser
 
+
+def chosen_rows(options: argparse.Namespace) -> list[Row]:
+    """Raises LookupError if a text of --only is in no row."""
     rows = MICRO_ROWS + [row for shards in options.shards for row in server_rows(shards)]
-    rows = [row for row in rows if options.only.strip().lower() in row.work.lower()]
-    if not rows:
-        parser.error(f"no row's work has the text {options.only!r}")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    if options.against is not None:
+        rows = own_rows(rows)
+    if options.only is None:
+        return rows
 
-    table = sys.stderr if options.json else sys.stdout
-    print(LINE.format("work", "ours", "peer", "", "ratio", "(spread)", "of", "target"), file=table)
+    chosen: list[Row] = []
+    for text in options.only:
+        found = [row for row in rows if text.strip().lower() in row.work.lower()]
+        if not found:
+            raise LookupError(f"no row's work has the text {text!r}")
+        chosen += found
+    return [row for row in rows if row in chosen]
+
+
+def run(comparison: Comparison, rows: list[Row], rounds: int, seconds: int, as_json: bool) -> list[dict[str, Any]]:
+    """Prints each row as it is done, and gives the results."""
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    table = sys.stderr if as_json else sys.stdout
+    print(comparison.heading(), file=table, flush=True)
     results = []
     for row in rows:
-        results.append(compare(row, options.rounds, options.seconds))
-        print(table_lines(results[-1]), file=table, flush=True)
-    if options.json:
-        print(json.dumps({"cpus": len(CPUS), "rounds": options.rounds, "rows": results}))
+        results.append(comparison.compare(row, rounds, seconds))
+        print(comparison.lines(results[-1]), file=table, flush=True)
+    if as_json:
+        print(json.dumps({"cpus": len(CPUS), "rounds": rounds, "rows": results}))
+    return results
+
+
+def run_against_commit(rows: list[Row], options: argparse.Namespace) -> None:
+    commit = resolve_commit(options.against)
+    programs = build_working_tree()
+    comparison = CommitComparison(programs, commit, build_commit(commit))
+
+    rounds = options.rounds or 15
+    if chance_of_losing(rounds) > FALSE_ALARM_CHANCE:
+        print(f"With so few rounds, chance alone can make 1 row in {2**rounds} worse.", file=sys.stderr)
+    results = run(comparison, rows, rounds, options.seconds or 1, options.json)
+
+    worse = [result["work"] for result in results if result["verdict"] == Verdict.WORSE.value]
+    if worse:
+        raise RuntimeError(f"worse than {commit[:7]} by more than the noise: {'; '.join(worse)}")
+
+
+def main() -> None:
+    parser = make_parser()
+    options = parser.parse_args()
+    try:
+        rows = chosen_rows(options)
+    except LookupError as error:
+        parser.error(str(error))
+
+    if options.against is not None:
+        run_against_commit(rows, options)
+    else:
+        run(PeerComparison(build_working_tree()), rows, options.rounds or 7, options.seconds or 2, options.json)
 
 
 if __name__ == "__main__":
     try:
         main()
-    except (RuntimeError, subprocess.SubprocessError) as error:
+    except (RuntimeError, OSError, subprocess.SubprocessError) as error:
         sys.exit(f"bench/compare: {error}")

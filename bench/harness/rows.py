@@ -1,6 +1,6 @@
 """What is compared with what, and the target for each ratio."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from servers import Load, Server
@@ -44,14 +44,19 @@ class Row:
     at_least: float | None = None
     divide: Callable[[float, float], float] = lambda ours, peer: ours / peer
     ratio: str = "ours/peer"
+    apart: tuple[str, str] | None = None  # if the peer is Pinwheel too, what each case is called in a row of its own
 
 
-def within(limit: float | None, work: str, ours: str, floor: str) -> Row:
+def within(limit: float, work: str, ours: str, floor: str) -> Row:
     return Row(work, Micro(ours), Micro(floor), at_most=limit)
 
 
 def faster(times: float, work: str, ours: str, peer: str) -> Row:
     return Row(work, Micro(ours), Micro(peer), at_least=times, divide=lambda ours, peer: peer / ours, ratio="peer/ours")
+
+
+def scaling(limit: float | None, work: str, large: str, small: str, apart: tuple[str, str]) -> Row:
+    return Row(f"scaling: {work}", Micro(large), Micro(small), at_most=limit, apart=apart)
 
 
 MICRO_ROWS = [
@@ -74,9 +79,27 @@ MICRO_ROWS = [
     faster(8, "submitTo, 128 in flight", "inFlight/pinwheel", "inFlight/asio"),
     within(1.1, "waking a sleeping shard", "wake/pinwheel", "wake/bare"),
     within(1.2, "lateness of a 200 us sleep", "lateness/pinwheel", "lateness/bare"),
-    within(1.2, "scaling: 62 silent shards, none", "roundTripAmong/pinwheel/64", "roundTripAmong/pinwheel/2"),
-    within(None, "scaling: 100,000 fibers, 10,000", "yield/pinwheel/100000", "yield/pinwheel/10000"),
-    within(None, "scaling: 1,000,000 timers, 100,000", "timer/pinwheel/1000000", "timer/pinwheel/100000"),
+    scaling(
+        1.2,
+        "62 silent shards, none",
+        "roundTripAmong/pinwheel/64",
+        "roundTripAmong/pinwheel/2",
+        apart=("scaling: 62 silent shards", "scaling: no silent shards"),
+    ),
+    scaling(
+        None,
+        "100,000 fibers, 10,000",
+        "yield/pinwheel/100000",
+        "yield/pinwheel/10000",
+        apart=("scaling: 100,000 fibers", "scaling: 10,000 fibers"),
+    ),
+    scaling(
+        None,
+        "1,000,000 timers, 100,000",
+        "timer/pinwheel/1000000",
+        "timer/pinwheel/100000",
+        apart=("scaling: 1,000,000 timers", "scaling: 100,000 timers"),
+    ),
 ]
 
 
@@ -98,5 +121,16 @@ def server_rows(shards: int) -> list[Row]:
     ]
     if shards == 1:
         pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
-        rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu"))
+        apart = "scaling: 1,280 connections", "scaling: 128 connections"
+        rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu", apart=apart))
     return rows
+
+
+def own_rows(rows: Iterable[Row]) -> list[Row]:
+    """Each of Pinwheel's cases once, as its own peer, named by the first row that has it."""
+    own: dict[Case, Row] = {}
+    for row in rows:
+        named = zip(row.apart, (row.ours, row.peer)) if row.apart else [(row.work, row.ours)]
+        for work, case in named:
+            own.setdefault(case, Row(work, case, case, row.figure))
+    return list(own.values())

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-BIN = Path(os.environ["PINWHEEL_BIN"])
 HERE = Path(__file__).parent
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -38,26 +37,35 @@ def on(cpus: list[int], command: list[str]) -> list[str]:
     return ["taskset", "-c", ",".join(map(str, cpus)), *command]
 
 
-def command_of(server: Server, port: int, shards: int, folder: str) -> list[str]:
+def can_serve(server: Server, programs: Path) -> bool:
+    """Whether a build has this server of Pinwheel's, with its flags."""
+    program, *arguments = server.value.split()
+    if not (programs / program).exists():
+        return False
+    usage = subprocess.check_output([programs / program, "--help"], text=True)
+    return all(argument in usage for argument in arguments if argument.startswith("--"))
+
+
+def command_of(server: Server, programs: Path, port: int, shards: int, folder: str) -> list[str]:
     if server is Server.BARE:
-        return [str(BIN / "bare-http"), str(port), str(shards)]
+        return [str(programs / "bare-http"), str(port), str(shards)]
     if server is Server.REDIS:
         return ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
     if server is Server.NGINX:
         config = (HERE / "nginx.conf").read_text().replace("PORT", str(port)).replace("WORKERS", str(shards))
         Path(folder, "nginx.conf").write_text(config)
-        return ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        return ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
     program, *flags = server.value.split()
-    return [str(BIN / program), *flags, "--listen", f"127.0.0.1:{port}", "--shards", str(shards)]
+    return [str(programs / program), *flags, "--listen", f"127.0.0.1:{port}", "--shards", str(shards)]
 
 
 @contextlib.contextmanager
-def running(server: Server, shards: int) -> Iterator[tuple[int, int]]:
+def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[int, int]]:
     """Gives the port and the process id."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        command = on(CPUS[:shards], command_of(server, port, shards, folder))
+        command = on(CPUS[:shards], command_of(server, programs, port, shards, folder))
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
                 while f"0100007F:{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
@@ -94,10 +102,10 @@ def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, 
     return count, float(result["rps"]), 1e6 * float(result["p99_latency_ms"])
 
 
-def measure_server(server: Server, load: Load, shards: int, seconds: int) -> dict[str, float]:
+def measure_server(server: Server, programs: Path, load: Load, shards: int, seconds: int) -> dict[str, float]:
     """The client gets the CPUs that the server leaves, or shares them all if it leaves none."""
     client_cpus = CPUS[shards:] or CPUS
-    with running(server, shards) as (port, pid):
+    with running(server, programs, shards) as (port, pid):
         if load.kind == "get":  # so that every key is found
             fill = ["redis-benchmark", "-p", str(port), "-t", "set", "-n", "200000", "-r", "10000", "-P", "32"]
             subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)

@@ -1,0 +1,73 @@
+"""Takes the figures of a case from one build's programs."""
+
+import json
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from rows import Case, Figures, Micro, Served
+from servers import CPUS, can_serve, measure_server
+
+
+@dataclass(frozen=True)
+class Subject:
+    case: Case
+    programs: Path  # a build's bin folder
+
+
+def benchmark_command(case: Micro, programs: Path) -> list[str]:
+    return [str(programs / "pinwheel-bench"), f"--benchmark_filter=^{case.name}(/real_time)?$"]
+
+
+def exists(subject: Subject) -> bool:
+    """Whether the build has this case."""
+    if isinstance(subject.case, Served):
+        return can_serve(subject.case.server, subject.programs)
+    command = [*benchmark_command(subject.case, subject.programs), "--benchmark_list_tests"]
+    listed = subprocess.run(command, capture_output=True, check=True, text=True, timeout=300).stdout
+    return subject.case.name in listed
+
+
+def measure(subject: Subject, seconds: int) -> Figures:
+    case = subject.case
+    if isinstance(case, Served):
+        return measure_server(case.server, subject.programs, case.load, case.shards, seconds)
+    command = [*benchmark_command(case, subject.programs), "--benchmark_min_time=0.15", "--benchmark_format=json"]
+    output = subprocess.run(command, capture_output=True, check=True, timeout=300).stdout
+    result = json.loads(output)["benchmarks"][0]
+    if result.get("error_occurred"):
+        raise RuntimeError(f"{case.name}: {result['error_message']}")
+    return {"time": result.get("p50", result["real_time"])}
+
+
+def interleave(first: Subject, second: Subject, rounds: int, seconds: int) -> Iterator[tuple[Figures, Figures]]:
+    """Gives the figures of both, round by round. They take turns to go first, so that a drift favours neither."""
+    for turn in range(rounds):
+        if turn % 2 == 0:
+            of_second = measure(second, seconds)
+            of_first = measure(first, seconds)
+        else:
+            of_first = measure(first, seconds)
+            of_second = measure(second, seconds)
+        yield of_first, of_second
+
+
+def medians(runs: Sequence[Figures]) -> Figures:
+    return {key: median(run[key] for run in runs) for key in runs[0]}
+
+
+def summarize(ratios: Sequence[float], of: str) -> dict[str, str | float]:
+    return {"of": of, "median": median(ratios), "least": min(ratios), "most": max(ratios)}
+
+
+def client_shares_cores(case: Case) -> bool:
+    return isinstance(case, Served) and case.shards == len(CPUS)
+
+
+def shown(figure: str, value: float) -> str:
+    if figure == "rate":
+        return f"{value / 1000:.0f}k/s"
+    scale, unit = (1e6, "ms") if value >= 1e6 else (1e3, "us") if value >= 1e3 else (1, "ns")
+    return f"{value / scale:.3g} {unit}"
