@@ -18,8 +18,11 @@ Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline
     for (;;) {
         if (const std::size_t index = firstReadable(); index != sources.size()) return index;
         if (!woken) return failure(woken.error());
+        // A source that keeps waking it in vain would end every wait in time, and so hide the deadline.
+        const bool isLastWait = !deadline.isNever() && now() >= deadline.when();
         woken = detail::wait(watch.waiter(), deadline, "waitAny");
         if (!woken && woken.error() == Error::Closed) return failure(Error::Closed); // a source is gone: ask none
+        if (isLastWait) woken = failure(std::errc::timed_out);
     }
 }
 

@@ -68,7 +68,9 @@ Result<std::optional<detail::LooseConnection>> detail::StreamAccess::tryAccept(T
 }
 
 Result<detail::LooseConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
-    return listener.socket_.persist(input, deadline, "TcpListener::accept", [&] { return tryAccept(listener); });
+    constexpr const char* what = "TcpListener::accept";
+    beginOperation(what, Cost::SystemCall);
+    return listener.socket_.retryUntilReady(input, deadline, what, [&] { return tryAccept(listener); });
 }
 
 Result<std::optional<TcpStream>> TcpListener::tryAccept() {
@@ -79,7 +81,9 @@ Result<std::optional<TcpStream>> TcpListener::tryAccept() {
 }
 
 Result<TcpStream> TcpListener::accept(Deadline deadline) {
-    return socket_.persist(detail::input, deadline, "TcpListener::accept", [this] { return tryAccept(); });
+    constexpr const char* what = "TcpListener::accept";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    return socket_.retryUntilReady(detail::input, deadline, what, [this] { return tryAccept(); });
 }
 
 } // namespace pinwheel

@@ -45,6 +45,14 @@ int connectOutcome(int fd) noexcept {
     return -1;
 }
 
+/// The deadline for the next of `attempts`, so that an address that never answers leaves time for the others.
+Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
+    const Deadline end = std::min(deadline.when(), detail::enclosingDeadline().when());
+    if (attempts == 1 || end.isNever()) return deadline;
+    const Clock::time_point start = now();
+    return start + (std::max(end.when(), start) - start) / static_cast<Duration::rep>(attempts);
+}
+
 } // namespace
 
 Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::shared_ptr<ServerLink> server) {
@@ -60,7 +68,7 @@ Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::sh
 
 Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) {
     constexpr const char* what = "TcpStream::connect";
-    detail::requireFiber(what);
+    detail::beginOperation(what, detail::Cost::SystemCall);
     Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
     if (!fd) return failure(fd.error());
     const bool isTcp = address.family() != Address::Family::Unix;
@@ -72,7 +80,7 @@ Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) 
     if (!stream) return stream;
     detail::Socket& socket = stream->socket_;
     const auto connected =
-        socket.persist(output, deadline, what, [&] { return socket.attempt(output, connectOutcome); });
+        socket.retryUntilReady(output, deadline, what, [&] { return socket.attempt(output, connectOutcome); });
     if (!connected) return failure(connected.error());
     return stream;
 }
@@ -82,10 +90,7 @@ Result<TcpStream> TcpStream::connect(std::string_view hostAndPort, Deadline dead
     if (!addresses) return failure(addresses.error());
     Result<TcpStream> stream;
     for (std::size_t left = addresses->size(); const Address& address : *addresses) {
-        // One that never answers must leave time for the others.
-        const Deadline share =
-            deadline.isNever() ? deadline : Deadline{(std::max(deadline.when(), now()) - now()) / left--};
-        stream = connect(address, share);
+        stream = connect(address, shareOfTime(deadline, left--));
         if (stream) break;
     }
     return stream;
@@ -113,7 +118,9 @@ Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
 }
 
 Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
-    return socket_.persist(input, deadline, "TcpStream::read", [&] { return tryRead(buffer); });
+    constexpr const char* what = "TcpStream::read";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    return socket_.retryUntilReady(input, deadline, what, [&] { return tryRead(buffer); });
 }
 
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
@@ -136,7 +143,9 @@ Result<std::optional<std::size_t>> TcpStream::tryWrite(std::string_view bytes) {
 }
 
 Result<std::size_t> TcpStream::write(std::span<const std::string_view> pieces, Deadline deadline) {
-    return socket_.persist(output, deadline, "TcpStream::write", [&] { return tryWrite(pieces); });
+    constexpr const char* what = "TcpStream::write";
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    return socket_.retryUntilReady(output, deadline, what, [&] { return tryWrite(pieces); });
 }
 
 Result<std::size_t> TcpStream::write(std::string_view bytes, Deadline deadline) {
@@ -144,14 +153,20 @@ Result<std::size_t> TcpStream::write(std::string_view bytes, Deadline deadline) 
 }
 
 Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadline deadline) {
-    detail::requireFiber("TcpStream::writeAll");
+    constexpr const char* what = "TcpStream::writeAll";
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
     return writes_.guard([&]() -> Result<void> {
-        for (std::size_t done = 0; !pieces.empty();) { // `done` bytes of the first piece are written
-            const Result<std::size_t> count =
-                done == 0 ? write(pieces, deadline) : write(pieces[0].substr(done), deadline);
+        std::size_t done = 0; // of the first piece
+        while (!pieces.empty()) {
+            const auto tryWriteRest = [&] { return done == 0 ? tryWrite(pieces) : tryWrite(pieces[0].substr(done)); };
+            const Result<std::size_t> count = socket_.retryUntilReady(output, deadline, what, tryWriteRest);
             if (!count) return failure(count.error());
-            for (done += *count; !pieces.empty() && done >= pieces[0].size(); pieces = pieces.subspan(1))
+            done += *count;
+            while (!pieces.empty() && done >= pieces[0].size()) {
                 done -= pieces[0].size();
+                pieces = pieces.subspan(1);
+            }
+            if (!pieces.empty()) detail::beginOperation(what, detail::Cost::SystemCall);
         }
         return {};
     });
@@ -177,7 +192,10 @@ Result<void> TcpStream::awaitRequest(Deadline deadline) {
     detail::requireFiber(what);
     for (;;) {
         if (socket_.state() == nullptr) return failure(Error::Closed);
-        if (draining()) return doubtInput(), failure(Error::Stopped); // the handler may look for a last request
+        if (draining()) {
+            doubtInput(); // the handler may look for a last request
+            return failure(Error::Stopped);
+        }
         if (isReadable()) return {};
 
         detail::Waiter forInput;
@@ -185,10 +203,7 @@ Result<void> TcpStream::awaitRequest(Deadline deadline) {
         forDrain.follow(forInput);
         socket_.state()->input.waiters.push(forInput);
         if (server_) server_->idle.push(forDrain);
-        const Result<void> woken = detail::wait(forInput, deadline, what);
-        if (woken || socket_.state() == nullptr) continue;
-        doubtInput();
-        if (!isReadable()) return woken;
+        if (const Result<void> woken = detail::wait(forInput, deadline, what); !woken) return woken;
     }
 }
 

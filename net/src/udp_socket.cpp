@@ -65,11 +65,15 @@ Result<std::optional<std::size_t>> UdpSocket::trySendMany(std::span<const Outgoi
 }
 
 Result<std::size_t> UdpSocket::receiveMany(std::span<IncomingDatagram> datagrams, Deadline deadline) {
-    return socket_.persist(detail::input, deadline, "UdpSocket::receive", [&] { return tryReceiveMany(datagrams); });
+    constexpr const char* what = "UdpSocket::receive";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    return socket_.retryUntilReady(detail::input, deadline, what, [&] { return tryReceiveMany(datagrams); });
 }
 
 Result<std::size_t> UdpSocket::sendMany(std::span<const OutgoingDatagram> datagrams, Deadline deadline) {
-    return socket_.persist(detail::output, deadline, "UdpSocket::send", [&] { return trySendMany(datagrams); });
+    constexpr const char* what = "UdpSocket::send";
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    return socket_.retryUntilReady(detail::output, deadline, what, [&] { return trySendMany(datagrams); });
 }
 
 Result<std::optional<IncomingDatagram>> UdpSocket::tryReceive(std::span<char> buffer) {
@@ -80,7 +84,9 @@ Result<std::optional<IncomingDatagram>> UdpSocket::tryReceive(std::span<char> bu
 }
 
 Result<IncomingDatagram> UdpSocket::receive(std::span<char> buffer, Deadline deadline) {
-    return socket_.persist(detail::input, deadline, "UdpSocket::receive", [&] { return tryReceive(buffer); });
+    constexpr const char* what = "UdpSocket::receive";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    return socket_.retryUntilReady(detail::input, deadline, what, [&] { return tryReceive(buffer); });
 }
 
 Result<bool> UdpSocket::trySend(std::string_view bytes, const Address& to) {

@@ -11,7 +11,7 @@ namespace pinwheel::test {
 namespace {
 
 /// An eventfd, and a source for it that is not readable yet.
-struct Bell {
+struct Doorbell {
     void ring() const { eventfd_write(fd.get(), 1); }
 
     detail::Descriptor fd{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
@@ -43,7 +43,7 @@ TEST(Deadlines, InputThatCameInTimeIsNoTimeout) {
         }};
     for (const Wait& waitFor : waits) {
         withClockByHand([&] {
-            Bell bell;
+            Doorbell bell;
             const auto waitForBell = [&](Deadline deadline) { return waitFor(bell.source, deadline); };
             EXPECT_EQ(errorOf(arrivalWhileHeld(waitForBell, [] {})), std::errc::timed_out);
             EXPECT_TRUE(arrivalWhileHeld(waitForBell, [&] { bell.ring(); }));
@@ -53,10 +53,10 @@ TEST(Deadlines, InputThatCameInTimeIsNoTimeout) {
 
 TEST(Deadlines, NorIsInputBehindMoreThanOneBatchOfEvents) {
     withClockByHand([] {
-        std::vector<Bell> bells(600);
+        std::vector<Doorbell> bells(600);
         ASSERT_TRUE(bells.back().source.waitWritable());
         EXPECT_TRUE(arrivalWhileHeld([&](Deadline deadline) { return bells.back().source.waitReadable(deadline); },
-                                     [&] { std::ranges::for_each(bells, &Bell::ring); }));
+                                     [&] { std::ranges::for_each(bells, &Doorbell::ring); }));
     });
 }
 
@@ -93,6 +93,21 @@ TEST(Deadlines, AreNotPutOffByAQueueThatNeverEmpties) {
     });
 }
 
+TEST(Deadlines, AreNotHiddenByASourceThatWakesWaitAnyInVain) {
+    struct NeverReadable {
+        Source source = Source::inMemory();
+        [[nodiscard]] bool isReadable() {
+            source.unsetReadable();
+            source.setReadable();
+            return false;
+        }
+    };
+    inFiber([] {
+        NeverReadable restless;
+        EXPECT_EQ(errorOf(waitAny({restless}, 1ms)), std::errc::timed_out);
+    });
+}
+
 TEST(Idlers, AWakeUpJustAfterAPollIsNotLostUnderLoad) {
     struct Device : WaitableIdler {
         [[nodiscard]] int fd() const override { return event.get(); }
@@ -114,7 +129,7 @@ TEST(Idlers, AWakeUpJustAfterAPollIsNotLostUnderLoad) {
     const auto body = [&] {
         theReactor().registerIdler(device);
         sleepFor(1ms);
-        std::vector<Bell> load(32);
+        std::vector<Doorbell> load(32);
         ASSERT_TRUE(load.back().source.waitWritable());
         device.aboutToComplete = true;
         Alarm rescue{[] {}};

@@ -78,6 +78,35 @@ TEST(Fairness, BesideAnAlwaysReadyTask) {
     expectOthersServedBeside([] { schedule(Restless{}), waitForEver(); });
 }
 
+TEST(Fairness, ASocketsWriteTakesEffectBeforeItYields) {
+    inFiber([] {
+        StreamPair pair = connectedPair();
+        UdpSocket receiver = UdpSocket::bind(loopback()).value();
+        UdpSocket sender = UdpSocket::connect(receiver.localAddress()).value();
+        const auto sendInTurn = [](const std::function<bool(std::string_view)>& send) {
+            const std::string bytes = patterned(120);
+            std::size_t next = 0;
+            Scope senders;
+            for (int fiber = 0; fiber < 3; ++fiber) {
+                senders.spawn([&] {
+                    for (int i = 0; i < 40; ++i) EXPECT_TRUE(send(std::string_view{bytes}.substr(next++, 1)));
+                });
+            }
+            EXPECT_TRUE(senders.join());
+        };
+
+        sendInTurn([&](std::string_view byte) { return pair.client.write(byte).has_value(); });
+        EXPECT_EQ(readUpTo(pair.server, 120), patterned(120));
+        sendInTurn([&](std::string_view byte) { return pair.client.writeAll(byte).has_value(); });
+        EXPECT_EQ(readUpTo(pair.server, 120), patterned(120));
+
+        sendInTurn([&](std::string_view byte) { return sender.send(byte).has_value(); });
+        std::string received(120, '\0');
+        for (char& byte : received) EXPECT_TRUE(receiver.receive({&byte, 1}));
+        EXPECT_EQ(received, patterned(120));
+    });
+}
+
 TEST(Sources, AUsersDescriptorWorksInBothStyles) {
     inFiber([] {
         std::array<int, 2> ends{};

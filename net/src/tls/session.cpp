@@ -126,7 +126,9 @@ Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
 Result<void> TlsStream::Session::shutdownWrite(Deadline deadline) {
     if (writeEnded_) return {};
     if (!outputIsWhole()) return failure(std::errc::broken_pipe);
-    const auto sent = retryUntilReady(deadline, "TlsStream::shutdownWrite", [&] { return tryShutdown(); });
+    constexpr const char* what = "TlsStream::shutdownWrite";
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const auto sent = retryUntilReady(deadline, what, [&] { return tryShutdown(); });
     if (!sent) return failure(sent.error());
     writeEnded_ = true;
     return tcp_.shutdownWrite();

@@ -32,10 +32,10 @@ public:
     /// Sends the closing message.
     [[nodiscard]] Attempt tryShutdown();
 
-    /// Turns one of the calls above into its waiting form. Waits.
+    /// Turns one of the calls above into its waiting form. Waits, but does not yield for fairness.
     template <std::invocable F>
     [[nodiscard]] Result<std::size_t> retryUntilReady(Deadline deadline, const char* what, F tryCall) {
-        return socket().persist(wanted_, deadline, what, [&]() -> Attempt {
+        return socket().retryUntilReady(wanted_, deadline, what, [&]() -> Attempt {
             const Attempt result = tryCall();
             if (result && !*result && isOverdue(deadline)) return failure(std::errc::timed_out);
             return result;

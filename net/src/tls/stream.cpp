@@ -4,8 +4,6 @@
 #include "host_name.hpp"
 #include "session.hpp"
 
-#include <pinwheel/core/this_fiber.hpp>
-
 namespace pinwheel {
 namespace {
 
@@ -24,6 +22,7 @@ TlsStream& TlsStream::operator=(TlsStream&&) noexcept = default;
 TlsStream::~TlsStream() = default;
 
 Result<TlsStream> TlsStream::handshake(std::unique_ptr<Session> session, Deadline deadline) {
+    detail::beginOperation("TLS handshake", detail::Cost::SystemCall);
     const auto done = session->retryUntilReady(deadline, "TLS handshake", [&] { return session->tryHandshake(); });
     if (!done) return failure(explainHandshakeError(session->ssl(), done.error()));
     if (SSL_is_init_finished(session->ssl()) != 1) return failure(Error::EndOfStream);
@@ -57,19 +56,26 @@ Result<std::optional<std::size_t>> TlsStream::tryWrite(std::string_view bytes) {
 
 Result<std::size_t> TlsStream::read(std::span<char> buffer, Deadline deadline) {
     constexpr const char* what = "TlsStream::read";
-    detail::requireFiber(what);
-    maybeYield(); // the peer chooses how much work each byte is, so a count of reads is no measure of time
+    detail::beginOperation(what, detail::Cost::SystemCall);
     if (!session_) return failure(Error::Closed);
     return session_->retryUntilReady(deadline, what, [&] { return tryRead(buffer); });
 }
 
 Result<std::size_t> TlsStream::write(std::string_view bytes, Deadline deadline) {
+    constexpr const char* what = "TlsStream::write";
     if (!session_) return failure(Error::Closed);
-    return session_->retryUntilReady(deadline, "TlsStream::write", [&] { return tryWrite(bytes); });
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    return session_->retryUntilReady(deadline, what, [&] { return tryWrite(bytes); });
 }
 
 Result<void> TlsStream::writeAll(std::string_view bytes, Deadline deadline) {
-    return session_ ? session_->writes().writeAll(*this, bytes, deadline) : failure(Error::Closed);
+    constexpr const char* what = "TlsStream::writeAll";
+    if (!session_) return failure(Error::Closed);
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    return session_->writes().writeAll(bytes, [&](std::string_view rest) {
+        if (rest.size() != bytes.size()) detail::beginOperation(what, detail::Cost::SystemCall); // between records
+        return session_->retryUntilReady(deadline, what, [&] { return tryWrite(rest); });
+    });
 }
 
 bool TlsStream::isReadable() const {

@@ -122,7 +122,7 @@ public:
         return detail::noteReady(), gather(bytes);
     }
     [[nodiscard]] Result<void> writeAll(std::string_view bytes, Deadline deadline = {}) {
-        return writes_.writeAll(*this, bytes, deadline);
+        return writes_.writeAll(bytes, [&](std::string_view rest) { return write(rest, deadline); });
     }
 
     /// Sends all that is gathered. After a timeout the rest stays, and a later flush goes on with it.

@@ -67,11 +67,12 @@ public:
         return written;
     }
 
-    template <typename S>
-    [[nodiscard]] Result<void> writeAll(S& stream, std::string_view bytes, Deadline deadline) {
+    /// `write(bytes)` writes at least one byte, and gives the count.
+    template <std::invocable<std::string_view> Write>
+    [[nodiscard]] Result<void> writeAll(std::string_view bytes, Write write) {
         return guard([&]() -> Result<void> {
             do {
-                const Result<std::size_t> count = stream.write(bytes, deadline);
+                const Result<std::size_t> count = write(bytes);
                 if (!count) return failure(count.error());
                 bytes.remove_prefix(*count);
             } while (!bytes.empty());

@@ -29,7 +29,8 @@ public:
 
     /// Waits.
     [[nodiscard]] static Result<TcpStream> connect(const Address& address, Deadline deadline = {});
-    /// Tries each address that `resolve` gives, in turn, and gives the last one's error. Waits.
+    /// Tries each address that `resolve` gives, in turn, and gives the last one's error. They share the time until the
+    /// deadline, or until that of a `withTimeout` around the call. Waits.
     [[nodiscard]] static Result<TcpStream> connect(std::string_view hostAndPort, Deadline deadline = {});
 
     /// Reads at least one byte; 0 is the end of the stream, or an empty buffer. Waits.

@@ -23,11 +23,12 @@ public:
     Socket() = default;
     Socket(Socket&&) noexcept = default;
     Socket& operator=(Socket other) noexcept {
-        std::swap(fd_, other.fd_);
-        std::swap(state_, other.state_);
+        (void)release();
+        fd_ = std::move(other.fd_);
+        state_ = std::move(other.state_);
         return *this;
     }
-    ~Socket() { (void)release(); }
+    ~Socket() { unwatchAndOrphan(std::move(state_)); }
 
     /// Registers it, and guesses that it is ready both ways.
     [[nodiscard]] static Result<Socket> adopt(Descriptor fd);
@@ -75,20 +76,24 @@ public:
     }
 
     /// Turns a `try...` call, which gives a `Result<std::optional<T>>`, into its waiting form. The call may change
-    /// `wanted`.
+    /// `wanted`. Yielding for fairness is left to the caller.
     template <std::invocable F>
-    [[nodiscard]] auto persist(const Direction& wanted, Deadline deadline, const char* what, F tryCall)
+    [[nodiscard]] auto retryUntilReady(const Direction& wanted, Deadline deadline, const char* what, F tryCall)
         -> Result<typename ValueOf<F>::value_type::value_type> {
-        beginOperation(what, Cost::SystemCall);
-        for (bool late = false;;) {
+        bool isLastTry = false;
+        for (;;) {
             auto result = tryCall();
             if (!result) return failure(result.error());
             if (*result) return std::move(**result);
-            if (late) return failure(std::errc::timed_out);
+            if (isLastTry) return failure(std::errc::timed_out);
+
             const Direction direction = wanted;
-            late = !(*state_.*direction).waiters.wait(deadline, what);
-            // A reactor that was held up fires timers before it asks epoll, so the kernel gets the last word.
-            if (late && state_) (*state_.*direction).set();
+            const Result<void> woken = (*state_.*direction).waiters.wait(deadline, what);
+            if (woken) continue;
+            if (direction == input || woken.error() != std::errc::timed_out) return failure(woken.error());
+            // Epoll tells of room only once there is a good deal of it, so a slow reader may have made some unseen.
+            isLastTry = true;
+            state_->output.set();
         }
     }
 
