@@ -1,5 +1,5 @@
-# Makes a program of each block of C++ in the README and the tutorial, with its ports left for the kernel to choose.
-foreach(page README.md docs/tutorial.md)
+# Makes a program of each block of C++ in these pages that has a main, with its ports left for the kernel to choose.
+foreach(page README.md docs/tutorial.md docs/idlers.md docs/traps.md)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
     file(READ ${PROJECT_SOURCE_DIR}/${page} text)
     cmake_path(GET page STEM stem)
@@ -7,6 +7,9 @@ foreach(page README.md docs/tutorial.md)
     while(text MATCHES "```cpp\n([^`]*)```(.*)")
         set(text "${CMAKE_MATCH_2}")
         string(REGEX REPLACE "\"127.0.0.1:[0-9]+\"" "\"127.0.0.1:0\"" code "${CMAKE_MATCH_1}")
+        if(NOT code MATCHES "int main")
+            continue()
+        endif()
         math(EXPR count "${count} + 1")
         set(name ${stem}-${count})
         file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@code@" @ONLY)
@@ -16,3 +19,17 @@ foreach(page README.md docs/tutorial.md)
         pinwheel_compile_strictly(${name})
     endwhile()
 endforeach()
+
+# The remedy for plug-ins, as docs/traps.md gives it.
+add_library(plug-in MODULE plug_in.cpp)
+add_executable(plug-in-host plug_in_host.cpp)
+set_target_properties(plug-in-host PROPERTIES ENABLE_EXPORTS ON)
+foreach(target plug-in plug-in-host)
+    target_link_libraries(${target} PRIVATE pinwheel::core ${CMAKE_DL_LIBS})
+    target_compile_options(${target} PRIVATE -O0)
+    pinwheel_compile_strictly(${target})
+endforeach()
+add_test(NAME programs.plug-in COMMAND plug-in-host $<TARGET_FILE:plug-in>)
+# Two copies of the library are the point of it.
+set_tests_properties(programs.plug-in PROPERTIES
+    TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=0)

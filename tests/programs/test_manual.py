@@ -1,4 +1,4 @@
-"""Runs the programs that the README and the tutorial show, and holds them to what the text says."""
+"""Runs the programs that the README and the manual show, and holds them to what the text says."""
 
 import json
 import os
@@ -7,15 +7,20 @@ import unittest
 
 from support import ProgramTest, fetch, receive, run
 
-with open(os.path.join(os.path.dirname(__file__), "../../docs/tutorial.md")) as page:
-    OUTPUTS = re.findall(r"```text\n([^`]*)```", page.read())
+
+def outputs_in(page):
+    with open(os.path.join(os.path.dirname(__file__), f"../../docs/{page}.md")) as text:
+        return re.findall(r"```text\n([^`]*)```", text.read())
 
 
 class Manual(ProgramTest):
     def test_the_programs_that_end_print_what_is_shown(self):
-        for number in 1, 2, 3:
-            result = run(f"tutorial-{number}")
-            self.assertEqual((result.returncode, result.stdout, result.stderr), (0, OUTPUTS[number - 1], ""))
+        for page, programs in ("tutorial", 3), ("idlers", 1), ("traps", 3):
+            for number in range(1, programs + 1):
+                with self.subTest(page=page, number=number):
+                    result = run(f"{page}-{number}")
+                    expected = 0, outputs_in(page)[number - 1], ""
+                    self.assertEqual((result.returncode, result.stdout, result.stderr), expected)
 
     def test_the_readmes_server(self):
         self.assertEqual(fetch(self.start("README-1").address, "/hello/you")[1], "Hello, you!\n")
