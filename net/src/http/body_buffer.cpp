@@ -1,0 +1,73 @@
+#include "body_buffer.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <new>
+#include <span>
+
+namespace pinwheel::detail {
+namespace {
+
+constexpr std::size_t largestBodyKept = std::size_t{64} * 1024;
+
+/// While a shard holds no more than this, freed bodies are left to the allocator, which reuses them without page
+/// faults.
+constexpr std::size_t bodyBytesLeftToAllocator = std::size_t{2} * 1024 * 1024;
+
+/// Gives the whole pages within `memory` back to the kernel. Freeing does not: once glibc has seen a large block freed,
+/// it takes the next from a heap that any small block in use keeps from shrinking.
+void discardPages(std::span<char> memory) noexcept {
+    const auto pageSize = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    void* start = memory.data();
+    std::size_t size = memory.size();
+    if (std::align(pageSize, pageSize, start, size) == nullptr) return;
+    (void)madvise(start, size - size % pageSize, MADV_DONTNEED);
+}
+
+} // namespace
+
+bool BodyBuffer::append(std::string_view bytes, std::size_t mostToFollow) noexcept {
+    if (!budgetAllows(bytes.size())) return false;
+    const std::size_t needed = size_ + bytes.size();
+    if (needed > capacity_) {
+        // Growing fourfold keeps the copying to little more than the body's size. Room that stays unused is not
+        // touched.
+        const std::size_t spareRoom = std::min(3 * needed, mostToFollow);
+        if (!grow(needed + spareRoom)) return false;
+    }
+    std::ranges::copy(bytes, memory_.get() + size_);
+    size_ = needed;
+    budget_.used += bytes.size();
+    return true;
+}
+
+void BodyBuffer::clear() noexcept {
+    if (capacity_ > largestBodyKept) freeMemory();
+    budget_.used -= size_;
+    size_ = 0;
+}
+
+bool BodyBuffer::grow(std::size_t capacity) noexcept {
+    std::unique_ptr<char[]> larger;
+    try {
+        larger = std::make_unique_for_overwrite<char[]>(capacity);
+    } catch (const std::bad_alloc&) {
+        return false;
+    }
+    std::ranges::copy(view(), larger.get());
+    freeMemory();
+    memory_ = std::move(larger);
+    capacity_ = capacity;
+    return true;
+}
+
+void BodyBuffer::freeMemory() noexcept {
+    if (capacity_ > largestBodyKept && budget_.used > bodyBytesLeftToAllocator)
+        discardPages({memory_.get(), capacity_});
+    memory_.reset();
+    capacity_ = 0;
+}
+
+} // namespace pinwheel::detail
