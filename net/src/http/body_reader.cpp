@@ -2,66 +2,116 @@
 
 #include "syntax.hpp"
 
+#include <algorithm>
+#include <charconv>
+
 namespace pinwheel::detail {
 namespace {
 
-constexpr Refusal badChunk{400, "a chunk or a trailer is malformed"};
+constexpr auto badChunk = refused(400, "a chunk or a trailer is malformed");
+constexpr auto noRoomForBody = refused(503, "the server has no room for the body; try again later");
 
-bool areExtensions(std::string_view text) noexcept {
-    if (text.empty()) return true;
-    bool quoted = false;
-    for (std::size_t i = 0; i < text.size(); i += quoted && text[i] == '\\' ? 2U : 1U) quoted ^= text[i] == '"';
-    return !quoted && text.contains(';') && text[text.find_first_not_of(" \t")] == ';';
-}
+/// Enough for the longest plain size line, and a short extension.
+constexpr std::size_t freeBytesPerSizeLine = 32;
 
 } // namespace
 
-BodyReader::BodyReader(std::optional<std::uint64_t> length, std::size_t maxBodyBytes, std::size_t maxLineBytes) noexcept
-    : left_{length.value_or(0)}, bodyAllowance_{maxBodyBytes}, lineAllowance_{maxLineBytes},
-      next_{length ? Next::End : Next::Size} {}
+Refusable<> BodyReader::begin(std::optional<std::uint64_t> length) noexcept {
+    left_ = 0;
+    scanned_ = 0;
+    bodyAllowance_ = limits_.maxBodyBytes;
+    lineAllowance_ = limits_.maxHeaderBytes;
+    next_ = length ? Next::End : Next::Size;
+    if (!length) return {};
 
-std::expected<std::size_t, Refusal> BodyReader::feed(std::string_view bytes, std::string& body) {
-    std::size_t taken = 0;
-    while (taken != bytes.size() && !done()) {
-        const std::string_view piece = bytes.substr(taken, left_ != 0 ? left_ : lineAllowance_);
-        if (left_ != 0) {
-            body += piece;
-            left_ -= piece.size();
-            taken += piece.size();
-            continue;
-        }
-        if (next_ == Next::EndOfChunk && !std::string_view{"\r\n"}.starts_with(piece.substr(0, 2)))
-            return std::unexpected{badChunk};
-        const std::size_t end = piece.find('\n');
-        if (end == std::string_view::npos) {
-            if (piece.size() < lineAllowance_) break;
-            return std::unexpected{Refusal{431, "a chunk's size line or the trailers are too large"}};
-        }
-        if (const Refusal refusal = takeLine(piece.substr(0, end)); refusal.status != 0)
-            return std::unexpected{refusal};
-        taken += end + 1;
-    }
-    return taken;
+    if (const Refusable<> expected = expectData(*length); !expected) return expected;
+    bodyAllowance_ = 0;
+    if (!body_.budgetAllows(left_)) return noRoomForBody;
+    return {};
 }
 
-Refusal BodyReader::takeLine(std::string_view line) {
-    if (!line.ends_with('\r')) return badChunk;
-    line.remove_suffix(1);
-    if (!isFieldValue(line)) return badChunk;
-
-    if (next_ == Next::EndOfChunk) {
-        next_ = Next::Size;
-    } else if (next_ == Next::Trailer) {
-        if (line.empty()) return next_ = Next::End, Refusal{};
-        if (!line.contains(':') || !isToken(line.substr(0, line.find(':')))) return badChunk;
-        lineAllowance_ -= line.size() + 2;
-    } else {
-        const auto [end, error] = std::from_chars(line.begin(), line.end(), left_, 16);
-        if (error != std::errc{} || !areExtensions({end, line.end()})) return badChunk;
-        if (left_ > bodyAllowance_) return bodyTooLarge;
-        bodyAllowance_ -= left_;
-        next_ = left_ != 0 ? Next::EndOfChunk : Next::Trailer;
+Refusable<std::size_t> BodyReader::feed(std::string_view bytes) noexcept {
+    std::string_view rest = bytes;
+    while (!rest.empty() && !done()) {
+        Refusable<std::size_t> taken;
+        if (left_ != 0) {
+            taken = takeData(rest);
+        } else if (next_ == Next::EndOfChunk) {
+            taken = takeEndOfChunk(rest);
+        } else {
+            taken = takeLine(rest);
+        }
+        if (!taken) return taken;
+        if (*taken == 0) break;
+        rest.remove_prefix(*taken);
     }
+    return bytes.size() - rest.size();
+}
+
+Refusable<std::size_t> BodyReader::takeData(std::string_view bytes) noexcept {
+    const std::string_view data = bytes.substr(0, left_);
+    left_ -= data.size();
+    if (!body_.append(data, left_ + bodyAllowance_)) return noRoomForBody;
+    return data.size();
+}
+
+Refusable<std::size_t> BodyReader::takeEndOfChunk(std::string_view bytes) noexcept {
+    if (bytes == "\r") return 0;
+    if (!bytes.starts_with(crlf)) return badChunk;
+    next_ = Next::Size;
+    return crlf.size();
+}
+
+Refusable<std::size_t> BodyReader::takeLine(std::string_view bytes) noexcept {
+    bytes = bytes.substr(0, lineAllowance_);
+    const std::size_t lineFeed = bytes.find('\n', scanned_);
+    if (lineFeed == std::string_view::npos) {
+        if (bytes.size() == lineAllowance_) return refused(431, "the chunks' extensions or the trailers are too large");
+        scanned_ = bytes.size();
+        return 0;
+    }
+    const std::size_t length = lineFeed + 1;
+    scanned_ = 0;
+    lineAllowance_ -= length;
+
+    std::string_view line = bytes.substr(0, length);
+    if (!line.ends_with(crlf)) return badChunk;
+    line.remove_suffix(crlf.size());
+    if (!isFieldValue(line)) return badChunk;
+    const Refusable<> parsed = next_ == Next::Size ? parseSize(line) : parseTrailer(line);
+    if (!parsed) return std::unexpected{parsed.error()};
+    return length;
+}
+
+Refusable<> BodyReader::parseSize(std::string_view line) noexcept {
+    std::uint64_t size = 0;
+    const auto [end, error] = std::from_chars(line.begin(), line.end(), size, 16);
+    if (error != std::errc{} || !areChunkExtensions({end, line.end()})) return badChunk;
+    if (size == 0) {
+        next_ = Next::Trailer;
+        lineAllowance_ = limits_.maxHeaderBytes;
+        return {};
+    }
+    next_ = Next::EndOfChunk;
+    for (const std::uint64_t refill : {size, std::uint64_t{freeBytesPerSizeLine}}) // their sum could overflow
+        lineAllowance_ += std::min<std::uint64_t>(refill, limits_.maxHeaderBytes - lineAllowance_);
+    return expectData(size);
+}
+
+Refusable<> BodyReader::parseTrailer(std::string_view line) noexcept {
+    if (line.empty()) {
+        next_ = Next::End;
+        return {};
+    }
+    const std::size_t colon = line.find(':');
+    if (colon == std::string_view::npos || !isToken(line.substr(0, colon))) return badChunk;
+    return {};
+}
+
+Refusable<> BodyReader::expectData(std::uint64_t count) noexcept {
+    if (count > bodyAllowance_) return refused(413, "the body is too large");
+    left_ = count;
+    bodyAllowance_ -= count;
     return {};
 }
 

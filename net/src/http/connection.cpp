@@ -1,90 +1,156 @@
 #include "connection.hpp"
 
+#include <pinwheel/core/this_fiber.hpp>
+
 namespace pinwheel::detail {
+namespace {
+
+using ParserState = RequestParser::State;
+
+/// To HTTP/1.0 a close is the end of the body. So if the response is left unfinished for any reason, a cancellation
+/// included, this resets the connection.
+class TruncationGuard : Pinned {
+public:
+    TruncationGuard(const ResponseWriter& writer, int fd) noexcept : writer_{writer}, fd_{fd} {}
+    ~TruncationGuard() {
+        if (!writer_.closeWouldFakeTheEnd()) return;
+        const sockaddr nowhere{AF_UNSPEC, {}};
+        (void)connect(fd_, &nowhere, sizeof nowhere);
+    }
+
+private:
+    const ResponseWriter& writer_;
+    int fd_;
+};
+
+} // namespace
 
 HttpConnection::HttpConnection(HttpService& service, Transport transport, int fd)
     : service_{service},
-      stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}}, fd_{fd} {}
-
-void HttpConnection::run(bool requestIsDue) {
-    constexpr std::size_t mostSpare = 64;
-    constexpr std::size_t largestBodyKept = std::size_t{64} * 1024;
-    if (!service_.spare) service_.spare = std::make_shared<std::vector<std::unique_ptr<Exchange>>>();
-    auto& spare = *service_.spare;
-
-    Next next = Next::KeepOpen;
-    for (Deadline idleUntil; next == Next::KeepOpen || next == Next::KeepWaiting; requestIsDue = false) {
-        if (stream_.buffered().empty() && !requestIsDue) {
-            if (!stream_.flush()) return;
-            if (next == Next::KeepOpen || idleUntil.isNever()) idleUntil = service_.options.idleTimeout;
-            if (next = awaitRequest(idleUntil); next != Next::KeepOpen) break;
-        }
-        if (spare.empty()) spare.push_back(std::make_unique<Exchange>());
-        std::unique_ptr<Exchange> exchange = std::move(spare.back());
-        spare.pop_back();
-        next = serveOne(*exchange);
-        if (spare.size() < mostSpare && exchange->parser.request().body().size() <= largestBodyKept)
-            spare.push_back(std::move(exchange));
-    }
-    if (next != Next::Abandon && stream_.flush() && next == Next::CloseGracefully) closeGracefully(stream_);
+      stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}}, fd_{fd} {
+    if (!service.exchanges) service.exchanges = std::make_shared<ExchangePool>(service.options);
 }
 
-HttpConnection::Next HttpConnection::awaitRequest(Deadline deadline) {
-    const Result<void> arrived = stream_.awaitRequest(deadline);
+void HttpConnection::run(bool requestIsDue) {
+    Next next = requestIsDue ? serveOne() : Next::KeepOpen;
+    while (next == Next::KeepOpen) {
+        next = awaitRequest();
+        if (next == Next::KeepOpen) next = serveOne();
+    }
+    close(next);
+}
+
+HttpConnection::Next HttpConnection::awaitRequest() {
+    if (!stream_.buffered().empty()) return Next::KeepOpen;
+    const Result<void> flushed = stream_.flush();
+    if (!flushed) return Next::Abandon;
+
+    if (!idleUntil_) idleUntil_ = service_.options.idleTimeout;
+    const Result<void> arrived = stream_.awaitRequest(*idleUntil_);
     if (arrived || (arrived.error() == Error::Stopped && stream_.isReadable())) return Next::KeepOpen;
     return unsentBytesOf(fd_) != 0 ? Next::CloseGracefully : Next::Close;
 }
 
-HttpConnection::Next HttpConnection::serveOne(Exchange& exchange) {
-    auto& [parser, writer] = exchange;
-    parser.reset(service_.options.maxHeaderBytes, service_.options.maxBodyBytes);
-    const Result<void> received = receive(parser);
-    if (!received && received.error() == std::errc::no_message) return Next::KeepWaiting; // only blank lines
-    if (!received && received.error() != std::errc::timed_out) return Next::Abandon;
+HttpConnection::Next HttpConnection::serveOne() {
+    std::unique_ptr<Exchange> exchange = service_.exchanges->take();
+    exchange->parser.setBlankBytes(blankBytes_);
+    Next next = Next::KeepOpen;
+    switch (receive(exchange->parser)) {
+    case Received::Request:
+        next = respond(*exchange);
+        idleUntil_.reset();
+        blankBytes_ = 0;
+        break;
+    case Received::OnlyBlankLines: blankBytes_ = exchange->parser.blankBytes(); break;
+    case Received::Disconnection: next = Next::Abandon; break;
+    }
+    service_.exchanges->giveBack(std::move(exchange));
+    return next;
+}
 
+void HttpConnection::close(Next how) {
+    if (how == Next::Abandon) return;
+    const Result<void> flushed = stream_.flush();
+    if (flushed && how == Next::CloseGracefully) closeGracefully(stream_);
+}
+
+HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
+    // However many requests are buffered, others get their turn.
+    beginOperation("an HTTP connection", Cost::SystemCall);
+    if (!stream_.buffered().empty()) {
+        parseBuffered(parser);
+        if (parser.state() == ParserState::Head && stream_.buffered().empty()) return Received::OnlyBlankLines;
+    }
+
+    if (parser.state() == ParserState::Head) {
+        ArrivalLimit limit{service_.options.headerTimeout, fd_};
+        while (parser.state() == ParserState::Head) {
+            if (!receiveMore(parser, limit)) return Received::Disconnection;
+            if (parser.state() == ParserState::Head && stream_.buffered().empty()) return Received::OnlyBlankLines;
+        }
+    }
+
+    if (parser.state() == ParserState::Body) {
+        if (parser.terms().expectsContinue) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
+        ArrivalLimit limit{service_.options.bodyTimeout, fd_};
+        while (parser.state() == ParserState::Body) {
+            if (!receiveMore(parser, limit)) return Received::Disconnection;
+        }
+    }
+    return Received::Request;
+}
+
+bool HttpConnection::receiveMore(RequestParser& parser, ArrivalLimit& limit) {
+    const Result<void> flushed = stream_.flush();
+    if (!flushed) return false;
+
+    Result<std::size_t> count = failure(std::errc::timed_out);
+    if (limit.allowsAnotherRead()) count = stream_.fill(limit.deadline());
+    if (!count && count.error() == std::errc::timed_out) {
+        parser.refuse({408, "the request took too long to arrive"});
+        return true;
+    }
+    if (!count || *count == 0) return false;
+    limit.noteRead(*count);
+    parseBuffered(parser);
+    return true;
+}
+
+void HttpConnection::parseBuffered(RequestParser& parser) {
+    yieldIfOverdue();
+    stream_.consume(parser.feed(stream_.buffered()));
+}
+
+/// A client that always has more ready never makes this fiber wait, and one read or one request can take long. A fiber
+/// that has been switched out since its last look has let others run already.
+void HttpConnection::yieldIfOverdue() {
+    const auto& switches = thisScheduler->vitals().switches;
+    if (switches.get() == switchesSeen_) maybeYield();
+    switchesSeen_ = switches.get();
+}
+
+HttpConnection::Next HttpConnection::respond(Exchange& exchange) {
+    auto& [parser, writer] = exchange;
     HttpRequest& request = parser.request();
-    const bool complete = parser.state() == RequestParser::State::Complete;
-    writer.begin(stream_, {request.method() == "HEAD", request.isHttp11(), complete && parser.keepAlive()});
+    const bool complete = parser.state() == ParserState::Complete;
+    const bool clientKeepsAlive = parser.terms().keepAlive;
+    writer.begin(stream_, {parser.isHead(), request.isHttp11(), complete && clientKeepsAlive});
+    const TruncationGuard guard{writer, fd_};
     if (complete) {
         request.fd_ = fd_;
         dispatch(request, writer);
     } else {
-        const Refusal refusal = received ? parser.refusal() : Refusal{408, "the request took too long to arrive"};
-        writer.fail(refusal.status, refusal.reason);
+        writer.fail(parser.refusal().status, parser.refusal().reason);
     }
     writer.finish();
 
-    if (writer.broken()) {
-        // To HTTP/1.0 a close is the end of the body, so only a reset, which this causes, shows that it was cut.
-        const sockaddr nowhere{AF_UNSPEC, {}};
-        if (!request.isHttp11()) (void)connect(fd_, &nowhere, sizeof nowhere);
-        return Next::Abandon;
-    }
+    if (writer.stage() == ResponseWriter::Stage::Broken || writer.closeWouldFakeTheEnd()) return Next::Abandon;
+    // The responses before this one are whole, and the client should get them.
+    if (writer.stage() == ResponseWriter::Stage::GivenUp) return Next::CloseGracefully;
     if (writer.keepAlive()) return Next::KeepOpen;
-    const bool clientIsDone = complete && !parser.keepAlive() && stream_.buffered().empty();
+    // A client that asked for the close sends nothing more, except that some follow a body with a blank line.
+    const bool clientIsDone = complete && !clientKeepsAlive && request.body().empty() && stream_.buffered().empty();
     return clientIsDone ? Next::Close : Next::CloseGracefully;
-}
-
-Result<void> HttpConnection::receive(RequestParser& parser) {
-    using State = RequestParser::State;
-    // However many requests are buffered, others get their turn.
-    beginOperation("an HTTP connection", Cost::SystemCall);
-    std::optional<State> timed;
-    Deadline deadline;
-    for (bool fresh = stream_.buffered().empty();; fresh = false) {
-        if (!fresh) stream_.consume(parser.feed(stream_.buffered()));
-        const State state = parser.state();
-        if (state == State::Complete || state == State::Refused) return {};
-        if (!fresh && state == State::Head && stream_.buffered().empty()) return failure(std::errc::no_message);
-
-        if (state == State::Body && timed != state && parser.expectsContinue())
-            (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
-        if (!stream_.flush()) return failure(std::errc::broken_pipe);
-        if (std::exchange(timed, state) != state)
-            deadline = state == State::Head ? service_.options.headerTimeout : service_.options.bodyTimeout;
-        const Result<std::size_t> count = stream_.fill(deadline);
-        if (!count || *count == 0) return failure(count ? Error::EndOfStream : count.error());
-    }
 }
 
 void HttpConnection::dispatch(HttpRequest& request, ResponseWriter& writer) const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "request_parser.hpp"
-#include "response_writer.hpp"
+#include "arrival_limit.hpp"
+#include "exchange_pool.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 
@@ -9,16 +9,10 @@ namespace pinwheel::detail {
 
 /// One shard's part of an HttpServer.
 struct HttpService {
-    /// What only a request under way needs, so that an idle connection holds none of it.
-    struct Exchange {
-        RequestParser parser;
-        ResponseWriter writer;
-    };
-
     HttpRouter routes;
     HttpOptions options;
     /// Made on first use, since the service is copied to each shard.
-    std::shared_ptr<std::vector<std::unique_ptr<Exchange>>> spare = nullptr;
+    std::shared_ptr<ExchangePool> exchanges = nullptr;
 };
 
 /// Serves the requests of one connection, in order.
@@ -29,19 +23,31 @@ public:
     void run(bool requestIsDue = false);
 
 private:
-    enum class Next : std::uint8_t { KeepOpen, KeepWaiting, Close, CloseGracefully, Abandon };
-    using Exchange = HttpService::Exchange;
+    enum class Next : std::uint8_t { KeepOpen, Close, CloseGracefully, Abandon };
+    enum class Received : std::uint8_t { Request, OnlyBlankLines, Disconnection };
 
     /// `KeepOpen` once a request begins to arrive.
-    [[nodiscard]] Next awaitRequest(Deadline deadline);
-    [[nodiscard]] Next serveOne(Exchange& exchange);
-    /// Returns once the request is complete or refused, or with why it never will be.
-    [[nodiscard]] Result<void> receive(RequestParser& parser);
+    [[nodiscard]] Next awaitRequest();
+    [[nodiscard]] Next serveOne();
+    void close(Next how);
+
+    /// After `Request`, the parser has completed or refused one.
+    [[nodiscard]] Received receive(RequestParser& parser);
+    /// Reads and parses, or refuses the request as late. False if the client has gone.
+    [[nodiscard]] bool receiveMore(RequestParser& parser, ArrivalLimit& limit);
+    void parseBuffered(RequestParser& parser);
+    void yieldIfOverdue();
+
+    [[nodiscard]] Next respond(Exchange& exchange);
     void dispatch(HttpRequest& request, ResponseWriter& writer) const;
 
     HttpService& service_;
     HttpStream stream_;
     int fd_;
+    /// Both count from the last response, so blank lines do not keep a connection open.
+    std::optional<Deadline> idleUntil_;
+    std::size_t blankBytes_ = 0;
+    std::uint64_t switchesSeen_ = 0; ///< The reactor's count, at the last `yieldIfOverdue`.
 };
 
 } // namespace pinwheel::detail

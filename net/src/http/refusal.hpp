@@ -1,15 +1,24 @@
 #pragma once
 
+#include <expected>
 #include <string_view>
 
 namespace pinwheel::detail {
 
-/// Why a request is refused. A status of zero means that it is not.
+/// Why a request is refused.
 struct Refusal {
     int status = 0;
     std::string_view reason;
 };
 
-inline constexpr Refusal bodyTooLarge{413, "the body is too large"};
+/// The result of a step that may refuse the request.
+template <typename T = void>
+using Refusable = std::expected<T, Refusal>;
+
+[[nodiscard]] constexpr std::unexpected<Refusal> refused(int status, std::string_view reason) noexcept {
+    return std::unexpected{Refusal{status, reason}};
+}
+
+inline constexpr auto ambiguousLength = refused(400, "the body's length is malformed or ambiguous");
 
 } // namespace pinwheel::detail

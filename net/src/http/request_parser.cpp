@@ -2,8 +2,6 @@
 
 #include "syntax.hpp"
 
-#include <pinwheel/core/detail/text.hpp>
-
 #include <boost/beast/http/basic_parser.hpp>
 
 #include <ranges>
@@ -15,14 +13,38 @@ namespace http = boost::beast::http;
 using BeastError = boost::beast::error_code;
 using BeastText = boost::beast::string_view;
 
+constexpr auto bareLineFeed = refused(400, "lines must end with CRLF");
+
 std::string_view viewOf(BeastText text) noexcept { return {text.data(), text.size()}; }
 
-Refusal refusalFor(const BeastError& error) noexcept {
-    if (error == http::error::body_limit) return bodyTooLarge;
-    if (error == http::error::bad_content_length || error == http::error::bad_transfer_encoding) {
-        return {400, "the body's length is malformed or ambiguous"};
-    }
-    return {400, "the request is malformed"};
+/// Beast has rules of its own for these headers, which refuse valid requests: it takes `Proxy-Connection` for
+/// `Connection`, and does not join several lines of `Transfer-Encoding` into one list. So it is not shown their names,
+/// and `applyHeaderRules` alone judges them.
+bool mustHideFromBeast(std::string_view line) noexcept {
+    const auto isNamed = [line](std::string_view name) {
+        return line.size() >= name.size() && isKeyword({line.data(), name.size()}, name);
+    };
+    return isNamed("connection:") || isNamed("proxy-connection:") || isNamed("transfer-encoding:");
+}
+
+struct HttpVersion {
+    int majorNumber = 0;
+    int minorNumber = 0;
+};
+
+/// The version that a request line ends with, if that is well formed.
+std::optional<HttpVersion> versionOf(std::string_view line) noexcept {
+    constexpr std::string_view shape = " HTTP/1.1";
+    if (line.size() < shape.size()) return std::nullopt;
+    const std::string_view text = line.substr(line.size() - shape.size());
+    const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
+    if (!text.starts_with(" HTTP/") || !isDigit(text[6]) || text[7] != '.' || !isDigit(text[8])) return std::nullopt;
+    return HttpVersion{text[6] - '0', text[8] - '0'};
+}
+
+template <typename T>
+std::size_t capacityInBytes(const std::vector<T>& vector) noexcept {
+    return vector.capacity() * sizeof(T);
 }
 
 } // namespace
@@ -33,9 +55,9 @@ Refusal refusalFor(const BeastError& error) noexcept {
 
 class RequestParser::Grammar final : public http::basic_parser<true> {
 public:
-    explicit Grammar(RequestParser& owner) : request_{owner.request_} {
+    explicit Grammar(HttpRequest& request) : request_{request} {
         header_limit(UINT32_MAX);
-        body_limit(owner.maxBodyBytes_);
+        body_limit(UINT64_MAX);
     }
 
     std::size_t take(std::string_view bytes, BeastError& error) {
@@ -64,143 +86,186 @@ private:
     HttpRequest& request_;
 };
 
-RequestParser::RequestParser() : grammar_{std::make_unique<Grammar>(*this)} {}
+RequestParser::RequestParser(const RequestLimits& limits, BodyBudget& budget)
+    : limits_{limits}, grammar_{std::make_unique<Grammar>(request_)}, body_{budget} {}
+
 RequestParser::~RequestParser() = default;
 
-void RequestParser::reset(std::size_t maxHeaderBytes, std::size_t maxBodyBytes) {
-    maxHeaderBytes_ = maxHeaderBytes;
-    maxBodyBytes_ = maxBodyBytes;
-    lineStart_ = scanned_ = 0;
+void RequestParser::reset() noexcept {
+    blankBytes_ = lineStart_ = scanned_ = 0;
     state_ = State::Head;
-    keepAlive_ = expectsContinue_ = false;
-    request_.method_ = {};
+    terms_ = {};
+    isHead_ = false;
+    linesToHide_.clear();
+    body_.clear();
     request_.isHttp11_ = true;
     request_.segments_.clear();
     request_.params_.clear();
     request_.query_.clear();
     request_.headers_.clear();
-    request_.body_.clear();
+    request_.body_ = "";
     std::destroy_at(grammar_.get()); // a Beast parser reads one message only
-    std::construct_at(grammar_.get(), *this);
+    std::construct_at(grammar_.get(), request_);
+}
+
+std::size_t RequestParser::retainedBytes() const noexcept {
+    return head_.capacity() + decoded_.capacity() + capacityInBytes(linesToHide_) +
+           capacityInBytes(request_.segments_) + capacityInBytes(request_.query_) + capacityInBytes(request_.headers_);
 }
 
 void RequestParser::refuse(Refusal refusal) noexcept {
     state_ = State::Refused;
     refusal_ = refusal;
+    body_.clear();
 }
 
 std::size_t RequestParser::feed(std::string_view bytes) {
-    std::size_t taken = 0;
-    if (state_ == State::Head) {
-        while (lineStart_ == 0 && bytes.substr(taken).starts_with("\r\n")) { // blank lines before a request
-            taken += 2;
-            scanned_ = 0;
-        }
-        const std::size_t length = findEndOfHead(bytes.substr(taken));
-        if (length != 0) parseHead(bytes.substr(taken, length));
-        taken += length;
-    }
-    return state_ == State::Body ? taken + feedBody(bytes.substr(taken)) : taken;
+    std::string_view rest = bytes;
+    Refusable<> outcome;
+    if (state_ == State::Head) outcome = takeHead(rest);
+    if (state_ == State::Body) outcome = takeBody(rest);
+    if (!outcome) refuse(outcome.error());
+    return bytes.size() - rest.size();
 }
 
-std::size_t RequestParser::findEndOfHead(std::string_view bytes) {
-    bytes = bytes.substr(0, maxHeaderBytes_);
-    if (!bytes.empty() && bytes[0] != '\r' && !isToken(bytes.substr(0, 1))) {
-        return refuse({400, bytes[0] == '\n' ? "lines must end with CRLF" : "this is not plain HTTP"}), 0;
+Refusable<> RequestParser::takeBlankLines(std::string_view& bytes) noexcept {
+    while (bytes.starts_with(crlf)) {
+        bytes.remove_prefix(crlf.size());
+        scanned_ = 0;
+        blankBytes_ += crlf.size();
+        if (blankBytes_ > limits_.maxHeaderBytes) return refused(400, "too many blank lines come before the request");
     }
-    for (std::size_t end = 0; (end = bytes.find('\n', scanned_)) != std::string_view::npos;) {
-        if (bytes[end - 1] != '\r') return refuse({400, "lines must end with CRLF"}), 0;
-        if (end == lineStart_ + 1) return end + 1;
-        if (bytes[lineStart_] == ' ' || bytes[lineStart_] == '\t') return refuse({400, "a header is folded"}), 0;
-        scanned_ = lineStart_ = end + 1;
+    return {};
+}
+
+Refusable<> RequestParser::takeHead(std::string_view& bytes) {
+    if (const Refusable<> skipped = takeBlankLines(bytes); !skipped) return skipped;
+    isHead_ = bytes.starts_with("HEAD ");
+    const Refusable<std::size_t> length = findEndOfHead(bytes);
+    if (!length) return std::unexpected{length.error()};
+    if (*length == 0) return {};
+
+    if (const Refusable<> split = splitHead(bytes.substr(0, *length)); !split) return split;
+    bytes.remove_prefix(*length);
+    const Refusable<HeaderTerms> terms = applyHeaderRules(request_.headers_, request_.isHttp11_);
+    if (!terms) return std::unexpected{terms.error()};
+    terms_ = *terms;
+    if (const Refusable<> parsed = parseTarget(); !parsed) return parsed;
+
+    std::optional<std::uint64_t> bodyLength;
+    if (!terms_.isChunked) bodyLength = grammar_->content_length().value_or(0);
+    if (const Refusable<> begun = bodyReader_.begin(bodyLength); !begun) return begun;
+    state_ = bodyReader_.done() ? State::Complete : State::Body;
+    return {};
+}
+
+Refusable<> RequestParser::takeBody(std::string_view& bytes) noexcept {
+    const Refusable<std::size_t> taken = bodyReader_.feed(bytes);
+    if (!taken) return std::unexpected{taken.error()};
+    bytes.remove_prefix(*taken);
+    if (bodyReader_.done()) {
+        request_.body_ = body_.view();
+        state_ = State::Complete;
+    }
+    return {};
+}
+
+Refusable<std::size_t> RequestParser::findEndOfHead(std::string_view bytes) {
+    bytes = bytes.substr(0, limits_.maxHeaderBytes);
+    if (bytes.empty()) return 0;
+    if (bytes[0] == '\n') return bareLineFeed;
+    if (bytes[0] != '\r' && !isToken(bytes.substr(0, 1))) return refused(400, "this is not plain HTTP");
+
+    for (;;) {
+        const std::size_t lineFeed = bytes.find('\n', scanned_);
+        if (lineFeed == std::string_view::npos) break;
+        if (bytes[lineFeed - 1] != '\r') return bareLineFeed;
+        const std::string_view line = bytes.substr(lineStart_, lineFeed - 1 - lineStart_);
+        if (line.empty()) return lineFeed + 1;
+        if (line[0] == ' ' || line[0] == '\t') return refused(400, "a header is folded");
+        if (mustHideFromBeast(line)) linesToHide_.push_back(lineStart_);
+        scanned_ = lineStart_ = lineFeed + 1;
     }
     scanned_ = bytes.size();
-    if (scanned_ == maxHeaderBytes_) {
-        refuse(lineStart_ == 0 ? Refusal{414, "the request line is too long"}
-                               : Refusal{431, "the headers are too large"});
-    }
-    return 0;
+    if (scanned_ < limits_.maxHeaderBytes) return 0;
+    return lineStart_ == 0 ? refused(414, "the request line is too long") : refused(431, "the headers are too large");
 }
 
-void RequestParser::parseHead(std::string_view head) {
-    head_ = head;
-    const std::string_view line = head.substr(0, head.find('\r'));
-    if (const std::string_view version = line.substr(line.rfind(' ') + 1);
-        version.size() == 8 && version.starts_with("HTTP/")) {
-        if (version[5] != '1') return refuse({505, "this server speaks HTTP/1.1"});
-        if (version[7] > '1' && version[7] <= '9') head_[line.size() - 1] = '1'; // a later 1.x is compatible
-    }
+Refusable<> RequestParser::splitHead(std::string_view head) {
+    constexpr auto malformed = refused(400, "the request is malformed");
+    const std::string_view requestLine = head.substr(0, head.find('\r'));
+    const std::optional<HttpVersion> version = versionOf(requestLine);
+    if (!version) return malformed;
+    if (version->majorNumber != 1) return refused(505, "this server speaks HTTP/1.1");
 
+    head_ = head;
+    if (version->minorNumber > 1) head_[requestLine.size() - 1] = '1'; // a later 1.x is compatible
+    // A header is hidden from Beast by a change to its name, which is undone beneath the request's views.
+    for (const std::size_t start : linesToHide_) head_[start] = '_';
     BeastError error;
     const std::size_t taken = grammar_->take(head_, error);
-    if (error && error != http::error::body_limit) return refuse(refusalFor(error));
-    if (const Refusal refusal = checkHeaders(); refusal.status != 0) return refuse(refusal);
-    if (error || taken != head_.size()) return refuse(refusalFor(error));
-    if (const Refusal refusal = parseTarget(); refusal.status != 0) return refuse(refusal);
-    keepAlive_ = grammar_->keep_alive();
-    state_ = grammar_->is_done() ? State::Complete : State::Body;
-    if (state_ == State::Complete) return;
-    const auto length = grammar_->content_length();
-    bodyReader_ = {length ? std::optional{*length} : std::nullopt, maxBodyBytes_, maxHeaderBytes_};
+    for (const std::size_t start : linesToHide_) head_[start] = head[start];
+
+    if (error == http::error::bad_content_length) return ambiguousLength;
+    if (error || taken != head_.size()) return malformed;
+    return {};
 }
 
-Refusal RequestParser::checkHeaders() {
-    int hosts = 0;
-    int encodings = 0;
-    bool hasLength = false;
-    bool onlyChunked = true;
-    for (const auto& [name, value] : request_.headers_) {
-        if (equalsIgnoringCase(name, "host")) {
-            if (++hosts > 1 || !isHost(value)) return {400, "Host is repeated or malformed"};
-        } else if (equalsIgnoringCase(name, "content-length")) {
-            hasLength = true;
-        } else if (equalsIgnoringCase(name, "transfer-encoding")) {
-            onlyChunked &= ++encodings == 1 && equalsIgnoringCase(value, "chunked");
-        } else if (request_.isHttp11_ && equalsIgnoringCase(name, "expect")) {
-            expectsContinue_ = equalsIgnoringCase(value, "100-continue");
-            if (!expectsContinue_) return {417, "only 100-continue can be expected"};
-        }
-    }
-    if (hosts == 0 && request_.isHttp11_) return {400, "Host is missing"};
-    if (encodings == 0) return {};
-    if (hasLength || !request_.isHttp11_ || !grammar_->chunked()) return refusalFor(http::error::bad_transfer_encoding);
-    return onlyChunked ? Refusal{} : Refusal{501, "the only transfer coding here is chunked"};
-}
-
-Refusal RequestParser::parseTarget() {
+Refusable<> RequestParser::parseTarget() {
     std::string_view target = request_.target_;
-    if (request_.method_ == "CONNECT") return {501, "this server is no proxy"};
-    if (target == "*" && request_.method_ == "OPTIONS") return request_.path_ = target, Refusal{};
-    if (!target.starts_with('/')) { // the absolute form, whose host replaces the header's
-        const std::size_t scheme = target.find("://");
-        const std::string_view name = target.substr(0, scheme);
-        if (scheme == std::string_view::npos ||
-            (!equalsIgnoringCase(name, "http") && !equalsIgnoringCase(name, "https"))) {
-            return {400, "the target must be a path or an http URL"};
-        }
-        target.remove_prefix(scheme + 3);
-        const std::string_view host = target.substr(0, target.find_first_of("/?"));
-        if (host.empty() || !isHost(host)) return {400, "the target's host is malformed"};
-        target.remove_prefix(host.size());
-        for (HttpField& header : request_.headers_) {
-            if (equalsIgnoringCase(header.name, "host")) header.value = host;
-        }
+    if (request_.method_ == "CONNECT") return refused(501, "this server is no proxy");
+    if (target == "*" && request_.method_ == "OPTIONS") {
+        request_.path_ = target;
+        return {};
+    }
+    if (target.contains('#')) return refused(400, "the target has a fragment; write # as %23");
+    if (!target.starts_with('/')) {
+        if (const Refusable<> taken = takeOrigin(target); !taken) return taken;
     }
 
     decoded_.clear();
     decoded_.reserve(target.size() + 1);
-    const std::size_t mark = std::min(target.find('?'), target.size());
+    const std::string_view path = target.substr(0, target.find('?'));
+    if (const Refusable<> parsed = parsePath(path.empty() ? "/" : path); !parsed) return parsed;
+    if (path.size() != target.size()) parseQuery(target.substr(path.size() + 1));
+    return {};
+}
+
+Refusable<> RequestParser::takeOrigin(std::string_view& target) {
+    constexpr std::string_view separator = "://";
+    const std::string_view scheme = target.substr(0, target.find(separator));
+    const bool isHttp = isKeyword(scheme, "http") || isKeyword(scheme, "https");
+    if (!isHttp || scheme.size() == target.size()) return refused(400, "the target must be a path or an http URL");
+    target.remove_prefix(scheme.size() + separator.size());
+
+    const std::string_view host = target.substr(0, target.find_first_of("/?"));
+    if (host.empty() || host.starts_with(':') || !isHost(host)) return refused(400, "the target's host is malformed");
+    target.remove_prefix(host.size());
+
+    // The URL's host counts in place of the header, which HTTP/1.0 may leave out.
+    const auto header =
+        std::ranges::find_if(request_.headers_, [](const HttpField& each) { return isKeyword(each.name, "host"); });
+    if (header != request_.headers_.end()) {
+        header->value = host;
+    } else {
+        request_.headers_.push_back({"Host", host});
+    }
+    return {};
+}
+
+Refusable<> RequestParser::parsePath(std::string_view path) {
     // Split first, so that an escaped slash stays within its segment.
-    for (const auto part : std::views::split(mark != 0 ? target.substr(0, mark) : "/", '/') | std::views::drop(1)) {
+    while (!path.empty()) {
+        path.remove_prefix(1);
+        const std::string_view segment = path.substr(0, path.find('/'));
+        path.remove_prefix(segment.size());
         decoded_ += '/';
         const std::size_t start = decoded_.size();
-        if (!appendDecoded(decoded_, {part.begin(), part.end()}, '+'))
-            return {400, "the path has a malformed % escape"};
+        if (!appendDecoded(decoded_, segment, '+')) return refused(400, "the path has a malformed % escape");
         request_.segments_.push_back(std::string_view{decoded_}.substr(start));
     }
     request_.path_ = decoded_;
-    if (request_.path_.contains('\0')) return {400, "the path has a zero byte"};
-    if (mark != target.size()) parseQuery(target.substr(mark + 1));
+    if (request_.path_.contains('\0')) return refused(400, "the path has a zero byte");
     return {};
 }
 
@@ -216,13 +281,6 @@ void RequestParser::parseQuery(std::string_view query) {
         if (!pair.empty())
             request_.query_.push_back({decode(name), decode(pair.substr(std::min(name.size() + 1, pair.size())))});
     }
-}
-
-std::size_t RequestParser::feedBody(std::string_view bytes) {
-    const auto taken = bodyReader_.feed(bytes, request_.body_);
-    if (!taken) return refuse(taken.error()), 0;
-    if (bodyReader_.done()) state_ = State::Complete;
-    return *taken;
 }
 
 } // namespace pinwheel::detail

@@ -11,7 +11,13 @@ namespace pinwheel::detail {
 /// The inside of an HttpResponse. Its memory is reused from one response to the next.
 class ResponseWriter : Pinned {
 public:
-    enum class Stage : std::uint8_t { Head, Pieces, Done, Broken };
+    enum class Stage : std::uint8_t {
+        Head,   ///< Nothing has been written.
+        Pieces, ///< A body of unknown length is under way.
+        Done,
+        GivenUp, ///< The handler failed in the middle of the body. The stream is sound.
+        Broken,  ///< The stream failed.
+    };
     /// What the request and the server allow.
     struct Terms {
         bool isHead = false;
@@ -27,17 +33,24 @@ public:
     void finish();
     /// Whether the connection can take another request.
     [[nodiscard]] bool keepAlive() const noexcept { return terms_.keepAlive; }
-    /// Whether the body was cut short.
-    [[nodiscard]] bool broken() const noexcept { return stage_ == Stage::Broken; }
+    [[nodiscard]] Stage stage() const noexcept { return stage_; }
+    /// Whether a body has begun that only the close of the connection would end, and has not been completed.
+    [[nodiscard]] bool closeWouldFakeTheEnd() const noexcept { return endsWithClose_ && stage_ != Stage::Done; }
+    /// The memory that it keeps for the next response.
+    [[nodiscard]] std::size_t retainedBytes() const noexcept { return headers_.capacity() + head_.capacity(); }
 
 private:
     friend HttpResponse;
 
     void requireStage(Stage stage, const char* what) const;
-    [[nodiscard]] bool statusHasBody() const noexcept { return status_ != 204 && status_ != 304; }
+    [[nodiscard]] bool statusHasBody() const noexcept { return status_ != 204 && status_ != 205 && status_ != 304; }
+    [[nodiscard]] bool sendsBody() const noexcept { return statusHasBody() && !terms_.isHead; }
     /// With no length, the body is of unknown length.
     void composeHead(std::optional<std::size_t> length, std::string_view contentType);
+    void appendBodyHeaders(std::optional<std::size_t> length, std::string_view contentType);
+    void appendConnectionHeader();
     Result<void> put(std::initializer_list<std::string_view> pieces);
+    Result<void> putChunk(std::string_view data);
 
     HttpResponse response_{*this};
     HttpStream* stream_ = nullptr;
@@ -47,6 +60,8 @@ private:
     int status_ = 200;
     Stage stage_ = Stage::Head;
     bool hasContentType_ = false;
+    bool hasUpgrade_ = false;
+    bool endsWithClose_ = false;
     Affinity affinity_;
 };
 

@@ -1,46 +1,38 @@
 #pragma once
 
-// The character classes of RFC 9110, and percent-encoding.
+// The small grammars of RFC 9110, 9112 and 3986. Each function takes time in proportion to its text.
 
-#include <algorithm>
-#include <charconv>
 #include <string>
 #include <string_view>
 
 namespace pinwheel::detail {
 
-[[nodiscard]] constexpr bool isAlphanumericOr(std::string_view others, char c) noexcept {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || others.contains(c);
+inline constexpr std::string_view crlf = "\r\n";
+
+/// Whether `text` is `keyword` in any letter case. It is quicker than `equalsIgnoringCase` because it assumes more: the
+/// keyword has only small letters, digits, '-' and ':', and the text has no control character but a tab.
+[[nodiscard]] constexpr bool isKeyword(std::string_view text, std::string_view keyword) noexcept {
+    if (text.size() != keyword.size()) return false;
+    constexpr char caseBit = 0x20;
+    for (std::size_t i = 0; i < keyword.size(); ++i) {
+        if ((text[i] | caseBit) != keyword[i]) return false;
+    }
+    return true;
 }
 
-[[nodiscard]] constexpr bool isToken(std::string_view text) noexcept {
-    return !text.empty() && std::ranges::all_of(text, [](char c) { return isAlphanumericOr("-!#$%&'*+.^_`|~", c); });
-}
+[[nodiscard]] bool isToken(std::string_view text) noexcept;
+[[nodiscard]] bool isFieldValue(std::string_view text) noexcept;
+/// A name or an address, and perhaps a port. The name may be empty.
+[[nodiscard]] bool isHost(std::string_view text) noexcept;
+/// All that follows a chunk's size on its line. The text must be a field value.
+[[nodiscard]] bool areChunkExtensions(std::string_view text) noexcept;
 
-[[nodiscard]] constexpr bool isHost(std::string_view text) noexcept {
-    return std::ranges::all_of(text, [](char c) { return isAlphanumericOr(".:-[]_~%!$&'()*+,;=", c); });
-}
-
-[[nodiscard]] constexpr bool isFieldValue(std::string_view text) noexcept {
-    return std::ranges::all_of(text, [](unsigned char c) { return c == '\t' || (c >= ' ' && c != 0x7f); });
-}
+/// Removes the first element from a comma-separated list, and gives it without the blanks around it. Empty elements
+/// are skipped, so an empty result is the end of the list.
+[[nodiscard]] std::string_view takeListElement(std::string_view& list) noexcept;
 
 /// Appends `text` decoded, which is never longer, with `plus` for each '+'. False if it has a '%' that begins no
 /// escape, which is kept.
-inline bool appendDecoded(std::string& to, std::string_view text, char plus) {
-    bool clean = true;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        unsigned char byte = 0;
-        if (text[i] == '%' && text.size() - i > 2 &&
-            std::from_chars(&text[i + 1], &text[i + 1] + 2, byte, 16).ptr == &text[i + 1] + 2) {
-            to += static_cast<char>(byte);
-            i += 2;
-        } else {
-            clean &= text[i] != '%';
-            to += text[i] == '+' ? plus : text[i];
-        }
-    }
-    return clean;
-}
+bool appendDecoded(std::string& to, std::string_view text, char plus);
 
 } // namespace pinwheel::detail

@@ -42,10 +42,12 @@ public:
 
     /// What `{name}` in the route matched, decoded. Throws `std::out_of_range` if the route has no such parameter.
     [[nodiscard]] std::string_view param(std::string_view name) const;
-    /// The first value of that name in the query, decoded.
+    /// The first value of that name in the query, decoded. It searches from the start, so use `queryFields` to visit
+    /// them all.
     [[nodiscard]] std::optional<std::string_view> query(std::string_view name) const noexcept;
     [[nodiscard]] std::span<const HttpField> queryFields() const noexcept { return query_; }
-    /// The first header of that name, in any letter case.
+    /// The first header of that name, in any letter case. It searches from the start, so use `headers` to visit them
+    /// all.
     [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const noexcept;
     [[nodiscard]] std::span<const HttpField> headers() const noexcept { return headers_; }
 
@@ -63,7 +65,7 @@ private:
     std::vector<HttpField> params_;
     std::vector<HttpField> query_;
     std::vector<HttpField> headers_;
-    std::string body_;
+    std::string_view body_ = "";
     int fd_ = -1;
     bool isHttp11_ = true;
 };

@@ -11,7 +11,7 @@ class ResponseWriter;
 }
 
 /// The answer to one request: set the status and headers, then `send` a whole body or `write` it in pieces. A handler
-/// that does neither sends an empty one.
+/// that does neither sends an empty one, or for HEAD says nothing of the length.
 ///
 /// The server adds `Date` and the framing, and leaves out the body for HEAD. What is sent goes out on `flush`, or when
 /// the connection next waits for input. An error means that the client has gone, or that no body is wanted. A call that

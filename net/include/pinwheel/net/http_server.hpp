@@ -4,12 +4,14 @@
 #include <pinwheel/net/tcp_server.hpp>
 #include <pinwheel/net/tls_context.hpp>
 
+#include <cstdint>
+
 namespace pinwheel {
 
 /// A plain value. `Duration::max()` turns a timeout off.
 struct HttpOptions {
     /// The request line and headers together, at least 256. More gives 431, or 414 if the request line alone is too
-    /// long.
+    /// long. It also bounds the blank lines before a request, chunk extensions, and trailers.
     std::size_t maxHeaderBytes = std::size_t{64} * 1024;
     /// After chunks are decoded. More gives 413.
     std::size_t maxBodyBytes = std::size_t{8} * 1024 * 1024;
@@ -24,6 +26,9 @@ struct HttpOptions {
     /// Serves HTTPS.
     std::optional<TlsContext> tls = {};
     ServerOptions server = {};
+    /// The request bodies that each shard holds at one time, from their arrival until their handlers return. A request
+    /// that would pass it gets 503.
+    std::size_t maxBufferedBodyBytes = SIZE_MAX;
 };
 
 /// A TcpServer that speaks HTTP/1.1 and 1.0, so that you write only the routes. A drain finishes the requests that
