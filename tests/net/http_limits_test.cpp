@@ -1,0 +1,279 @@
+// What a client can make large or long.
+
+#include "http_fixture.hpp"
+
+#include "../../net/src/http/arrival_limit.hpp"
+#include "../../net/src/http/exchange_pool.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
+
+namespace pinwheel::test {
+namespace {
+
+std::string timesOver(std::string_view text, std::size_t count) {
+    std::string all;
+    for (std::size_t i = 0; i < count; ++i) all += text;
+    return all;
+}
+
+std::string headOfPost(const std::string& target, std::size_t length, const std::string& headers = "") {
+    return "POST " + target + " HTTP/1.1\r\nHost: h\r\n" + headers + "Content-Length: " + std::to_string(length) +
+           "\r\n\r\n";
+}
+
+struct HttpLimits : Http {
+    HttpLimits() { shards = 1; }
+
+    /// Asks before it sends anything.
+    [[nodiscard]] bool hasRoomFor(std::size_t length) const {
+        TcpStream client = send(headOfPost("/echo", length, "Expect: 100-continue\r\n"));
+        const std::string status = readUpTo(client, 12);
+        EXPECT_THAT(status, testing::AnyOf("HTTP/1.1 100", "HTTP/1.1 503"));
+        return status.ends_with("100");
+    }
+    void waitForRoom(std::size_t exactly) const {
+        waitUntil([&] { return hasRoomFor(exactly) && !hasRoomFor(exactly + 1); });
+    }
+};
+
+TEST_F(HttpLimits, BodiesShareOneTotal) {
+    serve(
+        [&] {
+            TcpStream announcer = send(headOfPost("/echo", 1000));
+            TcpStream holder = send(headOfPost("/echo", 601) + std::string(600, 'x'));
+            waitForRoom(400);
+            EXPECT_THAT(ask(headOfPost("/echo", 400) + std::string(400, 'x')), StartsWith("HTTP/1.1 200"));
+            EXPECT_THAT(ask(headOfPost("/echo", 401) + std::string(401, 'x') + rootRequest),
+                        testing::AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("close"), Not(HasSubstr("root"))));
+            EXPECT_THAT(ask(chunkedHead + timesOver("1\r\nx\r\n", 401) + "0\r\n\r\n"), StartsWith("HTTP/1.1 503"));
+            EXPECT_THAT(ask(headOfPost("/echo", 9'000'000)), StartsWith("HTTP/1.1 413"));
+            EXPECT_EQ(get("/"), rootResponse);
+
+            EXPECT_TRUE(announcer.writeAll(std::string(401, 'x')));
+            EXPECT_EQ(readUpTo(announcer, 12), "HTTP/1.1 503");
+            EXPECT_TRUE(holder.writeAll("x"));
+            EXPECT_EQ(readUpTo(holder, 12), "HTTP/1.1 200");
+            EXPECT_TRUE(hasRoomFor(1000)); // though both are still connected
+        },
+        {.maxBufferedBodyBytes = 1000});
+}
+
+TEST_F(HttpLimits, ABodyCountsUntilItsRequestEndsInAnyWay) {
+    FiberHandle handler;
+    routes.post("/hold", [&](Request, HttpResponse&) {
+        handler = currentFiber();
+        waitForEver();
+    });
+    routes.post("/throw", [](Request, HttpResponse&) { throw std::runtime_error{"no"}; });
+    serve(
+        [&] {
+            const std::string part = chunkedHead + "5\r\n12345\r\n";
+            TcpStream client = send(part);
+            waitForRoom(5);
+            client.close();
+            waitForRoom(10);
+
+            client = send(headOfPost("/hold", 3) + "123");
+            waitForRoom(7);
+            handler.cancel();
+            waitForRoom(10);
+
+            EXPECT_THAT(ask(part + "bad\n"), StartsWith("HTTP/1.1 400"));
+            EXPECT_THAT(ask(headOfPost("/throw", 3) + "123"), StartsWith("HTTP/1.1 500"));
+            EXPECT_TRUE(hasRoomFor(10));
+        },
+        {.maxBufferedBodyBytes = 10});
+}
+
+TEST_F(HttpLimits, EachShardHasItsOwnTotal) {
+    shards = 2;
+    std::atomic<int> held = 0;
+    routes.post("/hold", [&](Request, HttpResponse&) {
+        ++held;
+        waitUntil([&] { return held == 2; });
+    });
+    serve(
+        [&] {
+            TcpStream first = send(headOfPost("/hold", 3) + "123");
+            TcpStream second = send(headOfPost("/hold", 3) + "123");
+            EXPECT_EQ(readUpTo(second, 12), "HTTP/1.1 200");
+            EXPECT_EQ(readUpTo(first, 12), "HTTP/1.1 200");
+        },
+        {.server = {.balancing = Balancing::RoundRobin}, .maxBufferedBodyBytes = 3});
+}
+
+/// Of the whole pages in a range, which need not be mapped any more.
+std::size_t residentPagesIn(std::uintptr_t start, std::size_t size) {
+    const auto pageSize = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    std::size_t count = 0;
+    for (std::uintptr_t page = start / pageSize + 1; page < (start + size) / pageSize; ++page) {
+        unsigned char state = 0;
+        if (mincore(reinterpret_cast<void*>(page * pageSize), pageSize, &state) == 0) count += state & 1U;
+    }
+    return count;
+}
+
+TEST(HttpMemory, ALargeBodysPagesGoBackToTheKernel) {
+    if (sanitized || emulated()) GTEST_SKIP() << "the memory is not the allocator's own";
+    const std::string large(3'000'000, 'x');
+    detail::BodyBudget budget{.limit = SIZE_MAX};
+    detail::BodyBuffer body{budget};
+    for (int round = 0; round < 3; ++round) { // glibc unmaps the first by itself
+        ASSERT_TRUE(body.append(large, 0));
+        const auto start = reinterpret_cast<std::uintptr_t>(body.view().data());
+        EXPECT_GT(residentPagesIn(start, large.size()), 0U);
+        body.clear();
+        EXPECT_EQ(residentPagesIn(start, large.size()), 0U);
+    }
+}
+
+TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
+    inFiber([] {
+        detail::ExchangePool pool{{}};
+        const auto bytesKeptAfter = [&](const std::string& request) {
+            std::unique_ptr<detail::Exchange> exchange = pool.take();
+            EXPECT_EQ(exchange->parser.feed(request), request.size());
+            pool.giveBack(std::move(exchange));
+            return pool.take()->parser.retainedBytes();
+        };
+        const std::size_t bytesWhenNew = pool.take()->parser.retainedBytes();
+        EXPECT_GT(bytesKeptAfter(rootRequest), bytesWhenNew);
+        EXPECT_EQ(bytesKeptAfter("GET /?" + timesOver("a&", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
+        EXPECT_EQ(bytesKeptAfter("GET /" + timesOver("/", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
+        EXPECT_EQ(bytesKeptAfter("GET / HTTP/1.0\r\n" + timesOver("a:\r\n", 10'000) + "\r\n"), bytesWhenNew);
+    });
+}
+
+/// Exits with 0 if a body that there is no memory for gets 503, and leaves nothing counted.
+[[noreturn]] void receiveABodyBeyondTheAddressSpace() {
+    const std::string piece(1 << 20, 'x');
+    detail::BodyBudget budget{.limit = SIZE_MAX};
+    detail::RequestParser parser{{.maxHeaderBytes = 1000, .maxBodyBytes = SIZE_MAX}, budget};
+    (void)parser.feed(headOfPost("/", 1000 * piece.size()));
+
+    rlim_t pages = 0;
+    std::ifstream{"/proc/self/statm"} >> pages;
+    const rlim_t bytes = pages * static_cast<rlim_t>(sysconf(_SC_PAGESIZE)) + 10 * piece.size();
+    const rlimit limit{bytes, bytes};
+    setrlimit(RLIMIT_AS, &limit);
+    while (parser.state() == detail::RequestParser::State::Body) (void)parser.feed(piece);
+    _exit(parser.refusal().status == 503 && budget.used == 0 ? 0 : 1);
+}
+
+TEST(HttpMemory, ABodyThatCannotBeAllocatedGives503) {
+    if (sanitized || emulated()) GTEST_SKIP() << "the memory is not the allocator's own";
+    EXPECT_EXIT(receiveABodyBeyondTheAddressSpace(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(HttpLimits, BlankLinesBeforeEachRequestAreBounded) {
+    const std::string most = timesOver("\r\n", 150);
+    serve(
+        [&] {
+            EXPECT_EQ(ask(most + rootRequest + most + rootRequest), rootResponse + rootResponse);
+            EXPECT_THAT(ask(most + "\r\n" + rootRequest), StartsWith("HTTP/1.1 400"));
+            TcpStream client = send(most);
+            sleepFor(5ms); // so that the server is idle in between
+            EXPECT_TRUE(client.writeAll("\r\n"));
+            EXPECT_THAT(answers(std::move(client)), HasSubstr("blank lines"));
+        },
+        {.maxHeaderBytes = 300});
+}
+
+TEST_F(HttpLimits, TheIdleTimeCountsFromTheLastResponse) {
+    ManualClock clock;
+    RuntimeOptions options = unpinned(1);
+    options.reactor.clock = &clock;
+    Runtime{options}.run([&] {
+        const HttpServer timed{loopback(), routes, {.idleTimeout = 60s}};
+        BufferedStream client{TcpStream::connect(timed.localAddress()).value()};
+        for (int i = 0; i < 5; ++i) {
+            ASSERT_TRUE(client.writeAll(rootRequest + "\r\n") && client.readUntil("root", 1000)) << i;
+            clock.advance(40s);
+            settle();
+        }
+        EXPECT_TRUE(client.writeAll("\r\n") && client.flush());
+        settle();
+        clock.advance(21s);
+        EXPECT_EQ(client.fill().value_or(0), 0U);
+    });
+}
+
+TEST_F(HttpLimits, ChunkFramingIsBoundedByTheBody) {
+    const std::string extension = ";" + std::string(100, 'e') + "\r\n";
+    const auto statusFor = [&](const std::string& chunks) { return ask(chunkedHead + chunks + "\r\n").substr(9, 3); };
+    serve(
+        [&] {
+            EXPECT_EQ(statusFor(timesOver("1;short=one\r\nx\r\n", 10'000) + "0\r\n"), "200");
+            EXPECT_EQ(statusFor(timesOver("80" + extension + std::string(0x80, 'x') + "\r\n", 100) + "0\r\n"), "200");
+            EXPECT_EQ(statusFor(timesOver("1" + extension + "x\r\n", 100) + "0\r\n"), "431");
+            EXPECT_EQ(statusFor(timesOver(std::string(100, '0') + "1\r\nx\r\n", 100) + "0\r\n"), "431");
+            EXPECT_EQ(statusFor("0" + extension + timesOver("a:\r\n", 74)), "200");
+            EXPECT_EQ(statusFor("0\r\n" + timesOver("a:\r\n", 75)), "431");
+        },
+        {.maxHeaderBytes = 300});
+}
+
+TEST(HttpScanning, NoByteOfAnIncompleteLineIsSearchedTwice) {
+    // A line feed is put among the bytes that have been offered already. Only a second search could find it.
+    for (const std::string& start : {postHead + "A: ", chunkedHead + "1;", chunkedHead + "0\r\nA: "}) {
+        detail::BodyBudget budget{.limit = SIZE_MAX};
+        detail::RequestParser parser{{.maxHeaderBytes = 1000, .maxBodyBytes = 1000}, budget};
+        std::string bytes = start + "xxxx";
+        bytes.erase(0, parser.feed(bytes));
+        bytes[bytes.size() - 2] = '\n';
+        EXPECT_EQ(parser.feed(bytes + "x"), 0U);
+        EXPECT_NE(parser.state(), detail::RequestParser::State::Refused) << start;
+    }
+}
+
+TEST(HttpArrivalLimit, AllowsWhatArrivedInTimeAndLittleMore) {
+    ManualClock clock;
+    inFiber(
+        [&] {
+            auto [client, server] = connectedPair();
+            detail::ArrivalLimit limit{1s, server.fd()};
+            limit.noteRead(100'000'000);
+            EXPECT_TRUE(limit.allowsAnotherRead());
+
+            ASSERT_TRUE(client.writeAll(std::string(1000, 'x')) && server.awaitRequest());
+            clock.advance(2s);
+            EXPECT_TRUE(limit.allowsAnotherRead());
+            limit.noteRead(64 * 1024 + 999);
+            EXPECT_TRUE(limit.allowsAnotherRead());
+            limit.noteRead(1);
+            EXPECT_FALSE(limit.allowsAnotherRead());
+        },
+        {.clock = &clock});
+}
+
+TEST_F(HttpLimits, OthersRunBetweenSlowRequestsAndSlowPieces) {
+    int turns = 0;
+    std::vector<int> turnsSeen;
+    const auto work = [&] {
+        turnsSeen.push_back(turns);
+        computeFor(2 * Config{}.idlerInterval);
+    };
+    routes.get("/slow", [&](Request, HttpResponse&) { work(); });
+    routes.get("/slow-pieces", [&](Request, HttpResponse& response) {
+        for (int i = 0; i < 10; ++i) {
+            work();
+            EXPECT_TRUE(response.write("x"));
+        }
+    });
+    serve([&] {
+        const Fiber<void> other = spawn([&] {
+            for (;; yield()) ++turns;
+        });
+        EXPECT_THAT(ask(timesOver("GET /slow HTTP/1.1\r\nHost: h\r\n\r\n", 10)), StartsWith("HTTP/1.1 200"));
+        EXPECT_THAT(get("/slow-pieces"), StartsWith("HTTP/1.1 200"));
+    });
+    EXPECT_EQ(turnsSeen.size(), 20U);
+    EXPECT_EQ(std::ranges::adjacent_find(turnsSeen), turnsSeen.end()) << testing::PrintToString(turnsSeen);
+}
+
+} // namespace
+} // namespace pinwheel::test
