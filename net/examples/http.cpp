@@ -8,6 +8,8 @@ using namespace pinwheel;
 
 namespace {
 
+constexpr std::size_t bodyBytesPerShard = std::size_t{256} * 1024 * 1024;
+
 void burn(const HttpRequest& request, HttpResponse& response) {
     const std::string_view text = request.query("us").value_or("");
     unsigned microseconds = 0;
@@ -57,7 +59,9 @@ int main(int argc, char** argv) {
                        [&](const std::string& path) { tls.key = path; });
     };
     const auto serve = [&](const program::ServerSetup& setup) {
-        const HttpServer server{setup.address, routes(), {.tls = tls.load(), .server = setup.options}};
+        const HttpOptions options{
+            .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard};
+        const HttpServer server{setup.address, routes(), options};
         setup.serveUntilSignalled(server);
     };
     return program::runServer(argc, argv,

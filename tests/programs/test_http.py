@@ -1,3 +1,4 @@
+import contextlib
 import http.client
 import os
 import random
@@ -8,7 +9,7 @@ import threading
 import time
 import unittest
 
-from support import ProgramTest, receive, run, tool
+from support import ProgramTest, fetch, receive, run, tool, until
 
 GET = b"GET / HTTP/1.1\r\nHost: h\r\n\r\n"
 
@@ -88,6 +89,24 @@ class Http(ProgramTest):
             slow.sendall(b"cd")
             self.assertRegex(receive(slow), b"(?s)^HTTP/1.1 200.*Connection: close\r\n\r\nabcd$")
         self.assertEqual((server.process.wait(60), len(endings)), (0, 8))
+
+    def test_it_holds_256_mib_of_bodies_on_a_shard(self):
+        server = self.start("pinwheel-http", shards=1)
+        size = 8 << 20
+        head = b"POST /echo HTTP/1.1\r\nHost: h\r\nContent-Length: %d\r\n" % size
+
+        def answer_to_one_more():
+            with server.connect() as client:
+                client.sendall(head + b"Expect: 100-continue\r\n\r\n")
+                return receive(client, 12)
+
+        with contextlib.ExitStack() as uploads:
+            for _ in range(32):
+                self.assertEqual(answer_to_one_more(), b"HTTP/1.1 100")
+                uploads.enter_context(server.connect()).sendall(head + b"\r\n" + bytes(size - 1))
+            until(lambda: answer_to_one_more() == b"HTTP/1.1 503")
+            self.assertEqual(fetch(server.address, "/")[1], "Hello, World!")
+        until(lambda: answer_to_one_more() == b"HTTP/1.1 100")
 
     def test_at_the_descriptor_limit_it_neither_spins_nor_stays_deaf(self):
         server = self.start("pinwheel-http", stderr=subprocess.PIPE)
