@@ -175,9 +175,9 @@ TEST(Herds, AValueThatNobodyTakesReachesEveryWatcher) {
 }
 
 TEST(Herds, APermitPassesTasksThatWantMoreAndThenLetsThemSleep) {
-    inSimulatedTime([] {
-        Semaphore permits{0};
-        int taken = 0;
+    Semaphore permits{0};
+    int taken = 0;
+    inSimulatedTime([&] {
         for (int i = 0; i < 10; ++i) schedule(Taker{[&] { return permits.tryAcquire(3); }, taken});
         schedule(Taker{[&] { return permits.tryAcquire(1); }, taken});
         settle();

@@ -1,7 +1,5 @@
 #include "connection.hpp"
 
-#include <pinwheel/core/this_fiber.hpp>
-
 namespace pinwheel::detail {
 namespace {
 
@@ -116,18 +114,7 @@ bool HttpConnection::receiveMore(RequestParser& parser, ArrivalLimit& limit) {
     return true;
 }
 
-void HttpConnection::parseBuffered(RequestParser& parser) {
-    yieldIfOverdue();
-    stream_.consume(parser.feed(stream_.buffered()));
-}
-
-/// A client that always has more ready never makes this fiber wait, and one read or one request can take long. A fiber
-/// that has been switched out since its last look has let others run already.
-void HttpConnection::yieldIfOverdue() {
-    const auto& switches = thisScheduler->vitals().switches;
-    if (switches.get() == switchesSeen_) maybeYield();
-    switchesSeen_ = switches.get();
-}
+void HttpConnection::parseBuffered(RequestParser& parser) { stream_.consume(parser.feed(stream_.buffered())); }
 
 HttpConnection::Next HttpConnection::respond(Exchange& exchange) {
     auto& [parser, writer] = exchange;

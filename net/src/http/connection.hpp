@@ -36,7 +36,6 @@ private:
     /// Reads and parses, or refuses the request as late. False if the client has gone.
     [[nodiscard]] bool receiveMore(RequestParser& parser, ArrivalLimit& limit);
     void parseBuffered(RequestParser& parser);
-    void yieldIfOverdue();
 
     [[nodiscard]] Next respond(Exchange& exchange);
     void dispatch(HttpRequest& request, ResponseWriter& writer) const;
@@ -47,7 +46,6 @@ private:
     /// Both count from the last response, so blank lines do not keep a connection open.
     std::optional<Deadline> idleUntil_;
     std::size_t blankBytes_ = 0;
-    std::uint64_t switchesSeen_ = 0; ///< The reactor's count, at the last `yieldIfOverdue`.
 };
 
 } // namespace pinwheel::detail

@@ -2,8 +2,8 @@
 
 #include "syntax.hpp"
 
+#include <pinwheel/core/detail/fairness.hpp>
 #include <pinwheel/core/detail/text.hpp>
-#include <pinwheel/core/this_fiber.hpp>
 
 #include <boost/beast/http/status.hpp>
 #include <fmt/chrono.h>
@@ -197,10 +197,9 @@ Result<void> HttpResponse::write(std::string_view piece) {
     // Nothing would ever tell an endless writer that a HEAD's client has gone, so it is told at once.
     if (!writer_.sendsBody()) return failure(Error::Closed);
     const bool isChunk = writer_.terms_.isHttp11 && !piece.empty();
-    const Result<void> written = isChunk ? writer_.putChunk(piece) : writer_.put({piece});
     // A client that reads as fast as the handler writes never makes it wait.
-    if (written) maybeYield();
-    return written;
+    const detail::OrderedOperation operation{"HttpResponse::write", detail::Cost::SystemCall};
+    return isChunk ? writer_.putChunk(piece) : writer_.put({piece});
 }
 
 Result<void> HttpResponse::flush() {
