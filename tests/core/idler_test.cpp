@@ -19,6 +19,8 @@ protected:
                      .cycleCounter = {[]() noexcept { return cycles; }, 1'000'000'000},
                      .clock = &clock}};
 
+    void SetUp() override { cycles = 0; }
+
     void pass(Duration time) {
         clock.advance(time);
         cycles += static_cast<Cycles>(time.count());
