@@ -6,12 +6,17 @@ include(GoogleTest)
 
 # Most faults of a runtime are hangs, so every test has a time limit.
 set(PINWHEEL_TEST_SECONDS 300 CACHE STRING "The time limit of each test")
+set(PINWHEEL_TEST_OPTIMIZATION -O0 CACHE STRING "How the unit tests are optimised; -O0 builds quickest")
+
+# ctest reads this file first, so every test finds the peers that cmake/install-dependencies has unpacked.
+file(CONFIGURE OUTPUT peers.cmake CONTENT [[set(ENV{PATH} "$ENV{PATH}:@PROJECT_SOURCE_DIR@/build-peers/bin")]] @ONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/peers.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(pinwheel_test_support STATIC ${sources})
 target_include_directories(pinwheel_test_support PUBLIC .)
 target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock rapidcheck)
-target_compile_options(pinwheel_test_support PUBLIC -O0) # for a quick build; the library stays optimised
+target_compile_options(pinwheel_test_support PUBLIC ${PINWHEEL_TEST_OPTIMIZATION}) # the library keeps its own level
 pinwheel_compile_strictly(pinwheel_test_support)
 
 set(alone "*LeastBusy*:*Steal*") # to these, a test on the same core is load
@@ -53,7 +58,8 @@ if(PINWHEEL_BUILD_PROGRAMS)
         cmake_path(GET script STEM name)
         string(REPLACE "test_" "programs." name ${name})
         add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
-        set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} 
+        set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS}
             ENVIRONMENT "PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>;PINWHEEL_TLS=$<BOOL:${PINWHEEL_TLS}>")
     endforeach()
+    set_tests_properties(programs.browser PROPERTIES SKIP_RETURN_CODE 77)
 endif()

@@ -1,7 +1,6 @@
-"""The page in a real browser, and `pinwheel top` in a real terminal."""
+"""`pinwheel top` in a real terminal, and the reports of `pinwheel idle`."""
 
 import csv
-import html
 import json
 import os
 import re
@@ -12,34 +11,6 @@ import unittest
 from support import BIN, ProgramTest, receive, run, tool, until
 
 NAME = '</script>"\\'
-
-
-def rendered(url):
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-        offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        flags = ["--headless", *quiet.split(), *offline, *as_root, f"--user-data-dir={profile}"]
-        page = tool("chromium", *flags, "--virtual-time-budget=2500", "--dump-dom", url)
-    return page[: page.index("<template>")]
-
-
-class Page(ProgramTest):
-    def test_live_page_draws_each_shard_and_keeps_names_as_text(self):
-        page = rendered(f"http://{self.start('awkward', '--admin', ':0').admin}/#fibers")
-        self.assertIn("live, over the last minute", page)
-        self.assertEqual(len(re.findall(r'<path class="busy" d="M', page)), 3)
-        self.assertIn(f"<td>{html.escape(NAME, quote=False)}</td><td>waiting</td>", page)
-        self.assertIn("&lt;img src=x&gt;", page)
-
-    def test_recorded_page_of_128_shards(self):
-        with tempfile.TemporaryDirectory() as folder:
-            flags = "--workload none --shards 128 --no-pin --duration 100ms --html".split()
-            self.assertEqual(run("pinwheel", "idle", *flags, folder + "/run.html").returncode, 0)
-            page = rendered(f"file://{folder}/run.html")
-            self.assert_refused(run("pinwheel", "idle", "--html", folder + "/no/run.html"), 1, "/no/run.html")
-        self.assertIn("Workload none on 128 unpinned shards", page)
-        self.assertEqual(len(re.findall(r'<path class="busy" d="M', page)), 129)
 
 
 class Top(ProgramTest):
@@ -95,6 +66,10 @@ class Reports(ProgramTest):
         rows = self.rows()
         self.assertEqual([(row["shard"], row["cpu"]) for row in rows], [("0", ""), ("1", ""), ("total", "")])
         self.assertAlmostEqual(float(rows[0]["busy"]) + float(rows[0]["idle"]), 1)
+
+    def test_a_page_that_cannot_be_written_is_named(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.assert_refused(run("pinwheel", "idle", "--html", folder + "/no/run.html"), 1, "/no/run.html")
 
     def test_sweep_steps_through_loads_with_and_without_spinning(self):
         rows = self.rows("--sweep")
