@@ -3,12 +3,15 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pinwheel)
 
-configure_package_config_file(cmake/pinwheel-config.cmake.in pinwheel-config.cmake INSTALL_DESTINATION ${package_dir})
+get_property(components GLOBAL PROPERTY PINWHEEL_LAYERS)
+list(JOIN components ", " components_text)
+configure_file(cmake/pinwheel-config.cmake.in pinwheel-config.cmake @ONLY)
+configure_file(cmake/pinwheel-checks.cmake.in pinwheel-checks.cmake @ONLY)
 write_basic_package_version_file(pinwheel-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT pinwheel NAMESPACE pinwheel:: FILE pinwheel-targets.cmake DESTINATION ${package_dir})
 install(FILES
     ${PROJECT_BINARY_DIR}/pinwheel-config.cmake ${PROJECT_BINARY_DIR}/pinwheel-config-version.cmake
-    cmake/FindHwloc.cmake
+    ${PROJECT_BINARY_DIR}/pinwheel-checks.cmake cmake/PinwheelRequirements.cmake cmake/standard_library.cpp
     DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pc_to_libraries ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -20,7 +23,7 @@ else()
     set(pc_requires "Requires")
 endif()
 if(PINWHEEL_TLS)
-    set(pc_tls_requires openssl)
+    set(pc_tls_requires "openssl >= 3")
     set(pc_tls_flags -DPINWHEEL_TLS)
 endif()
 configure_file(cmake/pinwheel.pc.in pinwheel.pc @ONLY)

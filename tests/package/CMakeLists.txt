@@ -2,6 +2,12 @@
 cmake_minimum_required(VERSION 3.22)
 project(server CXX)
 
+# Its own find modules are of no use to Pinwheel.
+foreach(name Boost fmt Hwloc nlohmann_json OpenSSL Threads)
+    file(WRITE ${PROJECT_BINARY_DIR}/modules/Find${name}.cmake "message(FATAL_ERROR \"the user's Find${name} ran\")")
+endforeach()
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_BINARY_DIR}/modules)
+
 if(PINWHEEL_URL)
     include(FetchContent)
     FetchContent_Declare(pinwheel GIT_REPOSITORY ${PINWHEEL_URL} GIT_TAG ${PINWHEEL_COMMIT})

@@ -1,0 +1,33 @@
+# Checks the toolchain, and finds the libraries that the layers share.
+
+include(${CMAKE_CURRENT_LIST_DIR}/PinwheelRequirements.cmake)
+
+set(problem "")
+pinwheel_check_toolchain(problem)
+if(problem)
+    message(FATAL_ERROR "${problem}")
+endif()
+
+pinwheel_find_hwloc(problem)
+if(problem)
+    message(FATAL_ERROR "${problem}")
+endif()
+if(NOT TARGET Hwloc::hwloc) # the name that shard/CMakeLists.txt uses
+    add_library(Hwloc::hwloc ALIAS pinwheel::hwloc)
+endif()
+
+# A program can have only one fmt::fmt, so a parent project's is the one to use.
+set(oldest_fmt 9)
+if(NOT TARGET fmt::fmt)
+    find_package(fmt ${oldest_fmt} CONFIG REQUIRED)
+endif()
+pinwheel_get_fmt_major(PINWHEEL_FMT_MAJOR)
+if(PINWHEEL_FMT_MAJOR AND PINWHEEL_FMT_MAJOR LESS oldest_fmt)
+    message(FATAL_ERROR "Pinwheel needs {fmt} ${oldest_fmt} or later, but fmt::fmt is {fmt} ${PINWHEEL_FMT_MAJOR}.")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+    find_package(nlohmann_json 3 CONFIG REQUIRED)
+endif()
