@@ -31,7 +31,8 @@ foreach(layer core shard net kernel)
         DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
-if(NOT sanitizer AND NOT CMAKE_CROSSCOMPILING) # they are the same in every build
+# The models are the same in every build, so only the plain one checks them.
+if(NOT sanitizer AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     add_test(NAME models COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/models/test_models.py)
     set_tests_properties(models PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
 endif()
