@@ -1,0 +1,81 @@
+#pragma once
+
+// Freeing memory can take long: the kernel needs tens of milliseconds to take back a gigabyte, and `free` decides by
+// itself when to hand over all that has piled up. So whatever a client can make large or numerous lives in Blocks, and
+// their pages go back a few at a time.
+
+#include <pinwheel/core.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace kv {
+
+/// Owns uninitialised bytes. Destroying one is quick whatever its size, on a thread that has a BlockCache. No call
+/// waits; any thread.
+class Block {
+public:
+    Block() = default;
+    /// Rounds up to a power of two. Throws `std::bad_alloc`.
+    explicit Block(std::size_t leastBytes);
+    Block(Block&& other) noexcept : bytes_{std::exchange(other.bytes_, {})} {}
+    Block& operator=(Block other) noexcept {
+        std::swap(bytes_, other.bytes_);
+        return *this;
+    }
+    ~Block();
+
+    [[nodiscard]] char* data() const noexcept { return bytes_.data(); }
+    [[nodiscard]] std::size_t size() const noexcept { return bytes_.size(); }
+
+private:
+    std::span<char> bytes_;
+};
+
+/// Copies `bytes` to the start of a new Block. Waits if they are more than `pieceBytes`; fibers only.
+[[nodiscard]] Block copyToBlock(std::string_view bytes, std::size_t leastBytes = 0);
+
+/// Keeps the large Blocks that are destroyed on its thread for reuse, and frees in the background what stays unused. A
+/// thread has at most one. No call waits; its reactor's thread only.
+class BlockCache {
+public:
+    /// So much is kept for good, and a shard that stays below it sets no timer.
+    static constexpr std::size_t reserveBytes = std::size_t{4} << 20U;
+
+    BlockCache() noexcept;
+    BlockCache(const BlockCache&) = delete;
+    BlockCache& operator=(const BlockCache&) = delete;
+    ~BlockCache();
+
+    /// What it has yet to free or to hand out.
+    [[nodiscard]] std::size_t bytes() const noexcept { return bytes_ + unreleased_.size(); }
+
+private:
+    friend Block;
+
+    /// Lies at the start of a spare block.
+    struct Spare {
+        Spare* next;
+    };
+
+    /// Null if it has none of that size.
+    [[nodiscard]] char* take(std::size_t size) noexcept;
+    void put(std::span<char> block) noexcept;
+    [[nodiscard]] std::span<char> takeLargest() noexcept;
+    /// Starts a period at whose end the bytes that nobody has needed are freed.
+    void watchSurplus() noexcept;
+    void releaseSurplus() noexcept;
+    void releasePiece() noexcept;
+
+    std::array<Spare*, 64> spares_{}; ///< By the logarithm of their size.
+    std::size_t bytes_ = 0;           ///< In `spares_`.
+    std::size_t unusedBytes_ = 0;     ///< The least that `bytes_` has been since `watchSurplus`.
+    std::span<char> unreleased_;      ///< The front of the block that is being freed, which still has its pages.
+    pinwheel::Alarm releaser_{[this] { releaseSurplus(); }};
+};
+
+} // namespace kv

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <pinwheel/core.hpp>
+
+#include <cstddef>
+
+namespace kv {
+
+/// The most that is copied, read or written with no chance for other fibers to run.
+inline constexpr std::size_t pieceBytes = std::size_t{512} << 10U;
+
+/// Shares the shard during a loop whose length a client chooses. Time decides when it yields: counting only spares
+/// most rounds of the loop a reading of the clock.
+class Pacer {
+public:
+    /// Call it once a round, with the bytes that the round has handled. May wait; fibers only.
+    void step(std::size_t bytes = 0) {
+        work_ += workPerStep + bytes;
+        if (work_ < workPerCheck) return;
+        work_ = 0;
+        pinwheel::maybeYield();
+    }
+
+private:
+    static constexpr std::size_t workPerStep = 256;
+    static constexpr std::size_t workPerCheck = 32 * workPerStep;
+
+    std::size_t work_ = 0;
+};
+
+/// How long work in the background goes on before clients get their turn.
+inline constexpr std::chrono::microseconds backgroundSlice{200};
+
+} // namespace kv
