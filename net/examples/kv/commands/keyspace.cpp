@@ -1,0 +1,31 @@
+#include "keyspace.hpp"
+
+#include "commands.hpp"
+
+namespace kv::plans {
+
+void mget(Client& client, Words words) {
+    client.reply().array(words.size() - 1);
+    for (std::size_t i = 1; i < words.size(); ++i) client.pipeline.addForKey(operations::get, words.subspan(i, 1));
+}
+
+void mset(Client& client, Words words) {
+    if (words.size() % 2 == 0) return replyWrongArity(client.reply(), "mset");
+    for (std::size_t i = 1; i < words.size(); i += 2)
+        client.pipeline.addForKey(operations::setQuietly, words.subspan(i, 2));
+    client.reply().ok();
+}
+
+void dbsize(Client& client, Words) {
+    client.pipeline.addForAll(operations::countAll);
+    client.pipeline.addTotal();
+}
+
+void flushall(Client& client, Words words) {
+    const bool hasMode = words.size() == 2 && (is(words[1], "sync") || is(words[1], "async"));
+    if (words.size() != 1 && !hasMode) return client.reply().error(syntaxError);
+    client.pipeline.addForAll(operations::eraseAll);
+    client.reply().ok();
+}
+
+} // namespace kv::plans
