@@ -11,5 +11,15 @@ set_source_files_properties(program/command_line.cpp PROPERTIES SKIP_UNITY_BUILD
 
 pinwheel_add_program(pinwheel-echo echo.cpp)
 pinwheel_add_program(pinwheel-http http.cpp)
-file(GLOB sources CONFIGURE_DEPENDS kv/*.cpp)
-pinwheel_add_program(pinwheel-kv ${sources})
+
+# All of pinwheel-kv but its main, so that tests can link it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS kv/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(pinwheel_kv STATIC ${sources})
+set_target_properties(pinwheel_kv PROPERTIES UNITY_BUILD_BATCH_SIZE 0) # one unit, so that a command's path is inlined
+target_include_directories(pinwheel_kv PUBLIC .)
+target_link_libraries(pinwheel_kv PUBLIC pinwheel::net PRIVATE fmt::fmt)
+pinwheel_compile_strictly(pinwheel_kv)
+
+pinwheel_add_program(pinwheel-kv kv/main.cpp)
+target_link_libraries(pinwheel-kv PRIVATE pinwheel_kv)

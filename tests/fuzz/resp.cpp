@@ -4,6 +4,8 @@
 
 #include <kv/resp.hpp>
 
+#include <vector>
+
 namespace {
 
 std::vector<std::string> transcript(std::string_view bytes, std::size_t step) {
@@ -12,13 +14,14 @@ std::vector<std::string> transcript(std::string_view bytes, std::size_t step) {
     try {
         for (std::size_t start = 0, end = 0; end < bytes.size();) {
             end = std::min(end + step, bytes.size());
-            for (std::size_t taken = 1; taken != 0; start += taken) {
-                const std::vector<char> copy(bytes.begin() + start,
-                                             bytes.begin() + end); // so that a read past it shows
-                std::vector<std::string_view> words;
-                taken = parser.parse({copy.data(), copy.size()}, words);
-                seen.insert(seen.end(), words.begin(), words.end());
-                if (taken != 0) seen.emplace_back("end of command");
+            for (;;) {
+                const std::string_view arrived = bytes.substr(start, end - start);
+                const std::vector<char> copy(arrived.begin(), arrived.end()); // so that a read past it shows
+                std::optional<kv::Request> request = parser.parse({copy.data(), copy.size()});
+                if (!request) break;
+                for (std::size_t i = 0; i < request->wordCount(); ++i) seen.emplace_back(request->takeWord());
+                seen.emplace_back("end of command");
+                start += request->length();
             }
         }
     } catch (const kv::ProtocolError& error) {

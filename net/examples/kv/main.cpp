@@ -2,7 +2,8 @@
 // has no password, and is no replacement for Redis. A command with keys on several shards is not atomic.
 //
 // A Session reads commands, which `plan` turns into operations in a Pipeline. That runs each on the Store of the shard
-// that owns its key.
+// that owns its key. Every loop whose length a client chooses has a Pacer, and all that a client can make large lives
+// in Blocks, so that no client holds up the others.
 
 #include "session.hpp"
 
@@ -12,6 +13,7 @@ using namespace pinwheel;
 
 int main(int argc, char** argv) {
     const auto serve = [](const program::ServerSetup& setup) {
+        const Sharded<kv::BlockCache> caches;
         const Sharded<kv::Store> stores;
         const TcpServer server{setup.address, [&](TcpStream stream) { kv::Session{std::move(stream), stores}.run(); },
                                setup.options};

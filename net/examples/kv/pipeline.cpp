@@ -2,72 +2,85 @@
 
 namespace kv {
 
-void Pipeline::add(unsigned shard, Operation operation, Words words, std::size_t hash) {
+void Pipeline::add(unsigned shard, Operation operation, const Key& key, Words arguments) {
     if (lanes_[shard].steps.empty()) involved_.push_back(shard);
-    lanes_[shard].steps.push_back({operation, words, hash, resp3});
+    lanes_[shard].steps.push_back({operation, key, arguments, protocol, commandStart_});
     order_.push_back({shard, local_.size()});
 }
 
 void Pipeline::addForKey(Operation operation, Words words) {
-    const std::size_t hash = hashOf(words[0]);
-    add(pinwheel::shardOf(hash), operation, words, hash);
+    if (order_.size() - commandStart_ == maxAtomicKeys) run();
+    const Key key = Key::of(words[0]);
+    add(pinwheel::shardOf(key.hash), operation, key, words.subspan(1));
+    pacer_.step(key.name.size());
 }
 
 void Pipeline::addForAll(Operation operation) {
     for (unsigned shard = 0; shard < lanes_.size(); ++shard) add(shard, operation);
 }
 
-bool Pipeline::Lane::run(Store& store, std::atomic<std::size_t>& replyBytes) {
-    for (const Step& step : steps) store.items().prefetchSlot(step.hash);
-    for (const Step& step : steps) store.items().prefetchItem(step.hash);
-    for (std::size_t counted = 0; Step & step : steps) {
-        step.count = step.operation(store, step.words, {text, step.resp3});
-        step.end = text.size();
-        if (step.end - counted < 65536) continue; // the shards share the count, so they seldom touch it
-        replyBytes += step.end - std::exchange(counted, step.end);
-        if (replyBytes > maxUnsentBytes) return false;
+void Pipeline::pace() {
+    if (isFull()) run();
+    pacer_.step();
+}
+
+void Pipeline::Lane::run(Store& store) {
+    for (const Step& step : steps) store.items().prefetchSlot(step.key.hash);
+    for (const Step& step : steps) store.items().prefetchItem(step.key.hash);
+
+    Pacer betweenCommands;
+    std::size_t command = steps.front().command;
+    std::size_t commandBytes = 0; // of keys and values, since the command last let others run
+    for (Step& step : steps) {
+        if (step.command != command || commandBytes > pieceBytes) {
+            betweenCommands.step(std::exchange(commandBytes, 0));
+            command = step.command;
+        }
+        const std::size_t start = text.size();
+        step.operation({store, step.key, step.arguments, {text, step.protocol}, step.count});
+        step.replyBytes = text.size() - start;
+        commandBytes += step.key.name.size() + step.replyBytes;
+        if (!step.arguments.empty()) commandBytes += step.arguments[0].size();
     }
-    return true;
 }
 
-bool Pipeline::runLanes() {
-    std::atomic<std::size_t> replyBytes = 0;
-    const auto runLane = [&](Store& store) { return lanes_[pinwheel::thisShard()].run(store, replyBytes); };
-    if (involved_.size() == 1 && involved_[0] == pinwheel::thisShard()) return runLane(stores_.local());
-    return std::ranges::all_of(stores_.invokeOn(involved_, runLane), std::identity{});
+void Pipeline::runLanes() {
+    const auto runLane = [this](Store& store) { lanes_[pinwheel::thisShard()].run(store); };
+    if (involved_.size() != 1) return stores_.invokeOn(involved_, runLane);
+    if (involved_[0] != pinwheel::thisShard()) return stores_.invokeOn(involved_[0], runLane);
+    runLane(stores_.local());
 }
 
-void Pipeline::merge(std::string& replies) {
+void Pipeline::merge() {
     std::size_t localStart = 0;
-    std::int64_t sum = 0;
     for (const auto [shard, localEnd] : order_) {
-        if (localEnd != localStart) replies.append(local_, localStart, localEnd - localStart);
+        if (localEnd != localStart) local_.moveTo(replies_, localEnd - localStart);
         localStart = localEnd;
         if (shard == total) {
-            Reply{replies}.integer(std::exchange(sum, 0));
+            Reply{replies_, protocol}.integer(std::exchange(sum_, 0));
             continue;
         }
         Lane& lane = lanes_[shard];
-        const std::size_t start = lane.merged != 0 ? lane.steps[lane.merged - 1].end : 0;
         const Step& step = lane.steps[lane.merged++];
-        replies.append(lane.text, start, step.end - start);
-        sum += step.count;
+        lane.text.moveTo(replies_, step.replyBytes);
+        sum_ += step.count;
+        pacer_.step(step.replyBytes);
     }
-    replies.append(local_, localStart);
+    pacer_.step(local_.size());
+    local_.moveTo(replies_, local_.size());
 }
 
-bool Pipeline::run(std::string& replies) {
-    if (!runLanes()) return false;
-    merge(replies);
+void Pipeline::run() {
+    if (!involved_.empty()) runLanes();
+    merge();
     for (const unsigned shard : involved_) {
-        recycle(lanes_[shard].steps);
-        recycle(lanes_[shard].text);
+        lanes_[shard].steps.clear();
         lanes_[shard].merged = 0;
     }
     involved_.clear();
-    recycle(order_);
-    recycle(local_);
-    return true;
+    order_.clear();
+    commandStart_ = 0;
+    if (replies_.size() > maxUnsentBytes) throw TooManyUnsentReplies{};
 }
 
 } // namespace kv

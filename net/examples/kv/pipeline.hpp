@@ -1,46 +1,72 @@
 #pragma once
 
-#include "operations.hpp"
+#include "commands/operations.hpp"
+#include "pacer.hpp"
 
 #include <pinwheel/shard.hpp>
 
+#include <stdexcept>
+#include <vector>
+
 namespace kv {
 
-/// The commands that one client has sent together. Each shard gets its part of them in one message, and the replies
-/// are then put back in order.
+inline constexpr std::size_t maxUnsentBytes = std::size_t{256} << 20U;
+/// A command with no more keys than this is never split between two rounds.
+inline constexpr std::size_t maxAtomicKeys = 1024;
+
+struct TooManyUnsentReplies : std::runtime_error {
+    TooManyUnsentReplies() : runtime_error{"over 256 MiB of replies are unsent"} {}
+};
+
+/// The commands that one client has sent together. They run in rounds of bounded size. In a round each shard gets its
+/// part in one message, and the replies are then put back in order.
+///
+/// A call that may wait may also run a round, and throws what `run` does. The client's fiber only.
 class Pipeline {
 public:
-    explicit Pipeline(const pinwheel::Sharded<Store>& stores) : stores_{stores}, lanes_(pinwheel::shardCount()) {}
+    Pipeline(const pinwheel::Sharded<Store>& stores, Output& replies)
+        : stores_{stores}, replies_{replies}, lanes_(pinwheel::shardCount()) {}
 
-    bool resp3 = false;
+    /// For what is added from here on.
+    Protocol protocol = Protocol::Resp2;
 
-    /// For text that needs no shard. It comes after all that was added before.
-    [[nodiscard]] Reply reply() { return {local_, resp3}; }
-    /// On the shard that owns the first word.
+    /// For text that needs no shard. It comes after all that was added before. Never waits.
+    [[nodiscard]] Reply reply() noexcept { return {local_, protocol}; }
+    /// On the shard that owns the first word. The words must last until the pipeline has run. May wait.
     void addForKey(Operation operation, Words words);
+    /// On every shard. Never waits.
     void addForAll(Operation operation);
-    /// Replies with the sum of the operations' counts since the last total.
+    /// Replies with the sum of the operations' counts since the last total. Never waits.
     void addTotal() { order_.push_back({total, local_.size()}); }
+    /// Call it between the parts of a reply that a client can make long. May wait.
+    void pace();
 
-    /// Runs it all, and appends the replies. False if they pass `maxUnsentBytes`. Waits.
-    [[nodiscard]] bool run(std::string& replies);
+    /// Says that what is added next belongs to another command. Never waits.
+    void beginCommand() noexcept { commandStart_ = order_.size(); }
+    /// Whether to run it before another command is added. Never waits.
+    [[nodiscard]] bool isFull() const noexcept { return order_.size() >= maxAtomicKeys || local_.size() >= pieceBytes; }
+
+    /// Runs all that was added, and appends the replies. Throws `TooManyUnsentReplies` past `maxUnsentBytes`. After any
+    /// exception some operations may have run, and the pipeline can only be destroyed. Waits.
+    void run();
 
 private:
     struct Step {
         Operation operation;
-        Words words;
-        std::size_t hash;
-        bool resp3;
-        std::size_t end = 0; ///< Of its reply, in the lane's text.
+        Key key;
+        Words arguments;
+        Protocol protocol;
+        std::size_t command; ///< The same for the steps of one command.
+        std::size_t replyBytes = 0;
         std::int64_t count = 0;
     };
     /// One shard's part. That shard alone touches it, while the client's fiber waits.
     struct alignas(64) Lane {
         std::vector<Step> steps;
-        std::string text;
+        Output text;
         std::size_t merged = 0;
 
-        [[nodiscard]] bool run(Store& store, std::atomic<std::size_t>& replyBytes);
+        void run(Store& store);
     };
     struct Turn {
         unsigned shard;
@@ -48,22 +74,19 @@ private:
     };
     static constexpr unsigned total = ~0U;
 
-    void add(unsigned shard, Operation operation, Words words = {}, std::size_t hash = 0);
-    [[nodiscard]] bool runLanes();
-    void merge(std::string& replies);
+    void add(unsigned shard, Operation operation, const Key& key = {}, Words arguments = {});
+    void runLanes();
+    void merge();
 
     const pinwheel::Sharded<Store>& stores_;
+    Output& replies_;
     std::vector<Lane> lanes_;
     std::vector<unsigned> involved_;
     std::vector<Turn> order_;
-    std::string local_;
+    std::size_t commandStart_ = 0; ///< In `order_`.
+    Output local_;
+    std::int64_t sum_ = 0; ///< Towards the next total, which may come in a later round.
+    Pacer pacer_;
 };
-
-/// Empties a buffer, and gives its memory back if that is much.
-template <typename Buffer>
-void recycle(Buffer& buffer) {
-    buffer.clear();
-    if (buffer.capacity() * sizeof(buffer[0]) > std::size_t{256} * 1024) buffer.shrink_to_fit();
-}
 
 } // namespace kv

@@ -1,83 +1,121 @@
 #include "session.hpp"
 
-#include "commands.hpp"
+#include "commands/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <atomic>
+#include <new>
 
 namespace kv {
+namespace {
+
+constexpr std::chrono::seconds writeTimeout{60};
+using WritePieces = std::array<std::string_view, 32>;
+
+std::atomic<std::int64_t> nextClientId = 1;
+
+} // namespace
+
+Session::Session(pinwheel::TcpStream stream, const pinwheel::Sharded<Store>& stores)
+    : stream_{std::move(stream)}, client_{.pipeline = {stores, replies_}, .id = nextClientId++} {}
 
 void Session::run() {
-    while (!closing_) {
-        // Once the server drains, commands that have begun to arrive are still served, and then no more.
-        if (!stream_.awaitRequest() && !stream_.isReadable()) break;
-        if (stream_.fill().value_or(0) == 0) break;
-
-        const std::size_t length = planCommands();
-        if (!pipeline_.run(replies_) || replies_.size() + backlog_.size() > maxUnsentBytes) {
-            return disconnect("over 256 MiB of replies are unsent");
-        }
-        stream_.consume(length);
-        closing_ |= stream_.draining() && stream_.buffered().empty();
-        sendReplies();
-    }
-    if (writer_.handle().alive()) {
-        const pinwheel::Fiber<void> discarding = pinwheel::spawn([this] {
-            while (stream_.fill().value_or(0) != 0) stream_.consume(SIZE_MAX);
-        });
-        writer_.join();
-    }
-    if (closing_ || stream_.inner().unsentBytes() != 0) closeGracefully(stream_);
-}
-
-void Session::disconnect(const std::string& reason) {
-    pinwheel::logMessage(pinwheel::LogLevel::Warning,
-                         "closing " + stream_.inner().peerAddress().toString() + ": " + reason);
-    stream_.close();
-}
-
-std::size_t Session::planCommands() {
-    recycle(words_);
-    commandEnds_.clear();
-    parser_.releaseWords();
-    std::size_t length = 0;
-    std::optional<ProtocolError> error;
     try {
-        while (const std::size_t taken = parser_.parse(stream_.buffered().substr(length), words_)) {
-            length += taken;
-            commandEnds_.push_back(words_.size());
-        }
-    } catch (const ProtocolError& caught) {
-        error = caught;
+        serve();
+    } catch (const TooManyUnsentReplies& error) {
+        disconnect(error.what());
+    } catch (const std::bad_alloc&) {
+        disconnect("out of memory");
     }
+}
 
-    for (std::size_t start = 0; const std::size_t end : commandEnds_) {
-        if (end != start && !closing_) closing_ = !plan(pipeline_, Words{words_}.subspan(start, end - start));
-        start = end;
+void Session::serve() {
+    while (!client_.closing && receive()) {
+        runCommands();
+        if (stream_.draining() && input_.empty()) client_.closing = true;
+        if (!input_.empty()) pinwheel::maybeYield(); // the next read may well not wait
     }
-    if (error && !std::exchange(closing_, true))
-        pipeline_.reply().error(std::string{"ERR Protocol error: "} + error->what());
-    return length;
+    finishSending();
+    if (client_.closing || stream_.unsentBytes() != 0) closeGracefully(stream_);
+}
+
+bool Session::receive() {
+    // Once the server drains, commands that have begun to arrive are still served, and then no more.
+    if (input_.empty() && !stream_.awaitRequest() && !stream_.isReadable()) return false;
+    const std::size_t count = stream_.read(input_.room()).value_or(0);
+    input_.commit(count);
+    return count != 0;
+}
+
+void Session::runCommands() {
+    std::string_view rest = input_.bytes();
+    try {
+        Pacer pacer;
+        while (!client_.closing) {
+            const std::optional<Request> request = parser_.parse(rest);
+            if (!request) break;
+            rest.remove_prefix(request->length());
+            if (request->wordCount() != 0) addCommand(*request);
+            pacer.step(request->length());
+        }
+    } catch (const ProtocolError& error) {
+        client_.reply().error(fmt::format("ERR Protocol error: {}", error.what()));
+        client_.closing = true;
+    }
+    runPipeline();
+    parser_.releaseWords();
+    input_.consume(input_.bytes().size() - rest.size());
+}
+
+void Session::addCommand(const Request& request) {
+    if (client_.pipeline.isFull() || !words_.hasRoomFor(request)) runPipeline();
+    plan(client_, words_.add(request));
+}
+
+void Session::runPipeline() {
+    client_.pipeline.run();
+    words_.clear();
+    sendReplies();
 }
 
 void Session::sendReplies() {
     if (replies_.empty() || writer_.handle().alive()) return;
-    const auto sent = stream_.inner().tryWrite(replies_);
-    closing_ |= !sent;
-    if (!sent || *sent == replies_.size()) return recycle(replies_);
-    replies_.erase(0, sent->value_or(0));
-    writer_ = pinwheel::spawn([this] { sendBacklog(); });
+    WritePieces pieces;
+    const auto sent = stream_.tryWrite(replies_.front(pieces));
+    if (!sent) return stream_.close();
+    replies_.consume(sent->value_or(0));
+    if (!replies_.empty()) writer_ = pinwheel::spawn([this] { sendBacklog(); });
 }
 
 void Session::sendBacklog() {
     while (!replies_.empty()) {
-        backlog_.swap(replies_);
-        for (std::string_view rest = backlog_; !rest.empty();) {
-            const auto sent = stream_.inner().write(rest, std::chrono::seconds{60});
-            if (!sent)
-                return sent.error() == std::errc::timed_out ? disconnect("it has read nothing for 60 s")
-                                                            : stream_.close();
-            rest.remove_prefix(*sent);
-        }
-        recycle(backlog_);
+        WritePieces pieces;
+        const pinwheel::Result<std::size_t> sent = stream_.write(replies_.front(pieces), writeTimeout);
+        if (!sent && sent.error() == std::errc::timed_out) return disconnect("it has read nothing for 60 s");
+        if (!sent) return stream_.close();
+        replies_.consume(*sent);
+        pinwheel::maybeYield();
     }
+}
+
+void Session::finishSending() {
+    if (!writer_.handle().alive()) return;
+    // The client may read nothing until it has written all that it has.
+    const pinwheel::Fiber<void> discarding = pinwheel::spawn([this] { discardInput(); });
+    writer_.join();
+}
+
+void Session::discardInput() {
+    std::array<char, 16384> ignored;
+    while (stream_.read(ignored).value_or(0) != 0) pinwheel::maybeYield();
+}
+
+void Session::disconnect(std::string_view reason) {
+    const pinwheel::Address peer = stream_.peerAddress();
+    stream_.close(); // first, since the message needs memory
+    pinwheel::logMessage(pinwheel::LogLevel::Warning, fmt::format("closing {}: {}", peer.toString(), reason));
 }
 
 } // namespace kv
