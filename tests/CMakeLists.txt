@@ -31,6 +31,11 @@ foreach(layer core shard net kernel)
         DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
+if(PINWHEEL_TLS) # these tests play the peer with OpenSSL itself
+    find_package(OpenSSL 3 REQUIRED)
+    target_link_libraries(net-tests PRIVATE OpenSSL::SSL)
+endif()
+
 # The models are the same in every build, so only the plain one checks them.
 if(NOT sanitizer AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     add_test(NAME models COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/models/test_models.py)
@@ -53,6 +58,8 @@ if(PINWHEEL_BUILD_PROGRAMS)
     set_tests_properties(programs.soak PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
     add_subdirectory(fuzz)
     add_subdirectory(manual)
+    add_subdirectory(kv)
+    add_subdirectory(compat)
 
     file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
     foreach(script ${scripts})
