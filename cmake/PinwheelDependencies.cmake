@@ -12,9 +12,6 @@ pinwheel_find_hwloc(problem)
 if(problem)
     message(FATAL_ERROR "${problem}")
 endif()
-if(NOT TARGET Hwloc::hwloc) # the name that shard/CMakeLists.txt uses
-    add_library(Hwloc::hwloc ALIAS pinwheel::hwloc)
-endif()
 
 # A program can have only one fmt::fmt, so a parent project's is the one to use.
 set(oldest_fmt 9)

@@ -10,4 +10,6 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     target_compile_options(pinwheel_core PRIVATE -fcf-protection=none)
 endif()
 
-install(FILES gdb/pinwheel.py DESTINATION ${CMAKE_INSTALL_DATADIR}/pinwheel/gdb)
+if(PINWHEEL_INSTALL)
+    install(FILES gdb/pinwheel.py DESTINATION ${CMAKE_INSTALL_DATADIR}/pinwheel/gdb)
+endif()

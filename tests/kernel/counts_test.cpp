@@ -24,10 +24,16 @@ std::uint64_t allocationsOf(F operation) {
     return count() - before;
 }
 
+/// The volatile keeps an optimiser from leaving the allocation out.
+void allocateOnce() {
+    int* volatile allocated = new int;
+    delete allocated;
+}
+
 TEST(SteadyState, AllocatesNothing) {
     if (sanitized) GTEST_SKIP() << "the allocator is the sanitizer's";
     onShards(2, [] {
-        EXPECT_EQ(allocationsOf([] { return std::make_unique<int>(); }), 1000U);
+        EXPECT_EQ(allocationsOf(allocateOnce), 1000U);
         EXPECT_EQ(allocationsOf(yield), 0U);
         EXPECT_EQ(allocationsOf([] { spawn(yield).join(); }), 0U);
         EXPECT_EQ(allocationsOf([] { sleepFor(1us); }), 0U);
