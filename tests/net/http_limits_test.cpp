@@ -5,6 +5,7 @@
 #include "../../net/src/http/arrival_limit.hpp"
 #include "../../net/src/http/exchange_pool.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -248,6 +249,59 @@ TEST(HttpArrivalLimit, AllowsWhatArrivedInTimeAndLittleMore) {
             EXPECT_FALSE(limit.allowsAnotherRead());
         },
         {.clock = &clock});
+}
+
+TEST_F(HttpLimits, AWriteThatIsCancelledWithoutWaitingLeavesTheBodyUnfinished) {
+    routes.get("/cut", [](Request, HttpResponse& response) {
+        currentFiber().cancel();
+        try {
+            while (response.write("x")) {
+            }
+        } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): as withTimeout does
+        }
+        const CancelShield shield;
+        EXPECT_EQ(errorOf(response.write("y")), std::errc::broken_pipe);
+    });
+    serve([&] { EXPECT_THAT(get("/cut"), Not(EndsWith("0\r\n\r\n"))); });
+}
+
+TEST_F(HttpLimits, ABodyIsFollowedByANulAndNotByAnEarlierOne) {
+    shards = 1;
+    routes.post("/c", [](Request request, HttpResponse& response) {
+        (void)response.send("[" + std::string{request.body().data()} +
+                            "]"); // NOLINT(bugprone-suspicious-stringview-data-usage)
+    });
+    const auto post = [&](const std::string& rest) { return ask("POST /c HTTP/1.1\r\nHost: h\r\n" + rest); };
+    serve([&] {
+        EXPECT_THAT(post("Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n"), EndsWith("[]"));
+        EXPECT_THAT(post("Content-Length: 9\r\n\r\n123456789"), EndsWith("[123456789]"));
+        EXPECT_THAT(post("Content-Length: 2\r\n\r\n42"), EndsWith("[42]"));
+    });
+}
+
+TEST(HttpTimeouts, ThatOfAHeadBeginsOnceEarlierResponsesAreSent) {
+    HttpRouter routes = testRoutes();
+    routes.get("/large", [](Request, HttpResponse& response) { (void)response.send(std::string(30'000, 'x')); });
+    ManualClock clock{ManualClock::Mode::SkipWhenIdle};
+    RuntimeOptions options = unpinned(1);
+    options.reactor.clock = &clock;
+    Runtime{options}.run([&] {
+        const Address address = Address::parse("unix:@pinwheel-slow-reader-" + std::to_string(getpid())).value();
+        const HttpServer server{address, routes, {.headerTimeout = 10s, .writeTimeout = 1h}};
+        for (std::size_t requests = 1; requests < 16; ++requests) { // for one of these, only the last flush has to wait
+            BufferedStream client{TcpStream::connect(address).value()};
+            ASSERT_TRUE(client.writeAll(timesOver("GET /large HTTP/1.1\r\nHost: h\r\n\r\n", requests) + "GET / HT"));
+            ASSERT_TRUE(client.flush());
+            sleepFor(9s);
+            int received = 0;
+            ASSERT_EQ(ioctl(client.inner().fd(), FIONREAD, &received), 0);
+            if (static_cast<std::size_t>(received) > requests * 30'000) continue; // the server has not had to wait
+            for (std::size_t i = 0; i < requests; ++i) ASSERT_TRUE(client.readUntil(std::string(30'000, 'x'), 1000));
+            sleepFor(9s);
+            ASSERT_TRUE(client.writeAll("TP/1.1\r\nHost: h\r\n\r\n"));
+            EXPECT_EQ(client.readUntil("\r\n", 100).value_or(""), "HTTP/1.1 200 OK");
+        }
+    });
 }
 
 TEST_F(HttpLimits, OthersRunBetweenSlowRequestsAndSlowPieces) {

@@ -29,6 +29,7 @@ void discardPages(std::span<char> memory) noexcept {
 } // namespace
 
 bool BodyBuffer::append(std::string_view bytes, std::size_t mostToFollow) noexcept {
+    if (bytes.empty()) return true;
     if (!budgetAllows(bytes.size())) return false;
     const std::size_t needed = size_ + bytes.size();
     if (needed > capacity_) {
@@ -39,6 +40,7 @@ bool BodyBuffer::append(std::string_view bytes, std::size_t mostToFollow) noexce
     }
     std::ranges::copy(bytes, memory_.get() + size_);
     size_ = needed;
+    memory_[size_] = '\0';
     budget_.used += bytes.size();
     return true;
 }
@@ -52,7 +54,7 @@ void BodyBuffer::clear() noexcept {
 bool BodyBuffer::grow(std::size_t capacity) noexcept {
     std::unique_ptr<char[]> larger;
     try {
-        larger = std::make_unique_for_overwrite<char[]>(capacity);
+        larger = std::make_unique_for_overwrite<char[]>(capacity + 1);
     } catch (const std::bad_alloc&) {
         return false;
     }

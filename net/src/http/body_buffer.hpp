@@ -23,7 +23,8 @@ public:
     explicit BodyBuffer(BodyBudget& budget) noexcept : budget_{budget} {}
     ~BodyBuffer() { clear(); }
 
-    [[nodiscard]] std::string_view view() const noexcept { return {memory_.get(), size_}; }
+    /// A NUL follows it, for handlers that give it to C.
+    [[nodiscard]] std::string_view view() const noexcept { return {size_ != 0 ? memory_.get() : "", size_}; }
     [[nodiscard]] bool budgetAllows(std::size_t count) const noexcept { return count <= budget_.available(); }
 
     /// False, with nothing changed, if the budget or the memory has run out. At most `mostToFollow` bytes will be
@@ -39,7 +40,7 @@ private:
     BodyBudget& budget_;
     std::unique_ptr<char[]> memory_;
     std::size_t size_ = 0;
-    std::size_t capacity_ = 0;
+    std::size_t capacity_ = 0; ///< Without the byte for the NUL.
 };
 
 } // namespace pinwheel::detail

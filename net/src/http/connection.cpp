@@ -81,6 +81,7 @@ HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
     }
 
     if (parser.state() == ParserState::Head) {
+        if (const Result<void> flushed = stream_.flush(); !flushed) return Received::Disconnection;
         ArrivalLimit limit{service_.options.headerTimeout, fd_};
         while (parser.state() == ParserState::Head) {
             if (!receiveMore(parser, limit)) return Received::Disconnection;
@@ -90,6 +91,7 @@ HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
 
     if (parser.state() == ParserState::Body) {
         if (parser.terms().expectsContinue) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
+        if (const Result<void> flushed = stream_.flush(); !flushed) return Received::Disconnection;
         ArrivalLimit limit{service_.options.bodyTimeout, fd_};
         while (parser.state() == ParserState::Body) {
             if (!receiveMore(parser, limit)) return Received::Disconnection;
@@ -99,9 +101,6 @@ HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
 }
 
 bool HttpConnection::receiveMore(RequestParser& parser, ArrivalLimit& limit) {
-    const Result<void> flushed = stream_.flush();
-    if (!flushed) return false;
-
     Result<std::size_t> count = failure(std::errc::timed_out);
     if (limit.allowsAnotherRead()) count = stream_.fill(limit.deadline());
     if (!count && count.error() == std::errc::timed_out) {

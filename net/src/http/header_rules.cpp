@@ -30,7 +30,7 @@ struct HeaderSummary {
     bool expectsContinue = false;
     bool expectsOther = false;
 
-    void add(HttpField& header) noexcept {
+    void add(const HttpField& header) noexcept {
         if (isKeyword(header.name, "host")) {
             ++hosts;
             host = header.value;
@@ -38,8 +38,6 @@ struct HeaderSummary {
             forEachListElement(header.value, [this](std::string_view option) { addConnectionOption(option); });
         } else if (isKeyword(header.name, "content-length")) {
             hasContentLength = true;
-            std::string_view numbers = header.value;
-            header.value = takeListElement(numbers);
         } else if (isKeyword(header.name, "transfer-encoding")) {
             hasTransferEncoding = true;
             forEachListElement(header.value, [this](std::string_view coding) { addCoding(coding); });
@@ -64,11 +62,21 @@ struct HeaderSummary {
     }
 };
 
+/// `Content-Length: 5, 5` has been checked to repeat one number, and a handler should see that number.
+void reduceContentLength(std::span<HttpField> headers) noexcept {
+    for (HttpField& header : headers) {
+        if (!isKeyword(header.name, "content-length")) continue;
+        std::string_view numbers = header.value;
+        header.value = takeListElement(numbers);
+    }
+}
+
 } // namespace
 
 Refusable<HeaderTerms> applyHeaderRules(std::span<HttpField> headers, bool isHttp11) noexcept {
     HeaderSummary said;
-    for (HttpField& header : headers) said.add(header);
+    for (const HttpField& header : headers) said.add(header);
+    if (said.hasContentLength) reduceContentLength(headers);
 
     if (said.hosts == 0 && isHttp11) return refused(400, "Host is missing");
     if (said.hosts > 1 || !isHost(said.host)) return refused(400, "Host is repeated or malformed");

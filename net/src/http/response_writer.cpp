@@ -197,8 +197,11 @@ Result<void> HttpResponse::write(std::string_view piece) {
     // Nothing would ever tell an endless writer that a HEAD's client has gone, so it is told at once.
     if (!writer_.sendsBody()) return failure(Error::Closed);
     const bool isChunk = writer_.terms_.isHttp11 && !piece.empty();
-    // A client that reads as fast as the handler writes never makes it wait.
+    // A client that reads as fast as the handler writes never makes it wait. A cancellation here loses the piece, so it
+    // breaks the response as one in `put` does.
+    writer_.stage_ = Stage::Broken;
     const detail::OrderedOperation operation{"HttpResponse::write", detail::Cost::SystemCall};
+    writer_.stage_ = Stage::Pieces;
     return isChunk ? writer_.putChunk(piece) : writer_.put({piece});
 }
 
