@@ -21,6 +21,7 @@ Acceptor::Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<Serv
       fiber_{spawn("acceptor", [this] { acceptForEver(); })} {}
 
 Acceptor::~Acceptor() {
+    const CancelShield shield;
     fiber_ = {};
     StreamAccess::socketOf(listener_).state()->input.set(); // epoll may not have told of the last ones
     constexpr int mostQueued = 65536;                       // so that a flood cannot keep this going
@@ -34,6 +35,7 @@ Acceptor::~Acceptor() {
 }
 
 bool Acceptor::handOverOneQueued() {
+    beginOperation("TcpServer::stop", Cost::SystemCall);
     auto connection = StreamAccess::tryAccept(listener_);
     if (!connection || !*connection || !balancer_.hasRoom()) return false;
     link_->handOver(balancer_.choose(), std::move(**connection));

@@ -29,6 +29,21 @@ TEST(BufferedStream, ReadsTheSameHoweverTheInputIsSplit) {
     });
 }
 
+TEST(BufferedStream, AFlushThatOnlyYieldsDoesNotKeepACloseFromSending) {
+    inFiber([] {
+        StreamPair pair = connectedPair();
+        BufferedStream stream{std::move(pair.server)};
+        const Fiber<void> flusher = spawn([&] {
+            while (stream.writeAll(".") && stream.flush()) {
+            }
+        });
+        yield();
+        EXPECT_TRUE(stream.writeAll("bye"));
+        stream.close();
+        EXPECT_THAT(readUpTo(pair.client), testing::EndsWith(".bye"));
+    });
+}
+
 TEST(BufferedStream, GathersUntilAFlushOrAReadThatWaits) {
     inFiber([] {
         for (const bool autoFlush : {true, false}) {

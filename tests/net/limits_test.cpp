@@ -51,6 +51,38 @@ TEST(TcpServer, PassesOverAShardWhoseRingIsFull) {
     });
 }
 
+TEST(TcpServer, AStopLetsOthersRunWhileItTakesTheQueuedConnections) {
+    onShards(1, [] {
+        const Address address = Address::parse("unix:@pinwheel-queued-" + std::to_string(getpid())).value();
+        TcpServer server{address, [](TcpStream) { waitForEver(); }};
+        std::vector<detail::Descriptor> clients(120);
+        for (detail::Descriptor& client : clients) { // with no switch, so that all stay queued
+            client = detail::Descriptor{socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0)};
+            ASSERT_EQ(connect(client.get(), address.data(), address.size()), 0);
+        }
+        std::size_t mostAtOnce = 0;
+        const Fiber<void> observer = spawn([&] {
+            for (std::size_t before = 0;; yield()) {
+                const std::size_t count = server.connections()[0];
+                mostAtOnce = std::max(mostAtOnce, count - std::min(before, count));
+                before = count;
+            }
+        });
+        server.stop(0s);
+        EXPECT_THAT(mostAtOnce, testing::AllOf(testing::Gt(0U), testing::Le(33U)));
+    });
+}
+
+TEST(TcpStream, MovedFromDuringAWriteGivesClosedAtTheDeadline) {
+    inSimulatedTime([] {
+        StreamPair pair = connectedPair(Address::parse("unix:@pinwheel-moved-" + std::to_string(getpid())).value());
+        Fiber<Result<void>> writer = spawn([&] { return pair.client.writeAll(patterned(4'000'000), 1s); });
+        sleepFor(1ms);
+        const TcpStream elsewhere = std::move(pair.client);
+        EXPECT_EQ(errorOf(writer.join()), Error::Closed);
+    });
+}
+
 TEST(TcpServer, AStopWaitsForItsHandlersLocals) {
     struct SlowToGo {
         ~SlowToGo() {

@@ -128,6 +128,13 @@ public:
     /// Sends all that is gathered. After a timeout the rest stays, and a later flush goes on with it.
     [[nodiscard]] Result<void> flush(Deadline deadline = {}) {
         detail::requireFiber("BufferedStream::flush");
+        if (!flushing_ && hasOutput()) {
+            // Before it takes the turn, so that a yield for fairness keeps no other fiber from flushing or closing.
+            const detail::OrderedOperation operation{"BufferedStream::flush", detail::Cost::SystemCall};
+            const Result<bool> flushed = tryFlush();
+            if (!flushed) return failure(flushed.error());
+            if (*flushed) return {};
+        }
         while (flushing_) { // the reader's automatic flush, and the writer's
             if (!nextFlusher_) nextFlusher_ = std::make_unique<detail::WaitQueue>();
             if (const Result<void> turn = nextFlusher_->wait(deadline, "BufferedStream::flush"); !turn) return turn;

@@ -37,7 +37,7 @@ public:
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {});
     [[nodiscard]] Result<std::optional<std::size_t>> tryRead(std::span<char> buffer);
 
-    /// Writes at least one byte of what there is, and gives the count. Waits.
+    /// Writes at least one byte of what there is, and gives the count. Waits, and may yield after the write.
     [[nodiscard]] Result<std::size_t> write(std::string_view bytes, Deadline deadline = {});
     [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes);
 

@@ -93,7 +93,7 @@ public:
             if (direction == input || woken.error() != std::errc::timed_out) return failure(woken.error());
             // Epoll tells of room only once there is a good deal of it, so a slow reader may have made some unseen.
             isLastTry = true;
-            state_->output.set();
+            if (state_) state_->output.set();
         }
     }
 
