@@ -1,21 +1,14 @@
 #include <pinwheel/core/alarm.hpp>
 
+#include "period.hpp"
+
 #include <pinwheel/core/detail/scheduler.hpp>
-
-#include <fmt/chrono.h>
-
-#include <stdexcept>
 
 namespace pinwheel {
 
 void Alarm::arm(Deadline when) noexcept { set(when.when(), Duration::zero()); }
 
-void Alarm::armEvery(Duration period) {
-    if (period <= Duration::zero()) {
-        throw std::invalid_argument{fmt::format("a timer's period must be positive, not {}", period)};
-    }
-    set(Deadline{period}.when(), period);
-}
+void Alarm::armEvery(Duration period) { set(detail::firstBeat(period), period); }
 
 void Alarm::cancel() noexcept {
     affinity_.check("Alarm::cancel");
@@ -36,10 +29,7 @@ void Alarm::set(Clock::time_point when, Duration period) noexcept {
 
 void Alarm::expire() noexcept {
     detail::Scheduler& scheduler = *detail::thisScheduler;
-    if (period_ != Duration::zero()) {
-        const Clock::time_point time = scheduler.now();
-        set(detail::saturatingAdd(time, period_ - (time - due_) % period_), period_);
-    }
+    if (period_ != Duration::zero()) set(detail::nextBeat(due_, period_, scheduler.now()), period_);
     detail::runGuarded(scheduler, *label_, callback_); // last, because it may destroy this
 }
 

@@ -7,9 +7,9 @@ namespace pinwheel::detail {
 void DeadlineTimer::expire() noexcept { thisLoop->deadlines().reach(*this); }
 
 void DeadlineGate::reach(DeadlineTimer& timer) noexcept {
+    behindNextMark_.push_back(timer); // first, since what arrives may destroy it
     if (!hasLooked_) idlers_.takeInArrivals();
     hasLooked_ = true;
-    behindNextMark_.push_back(timer);
     release();
 }
 

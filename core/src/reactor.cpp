@@ -39,19 +39,17 @@ Config validated(Config config) {
 
 } // namespace
 
-Reactor::Reactor(Config config) : loop_{std::make_unique<detail::Loop>(*this, validated(std::move(config)))} {}
+Reactor::Reactor(Config config) : loop_{new detail::Loop{*this, validated(std::move(config))}} {}
 
 Reactor::~Reactor() {
-    if (detail::isExitingFromInside()) {
-        (void)loop_.release();
-        return;
-    }
+    if (detail::isExitingFromInside()) return;
     if (loop("the destructor of Reactor").running()) detail::misuse("a Reactor", "was destroyed while it runs");
     loop_->finish();
+    delete loop_;
 }
 
 detail::Loop& Reactor::loop(const char* what) const noexcept {
-    if (loop_.get() != detail::thisLoop)
+    if (loop_ != detail::thisLoop)
         detail::misuse(what, "was called on another thread than the one that made the reactor");
     return *loop_;
 }

@@ -62,6 +62,10 @@ private:
 /// One reactor's watches. Only that reactor touches their queue; the rest needs the mutex of the shared state.
 class SharedWaitList::Watchers final : public Errand {
 public:
+    Watchers() = default;
+    /// The handle that they watch may live on, with new state.
+    ~Watchers() { queue_.wakeAll(); }
+
     [[nodiscard]] bool belongToThisReactor() const noexcept { return reactor_ == thisReactorSerial; }
     [[nodiscard]] bool reactorHasGone() const noexcept { return inbox_.expired(); }
 

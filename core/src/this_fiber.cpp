@@ -34,14 +34,20 @@ void maybeYield() {
 void sleepUntil(Deadline deadline) {
     // Nothing can arrive for a sleep, so its timer is no deadline, and does not make the loop ask the idlers.
     struct Sleep final : detail::TimerNode {
-        void expire() noexcept override { waiter.complete(); }
+        void expire() noexcept override {
+            cancelledBeforeEnd = fiber.cancelledScopes != 0;
+            waiter.complete();
+        }
+        const detail::FiberControl& fiber = *detail::thisScheduler->current();
+        bool cancelledBeforeEnd = false;
         detail::Waiter waiter;
     };
     detail::Scheduler& scheduler = detail::requireFiber("sleepFor or sleepUntil");
     Sleep sleep;
     if (!deadline.isNever()) scheduler.timers().arm(sleep, deadline.when());
     (void)detail::wait(sleep.waiter, {}, "sleep");
-    detail::throwIfCancelled(); // a sleep has no result to lose
+    // It has no result to lose to a cancellation. But one that ended before a `withTimeout` did is no timeout.
+    if (sleep.cancelledBeforeEnd || sleep.fiber.wholeFiber.cancelled) detail::throwIfCancelled();
 }
 
 Result<void> suspendCurrentFiber(Deadline deadline) {

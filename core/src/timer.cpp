@@ -1,16 +1,33 @@
 #include <pinwheel/core/timer.hpp>
 
-#include <pinwheel/core/alarm.hpp>
+#include "period.hpp"
+
+#include <pinwheel/core/detail/deadline_timer.hpp>
 #include <pinwheel/core/detail/watch.hpp>
 
 namespace pinwheel {
 
-struct Timer::State {
-    Alarm alarm{[this] {
+/// It is a deadline, since a Timer is how tasks and `waitAny` give up on their other sources.
+struct Timer::State final : detail::DeadlineTimer {
+    void armAt(Clock::time_point when) noexcept {
+        detail::Scheduler& scheduler = detail::schedulerFor("Timer");
+        due = when;
+        if (when != Clock::time_point::max()) scheduler.timers().arm(*this, when);
+    }
+
+    void timeOut() noexcept override {
         fired = now();
-        closed = !alarm.armed();
+        if (period != Duration::zero()) armAt(detail::nextBeat(due, period, *fired));
+        closed = !armed();
         waiters.wakeAll();
-    }};
+    }
+
+    ~State() {
+        if (armed()) affinity.check("Timer");
+    }
+
+    Clock::time_point due;
+    Duration period{};
     std::optional<Clock::time_point> fired;
     bool closed = false;
     detail::WaitQueue waiters;
@@ -19,18 +36,24 @@ struct Timer::State {
 
 Timer::Timer() : state_{std::make_unique<State>()} { state_->affinity.check("Timer"); }
 Timer::Timer(Timer&&) noexcept = default;
-Timer& Timer::operator=(Timer&&) noexcept = default;
 Timer::~Timer() = default;
+
+Timer& Timer::operator=(Timer&& other) noexcept {
+    const std::unique_ptr<State> previous = std::exchange(state_, std::move(other.state_));
+    if (previous) previous->waiters.wakeAll(); // to wait for the new one
+    return *this;
+}
 
 Timer Timer::once(Deadline when) {
     Timer timer;
-    timer.state_->alarm.arm(when);
+    timer.state_->armAt(when.when());
     return timer;
 }
 
 Timer Timer::every(Duration period) {
     Timer timer;
-    timer.state_->alarm.armEvery(period);
+    timer.state_->period = period;
+    timer.state_->armAt(detail::firstBeat(period));
     return timer;
 }
 
@@ -54,7 +77,8 @@ Result<Clock::time_point> Timer::receive(Deadline deadline) {
 }
 
 void Timer::close() noexcept {
-    state_->alarm.cancel();
+    state_->affinity.check("Timer");
+    state_->disarm();
     state_->fired.reset();
     state_->closed = true;
     state_->waiters.wakeAll();

@@ -83,6 +83,28 @@ TEST(Deadlines, NorIsWhatAnIdleCallbackHasYetToDeliver) {
     });
 }
 
+TEST(Deadlines, NorIsInputBesideATimer) {
+    withClockByHand([] {
+        Doorbell bell;
+        const auto waitBesideATimer = [&](Deadline deadline) {
+            const Timer timer = Timer::once(deadline);
+            return waitAny({bell.source, timer}) == 0U ? Result<void>{} : failure(std::errc::timed_out);
+        };
+        EXPECT_TRUE(arrivalWhileHeld(waitBesideATimer, [&] { bell.ring(); }));
+    });
+}
+
+TEST(Deadlines, NorIsASleepThatEndedInTime) {
+    withClockByHand([] {
+        const auto sleepWithin = [](Duration length) {
+            return arrivalWhileHeld([&](Deadline deadline) { return withTimeout(deadline, [&] { sleepFor(length); }); },
+                                    [] {});
+        };
+        EXPECT_TRUE(sleepWithin(500ms));
+        EXPECT_EQ(errorOf(sleepWithin(1500ms)), std::errc::timed_out);
+    });
+}
+
 TEST(Deadlines, AreNotPutOffByAQueueThatNeverEmpties) {
     struct Flood {
         void operator()() const { (void)detail::sharedInbox()->post(detail::Inbox::Accepts::Work, *this); }

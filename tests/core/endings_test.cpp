@@ -85,11 +85,18 @@ TEST(FiberLocals, AreGoneWhenAScopeIsJoined) {
     });
 }
 
-TEST(FiberLocals, OfTheFirstFiberGoBeforeTheStopBegins) {
-    const FiberLocal<SlowToEnd> local;
-    bool ended = false;
-    inSimulatedTime([&] { local->ended = &ended; });
-    EXPECT_TRUE(ended);
+TEST(Assignment, ToATimerOrAReceiverLeavesItsWaitersWaitingForTheNewOne) {
+    inSimulatedTime([] {
+        Timer timer = Timer::once(1h);
+        auto [sender, receiver] = threadChannel<int>(1);
+        Scope waiters;
+        waiters.spawn([&] { return timer.receive(); });
+        for (int i = 0; i < 3; ++i) waiters.spawn([&, &watched = receiver] { return waitAny({watched, timer}); });
+        yield();
+        std::tie(sender, receiver) = threadChannel<int>(1);
+        timer = Timer::once(1s);
+        EXPECT_TRUE(waiters.join(2s));
+    });
 }
 
 /// It can only be copied, and one copy throws.

@@ -52,7 +52,7 @@ public:
     using Value = typename Channel::Value;
     using ChannelEnd<Channel, End::Sending>::ChannelEnd;
 
-    /// Moves the value only if it succeeds. Waits while the channel is full.
+    /// Moves the value only if it succeeds. Waits while the channel is full, and may yield after the send.
     [[gnu::always_inline]] Result<void> send(Value&& value, Deadline deadline = {}) const {
         return this->inside().send(value, deadline);
     }

@@ -14,7 +14,7 @@ concept Lockable = requires(T& lock) {
 } // namespace detail
 
 /// As `std::condition_variable_any`, for fibers. First come, first served, with no spurious wake-ups.
-/// Destroying it ends waits with `Error::Closed`.
+/// Destroying it ends waits with `Error::Closed`. A lock must outlive the waits that use it.
 ///
 /// `wait` waits, and has the lock again however it ends; the others never wait. One reactor's thread only.
 class ConditionVariable {

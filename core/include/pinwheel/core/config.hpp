@@ -55,8 +55,8 @@ struct Config {
     /// description of what it ended. Runs on the reactor's thread and must not wait. If empty, the exception is logged.
     std::function<void(std::exception_ptr error, std::string_view origin)> onUnhandledException = nullptr;
 
-    /// Bytes below each stack that fault when touched, from 4 KiB to 1 GiB. They take no memory. Code that was built
-    /// without `-fstack-clash-protection` can jump over them with a larger frame.
+    /// Bytes below each stack that fault when touched, from 4 KiB to 1 GiB. They cost only page tables. Code that was
+    /// built without `-fstack-clash-protection` can jump over them with a larger frame.
     std::size_t guardSize = std::size_t{64} * 1024;
 };
 

@@ -36,7 +36,6 @@ public:
         detail::Outcome<detail::ValueOf<F>> outcome;
         spawn([&] {
             outcome.capture(function);
-            detail::destroyFiberLocals();
             shutdown();
         }).detach();
         run();
@@ -85,7 +84,8 @@ private:
     void requireIdle() const noexcept;
     [[nodiscard]] detail::Loop& loop(const char* what) const noexcept;
 
-    std::unique_ptr<detail::Loop> loop_;
+    /// Owned. A `unique_ptr` would be cleared during an exit, in which the reactor's thread may still read this.
+    detail::Loop* const loop_;
 };
 
 /// The calling thread's reactor. Never waits; a reactor's thread only.

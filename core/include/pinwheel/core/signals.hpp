@@ -13,8 +13,8 @@ namespace pinwheel {
 /// Turns POSIX signals into ordinary events.
 ///
 /// While it lives, the signals are caught on whichever thread they arrive, so no thread needs to block them. Then their
-/// earlier dispositions come back. In a forked child, the earlier ones apply. Unless a call says otherwise it never
-/// waits. Its reactor's thread only.
+/// earlier dispositions come back. In a forked child the earlier ones apply, so a daemon must make its Signals after
+/// the fork. Unless a call says otherwise it never waits. Its reactor's thread only.
 class Signals {
 public:
     /// Throws if a signal cannot be caught, or another Signals has it.

@@ -17,7 +17,7 @@ public:
     Source() = default;
     Source(Source&&) noexcept = default;
     Source& operator=(Source&& other) noexcept;
-    /// Ends all waits with `Error::Closed`.
+    /// To end other fibers' waits, call `close`, and let them return first.
     ~Source();
 
     /// A source with no descriptor, for state of your own: you set it and unset it. It starts out ready in neither

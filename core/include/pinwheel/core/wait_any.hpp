@@ -30,7 +30,7 @@ private:
 };
 
 /// Gives the index of the first source that is readable: `waitAny({stream, receiver}, 1s)`. It takes nothing from any,
-/// so follow it with a `try...` call. Gives `Error::Closed` if one is destroyed meanwhile. Waits; fibers only.
+/// so follow it with a `try...` call. The sources must outlive it. Waits; fibers only.
 [[nodiscard]] Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline deadline = {});
 
 } // namespace pinwheel

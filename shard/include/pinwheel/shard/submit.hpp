@@ -40,7 +40,7 @@ template <std::invocable F>
 }
 
 /// Has `shard` run `function`, and does not wait for that. The function runs on that shard's loop: it may spawn, but
-/// not wait. Waits while the ring is full; fibers of a shard only.
+/// not wait. Waits while the ring is full, and may yield after the post; fibers of a shard only.
 template <std::invocable F>
 [[nodiscard]] Result<void> postTo(unsigned shard, F&& function, Deadline deadline = {}) {
     const detail::OrderedOperation operation{"postTo", detail::Cost::Memory};

@@ -9,17 +9,17 @@ enum class Cost : std::uint8_t { Memory = 1, SystemCall = 4 };
 
 /// How long the running fiber may go on with operations that need no wait, before it lets others run.
 ///
-/// Time is what counts, but reading it costs more than an operation does. So it is checked at every few units of cost,
-/// and a fiber that was found slow is checked again at once. The units have a limit too, which quick fibers meet first.
+/// Time is what counts, but reading it costs more than an operation on memory does. So it is checked at each system
+/// call, at every few other operations, and at once for a fiber that was found slow. The units of cost have a limit
+/// too, which quick fibers meet first.
 class Allowance {
 public:
     void renew() noexcept { spent_ = 0; }
 
     /// True if a check is due.
     [[nodiscard]] bool spend(Cost cost) noexcept {
-        const auto units = static_cast<unsigned>(cost);
-        spent_ += units;
-        return spent_ % unitsPerCheck < units;
+        spent_ += static_cast<unsigned>(cost);
+        return cost == Cost::SystemCall || spent_ % unitsPerCheck == 0;
     }
 
     void checkAtNextOperation() noexcept { spent_ = unitsPerCheck - 1; }
