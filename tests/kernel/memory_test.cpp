@@ -23,11 +23,13 @@ void failEachAllocationInTurn(const std::function<void(const std::function<void(
     }
 }
 
-/// Runs `step`, which may fail for want of memory.
-void attempt(const std::invocable auto& step) {
+/// False if `step` fails for want of memory.
+bool attempt(const std::invocable auto& step) {
     try {
         step();
-    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): that is all that a failure may cost
+        return true;
+    } catch (const std::bad_alloc&) {
+        return false;
     }
 }
 
@@ -91,11 +93,7 @@ TEST(OutOfMemory, LosesNoWakeUpFromAnotherThread) {
                 const Promise<int> last = std::move(dropped);
                 ends.first.close();
             };
-            for (bool ran = false; !ran;) {
-                attempt([&] {
-                    offload(endBoth);
-                    ran = true;
-                });
+            while (!attempt([&] { offload(endBoth); })) {
             }
             EXPECT_EQ(errorOf(results.receive()), Error::BrokenPromise);
             receiver.join();
