@@ -31,6 +31,7 @@ public:
 
     [[nodiscard]] char* data() const noexcept { return bytes_.data(); }
     [[nodiscard]] std::size_t size() const noexcept { return bytes_.size(); }
+    [[nodiscard]] std::string_view first(std::size_t count) const noexcept { return {data(), count}; }
 
 private:
     std::span<char> bytes_;

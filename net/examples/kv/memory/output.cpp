@@ -28,7 +28,7 @@ void Output::appendAcrossChunks(std::string_view bytes) {
 void Output::addChunk(std::size_t wantedBytes) {
     const std::size_t doubled = chunks_.empty() ? 0 : 2 * chunks_.back().own.size();
     Block block{std::clamp(std::max(wantedBytes, doubled), leastChunkBytes, mostChunkBytes)};
-    chunks_.push_back({.bytes = {block.data(), 0}, .room = block.size(), .own = std::move(block)});
+    chunks_.push_back({.bytes = block.first(0), .room = block.size(), .own = std::move(block)});
 }
 
 void Output::moveTo(Output& other, std::size_t count) {
@@ -73,7 +73,7 @@ void Output::consumeFromFirstChunk(std::size_t count) noexcept {
     if (!first.bytes.empty()) return;
     if (first.shared || chunks_.size() > 1) return chunks_.pop_front();
     // The last chunk stays, so that a steady client causes no allocation.
-    first.bytes = {first.own.data(), 0};
+    first.bytes = first.own.first(0);
     first.room = first.own.size();
 }
 

@@ -21,7 +21,7 @@ struct Value {
     [[nodiscard]] static Value of(std::string_view bytes) {
         if (bytes.size() <= maxCopiedBytes) return {bytes};
         const auto block = std::make_shared<const Block>(copyToBlock(bytes));
-        return {{block->data(), bytes.size()}, block};
+        return {block->first(bytes.size()), block};
     }
 };
 

@@ -27,7 +27,7 @@ public:
     [[nodiscard]] Key key() const noexcept { return {{tail(), nameBytes_}, hash_}; }
     /// What it borrows is valid until the store changes.
     [[nodiscard]] Value value() const noexcept {
-        if (isShared()) return {{(*shared_)->data(), valueBytes_}, *shared_};
+        if (isShared()) return {(*shared_)->first(valueBytes_), *shared_};
         return {{tail() + nameBytes_, valueBytes_}};
     }
     /// The last moment at which it exists.
