@@ -12,6 +12,7 @@
 using namespace pinwheel;
 
 int main(int argc, char** argv) {
+    kv::mapBlocksSeparately();
     const auto serve = [](const program::ServerSetup& setup) {
         const Sharded<kv::BlockCache> caches;
         const Sharded<kv::Store> stores;

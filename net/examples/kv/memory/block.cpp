@@ -2,6 +2,7 @@
 
 #include "../pacer.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -59,6 +60,10 @@ Block copyToBlock(std::string_view bytes, std::size_t leastBytes) {
         copied += bytes.copy(block.data() + copied, pieceBytes, copied);
     }
     return block;
+}
+
+void mapBlocksSeparately() noexcept {
+    (void)mallopt(M_MMAP_THRESHOLD, leastCachedBytes); // NOLINT(concurrency-mt-unsafe): there is one thread yet
 }
 
 BlockCache::BlockCache() noexcept { thisBlockCache = this; }

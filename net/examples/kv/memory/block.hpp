@@ -40,6 +40,10 @@ private:
 /// Copies `bytes` to the start of a new Block. Waits if they are more than `pieceBytes`; fibers only.
 [[nodiscard]] Block copyToBlock(std::string_view bytes, std::size_t leastBytes = 0);
 
+/// Has `malloc` map large Blocks one by one. In its heap they would merge once freed, and go back to the kernel all at
+/// once. Never waits; call it before any thread starts.
+void mapBlocksSeparately() noexcept;
+
 /// Keeps the large Blocks that are destroyed on its thread for reuse, and frees in the background what stays unused. A
 /// thread has at most one. No call waits; its reactor's thread only.
 class BlockCache {
