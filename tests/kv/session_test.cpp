@@ -46,7 +46,7 @@ std::set<std::size_t> sizesSeenDuring(const Stores& stores, const std::string& s
 
 TEST(Session, ACommandWithVeryManyKeysTakesTurns) {
     onOneShard([](const Stores& stores) {
-        const std::set<std::size_t> sizes = sizesSeenDuring(stores, msetOf(0, 20 * maxAtomicKeys));
+        const std::set<std::size_t> sizes = sizesSeenDuring(stores, msetOf(0, 20 * keysPerRound));
         EXPECT_EQ(sizes.size(), 21U);
     });
 }
@@ -59,10 +59,36 @@ TEST(Session, ALongPipelineTakesTurns) {
     });
 }
 
-TEST(Session, ACommandWithinTheLimitIsAtomicOnOneShard) {
+TEST(Session, ACommandOfOneRoundDoesNotYield) {
     onOneShard([](const Stores& stores) {
-        const std::string script = msetOf(0, 1000) + msetOf(1000, maxAtomicKeys) + msetOf(5000, 10);
+        const std::string script = msetOf(0, 1000) + msetOf(1000, keysPerRound) + msetOf(5000, 10);
         EXPECT_THAT(sizesSeenDuring(stores, script), testing::IsSubsetOf({0U, 1000U, 2024U, 2034U}));
+    });
+}
+
+/// Each answer that one client gets to DBSIZE while another sends the script.
+std::set<std::string> sizesToldDuring(const Stores& stores, const std::string& script) {
+    StreamPair pair = connectedPair();
+    const pinwheel::Fiber<void> server = pinwheel::spawn([&] { Session{std::move(pair.server), stores}.run(); });
+    pinwheel::BufferedStream client{std::move(pair.client)};
+    std::set<std::string> sizes;
+    const auto ask = [&] {
+        EXPECT_TRUE(client.writeAll("DBSIZE\r\n"));
+        sizes.emplace(client.readUntil("\r\n", 100).value());
+    };
+    ask();
+    const pinwheel::Fiber<void> other = pinwheel::spawn([&] { (void)sizesSeenDuring(stores, script); });
+    while (other.handle().alive()) ask();
+    ask();
+    return sizes;
+}
+
+TEST(Session, ACommandOfAnySizeIsAtomicForOtherClientsOfItsShard) {
+    onOneShard([](const Stores& stores) {
+        EXPECT_THAT(sizesToldDuring(stores, msetOf(0, 20'000)), ElementsAre(":0", ":20000"));
+        const std::string large(4 * pieceBytes, 'v');
+        EXPECT_THAT(sizesToldDuring(stores, encode({"MSET", "a", large, "b", large, "c", large})),
+                    ElementsAre(":20000", ":20003"));
     });
 }
 

@@ -1,18 +1,65 @@
 #include "pipeline.hpp"
 
+#include <mutex>
+#include <shared_mutex>
+
 namespace kv {
 
 void Pipeline::add(unsigned shard, Operation operation, const Key& key, Words arguments) {
-    if (lanes_[shard].steps.empty()) involved_.push_back(shard);
-    lanes_[shard].steps.push_back({operation, key, arguments, protocol, commandStart_});
+    Lane& lane = lanes_[shard];
+    if (lane.steps.empty()) involved_.push_back(shard);
+    const bool continuesCommand = !lane.steps.empty() && lane.steps.back().command == commandStart_;
+    if (continuesCommand && lane.access == Access::Shared) lane.access = Access::Exclusive;
+    lane.steps.push_back({operation, key, arguments, protocol, commandStart_});
     order_.push_back({shard, local_.size()});
 }
 
 void Pipeline::addForKey(Operation operation, Words words) {
-    if (order_.size() - commandStart_ == maxAtomicKeys) run();
+    if (order_.size() - commandStart_ == keysPerRound) run();
     const Key key = Key::of(words[0]);
     add(pinwheel::shardOf(key.hash), operation, key, words.subspan(1));
     pacer_.step(key.name.size());
+}
+
+void Pipeline::addForKeys(Operation operation, Words words, std::size_t wordsPerKey) {
+    const auto addEach = [&] {
+        for (std::size_t i = 0; i < words.size(); i += wordsPerKey) addForKey(operation, words.subspan(i, wordsPerKey));
+    };
+    const bool takesSeveralRounds = words.size() / wordsPerKey > keysPerRound;
+    const std::optional<unsigned> owner = takesSeveralRounds ? soleOwnerOf(words, wordsPerKey) : std::nullopt;
+    if (!owner) return addEach();
+
+    run(); // first, so that no other store is waited for while this one is held
+    const pinwheel::Fiber<void> holder = holdStore(*owner);
+    lanes_[*owner].access = Access::HeldAlready;
+    addEach();
+    run();
+    lanes_[*owner].access = Access::Shared;
+}
+
+std::optional<unsigned> Pipeline::soleOwnerOf(Words words, std::size_t wordsPerKey) {
+    if (lanes_.size() == 1) return 0;
+    const unsigned owner = pinwheel::shardOf(Key::of(words[0]).hash);
+    for (std::size_t i = wordsPerKey; i < words.size(); i += wordsPerKey) {
+        const Key key = Key::of(words[i]);
+        if (pinwheel::shardOf(key.hash) != owner) return std::nullopt;
+        pacer_.step(key.name.size());
+    }
+    return owner;
+}
+
+pinwheel::Fiber<void> Pipeline::holdStore(unsigned shard) const {
+    pinwheel::Promise<void> promise;
+    pinwheel::Future<void> isHeld = promise.future();
+    pinwheel::Fiber<void> holder = pinwheel::spawn([this, shard, held = std::move(promise)]() mutable {
+        stores_.invokeOn(shard, [&](Store& store) {
+            const std::lock_guard lock{store.access()};
+            held.setValue();
+            pinwheel::sleepUntil({});
+        });
+    });
+    if (!isHeld.receive()) holder.join(); // which throws the reason
+    return holder;
 }
 
 void Pipeline::addForAll(Operation operation) {
@@ -25,6 +72,14 @@ void Pipeline::pace() {
 }
 
 void Pipeline::Lane::run(Store& store) {
+    std::shared_lock shared{store.access(), std::defer_lock};
+    std::unique_lock exclusive{store.access(), std::defer_lock};
+    if (access == Access::Shared) shared.lock();
+    if (access == Access::Exclusive) exclusive.lock();
+    runSteps(store);
+}
+
+void Pipeline::Lane::runSteps(Store& store) {
     for (const Step& step : steps) store.items().prefetchSlot(step.key.hash);
     for (const Step& step : steps) store.items().prefetchItem(step.key.hash);
 
@@ -74,8 +129,10 @@ void Pipeline::run() {
     if (!involved_.empty()) runLanes();
     merge();
     for (const unsigned shard : involved_) {
-        lanes_[shard].steps.clear();
-        lanes_[shard].merged = 0;
+        Lane& lane = lanes_[shard];
+        lane.steps.clear();
+        lane.merged = 0;
+        if (lane.access == Access::Exclusive) lane.access = Access::Shared;
     }
     involved_.clear();
     order_.clear();

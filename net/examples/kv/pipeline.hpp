@@ -5,6 +5,7 @@
 
 #include <pinwheel/shard.hpp>
 
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace kv {
 
 inline constexpr std::size_t maxUnsentBytes = std::size_t{256} << 20U;
 /// A command with no more keys than this is never split between two rounds.
-inline constexpr std::size_t maxAtomicKeys = 1024;
+inline constexpr std::size_t keysPerRound = 1024;
 
 struct TooManyUnsentReplies : std::runtime_error {
     TooManyUnsentReplies() : runtime_error{"over 256 MiB of replies are unsent"} {}
@@ -34,6 +35,8 @@ public:
     [[nodiscard]] Reply reply() noexcept { return {local_, protocol}; }
     /// On the shard that owns the first word. The words must last until the pipeline has run. May wait.
     void addForKey(Operation operation, Words words);
+    /// As `addForKey`, for each run of `wordsPerKey` words. It is atomic if one shard owns all the keys. May wait.
+    void addForKeys(Operation operation, Words words, std::size_t wordsPerKey);
     /// On every shard. Never waits.
     void addForAll(Operation operation);
     /// Replies with the sum of the operations' counts since the last total. Never waits.
@@ -44,7 +47,7 @@ public:
     /// Says that what is added next belongs to another command. Never waits.
     void beginCommand() noexcept { commandStart_ = order_.size(); }
     /// Whether to run it before another command is added. Never waits.
-    [[nodiscard]] bool isFull() const noexcept { return order_.size() >= maxAtomicKeys || local_.size() >= pieceBytes; }
+    [[nodiscard]] bool isFull() const noexcept { return order_.size() >= keysPerRound || local_.size() >= pieceBytes; }
 
     /// Runs all that was added, and appends the replies. Throws `TooManyUnsentReplies` past `maxUnsentBytes`. After any
     /// exception some operations may have run, and the pipeline can only be destroyed. Waits.
@@ -60,13 +63,17 @@ private:
         std::size_t replyBytes = 0;
         std::int64_t count = 0;
     };
+    /// How a lane takes its store's lock.
+    enum class Access : std::uint8_t { Shared, Exclusive, HeldAlready };
     /// One shard's part. That shard alone touches it, while the client's fiber waits.
     struct alignas(64) Lane {
         std::vector<Step> steps;
         Output text;
         std::size_t merged = 0;
+        Access access = Access::Shared;
 
         void run(Store& store);
+        void runSteps(Store& store);
     };
     struct Turn {
         unsigned shard;
@@ -75,6 +82,9 @@ private:
     static constexpr unsigned total = ~0U;
 
     void add(unsigned shard, Operation operation, const Key& key = {}, Words arguments = {});
+    [[nodiscard]] std::optional<unsigned> soleOwnerOf(Words words, std::size_t wordsPerKey);
+    /// The fiber holds that shard's store alone, until it is destroyed. Waits.
+    [[nodiscard]] pinwheel::Fiber<void> holdStore(unsigned shard) const;
     void runLanes();
     void merge();
 

@@ -6,13 +6,12 @@ namespace kv::plans {
 
 void mget(Client& client, Words words) {
     client.reply().array(words.size() - 1);
-    for (std::size_t i = 1; i < words.size(); ++i) client.pipeline.addForKey(operations::get, words.subspan(i, 1));
+    client.pipeline.addForKeys(operations::get, words.subspan(1), 1);
 }
 
 void mset(Client& client, Words words) {
     if (words.size() % 2 == 0) return replyWrongArity(client.reply(), "mset");
-    for (std::size_t i = 1; i < words.size(); i += 2)
-        client.pipeline.addForKey(operations::setQuietly, words.subspan(i, 2));
+    client.pipeline.addForKeys(operations::setQuietly, words.subspan(1), 2);
     client.reply().ok();
 }
 

@@ -13,7 +13,7 @@ void onKey(Client& client, Words words) {
 
 template <Operation Run>
 void countKeys(Client& client, Words words) {
-    for (std::size_t i = 1; i < words.size(); ++i) client.pipeline.addForKey(Run, words.subspan(i, 1));
+    client.pipeline.addForKeys(Run, words.subspan(1), 1);
     client.pipeline.addTotal();
 }
 

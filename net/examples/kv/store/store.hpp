@@ -10,7 +10,7 @@
 
 namespace kv {
 
-/// One shard's keys. Only that shard touches them, so there is no lock.
+/// One shard's keys. Only that shard touches them, so there are no atomics.
 ///
 /// No call waits, and none takes long however many keys there are. An `Item` is valid until the next call that changes
 /// the store, `find` included; the item that is passed to `setExpiry` stays valid.
@@ -27,6 +27,9 @@ public:
     void clear() noexcept;
 
     [[nodiscard]] const Table& items() const noexcept { return items_; }
+
+    /// Clients share it while they use the store. One holds it alone to keep a command atomic though it yields.
+    [[nodiscard]] pinwheel::SharedMutex& access() noexcept { return access_; }
 
 private:
     struct ExpiresEarlier {
@@ -46,6 +49,7 @@ private:
     void sweep() noexcept;
     void planSweep() noexcept;
 
+    pinwheel::SharedMutex access_;
     Pool pool_;
     Table items_{pool_};
     Expiries expiries_;
