@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include <atomic>
 #include <cerrno>
 #include <list>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 
@@ -26,10 +28,9 @@ struct Route {
     std::atomic<int> pipe = -1;
     std::atomic<int> handlersInside = 0;
 
-    /// The process that has the claim, or 0. A forked child inherits the handler and the pipe, but they are not its
-    /// own.
+    // Written before the handler is installed.
     std::atomic<pid_t> owner = 0;
-    struct sigaction previous{}; ///< Written before the handler is installed.
+    struct sigaction previous{};
 };
 constinit std::array<Route, NSIG> routes;
 
@@ -37,15 +38,25 @@ void forward(int number) {
     const int savedErrno = errno;
     Route& route = routes[static_cast<std::size_t>(number)];
     ++route.handlersInside;
-    if (const int pipe = route.pipe; pipe >= 0 && route.owner == getpid()) {
+    const int pipe = route.pipe;
+    if (route.owner != getpid()) { // a child that has not come to `dropClaimsInChild`, or never will
+        sigaction(number, &route.previous, nullptr);
+        (void)raise(number);
+    } else if (pipe >= 0) {
         const auto byte = static_cast<unsigned char>(number);
         [[maybe_unused]] const auto dropsIfFull = write(pipe, &byte, 1);
-    } else if (pipe >= 0) {
-        sigaction(number, &route.previous, nullptr);
-        (void)raise(number); // delivered when this returns
     }
     --route.handlersInside;
     errno = savedErrno;
+}
+
+/// A forked child inherits the handlers, and the pipes to its parent.
+void dropClaimsInChild() noexcept {
+    for (int number = 1; number < NSIG; ++number) {
+        Route& route = routes[static_cast<std::size_t>(number)];
+        if (route.pipe.exchange(-1) >= 0) sigaction(number, &route.previous, nullptr);
+        route.handlersInside = 0;
+    }
 }
 
 } // namespace
@@ -54,17 +65,19 @@ void forward(int number) {
 class SignalClaim : Pinned {
 public:
     SignalClaim(int number, int pipe) : number_{number} {
-        struct sigaction present{};
+        static std::once_flag registered;
+        std::call_once(registered, pthread_atfork, nullptr, nullptr, dropClaimsInChild);
+
+        struct sigaction previous{};
         if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
-            sigaction(number, nullptr, &present) != 0) {
+            sigaction(number, nullptr, &previous) != 0) {
             throw std::invalid_argument{fmt::format("{} is not a signal that can be caught", number)};
         }
-        if (route().owner.exchange(getpid()) == getpid()) {
+        if (int unclaimed = -1; !route().pipe.compare_exchange_strong(unclaimed, pipe)) {
             throw std::invalid_argument{fmt::format("signal {} is received elsewhere; use one Signals for it", number)};
         }
-        const bool inheritedFromParent = present.sa_handler == forward;
-        if (!inheritedFromParent) route().previous = present;
-        route().pipe = pipe;
+        route().owner = getpid();
+        route().previous = previous;
 
         struct sigaction action{};
         action.sa_handler = forward;
@@ -76,7 +89,6 @@ public:
         sigaction(number_, &route().previous, nullptr);
         route().pipe = -1;
         while (route().handlersInside != 0) std::this_thread::yield();
-        route().owner = 0;
     }
 
 private:
