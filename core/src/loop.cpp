@@ -53,8 +53,7 @@ void Loop::run() noexcept {
     while (!stopping() || !windDown()) {
         const Cycles start = time_.mark();
         bool worked = pollWaitables();
-        worked |= releaseDeadlines();
-        worked |= fireTimers();
+        if (timersArePending()) worked |= serveTimers();
         worked |= runBatch();
         if (worked) {
             stayBusy();
@@ -77,10 +76,16 @@ bool Loop::pollWaitables() noexcept {
     return true;
 }
 
-bool Loop::releaseDeadlines() noexcept {
-    if (!deadlines_.holdsAny()) return false;
-    deadlines_.release();
-    return true;
+bool Loop::timersArePending() noexcept {
+    const TimerWheel& timers = scheduler_.timers();
+    return !timers.empty() || timers.hasCollected() || deadlines_.holdsAny();
+}
+
+bool Loop::serveTimers() noexcept {
+    const bool heldDeadlines = deadlines_.holdsAny();
+    if (heldDeadlines) deadlines_.release();
+    const bool fired = fireTimers();
+    return heldDeadlines || fired;
 }
 
 bool Loop::collectTimers() noexcept {

@@ -56,7 +56,8 @@ private:
     static constexpr unsigned timersPerTimeCheck = 8;
 
     bool pollWaitables() noexcept;
-    bool releaseDeadlines() noexcept;
+    [[nodiscard]] bool timersArePending() noexcept;
+    bool serveTimers() noexcept;
     bool collectTimers() noexcept;
     bool fireTimers() noexcept;
     bool runBatch() noexcept;

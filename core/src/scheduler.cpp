@@ -26,6 +26,10 @@ std::string_view textOf(const std::exception_ptr& error) noexcept {
     }
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuseFiber(std::size_t number) {
+    throw std::system_error{Error::TooManyFibers, fmt::format("cannot spawn fiber {}", number)};
+}
+
 /// With many fibers, a switch costs mostly cache and TLB misses. A fiber's record says where its registers are, so the
 /// record is fetched some turns before them.
 [[gnu::always_inline]] inline void prefetchUpcoming(const RunQueue& queue) noexcept {
@@ -128,9 +132,8 @@ void Scheduler::runNow(FiberControl& fiber) noexcept {
 }
 
 FiberControl& Scheduler::reserve(Role role) {
-    if (isFull() && role != Role::CleanUpCall) [[unlikely]] {
-        throw std::system_error{Error::TooManyFibers, fmt::format("cannot spawn fiber {}", config_.maxFibers + 1)};
-    }
+    if (isFull() && role != Role::CleanUpCall) [[unlikely]]
+        refuseFiber(config_.maxFibers + 1);
     queue_.admit();
     Stack stack{};
     try {

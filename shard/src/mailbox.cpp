@@ -100,11 +100,6 @@ void Mailbox::unwatchSilentRings() noexcept {
     for (Watched& each : watched_) each.spoke = false;
 }
 
-/// A call stays in its ring until there is one for the reply, which then cannot fail.
-bool Mailbox::canTakeFrom(const Ring& ring) noexcept {
-    return ring.hasMessage() && (ring.nextRole() == Role::Ordinary || outbox_.tryOpen(ring.from));
-}
-
 bool Mailbox::receive() noexcept {
     if (std::ranges::none_of(watched_, [](const Watched& each) { return each.ring->hasMessage(); })) return false;
     if (quiet_) (void)becomeActive(); // cannot be too late: the sender is active until we take its message
@@ -115,10 +110,13 @@ bool Mailbox::receive() noexcept {
         if (firstToServe_ >= watched_.size()) firstToServe_ = 0;
         Watched& each = watched_[firstToServe_];
         Ring& ring = *each.ring;
-        if (canTakeFrom(ring)) {
+        if (ring.hasMessage()) {
             if (!slice.takeOne()) break;
             outbox_.expectToSend(ring.from); // a reply, or the next call
             do {
+                // A call stays in its ring until there is one for the reply, which then cannot fail.
+                if (ring.nextRole() != Role::Ordinary && !outbox_.tryOpen(ring.from)) [[unlikely]]
+                    break;
                 Message message;
                 ring.pop(message);
                 received_.add();
@@ -127,7 +125,7 @@ bool Mailbox::receive() noexcept {
                 } else {
                     message.handler(message);
                 }
-            } while (canTakeFrom(ring) && slice.takeOne());
+            } while (ring.hasMessage() && slice.takeOne());
 
             each.spoke = each.roomIsNews = roomIsNews_ = true;
             tellOfRoom(ring); // now, since our fibers may run for long; the next flush makes sure
@@ -142,7 +140,8 @@ void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) no
     // A stop that reached this shard only later would cancel the fibers that the clean-up starts.
     if (request.role == Role::CleanUpCall && currentShard->cluster.stopping()) shutdown();
     try {
-        const auto serve = [this, request, &ring, &slice] { serveCalls(request, ring, slice); };
+        // The fiber runs at once, and copies the request before it can wait.
+        const auto serve = [this, &request, &ring, &slice] { serveCalls(request, ring, slice); };
         FiberControl& fiber = createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>, request.role);
         fiber.detached = true;
         const FiberHandle handle{fiber};

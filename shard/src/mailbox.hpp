@@ -65,7 +65,6 @@ private:
     void tellOfRoom(Ring& ring) noexcept;
     void answerDoorbell() noexcept;
     void unwatchSilentRings() noexcept;
-    [[nodiscard]] bool canTakeFrom(const Ring& ring) noexcept;
     [[nodiscard]] bool receive() noexcept;
     void startCall(const Message& request, Ring& ring, WorkSlice& slice) noexcept;
     void serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept;

@@ -22,16 +22,25 @@ public:
     /// Whether a message would go straight into the ring.
     [[nodiscard, gnu::always_inline]] bool hasRoom(unsigned shard) { return laneTo(shard).hasRoom(); }
 
+    /// False if there is no room.
+    [[nodiscard, gnu::always_inline]] bool trySend(unsigned shard, const Message& message) {
+        Lane& lane = laneTo(shard);
+        if (!lane.hasRoom()) return false;
+        push(lane, message);
+        return true;
+    }
+
     /// Sends after all that is queued for `shard`. Waits for room.
     [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
-        if (!hasRoom(shard)) [[unlikely]]
-            return waitToSend(laneTo(shard), message, deadline, what);
-        push(laneTo(shard), message);
-        return {};
+        if (trySend(shard, message)) [[likely]]
+            return {};
+        return waitToSend(laneTo(shard), message, deadline, what);
     }
 
     /// Makes the ring to `shard`, if there is none yet. False if there is no memory for it.
-    [[nodiscard]] bool tryOpen(unsigned shard) noexcept { return lanes_[shard] || tryOpenLane(shard); }
+    [[nodiscard, gnu::always_inline]] bool tryOpen(unsigned shard) noexcept {
+        return lanes_[shard] || tryOpenLane(shard);
+    }
 
     /// Never waits: without room, the message is held in `place`, ahead of waiting senders. For replies and
     /// cancellations, which are bounded by the calls under way, and on which room may itself depend. The ring must
@@ -90,7 +99,7 @@ private:
 
     [[nodiscard]] Lane& laneTo(unsigned shard) { return lanes_[shard] ? *lanes_[shard] : openLane(shard); }
     Lane& openLane(unsigned shard);
-    [[nodiscard]] bool tryOpenLane(unsigned shard) noexcept;
+    [[nodiscard, gnu::noinline]] bool tryOpenLane(unsigned shard) noexcept;
 
     [[gnu::always_inline]] void push(Lane& lane, const Message& message) noexcept {
         // In a stream of messages. Any further ahead, and the receiver's prefetcher takes the line back.

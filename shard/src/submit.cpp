@@ -127,14 +127,15 @@ void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
     Scheduler& scheduler = requireFiber(what);
     const std::array calls{&call};
     Outbox* outbox = outboxTo(call.shard, what);
-    if (scheduler.stopping() || scheduler.current()->cancelledScopes != 0 || !deadline.isNever() ||
-        scheduler.config().clock != nullptr || !outbox->hasRoom(call.shard)) [[unlikely]] {
+    const bool isUsual = !scheduler.stopping() && scheduler.current()->cancelledScopes == 0 && deadline.isNever() &&
+                         scheduler.config().clock == nullptr;
+    if (!isUsual || !outbox->trySend(call.shard, call.request)) [[unlikely]]
         return exchangeCalls(calls, deadline, what);
-    }
+
+    // The reply cannot be read before this fiber waits.
     Answers answers;
     answers.owed = 1;
     call.answers = &answers;
-    outbox->sendAtOnce(call.shard, call.request, call.requestOrReply);
     try {
         (void)wait(answers.waiter, {}, what);
     } catch (const Cancelled&) {

@@ -130,7 +130,8 @@ private:
     [[nodiscard]] bool sparesChildren() const noexcept;
     void joinStop(FiberControl& fiber) noexcept;
     void lendTo(FiberControl& fiber) noexcept;
-    [[noreturn]] static void fiberMain(Transfer transfer) noexcept;
+    /// Hot, since a compiler takes a function that never returns for one that is seldom run.
+    [[noreturn, gnu::hot]] static void fiberMain(Transfer transfer) noexcept;
 
     FiberControl* current_ = nullptr;
     bool mayWait_ = false;

@@ -24,6 +24,11 @@ struct Answers {
 };
 
 struct PendingCall : Pinned {
+    // So that no step of a call needs memory. Each passes from shard to shard with the messages that it is for.
+    // They come first and start unset, so that the usual call does not touch their cache lines.
+    HeldMessage requestOrReply;
+    HeldMessage cancellationOrReceipt;
+
     Message request;
     unsigned shard = 0;
 
@@ -33,10 +38,6 @@ struct PendingCall : Pinned {
 
     /// Only on a reactor with a ManualClock.
     std::optional<WorkElsewhere> elsewhere;
-
-    // So that no step of a call needs memory. Each passes from shard to shard with the messages that it is for.
-    HeldMessage requestOrReply;
-    HeldMessage cancellationOrReceipt;
 
     /// A destructor depends on it, so neither a full ring nor `maxFibers` holds it back.
     void markAsCleanUp() noexcept { request.role = Role::CleanUpCall; }

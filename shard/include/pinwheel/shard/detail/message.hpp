@@ -40,7 +40,7 @@ struct Message {
     /// Set for a call, which needs a fiber. Every other message runs on the receiver's loop.
     PendingCall* call;
     alignas(8) Payload payload;
-    Role role = Role::Ordinary; ///< That of a call's fiber.
+    Role role; ///< That of a call's fiber.
 
     template <typename T>
         requires fits<T>
