@@ -89,13 +89,15 @@ HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
         }
     }
 
-    if (parser.state() == ParserState::Body) {
-        if (parser.terms().expectsContinue) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
-        if (const Result<void> flushed = stream_.flush(); !flushed) return Received::Disconnection;
-        ArrivalLimit limit{service_.options.bodyTimeout, fd_};
-        while (parser.state() == ParserState::Body) {
-            if (!receiveMore(parser, limit)) return Received::Disconnection;
-        }
+    return parser.state() == ParserState::Body ? receiveBody(parser) : Received::Request;
+}
+
+HttpConnection::Received HttpConnection::receiveBody(RequestParser& parser) {
+    if (parser.terms().expectsContinue) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
+    if (const Result<void> flushed = stream_.flush(); !flushed) return Received::Disconnection;
+    ArrivalLimit limit{service_.options.bodyTimeout, fd_};
+    while (parser.state() == ParserState::Body) {
+        if (!receiveMore(parser, limit)) return Received::Disconnection;
     }
     return Received::Request;
 }

@@ -33,6 +33,7 @@ private:
 
     /// After `Request`, the parser has completed or refused one.
     [[nodiscard]] Received receive(RequestParser& parser);
+    [[nodiscard]] Received receiveBody(RequestParser& parser);
     /// Reads and parses, or refuses the request as late. False if the client has gone.
     [[nodiscard]] bool receiveMore(RequestParser& parser, ArrivalLimit& limit);
     void parseBuffered(RequestParser& parser);
