@@ -167,6 +167,7 @@ TEST(Stop, DoesNotVisitEveryFiberOnEachTurn) {
 }
 
 TEST(Exit, FromAFiberOrAHelperOfAStaticReactorGivesItsStatus) {
+    skipLeakCheckInChildren();
     const auto run = [](void (*body)()) {
         static Reactor reactor;
         reactor.run(body);

@@ -47,6 +47,7 @@ TEST(Calls, AnAsynchronousOneEndsOnlyWhenItsCapturesHaveGone) {
 
 // NOLINTBEGIN(concurrency-mt-unsafe): that is what is tested
 TEST(Exit, FromInsideAStaticRuntimeGivesItsStatus) {
+    skipLeakCheckInChildren();
     const auto run = [](void (*body)()) {
         static Runtime runtime{unpinned(2)};
         runtime.run(body);

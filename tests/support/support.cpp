@@ -65,6 +65,10 @@ bool refuseSystemCall(long number, int error, std::optional<unsigned> third) {
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
 }
 
+void skipLeakCheckInChildren() {
+    setenv("LSAN_OPTIONS", "detect_leaks=0", 1); // NOLINT(concurrency-mt-unsafe): the test has started no thread
+}
+
 NoDescriptorsLeft::NoDescriptorsLeft() {
     getrlimit(RLIMIT_NOFILE, &previous_);
     const rlimit lower{256, previous_.rlim_max};

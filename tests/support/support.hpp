@@ -106,6 +106,10 @@ private:
 /// when that is the third argument. False where the kernel cannot do that, as under an emulator.
 [[nodiscard]] bool refuseSystemCall(long number, int error, std::optional<unsigned> third = {});
 
+/// For the death tests that follow. At an exit, LeakSanitizer does not see the stacks of fibers that are parked, nor a
+/// thread's own while it runs a fiber.
+void skipLeakCheckInChildren();
+
 /// While it lives, the process can open no more descriptors.
 class NoDescriptorsLeft {
 public:
