@@ -14,7 +14,7 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(pinwheel_test_support STATIC ${sources})
-target_include_directories(pinwheel_test_support PUBLIC .)
+target_include_directories(pinwheel_test_support PUBLIC . ../core/src ../shard/src ../net/src)
 target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock rapidcheck)
 target_compile_options(pinwheel_test_support PUBLIC ${PINWHEEL_TEST_OPTIMIZATION}) # the library keeps its own level
 pinwheel_compile_strictly(pinwheel_test_support)

@@ -1,7 +1,7 @@
 #include "commands.hpp"
 #include "table.hpp"
 
-#include <pinwheel/shard/detail/cpu_list.hpp>
+#include <pinwheel/shard/detail/placement/cpu_list.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <program/runtime_flags.hpp>
 

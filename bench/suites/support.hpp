@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
 #include <pinwheel/shard.hpp>
 
 #include <benchmark/benchmark.h>

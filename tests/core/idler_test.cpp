@@ -1,6 +1,6 @@
 #include <support/support.hpp>
 
-#include <pinwheel/core/detail/descriptor.hpp>
+#include <pinwheel/core/detail/io/descriptor.hpp>
 
 #include <sys/eventfd.h>
 

@@ -1,7 +1,7 @@
 #include <support/support.hpp>
 
 #include <pinwheel/core/call_once.hpp>
-#include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
 #include <pinwheel/core/helper_cpus.hpp>
 
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 
 #include "fuzz.hpp"
 
-#include <pinwheel/shard/detail/cpu_list.hpp>
+#include <pinwheel/shard/detail/placement/cpu_list.hpp>
 
 #include <stdexcept>
 

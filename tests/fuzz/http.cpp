@@ -2,7 +2,7 @@
 
 #include "fuzz.hpp"
 
-#include "../../net/src/http/request_parser.hpp"
+#include "http/h1/request_parser.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
 #include "shim.hpp"
 
-#include <pinwheel/core/detail/context.hpp>
+#include <pinwheel/core/detail/sched/context.hpp>
 
 #include <netdb.h>
 #include <sys/epoll.h>

@@ -2,8 +2,8 @@
 
 #include "http_fixture.hpp"
 
-#include "../../net/src/http/arrival_limit.hpp"
-#include "../../net/src/http/exchange_pool.hpp"
+#include "http/h1/arrival_limit.hpp"
+#include "http/h1/exchange_pool.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

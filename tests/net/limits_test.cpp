@@ -1,6 +1,6 @@
 #include <support/sockets.hpp>
 
-#include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
 
 #include <sys/socket.h>
 #include <unistd.h>

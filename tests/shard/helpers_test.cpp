@@ -1,6 +1,6 @@
 #include <support/shards.hpp>
 
-#include <pinwheel/core/detail/threads.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
 
 namespace pinwheel::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "body_buffer.hpp"
+#include "http/body_buffer.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

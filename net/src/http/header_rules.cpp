@@ -1,6 +1,6 @@
-#include "header_rules.hpp"
+#include "http/header_rules.hpp"
 
-#include "syntax.hpp"
+#include "http/syntax.hpp"
 
 #include <concepts>
 

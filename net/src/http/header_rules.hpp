@@ -1,6 +1,6 @@
 #pragma once
 
-#include "refusal.hpp"
+#include "http/refusal.hpp"
 
 #include <pinwheel/net/http_request.hpp>
 

@@ -1,7 +1,7 @@
 #include <pinwheel/net/http_request.hpp>
 
 #include <pinwheel/core/detail/text.hpp>
-#include <pinwheel/net/detail/socket.hpp>
+#include <pinwheel/net/detail/socket/socket.hpp>
 
 namespace pinwheel {
 

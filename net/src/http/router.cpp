@@ -1,6 +1,6 @@
 #include <pinwheel/net/http_router.hpp>
 
-#include "syntax.hpp"
+#include "http/syntax.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "connection.hpp"
+#include "http/h1/connection.hpp"
 
 namespace pinwheel {
 namespace {

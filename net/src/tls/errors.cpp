@@ -1,4 +1,4 @@
-#include "errors.hpp"
+#include "tls/errors.hpp"
 
 #include <pinwheel/core/result.hpp>
 

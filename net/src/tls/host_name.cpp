@@ -1,6 +1,6 @@
-#include "host_name.hpp"
+#include "tls/host_name.hpp"
 
-#include "errors.hpp"
+#include "tls/errors.hpp"
 
 #include <pinwheel/core/detail/text.hpp>
 

@@ -1,8 +1,8 @@
-#include "lingering_close.hpp"
+#include "tls/lingering_close.hpp"
 
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/core/source.hpp>
-#include <pinwheel/net/detail/socket.hpp>
+#include <pinwheel/net/detail/socket/socket.hpp>
 
 #include <array>
 

@@ -1,6 +1,6 @@
-#include "pem_files.hpp"
+#include "tls/pem_files.hpp"
 
-#include "errors.hpp"
+#include "tls/errors.hpp"
 
 #include <fmt/format.h>
 #include <openssl/err.h>

@@ -1,7 +1,7 @@
-#include "session.hpp"
+#include "tls/session.hpp"
 
-#include "errors.hpp"
-#include "lingering_close.hpp"
+#include "tls/errors.hpp"
+#include "tls/lingering_close.hpp"
 
 #include <openssl/err.h>
 

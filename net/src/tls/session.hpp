@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../stream_access.hpp"
+#include "socket/stream_access.hpp"
 
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/net/tls_stream.hpp>

@@ -1,8 +1,8 @@
 #include <pinwheel/net/tls_stream.hpp>
 
-#include "errors.hpp"
-#include "host_name.hpp"
-#include "session.hpp"
+#include "tls/errors.hpp"
+#include "tls/host_name.hpp"
+#include "tls/session.hpp"
 
 namespace pinwheel {
 namespace {

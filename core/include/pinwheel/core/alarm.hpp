@@ -1,8 +1,8 @@
 #pragma once
 
-#include <pinwheel/core/detail/label.hpp>
-#include <pinwheel/core/detail/misuse.hpp>
-#include <pinwheel/core/detail/timer_wheel.hpp>
+#include <pinwheel/core/detail/diag/label.hpp>
+#include <pinwheel/core/detail/diag/misuse.hpp>
+#include <pinwheel/core/detail/time/timer_wheel.hpp>
 
 #include <concepts>
 #include <functional>

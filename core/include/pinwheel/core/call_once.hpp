@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/shared_wait_list.hpp>
+#include <pinwheel/core/detail/sync/shared_wait_list.hpp>
 
 #include <atomic>
 #include <concepts>

@@ -6,8 +6,8 @@
 // Then sends give `Error::Closed`, and so do receives once they have had all that was sent. An end that is default-made
 // or moved from may only be assigned to or destroyed.
 
-#include <pinwheel/core/detail/local_channel.hpp>
-#include <pinwheel/core/detail/shared_channel.hpp>
+#include <pinwheel/core/detail/sync/local_channel.hpp>
+#include <pinwheel/core/detail/sync/shared_channel.hpp>
 
 #include <memory>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/wait.hpp>
+#include <pinwheel/core/detail/sched/wait.hpp>
 
 #include <concepts>
 

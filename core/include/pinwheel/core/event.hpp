@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/readiness.hpp>
+#include <pinwheel/core/detail/io/readiness.hpp>
 
 #include <cstddef>
 

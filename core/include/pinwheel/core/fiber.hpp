@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/fiber_body.hpp>
+#include <pinwheel/core/detail/sched/fiber_body.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 
 #include <concepts>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/descriptor.hpp>
+#include <pinwheel/core/detail/io/descriptor.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <cstdint>

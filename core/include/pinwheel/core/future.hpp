@@ -1,7 +1,7 @@
 #pragma once
 
-#include <pinwheel/core/detail/outcome.hpp>
-#include <pinwheel/core/detail/shared_channel.hpp>
+#include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/sync/shared_channel.hpp>
 
 #include <memory>
 #include <stdexcept>

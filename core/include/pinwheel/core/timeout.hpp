@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cancel.hpp>
-#include <pinwheel/core/detail/deadline_timer.hpp>
+#include <pinwheel/core/detail/time/deadline_timer.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <concepts>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <pinwheel/core/detail/watch.hpp>
-#include <pinwheel/net/detail/byte_queue.hpp>
+#include <pinwheel/core/detail/sched/watch.hpp>
+#include <pinwheel/net/detail/socket/byte_queue.hpp>
 #include <pinwheel/net/stream.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <pinwheel/net/detail/byte_queue.hpp>
-#include <pinwheel/net/detail/socket.hpp>
+#include <pinwheel/net/detail/socket/byte_queue.hpp>
+#include <pinwheel/net/detail/socket/socket.hpp>
 #include <pinwheel/net/socket_options.hpp>
 #include <pinwheel/net/stream.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/net/detail/socket.hpp>
+#include <pinwheel/net/detail/socket/socket.hpp>
 #include <pinwheel/net/socket_options.hpp>
 
 #include <span>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/shard/detail/instances.hpp>
+#include <pinwheel/shard/detail/runtime/instances.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <memory>

@@ -6,7 +6,7 @@
 // refuse, or that is taken, throws `std::invalid_argument`. An update is a plain store: it never waits, and any code on
 // a shard of that runtime may make it.
 
-#include <pinwheel/shard/detail/metric.hpp>
+#include <pinwheel/shard/detail/observe/metric.hpp>
 #include <pinwheel/shard/runtime.hpp>
 
 #include <algorithm>

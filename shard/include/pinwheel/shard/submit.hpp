@@ -4,8 +4,8 @@
 // address itself. A shard number that does not exist throws `std::out_of_range`. Once a shard is stopping, only
 // clean-up on a fiber can post; the rest get `Error::Stopped`, so that no chain of posts outlasts a stop.
 
-#include <pinwheel/shard/detail/call.hpp>
-#include <pinwheel/shard/detail/post.hpp>
+#include <pinwheel/shard/detail/messaging/call.hpp>
+#include <pinwheel/shard/detail/messaging/post.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <array>

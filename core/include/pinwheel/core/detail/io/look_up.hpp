@@ -1,0 +1,24 @@
+#pragma once
+
+#include <pinwheel/core/detail/time/work_elsewhere.hpp>
+
+#include <cstdint>
+#include <functional>
+
+namespace pinwheel::detail {
+
+/// Blocking work that its caller can walk away from, such as `getaddrinfo`. It runs on threads of its own, which
+/// neither `offload` nor the reactor's end waits for, so it must own all that it uses. A reactor's thread only.
+class LookUp : Pinned {
+public:
+    /// The work must not throw. Throws `std::system_error` if no thread will start.
+    explicit LookUp(std::move_only_function<void()> work);
+    /// Drops the work if it has not started. Never waits.
+    ~LookUp();
+
+private:
+    std::uint64_t ticket_;
+    WorkElsewhere elsewhere_;
+};
+
+} // namespace pinwheel::detail

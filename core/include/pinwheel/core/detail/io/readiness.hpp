@@ -1,0 +1,43 @@
+#pragma once
+
+#include <pinwheel/core/detail/sched/watch.hpp>
+
+namespace pinwheel::detail {
+
+/// Whether one direction of a source is worth trying, and who waits until it is.
+struct Readiness {
+    bool ready = false;
+    WaitQueue waiters;
+
+    void set() noexcept {
+        ready = true;
+        waiters.wakeAll();
+    }
+};
+
+/// What epoll writes to. It stays in one place while its `Source` moves.
+struct SourceState : Link {
+    Readiness input;
+    Readiness output;
+    int fd = -1;
+    /// A hang-up, an error or urgent data was seen. No further edge need come, so a short read no longer shows that
+    /// all has been read.
+    bool exceptional = false;
+    Affinity affinity;
+};
+
+using Direction = Readiness SourceState::*;
+inline constexpr Direction input = &SourceState::input;
+inline constexpr Direction output = &SourceState::output;
+
+/// Asks a source, which is null once closed. A task that asks has used it.
+[[nodiscard]] inline bool readyOrClosed(SourceState* source, Direction direction) {
+    if (source != nullptr) return note((source->*direction).ready, (source->*direction).waiters);
+    noteReady();
+    return true;
+}
+
+/// As `readyOrClosed`, but a "yes" is checked with the kernel, for callers that will then wait on nothing else.
+[[nodiscard]] bool reallyReadable(SourceState* source);
+
+} // namespace pinwheel::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+// An operation that may never need to wait yields once in a while, so that a fiber whose operations always succeed
+// starves nobody and can be cancelled. `Cancelled` is thrown only before the operation, so no result is lost.
+
+#include <pinwheel/core/detail/sched/scheduler.hpp>
+
+namespace pinwheel::detail {
+
+/// Whether the current fiber has had the CPU for long enough.
+[[nodiscard]] bool shouldMakeWay(Scheduler& scheduler) noexcept;
+
+/// Lets others run.
+void makeWay(Scheduler& scheduler) noexcept;
+
+void throwIfCancelled();
+
+/// The entry to an operation whose answer must be fresh when it returns, such as a read. It yields beforehand.
+inline void beginOperation(const char* what, Cost cost) {
+    Scheduler& scheduler = requireFiber(what);
+    if (scheduler.allowance().spend(cost) && shouldMakeWay(scheduler)) [[unlikely]] {
+        makeWay(scheduler);
+        throwIfCancelled();
+    }
+}
+
+/// The span of an operation that later ones must not overtake, such as a send. It yields afterwards, when any lock must
+/// have been released, and when the object that was operated on may be destroyed.
+class [[nodiscard]] OrderedOperation : Pinned {
+public:
+    [[gnu::always_inline]] OrderedOperation(const char* what, Cost cost) {
+        Scheduler& scheduler = requireFiber(what);
+        if (scheduler.allowance().spend(cost)) [[unlikely]]
+            owesYield_ = checkAllowance(scheduler);
+    }
+
+    [[gnu::always_inline]] ~OrderedOperation() {
+        if (owesYield_) [[unlikely]]
+            yieldUnlessWaited();
+    }
+
+private:
+    [[nodiscard]] static bool checkAllowance(Scheduler& scheduler);
+    static void yieldUnlessWaited() noexcept;
+
+    bool owesYield_ = false;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <pinwheel/core/detail/time/timer_wheel.hpp>
+
+namespace pinwheel::detail {
+
+/// A timer that makes a wait give up. It counts as armed until the reactor has taken in all that arrived in time.
+class DeadlineTimer : public TimerNode {
+public:
+    /// Called on the reactor's loop, after the timer is disarmed.
+    virtual void timeOut() noexcept = 0;
+
+protected:
+    DeadlineTimer() = default;
+    ~DeadlineTimer() = default;
+
+private:
+    void expire() noexcept final;
+};
+
+} // namespace pinwheel::detail

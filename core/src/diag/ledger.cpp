@@ -1,0 +1,60 @@
+#include <pinwheel/core/detail/diag/ledger.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace pinwheel::detail {
+namespace {
+
+/// Zero if the counter went back, as a TSC does after a suspend.
+Cycles elapsed(Cycles from, Cycles to) noexcept { return to > from ? to - from : 0; }
+
+Cycles sum(const PhaseTotals& totals) noexcept { return std::accumulate(totals.begin(), totals.end(), Cycles{0}); }
+
+} // namespace
+
+void Ledger::publish(Phase phase, Cycles start) noexcept {
+    if (phase_ != Phase::Off) totals_[std::to_underlying(phase_)] += elapsed(since_, start);
+    phase_ = phase;
+    since_ = start;
+
+    const std::uint64_t version = version_.load(std::memory_order_relaxed) + 1;
+    Page& page = pages_[version % pageCount];
+    for (std::size_t i = 0; i < totals_.size(); ++i) page.totals[i].store(totals_[i], std::memory_order_release);
+    page.since.store(start, std::memory_order_release);
+    page.phase.store(phase, std::memory_order_release);
+    version_.store(version, std::memory_order_release);
+}
+
+Ledger::Reading Ledger::peek(const CycleCounter& counter) const noexcept {
+    for (;;) {
+        // The time comes first: a reader preempted after it could otherwise stretch a phase that has long ended.
+        const Cycles time = counter.read();
+        const std::uint64_t version = version_.load(std::memory_order_acquire);
+        const Page& page = pages_[version % pageCount];
+        Reading reading{{}, page.phase.load(std::memory_order_acquire)};
+        for (std::size_t i = 0; i < reading.totals.size(); ++i) {
+            reading.totals[i] = page.totals[i].load(std::memory_order_acquire);
+        }
+        const Cycles since = page.since.load(std::memory_order_acquire);
+        if (version_.load(std::memory_order_relaxed) - version >= pageCount - 1) continue; // perhaps rewritten
+
+        if (reading.phase != Phase::Off) reading.totals[std::to_underlying(reading.phase)] += elapsed(since, time);
+        return reading;
+    }
+}
+
+PhaseTotals Ledger::read(const CycleCounter& counter) const {
+    const std::lock_guard lock{readers_};
+    const PhaseTotals truth = peek(counter).totals;
+    // Only the time that has passed is shared out, so a correction never makes the total outrun the clock.
+    Cycles unbooked = elapsed(sum(highWater_), sum(truth));
+    for (std::size_t phase = 0; phase < truth.size(); ++phase) {
+        const Cycles gain = std::min(unbooked, elapsed(highWater_[phase], truth[phase]));
+        highWater_[phase] += gain;
+        unbooked -= gain;
+    }
+    return highWater_;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,27 @@
+#include <pinwheel/core/helper_cpus.hpp>
+
+#include "loop/loop.hpp"
+
+#include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
+
+#include <unistd.h>
+
+namespace pinwheel::detail {
+
+OnHelperCpus::OnHelperCpus() : ownCpus_{thisThreadsCpus()}, process_{getpid()} {
+    const std::vector<unsigned>& chosen = thisLoop->config().helperCpus;
+    const Result<void> moved = confineThisThread(chosen.empty() ? processCpus() : chosen);
+    if (!moved) throw std::system_error{moved.error(), "cannot run on the CPUs of Config::helperCpus"};
+}
+
+OnHelperCpus::~OnHelperCpus() {
+    const bool inForkedChild = getpid() != process_;
+    if (inForkedChild) return;
+    if (const Result<void> back = confineThisThread(ownCpus_); !back) {
+        logMadeMessage(LogLevel::Warning,
+                       [&] { return "a reactor cannot return to its CPU: " + back.error().message(); });
+    }
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,28 @@
+#include <pinwheel/core/detail/host.hpp>
+
+#include "loop/loop.hpp"
+
+namespace pinwheel::detail {
+
+void setStopPartner(StopPartner* partner) noexcept { thisLoop->setStopPartner(partner); }
+
+void registerQueueIdler(QueueIdler& idler) { thisLoop->idlers().add(idler); }
+
+std::shared_ptr<Vitals> sharedVitals() noexcept { return thisLoop->vitals(); }
+
+const std::shared_ptr<Inbox>& sharedInbox() { return thisLoop->inboxOrThrow(); }
+
+WorkSlice::WorkSlice() noexcept { thisLoop->time().book(Phase::Busy); }
+
+bool WorkSlice::extend() noexcept {
+    // The clock is read after 1, 4, 16 and 64 items: often enough for slow ones, and next to free for quick ones.
+    constexpr unsigned mostItems = 256;
+    if (nextCheck_ < mostItems && thisLoop->time().sinceMark() < thisLoop->slice()) {
+        nextCheck_ *= 4;
+        return true;
+    }
+    taken_ = nextCheck_ = mostItems;
+    return false;
+}
+
+} // namespace pinwheel::detail

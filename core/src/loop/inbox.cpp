@@ -1,0 +1,70 @@
+#include <pinwheel/core/detail/loop/inbox.hpp>
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/detail/sched/scheduler.hpp>
+
+namespace pinwheel::detail {
+
+Result<void> Inbox::post(Accepts kind, Errand& errand, Accepts afterwards) noexcept {
+    {
+        const std::lock_guard lock{mutex_};
+        if (accepts_ > kind) return failure(Error::Stopped);
+        errand.number_ = ++lastPosted_;
+        posted_.push_back(errand);
+        accepts_ = std::max(accepts_, afterwards);
+        hasPosted_.store(true, std::memory_order_relaxed);
+    }
+    fullFence();
+    waker_.wake();
+    return {};
+}
+
+void Inbox::withdraw(Errand& errand) noexcept {
+    const std::lock_guard lock{mutex_};
+    errand.unlink();
+}
+
+void Inbox::accept(Accepts kind) noexcept {
+    const std::lock_guard lock{mutex_};
+    accepts_ = kind;
+}
+
+bool Inbox::closeIfEmpty() noexcept {
+    const std::lock_guard lock{mutex_};
+    if (empty()) accepts_ = Accepts::Nothing;
+    return empty();
+}
+
+bool Inbox::prepareToSleep() {
+    waker_.announceSleep();
+    if (empty()) return true;
+    waker_.announceAwake();
+    return false;
+}
+
+void Inbox::markBacklog() noexcept {
+    if (hasPosted_.load(std::memory_order_relaxed)) takePosted();
+    if (!taken_.empty()) lastMarked_ = taken_.back().number_;
+}
+
+bool Inbox::hasMarkedBacklog() noexcept { return !taken_.empty() && taken_.front().number_ <= lastMarked_; }
+
+void Inbox::takePosted() noexcept {
+    const std::lock_guard lock{mutex_};
+    taken_.splice(taken_.end(), posted_);
+    hasPosted_.store(false, std::memory_order_relaxed);
+}
+
+Poll Inbox::runErrands() {
+    static constexpr Label label{Activity::Post, "from another thread"};
+    WorkSlice slice;
+    if (taken_.empty()) takePosted();
+    while (!taken_.empty() && slice.takeOne()) {
+        Errand& errand = taken_.front();
+        taken_.pop_front();
+        runGuarded(*thisScheduler, label, [&] { errand.run(); });
+    }
+    return Poll::Worked;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,19 @@
+#include <pinwheel/core/reactor_handle.hpp>
+
+#include <pinwheel/core/detail/loop/inbox.hpp>
+#include <pinwheel/core/reactor.hpp>
+
+namespace pinwheel {
+
+Result<void> ReactorHandle::send(std::unique_ptr<detail::TaskControl> task) const {
+    if (!inbox_) return failure(Error::Stopped);
+    return inbox_->post(detail::Inbox::Accepts::Work,
+                        [task = std::move(task)]() mutable { detail::TaskControl::start(std::move(task)); });
+}
+
+Result<void> ReactorHandle::shutdown() const {
+    if (!inbox_) return failure(Error::Stopped);
+    return inbox_->post(detail::Inbox::Accepts::Work, pinwheel::shutdown, detail::Inbox::Accepts::WakeUps);
+}
+
+} // namespace pinwheel

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <pinwheel/core/detail/sched/scheduler.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// What only some fibers have, and the rest should not pay for.
+struct FiberExtras {
+    std::string name;
+    Label label{Activity::Fiber};
+    std::vector<std::pair<std::uint64_t, std::shared_ptr<void>>> locals;
+
+    void setName(std::string text) {
+        name = text.contains('\0') ? printable(text) : std::move(text); // a NUL would cut the label short
+        label.name = name.c_str();
+    }
+
+    /// The newest first. A destructor may wait, or use another local.
+    void destroyLocals() noexcept {
+        while (!locals.empty()) {
+            const std::shared_ptr<void> last = std::move(locals.back().second);
+            locals.pop_back();
+        }
+    }
+};
+
+} // namespace pinwheel::detail

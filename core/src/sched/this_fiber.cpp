@@ -1,0 +1,70 @@
+#include <pinwheel/core/this_fiber.hpp>
+
+#include "loop/loop.hpp"
+
+namespace pinwheel {
+
+detail::FiberControl* FiberHandle::find(const char* what) const noexcept {
+    if (id_ == 0) return nullptr;
+    if (reactor_ == detail::thisReactorSerial) return fiber_->id == id_ ? fiber_ : nullptr;
+    detail::refuseIfForeign(reactor_, what);
+    return nullptr;
+}
+
+void FiberHandle::cancel() const noexcept {
+    if (detail::FiberControl* fiber = find("FiberHandle::cancel")) {
+        detail::thisScheduler->cancel(*fiber, fiber->wholeFiber);
+    }
+}
+
+FiberHandle currentFiber() noexcept {
+    detail::FiberControl& fiber = detail::currentFiberFor("currentFiber");
+    fiber.hasGivenHandle = true;
+    return FiberHandle{fiber};
+}
+
+void maybeYield() {
+    detail::Scheduler& scheduler = detail::requireFiber("maybeYield");
+    if (!detail::thisLoop->turnIsOverdue() && !isCancelled()) return;
+    scheduler.endBatch();
+    scheduler.requeue();
+    detail::throwIfCancelled();
+}
+
+void sleepUntil(Deadline deadline) {
+    // Nothing can arrive for a sleep, so its timer is no deadline, and does not make the loop ask the idlers.
+    struct Sleep final : detail::TimerNode {
+        void expire() noexcept override {
+            cancelledBeforeEnd = fiber.cancelledScopes != 0;
+            waiter.complete();
+        }
+        const detail::FiberControl& fiber = *detail::thisScheduler->current();
+        bool cancelledBeforeEnd = false;
+        detail::Waiter waiter;
+    };
+    detail::Scheduler& scheduler = detail::requireFiber("sleepFor or sleepUntil");
+    Sleep sleep;
+    if (!deadline.isNever()) scheduler.timers().arm(sleep, deadline.when());
+    (void)detail::wait(sleep.waiter, {}, "sleep");
+    // It has no result to lose to a cancellation. But one that ended before a `withTimeout` did is no timeout.
+    if (sleep.cancelledBeforeEnd || sleep.fiber.wholeFiber.cancelled) detail::throwIfCancelled();
+}
+
+Result<void> suspendCurrentFiber(Deadline deadline) {
+    struct Suspended : detail::Waiter {
+        explicit Suspended(detail::FiberControl& suspended) noexcept : fiber{suspended} { fiber.suspension = this; }
+        ~Suspended() { fiber.suspension = nullptr; }
+        detail::FiberControl& fiber;
+    };
+    Suspended suspension{*detail::requireFiber("suspendCurrentFiber").current()};
+    return detail::wait(suspension, deadline, "resumeFiber");
+}
+
+bool resumeFiber(FiberHandle handle) noexcept {
+    const detail::FiberControl* fiber = handle.find("resumeFiber");
+    if (fiber == nullptr || fiber->suspension == nullptr || fiber->suspension->done()) return false;
+    fiber->suspension->complete();
+    return true;
+}
+
+} // namespace pinwheel

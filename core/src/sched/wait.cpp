@@ -1,0 +1,44 @@
+#include <pinwheel/core/detail/sched/wait.hpp>
+
+#include <pinwheel/core/detail/time/deadline_timer.hpp>
+
+namespace pinwheel::detail {
+namespace {
+
+class WaitTimer final : public DeadlineTimer {
+public:
+    explicit WaitTimer(FiberControl& fiber) noexcept : fiber_{fiber} {}
+    void timeOut() noexcept override { thisScheduler->wake(fiber_); }
+
+private:
+    FiberControl& fiber_;
+};
+
+} // namespace
+
+Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
+    Scheduler& scheduler = *thisScheduler;
+    FiberControl& self = *scheduler.current();
+    self.waitingFor = what;
+    WaitTimer timer{self};
+    if (!deadline.isNever()) scheduler.timers().arm(timer, deadline.when());
+
+    while (!waiter.done()) {
+        const bool cancelled = self.cancelledScopes != 0 && cancellationIsDue(scheduler);
+        if (cancelled || (!deadline.isNever() && !timer.armed())) {
+            if (waiter.is_linked()) waiter.unlink();
+            if (cancelled) throw Cancelled{};
+            return failure(std::errc::timed_out);
+        }
+        scheduler.park();
+    }
+    if (!waiter.completed()) return failure(Error::Closed);
+    return {};
+}
+
+void waitShielded(Waiter& waiter, const char* what) noexcept {
+    const CancelShield shield;
+    (void)wait(waiter, {}, what);
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,37 @@
+#include "time/clock_claim.hpp"
+
+#include <mutex>
+#include <set>
+#include <stdexcept>
+
+namespace pinwheel::detail {
+namespace {
+
+struct ClaimedClocks {
+    std::mutex mutex;
+    std::set<const ManualClock*> clocks;
+};
+
+ClaimedClocks& claimedClocks() {
+    static auto* const instance = new ClaimedClocks; // never destroyed: a static reactor may end during exit
+    return *instance;
+}
+
+} // namespace
+
+ClockClaim::ClockClaim(const ManualClock* clock) : clock_{clock} {
+    if (clock == nullptr) return;
+    const std::lock_guard lock{claimedClocks().mutex};
+    if (claimedClocks().clocks.insert(clock).second) return;
+    throw std::invalid_argument{
+        "Config::clock is in use by another reactor or shard, and two threads would race to move it; use one shard, or "
+        "give each a ManualClock of its own in RuntimeOptions::configureShard"};
+}
+
+ClockClaim::~ClockClaim() {
+    if (clock_ == nullptr) return;
+    const std::lock_guard lock{claimedClocks().mutex};
+    claimedClocks().clocks.erase(clock_);
+}
+
+} // namespace pinwheel::detail

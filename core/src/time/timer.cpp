@@ -1,0 +1,87 @@
+#include <pinwheel/core/timer.hpp>
+
+#include "time/period.hpp"
+
+#include <pinwheel/core/detail/sched/watch.hpp>
+#include <pinwheel/core/detail/time/deadline_timer.hpp>
+
+namespace pinwheel {
+
+/// It is a deadline, since a Timer is how tasks and `waitAny` give up on their other sources.
+struct Timer::State final : detail::DeadlineTimer {
+    void armAt(Clock::time_point when) noexcept {
+        detail::Scheduler& scheduler = detail::schedulerFor("Timer");
+        due = when;
+        if (when != Clock::time_point::max()) scheduler.timers().arm(*this, when);
+    }
+
+    void timeOut() noexcept override {
+        fired = now();
+        if (period != Duration::zero()) armAt(detail::nextBeat(due, period, *fired));
+        closed = !armed();
+        waiters.wakeAll();
+    }
+
+    ~State() {
+        if (armed()) affinity.check("Timer");
+    }
+
+    Clock::time_point due;
+    Duration period{};
+    std::optional<Clock::time_point> fired;
+    bool closed = false;
+    detail::WaitQueue waiters;
+    detail::Affinity affinity;
+};
+
+Timer::Timer() : state_{std::make_unique<State>()} { state_->affinity.check("Timer"); }
+Timer::Timer(Timer&&) noexcept = default;
+Timer::~Timer() = default;
+
+Timer& Timer::operator=(Timer&& other) noexcept {
+    const std::unique_ptr<State> previous = std::exchange(state_, std::move(other.state_));
+    if (previous) previous->waiters.wakeAll(); // to wait for the new one
+    return *this;
+}
+
+Timer Timer::once(Deadline when) {
+    Timer timer;
+    timer.state_->armAt(when.when());
+    return timer;
+}
+
+Timer Timer::every(Duration period) {
+    Timer timer;
+    timer.state_->period = period;
+    timer.state_->armAt(detail::firstBeat(period));
+    return timer;
+}
+
+bool Timer::isReadable() const {
+    state_->affinity.check("Timer");
+    return detail::note(state_->fired || state_->closed, state_->waiters);
+}
+
+Result<std::optional<Clock::time_point>> Timer::tryReceive() {
+    if (isReadable() && !state_->fired) return failure(Error::Closed);
+    return std::exchange(state_->fired, std::nullopt);
+}
+
+Result<Clock::time_point> Timer::receive(Deadline deadline) {
+    const detail::OrderedOperation operation{"Timer::receive", detail::Cost::Memory};
+    while (!isReadable()) {
+        if (const Result<void> woken = state_->waiters.wait(deadline, "Timer"); !woken) return failure(woken.error());
+    }
+    if (!state_->fired) return failure(Error::Closed);
+    return *std::exchange(state_->fired, std::nullopt);
+}
+
+void Timer::close() noexcept {
+    state_->affinity.check("Timer");
+    state_->disarm();
+    state_->fired.reset();
+    state_->closed = true;
+    state_->waiters.wakeAll();
+}
+
+} // namespace pinwheel

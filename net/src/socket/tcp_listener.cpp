@@ -1,0 +1,89 @@
+#include <pinwheel/net/tcp_listener.hpp>
+
+#include "socket/socket_file.hpp"
+#include "socket/stream_access.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+namespace pinwheel {
+namespace {
+
+/// Linux reports the errors of a connection that died in the queue as errors of accept.
+bool concernsOnlyThatConnection(int error) noexcept {
+    return error == ECONNABORTED || error == EPROTO || error == ENETDOWN || error == ENETUNREACH ||
+           error == EHOSTDOWN || error == EHOSTUNREACH || error == ENONET;
+}
+
+int acceptOne(int listener) noexcept {
+    const int fd = accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0 && concernsOnlyThatConnection(errno)) errno = EINTR; // so that the next is tried
+    return fd;
+}
+
+Result<void> prepareListener(int fd, const Address& address, const ListenOptions& options) noexcept {
+    if (address.family() != Address::Family::Unix) {
+        (void)detail::setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+        (void)detail::setOption(fd, IPPROTO_TCP, TCP_NODELAY, 1); // its connections inherit this
+    }
+    if (address.family() == Address::Family::Ipv6)
+        (void)detail::setOption(fd, IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6Only ? 1 : 0);
+    const Result<void> shared = options.sharePort ? detail::setOption(fd, SOL_SOCKET, SO_REUSEPORT, 1) : Result<void>{};
+    return shared ? detail::applyOptions(fd, options.socket) : shared;
+}
+
+} // namespace
+
+TcpListener& TcpListener::operator=(TcpListener&& other) noexcept {
+    socketFile_ = std::move(other.socketFile_);
+    socket_ = std::move(other.socket_);
+    isTcp_ = other.isTcp_;
+    return *this;
+}
+
+Result<TcpListener> TcpListener::listen(const Address& address, const ListenOptions& options) {
+    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
+    if (!fd) return failure(fd.error());
+    TcpListener listener;
+    listener.isTcp_ = address.family() != Address::Family::Unix;
+    if (const Result<void> set = prepareListener(fd->get(), address, options); !set) return failure(set.error());
+
+    auto file = detail::bindSocket(fd->get(), SOCK_STREAM, address);
+    if (!file) return failure(file.error());
+    listener.socketFile_ = std::move(*file);
+    if (const auto listens = detail::checked(::listen(fd->get(), options.backlog)); !listens)
+        return failure(listens.error());
+
+    Result<detail::Socket> socket = detail::Socket::adopt(std::move(*fd));
+    if (!socket) return failure(socket.error());
+    listener.socket_ = std::move(*socket);
+    return listener;
+}
+
+Result<std::optional<detail::LooseConnection>> detail::StreamAccess::tryAccept(TcpListener& listener) {
+    const auto fd = listener.socket_.attempt(input, acceptOne);
+    if (!fd) return failure(fd.error());
+    if (!*fd) return std::nullopt;
+    return LooseConnection{Descriptor{static_cast<int>(**fd)}, listener.isTcp_};
+}
+
+Result<detail::LooseConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
+    constexpr const char* what = "TcpListener::accept";
+    beginOperation(what, Cost::SystemCall);
+    return listener.socket_.retryUntilReady(input, deadline, what, [&] { return tryAccept(listener); });
+}
+
+Result<std::optional<TcpStream>> TcpListener::tryAccept() {
+    auto connection = detail::StreamAccess::tryAccept(*this);
+    if (!connection) return failure(connection.error());
+    if (!*connection) return std::nullopt;
+    return detail::StreamAccess::open(std::move(**connection));
+}
+
+Result<TcpStream> TcpListener::accept(Deadline deadline) {
+    constexpr const char* what = "TcpListener::accept";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    return socket_.retryUntilReady(detail::input, deadline, what, [this] { return tryAccept(); });
+}
+
+} // namespace pinwheel

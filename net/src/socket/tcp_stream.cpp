@@ -1,0 +1,235 @@
+#include <pinwheel/net/tcp_stream.hpp>
+
+#include "socket/stream_access.hpp"
+
+#include <pinwheel/core/this_fiber.hpp>
+#include <pinwheel/net/resolve.hpp>
+#include <pinwheel/shard/this_shard.hpp>
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <algorithm>
+#include <array>
+
+namespace pinwheel {
+namespace {
+
+using detail::input;
+using detail::output;
+
+constexpr std::size_t piecesPerCall = 32;
+
+/// A Unix listener's full backlog refuses a non-blocking connect outright, and no event follows when it has room.
+Result<void> beginConnect(int fd, const Address& address, Deadline deadline) {
+    using namespace std::chrono_literals;
+    for (Duration pause = 100us;; pause = std::min<Duration>(pause * 2, 20ms)) {
+        const Result<void> begun = detail::checked(connect(fd, address.data(), address.size()));
+        if (begun || begun.error() == std::errc::operation_in_progress) return {};
+        if (address.family() != Address::Family::Unix || begun.error() != std::errc::operation_would_block)
+            return begun;
+        if (now() >= deadline.when()) return failure(std::errc::timed_out);
+        sleepUntil(std::min(now() + pause, deadline.when()));
+    }
+}
+
+/// Being writable is only a hint, so the kernel is asked how the connect went. In the manner of a system call.
+int connectOutcome(int fd) noexcept {
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) != 0) return -1;
+    sockaddr peer{};
+    size = sizeof peer;
+    if (error == 0 && getpeername(fd, &peer, &size) == 0) return 0;
+    errno = error != 0 ? error : EAGAIN;
+    return -1;
+}
+
+/// The deadline for the next of `attempts`, so that an address that never answers leaves time for the others.
+Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
+    const Deadline end = std::min(deadline.when(), detail::enclosingDeadline().when());
+    if (attempts == 1 || end.isNever()) return deadline;
+    const Clock::time_point start = now();
+    return start + (std::max(end.when(), start) - start) / static_cast<Duration::rep>(attempts);
+}
+
+} // namespace
+
+Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::shared_ptr<ServerLink> server) {
+    Result<Socket> socket = Socket::adopt(std::move(connection.fd));
+    if (!socket) return failure(socket.error());
+    TcpStream stream;
+    stream.socket_ = std::move(*socket);
+    stream.server_ = std::move(server);
+    stream.unread_.append(connection.unread);
+    stream.isTcp_ = connection.isTcp;
+    return stream;
+}
+
+Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) {
+    constexpr const char* what = "TcpStream::connect";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
+    if (!fd) return failure(fd.error());
+    const bool isTcp = address.family() != Address::Family::Unix;
+    if (isTcp) (void)detail::setOption(fd->get(), IPPROTO_TCP, TCP_NODELAY, 1);
+    if (const Result<void> begun = beginConnect(fd->get(), address, deadline); !begun) return failure(begun.error());
+
+    // Registered only now, since an unconnected socket reports a hang-up.
+    Result<TcpStream> stream = detail::StreamAccess::open({std::move(*fd), isTcp});
+    if (!stream) return stream;
+    detail::Socket& socket = stream->socket_;
+    const auto connected =
+        socket.retryUntilReady(output, deadline, what, [&] { return socket.attempt(output, connectOutcome); });
+    if (!connected) return failure(connected.error());
+    return stream;
+}
+
+Result<TcpStream> TcpStream::connect(std::string_view hostAndPort, Deadline deadline) {
+    const Result<std::vector<Address>> addresses = resolve(hostAndPort, deadline);
+    if (!addresses) return failure(addresses.error());
+    Result<TcpStream> stream;
+    for (std::size_t left = addresses->size(); const Address& address : *addresses) {
+        stream = connect(address, shareOfTime(deadline, left--));
+        if (stream) break;
+    }
+    return stream;
+}
+
+Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
+    if (buffer.empty()) return 0;
+    if (!unread_.empty()) [[unlikely]] {
+        const std::size_t count = unread_.view().copy(buffer.data(), buffer.size());
+        unread_.consume(count);
+        unread_.releaseIfEmpty();
+        detail::noteReady();
+        return count;
+    }
+    const auto count = socket_.attempt(input, [&](int fd) { return recv(fd, buffer.data(), buffer.size(), 0); });
+    if (count) {
+        // A short read from TCP has emptied the socket, which saves the call that would say so. Not so once a hang-up
+        // has come with the data, nor on a Unix socket, where ancillary data ends a read early.
+        detail::SourceState& state = *socket_.state();
+        const std::size_t bytes = count->value_or(0);
+        if (isTcp_ && bytes != 0 && bytes < buffer.size() && !state.exceptional) state.input.ready = false;
+        inputIsGuess_ = state.input.ready;
+    }
+    return count;
+}
+
+Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
+    constexpr const char* what = "TcpStream::read";
+    detail::beginOperation(what, detail::Cost::SystemCall);
+    return socket_.retryUntilReady(input, deadline, what, [&] { return tryRead(buffer); });
+}
+
+Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
+    if (writes_.failed()) return failure(std::errc::broken_pipe);
+    if (pieces.size() == 1) {
+        return socket_.attempt(output,
+                               [&](int fd) { return send(fd, pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL); });
+    }
+    std::array<iovec, piecesPerCall> vectors;
+    msghdr message{.msg_iov = vectors.data()};
+    for (const std::string_view piece : pieces) {
+        if (!piece.empty()) vectors[message.msg_iovlen++] = {const_cast<char*>(piece.data()), piece.size()};
+        if (message.msg_iovlen == vectors.size()) break;
+    }
+    return socket_.attempt(output, [&](int fd) { return sendmsg(fd, &message, MSG_NOSIGNAL); });
+}
+
+Result<std::optional<std::size_t>> TcpStream::tryWrite(std::string_view bytes) {
+    return tryWrite(std::span{&bytes, 1});
+}
+
+Result<std::size_t> TcpStream::write(std::span<const std::string_view> pieces, Deadline deadline) {
+    constexpr const char* what = "TcpStream::write";
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    return socket_.retryUntilReady(output, deadline, what, [&] { return tryWrite(pieces); });
+}
+
+Result<std::size_t> TcpStream::write(std::string_view bytes, Deadline deadline) {
+    return write(std::span{&bytes, 1}, deadline);
+}
+
+Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadline deadline) {
+    constexpr const char* what = "TcpStream::writeAll";
+    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    return writes_.guard([&]() -> Result<void> {
+        std::size_t done = 0; // of the first piece
+        while (!pieces.empty()) {
+            const auto tryWriteRest = [&] { return done == 0 ? tryWrite(pieces) : tryWrite(pieces[0].substr(done)); };
+            const Result<std::size_t> count = socket_.retryUntilReady(output, deadline, what, tryWriteRest);
+            if (!count) return failure(count.error());
+            done += *count;
+            while (!pieces.empty() && done >= pieces[0].size()) {
+                done -= pieces[0].size();
+                pieces = pieces.subspan(1);
+            }
+            if (!pieces.empty()) detail::beginOperation(what, detail::Cost::SystemCall);
+        }
+        return {};
+    });
+}
+
+Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
+    return writeAll(std::span{&bytes, 1}, deadline);
+}
+
+bool TcpStream::isReadable() const {
+    detail::SourceState* state = unread_.empty() ? socket_.state() : nullptr;
+    if (state != nullptr && std::exchange(inputIsGuess_, false)) return detail::reallyReadable(state);
+    return detail::readyOrClosed(state, input);
+}
+
+void TcpStream::doubtInput() noexcept {
+    socket_.state()->input.set();
+    inputIsGuess_ = true;
+}
+
+Result<void> TcpStream::awaitRequest(Deadline deadline) {
+    constexpr const char* what = "TcpStream::awaitRequest";
+    detail::requireFiber(what);
+    for (;;) {
+        if (socket_.state() == nullptr) return failure(Error::Closed);
+        if (draining()) {
+            doubtInput(); // the handler may look for a last request
+            return failure(Error::Stopped);
+        }
+        if (isReadable()) return {};
+
+        detail::Waiter forInput;
+        detail::Waiter forDrain;
+        forDrain.follow(forInput);
+        socket_.state()->input.waiters.push(forInput);
+        if (server_) server_->idle.push(forDrain);
+        if (const Result<void> woken = detail::wait(forInput, deadline, what); !woken) return woken;
+    }
+}
+
+bool TcpStream::draining() const noexcept { return server_ && server_->draining; }
+
+Result<void> TcpStream::moveTo(unsigned shard, std::string_view unread) {
+    detail::requireFiber("TcpStream::moveTo");
+    if (socket_.state() == nullptr) return failure(Error::Closed);
+    if (!server_) return failure(std::errc::operation_not_supported);
+    if (shard >= shardCount()) throw std::out_of_range{"TcpStream::moveTo: there is no shard " + std::to_string(shard)};
+    if (draining()) return failure(Error::Stopped);
+    std::string carried{unread};
+    carried += unread_.view();
+    unread_ = {};
+    server_->handOver(shard, {socket_.release(), isTcp_, std::move(carried)});
+    return {};
+}
+
+Result<void> TcpStream::shutdownWrite(Deadline) {
+    if (socket_.state() == nullptr) return failure(Error::Closed);
+    return detail::checked(::shutdown(socket_.fd(), SHUT_WR));
+}
+
+void TcpStream::close() noexcept {
+    socket_ = {};
+    unread_ = {};
+}
+
+} // namespace pinwheel

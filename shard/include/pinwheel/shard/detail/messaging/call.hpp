@@ -1,0 +1,121 @@
+#pragma once
+
+// A cross-shard call lives on its caller's stack, and the caller does not return until the other shard has let go of
+// it. Whatever the other shard writes there is published by the reply, which is its last access.
+
+#include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/time/work_elsewhere.hpp>
+#include <pinwheel/core/this_fiber.hpp>
+#include <pinwheel/shard/detail/messaging/message.hpp>
+
+#include <optional>
+#include <span>
+
+namespace pinwheel::detail {
+
+/// The answers that one caller is still owed: a reply for each call, and a receipt for each cancellation.
+struct Answers {
+    Waiter waiter;
+    unsigned owed = 0;
+
+    void receiveOne() noexcept {
+        if (--owed == 0) waiter.complete();
+    }
+};
+
+struct PendingCall : Pinned {
+    // So that no step of a call needs memory. Each passes from shard to shard with the messages that it is for.
+    // They come first and start unset, so that the usual call does not touch their cache lines.
+    HeldMessage requestOrReply;
+    HeldMessage cancellationOrReceipt;
+
+    Message request;
+    unsigned shard = 0;
+
+    Answers* answers = nullptr; ///< Set while a reply is owed.
+    std::exception_ptr refusal; ///< Why the other shard could not start it.
+    FiberHandle server;         ///< Its fiber, once that has had to wait. Only the other shard touches this.
+
+    /// Only on a reactor with a ManualClock.
+    std::optional<WorkElsewhere> elsewhere;
+
+    /// A destructor depends on it, so neither a full ring nor `maxFibers` holds it back.
+    void markAsCleanUp() noexcept { request.role = Role::CleanUpCall; }
+    void replied() noexcept {
+        elsewhere.reset();
+        std::exchange(answers, nullptr)->receiveOne();
+    }
+};
+
+/// Sends the calls and returns when none is running any more. If the deadline or a cancellation comes first, cancels
+/// them and still waits. It reports neither: what became of each call tells.
+void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const char* what);
+void exchangeCall(PendingCall& call, Deadline deadline, const char* what);
+
+/// One call of an `F`, which must outlive it.
+///
+/// A small function travels inside the request, and a small result inside the reply, so that the usual call moves one
+/// cache line each way.
+template <std::invocable F>
+class Call : public PendingCall {
+public:
+    using Value = ValueOf<F>;
+
+    void prepare(unsigned target, F& function) noexcept {
+        shard = target;
+        request.handler = serve;
+        request.call = this;
+        request.role = Role::Call;
+        if constexpr (Message::fits<F>) {
+            request.store(function);
+        } else {
+            request.store(std::addressof(function));
+        }
+    }
+
+    /// Once the call has ended: how.
+    [[nodiscard]] Outcome<Value>& outcome() noexcept {
+        if (refusal) [[unlikely]]
+            outcome_.error = std::exchange(refusal, nullptr);
+        return outcome_;
+    }
+
+private:
+    using Stored = typename Outcome<Value>::Value;
+    struct ReplyWithValue {
+        Call* call;
+        Stored value;
+        void operator()() const noexcept {
+            call->outcome_.value.emplace(value);
+            call->replied();
+        }
+    };
+
+    static void serve(Message& message) noexcept {
+        auto* const call = static_cast<Call*>(message.call);
+        F* function = nullptr;
+        if constexpr (Message::fits<F>) {
+            function = &message.as<F>();
+        } else {
+            function = message.as<F*>();
+        }
+        thisScheduler->relabel(labelOf<Activity::Fiber, F>);
+
+        if constexpr (std::copy_constructible<Stored> && Message::fits<ReplyWithValue>) {
+            Outcome<Value> here;
+            here.capture(*function);
+            if (here.value) [[likely]] {
+                message.become(ReplyWithValue{call, *here.value});
+                return;
+            }
+            call->outcome_.error = std::move(here.error);
+        } else {
+            call->outcome_.capture(*function);
+        }
+        message.become([call]() noexcept { call->replied(); });
+    }
+
+    Outcome<Value> outcome_;
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/shard/detail/messaging/message.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// Messages from one shard to one other. Each slot carries a stamp, so passing a message moves one cache line.
+///
+/// Positions count up for ever and wrap at 2^32. The fields are grouped into cache lines by who writes them.
+class Ring : Pinned {
+public:
+    Ring(unsigned sender, unsigned capacity) : from{sender}, mask_{capacity - 1}, slots_(capacity) {}
+
+    // For the sender.
+
+    [[nodiscard]] bool hasRoom() noexcept {
+        if (tail_ - knownHead_ <= mask_) [[likely]]
+            return true;
+        knownHead_ = head_.load(std::memory_order_acquire);
+        return tail_ - knownHead_ <= mask_;
+    }
+    [[nodiscard]] bool allTaken() const noexcept { return head_.load(std::memory_order_acquire) == tail_; }
+
+    /// Starts to take a slot's line from the receiver's cache, so that the push to it need not wait.
+    void claim(std::uint32_t ahead) const noexcept {
+#ifdef __x86_64__
+        asm volatile("prefetchw %0" : : "m"(slots_[(tail_ + ahead) & mask_])); // which compilers leave out by default
+#else
+        __builtin_prefetch(&slots_[(tail_ + ahead) & mask_], 1);
+#endif
+    }
+    [[gnu::always_inline]] void push(const Message& message) noexcept {
+        Slot& slot = slots_[tail_ & mask_];
+        slot.handler = message.handler;
+        slot.call = message.call;
+        Message::copy(slot.payload, message.payload);
+        slot.role = message.role;
+
+        slot.stamp.store(++tail_, std::memory_order_release);
+    }
+
+    // For the receiver.
+
+    [[nodiscard]] bool hasMessage() const noexcept {
+        const std::uint32_t head = head_.load(std::memory_order_relaxed);
+        return slots_[head & mask_].stamp.load(std::memory_order_acquire) == head + 1;
+    }
+    /// The position of the next message, and that after the last one that is there now.
+    [[nodiscard]] std::uint32_t head() const noexcept { return head_.load(std::memory_order_relaxed); }
+    [[nodiscard]] std::uint32_t end() const noexcept {
+        std::uint32_t position = head();
+        while (slots_[position & mask_].stamp.load(std::memory_order_acquire) == position + 1) ++position;
+        return position;
+    }
+    [[nodiscard]] Role nextRole() const noexcept { return slots_[head_.load(std::memory_order_relaxed) & mask_].role; }
+
+    /// Frees the slot at once, before the message runs: a call that waits must not hold up the ring.
+    [[gnu::always_inline]] void pop(Message& message) noexcept {
+        const std::uint32_t head = head_.load(std::memory_order_relaxed);
+        const Slot& slot = slots_[head & mask_];
+        message.handler = slot.handler;
+        message.call = slot.call;
+        message.payload = slot.payload;
+        message.role = slot.role;
+
+        head_.store(head + 1, std::memory_order_release);
+    }
+
+    const unsigned from;
+
+    /// The receiver polls this ring, or has been told to through its doorbell. Whoever raises it must see to that. The
+    /// receiver lowers it with release, which hands `nextRung` to whoever raises it next.
+    std::atomic<bool> watched = false;
+    /// The sender wants to be woken when a message is taken. Ordered by the mailboxes' fences.
+    std::atomic<bool> senderWaits = false;
+    Ring* nextRung = nullptr;
+
+private:
+    struct alignas(64) Slot {
+        // A Message, field by field, so that the stamp can have its padding.
+        decltype(Message::handler) handler = nullptr;
+        PendingCall* call = nullptr;
+        decltype(Message::payload) payload{};
+        Role role{};
+
+        /// The position plus one. Released by `push`, acquired by `hasMessage`.
+        std::atomic<std::uint32_t> stamp = 0;
+    };
+    static_assert(sizeof(Slot) == 64);
+
+    const std::uint32_t mask_;
+    std::vector<Slot> slots_;
+
+    alignas(64) std::uint32_t tail_ = 0;
+    std::uint32_t knownHead_ = 0;
+
+    /// Released by `pop`; the sender acquires it before it reuses a slot.
+    alignas(64) std::atomic<std::uint32_t> head_ = 0;
+};
+
+} // namespace pinwheel::detail

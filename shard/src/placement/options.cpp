@@ -1,0 +1,37 @@
+#include <pinwheel/shard/options.hpp>
+
+#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/shard/detail/placement/cpu_list.hpp>
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+namespace pinwheel {
+namespace {
+
+/// Empty if it is unset or blank, as a template that had no value for it leaves it.
+std::string_view variable(const char* name) {
+    const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): Pinwheel never sets one
+    return detail::trimmed(value != nullptr ? value : "");
+}
+
+} // namespace
+
+RuntimeOptions withEnvironment(RuntimeOptions options) {
+    if (const std::string_view cpus = variable("PINWHEEL_CPUS"); !options.cpus && !cpus.empty()) {
+        (void)detail::parseCpuList(cpus, "PINWHEEL_CPUS");
+        options.cpus = cpus;
+    }
+    if (const std::string_view shards = variable("PINWHEEL_SHARDS"); !options.shards && !shards.empty()) {
+        options.shards = detail::parseNumber<unsigned>(shards);
+        if (!options.shards || *options.shards == 0 || *options.shards > detail::maxShards) {
+            throw std::invalid_argument{
+                fmt::format("PINWHEEL_SHARDS is {:?}; it must be a number from 1 to {}", shards, detail::maxShards)};
+        }
+    }
+    return options;
+}
+
+} // namespace pinwheel

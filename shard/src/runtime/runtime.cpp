@@ -1,0 +1,128 @@
+#include <pinwheel/shard/runtime.hpp>
+
+#include "runtime/cluster.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
+#include <pinwheel/core/detail/sched/fiber_body.hpp>
+#include <pinwheel/core/detail/sync/completion.hpp>
+#include <pinwheel/core/detail/time/work_elsewhere.hpp>
+#include <pinwheel/shard/this_shard.hpp>
+
+namespace pinwheel {
+
+/// A call from outside the runtime, which its caller and its shard share.
+class detail::OutsideCall final : Errand {
+public:
+    using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
+
+    explicit OutsideCall(Serve serve) noexcept : serve_{std::move(serve)} {}
+
+    /// On the shard's loop.
+    static void start(const std::shared_ptr<OutsideCall>& call, const Label& label) {
+        Scheduler& scheduler = *thisScheduler;
+        try {
+            FiberControl& fiber = createFiber(scheduler, [call] { call->serve(nullptr); }, label);
+            fiber.detached = true;
+            call->fiber_ = FiberHandle{fiber};
+            scheduler.runNow(fiber); // not queued, so that it starts ahead of whatever was sent after it
+        } catch (...) {
+            call->serve(std::current_exception());
+        }
+    }
+
+    void serve(std::exception_ptr refusal) { std::exchange(serve_, nullptr)(std::move(refusal)); }
+
+    /// The caller's thread, once. It needs no memory, since the caller cannot leave before the call has ended.
+    static void cancel(const std::shared_ptr<OutsideCall>& call, Inbox& inbox) noexcept {
+        call->whileCancelling_ = call;
+        if (!inbox.post(Inbox::Accepts::WakeUps, static_cast<Errand&>(*call))) call->whileCancelling_.reset();
+    }
+
+private:
+    void run() noexcept override {
+        const std::shared_ptr<OutsideCall> self = std::move(whileCancelling_);
+        fiber_.cancel();
+    }
+
+    Serve serve_;
+    FiberHandle fiber_;
+    std::shared_ptr<OutsideCall> whileCancelling_;
+};
+
+const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept { return runtime.cluster_; }
+
+Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(*this, options)} {}
+
+Runtime::~Runtime() {
+    if (cluster_->cannotBeJoined()) {
+        cluster_->keepForEver(cluster_);
+        return;
+    }
+    requestStop();
+    wait();
+}
+
+std::shared_ptr<detail::OutsideCall> Runtime::startCall(unsigned shard, Serve serve, const detail::Label& label) {
+    auto call = std::make_shared<detail::OutsideCall>(std::move(serve));
+    const Result<void> posted =
+        cluster_->postFromOutside(shard, [call, &label] { detail::OutsideCall::start(call, label); });
+    if (!posted) call->serve(std::make_exception_ptr(std::system_error{posted.error(), "Runtime::submitTo"}));
+    return call;
+}
+
+void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label,
+                          Deadline deadline) {
+    detail::Completion ended{"Runtime::submitTo"};
+    detail::throwIfCancelled();
+    const detail::RuntimeSerial runtime = cluster_->serial();
+    const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
+    std::optional<detail::WorkElsewhere> elsewhere;
+    if (detail::thisScheduler != nullptr && !isOwnShard) elsewhere.emplace();
+
+    std::exception_ptr refusal;
+    const auto serve = [&](std::exception_ptr why) {
+        refusal = std::move(why);
+        if (!refusal) {
+            function();
+            detail::destroyFiberLocals();
+        }
+        ended.signal();
+    };
+    const std::shared_ptr<detail::OutsideCall> call = startCall(shard, serve, label);
+
+    bool over = false;
+    try {
+        over = ended.waitWhileWilling(deadline).has_value();
+    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
+    }
+    if (!over) {
+        if (const auto inbox = detail::Cluster::inboxOf(runtime, shard)) detail::OutsideCall::cancel(call, *inbox);
+        ended.wait();
+    }
+    if (refusal) std::rethrow_exception(refusal);
+}
+
+Result<void> Runtime::postTo(unsigned shard, std::move_only_function<void()> function, Deadline deadline) {
+    return cluster_->postWhenRoom(shard, std::move(function), deadline);
+}
+
+Utilization Runtime::utilization() const { return cluster_->utilization(); }
+
+unsigned Runtime::shardCount() const noexcept { return cluster_->shardCount(); }
+
+const Plan& Runtime::plan() const noexcept { return cluster_->plan(); }
+
+void Runtime::requestStop() noexcept {
+    std::shared_ptr { cluster_ } -> requestStop(); // a copy, as a thread in `wait` may go on to destroy this
+}
+
+void Runtime::stop() noexcept {
+    const std::shared_ptr cluster = cluster_;
+    cluster->requestStop();
+    if (detail::mayBlockThisThread()) cluster->join();
+}
+
+void Runtime::wait() noexcept { cluster_->join(); }
+
+} // namespace pinwheel

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "messaging/mailbox.hpp"
+#include "runtime/cluster.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/detail/runtime/instances.hpp>
+
+#include <unordered_map>
+
+namespace pinwheel::detail {
+
+/// What one shard's thread has beside its reactor. Peers read its rings, so it lives until every thread has ended.
+class Shard final : public StopPartner, Pinned {
+public:
+    Shard(Cluster& owner, unsigned itsNumber)
+        : cluster{owner}, number{itsNumber}, count{owner.shardCount()},
+          mailbox{itsNumber, owner.doorbells(), owner.ringCapacity(), owner.quiescence(),
+                  owner.watchdog().pulse(itsNumber)} {}
+
+    void stopBegan() noexcept override { cluster.requestStop(); }
+    [[nodiscard]] bool mayExit() noexcept override { return mailbox.everyShardIsQuiet(); }
+
+    Cluster& cluster;
+    const unsigned number;
+    const unsigned count;
+    Mailbox mailbox;
+    std::unordered_map<InstanceId, void*> instances;
+    Tally connections;
+};
+
+/// Null on a thread that is no shard.
+extern thread_local constinit Shard* currentShard [[gnu::tls_model("initial-exec")]];
+
+/// The shard, for a call named `what` that needs one.
+[[nodiscard]] inline Shard& shardFor(const char* what) noexcept {
+    if (currentShard == nullptr) refuseOnThisThread(what, "is not a shard");
+    return *currentShard;
+}
+
+/// Throws `std::out_of_range`.
+[[noreturn, gnu::cold]] void refuseShardNumber(unsigned shard, unsigned count, const char* what);
+
+} // namespace pinwheel::detail
