@@ -1,6 +1,6 @@
 #include <pinwheel/core/stats.hpp>
 
-#include <pinwheel/core/detail/diag/vitals.hpp>
+#include <pinwheel/core/detail/diag/live_stats.hpp>
 
 #include <algorithm>
 

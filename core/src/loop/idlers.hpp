@@ -2,7 +2,7 @@
 
 #include "io/epoll.hpp"
 #include "loop/idler_set.hpp"
-#include "loop/timekeeper.hpp"
+#include "loop/step_timer.hpp"
 
 #include <optional>
 

@@ -3,7 +3,7 @@
 #include "io/helper_pool.hpp"
 #include "loop/idlers.hpp"
 #include "loop/spin_policy.hpp"
-#include "loop/timekeeper.hpp"
+#include "loop/step_timer.hpp"
 #include "platform/linux/overflow_guard.hpp"
 #include "sched/suspensions.hpp"
 #include "time/clock_claim.hpp"

@@ -2,7 +2,7 @@
 
 #include "time/period.hpp"
 
-#include <pinwheel/core/detail/sched/watch.hpp>
+#include <pinwheel/core/detail/sched/wait_set.hpp>
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
 
 namespace pinwheel {

@@ -8,7 +8,7 @@
 #include "observe/watchdog.hpp"
 #include "platform/linux/machine.hpp"
 
-#include <pinwheel/core/detail/diag/vitals.hpp>
+#include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/loop/inbox.hpp>
 #include <pinwheel/core/detail/sync/shared_channel.hpp>
 #include <pinwheel/core/reactor.hpp>

@@ -6,7 +6,7 @@
 #include <pinwheel/core/detail/platform/threads.hpp>
 #include <pinwheel/core/detail/sched/fiber_body.hpp>
 #include <pinwheel/core/detail/sync/completion.hpp>
-#include <pinwheel/core/detail/time/work_elsewhere.hpp>
+#include <pinwheel/core/detail/time/external_work.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 namespace pinwheel {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/watch_queue.hpp>
+#include <pinwheel/core/detail/sched/wait_set_queue.hpp>
 
 #include <cstddef>
 

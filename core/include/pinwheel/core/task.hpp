@@ -6,7 +6,7 @@
 // in that tick, or if one that it used was ready. Otherwise it sleeps on exactly the sources that said "would block".
 // Spurious ticks are allowed. A stop destroys every task; one that was runnable gets one more tick first.
 
-#include <pinwheel/core/detail/sched/watch.hpp>
+#include <pinwheel/core/detail/sched/wait_set.hpp>
 
 #include <concepts>
 #include <cstdint>

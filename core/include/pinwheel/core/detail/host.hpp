@@ -3,7 +3,7 @@
 // What the layers above may ask of the reactor that hosts them, beyond its public calls. All of it is for the
 // reactor's own thread.
 
-#include <pinwheel/core/detail/diag/vitals.hpp>
+#include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/loop/inbox.hpp>
 
 #include <memory>

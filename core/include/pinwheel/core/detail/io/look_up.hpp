@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/time/work_elsewhere.hpp>
+#include <pinwheel/core/detail/time/external_work.hpp>
 
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/watch.hpp>
+#include <pinwheel/core/detail/sched/wait_set.hpp>
 
 namespace pinwheel::detail {
 

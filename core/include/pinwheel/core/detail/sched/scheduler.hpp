@@ -1,9 +1,9 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
+#include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/diag/misuse.hpp>
-#include <pinwheel/core/detail/diag/vitals.hpp>
-#include <pinwheel/core/detail/sched/allowance.hpp>
+#include <pinwheel/core/detail/sched/budget.hpp>
 #include <pinwheel/core/detail/sched/fiber_control.hpp>
 #include <pinwheel/core/detail/time/timer_wheel.hpp>
 

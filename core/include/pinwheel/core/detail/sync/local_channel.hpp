@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/fifo.hpp>
-#include <pinwheel/core/detail/sched/watch_queue.hpp>
+#include <pinwheel/core/detail/sched/wait_set_queue.hpp>
 
 #include <array>
 #include <exception>

@@ -4,7 +4,7 @@
 // it. Whatever the other shard writes there is published by the reply, which is its last access.
 
 #include <pinwheel/core/detail/sched/outcome.hpp>
-#include <pinwheel/core/detail/time/work_elsewhere.hpp>
+#include <pinwheel/core/detail/time/external_work.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/shard/detail/messaging/message.hpp>
 

@@ -1,6 +1,6 @@
-#include <pinwheel/core/detail/sched/watch.hpp>
+#include <pinwheel/core/detail/sched/wait_set.hpp>
 
-#include <pinwheel/core/detail/sched/watch_queue.hpp>
+#include <pinwheel/core/detail/sched/wait_set_queue.hpp>
 
 namespace pinwheel::detail {
 

@@ -1,4 +1,4 @@
-#include <pinwheel/core/detail/diag/ledger.hpp>
+#include <pinwheel/core/detail/diag/time_accounting.hpp>
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/diag/label.hpp>
-#include <pinwheel/core/detail/diag/ledger.hpp>
+#include <pinwheel/core/detail/diag/time_accounting.hpp>
 #include <pinwheel/core/stats.hpp>
 
 #include <atomic>
