@@ -1,6 +1,6 @@
 #include "table.hpp"
 
-#include <pinwheel/core/detail/diag/label.hpp>
+#include <pinwheel/core/detail/diag/printable.hpp>
 
 #include <fmt/color.h>
 #include <nlohmann/json.hpp>

@@ -144,7 +144,7 @@ TEST(Stop, DoesNotVisitEveryFiberOnEachTurn) {
         detail::Scheduler& scheduler = *detail::thisScheduler;
         const auto startCall = [&](auto function) -> detail::FiberControl& {
             detail::FiberControl& fiber =
-                detail::createFiber(scheduler, function, *scheduler.shown(), detail::Role::Call);
+                detail::createFiber(scheduler, function, *scheduler.shown(), detail::StopRole::Delegated);
             fiber.detached = true;
             scheduler.wake(fiber);
             return fiber;

@@ -1,6 +1,7 @@
 #pragma once
 
-// One reactor: fibers, tick tasks, timers, idlers, sources, synchronisation and stats.
+/// @file
+/// One reactor: fibers, tick tasks, timers, idlers, sources, synchronisation and stats.
 
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/core/cancel.hpp>
@@ -32,3 +33,6 @@
 #include <pinwheel/core/timeout.hpp>
 #include <pinwheel/core/timer.hpp>
 #include <pinwheel/core/wait_any.hpp>
+
+/// All of Pinwheel's public names.
+namespace pinwheel {}

@@ -2,8 +2,8 @@
 
 #include "platform/linux/standard_error.hpp"
 
-#include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/diag/printable.hpp>
 
 #include <fmt/format.h>
 

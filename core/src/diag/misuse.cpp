@@ -2,6 +2,7 @@
 
 #include "platform/linux/standard_error.hpp"
 
+#include <pinwheel/core/detail/diag/printable.hpp>
 #include <pinwheel/core/detail/sched/scheduler.hpp>
 
 #include <fmt/format.h>
@@ -60,12 +61,12 @@ void refuseToWait(const char* what) noexcept {
                                                      : "may wait, but was called outside a fiber");
 }
 
-ReactorSerial enrolReactor() {
+ReactorSerial registerReactor() {
     const std::lock_guard lock{reactors().mutex};
     return *reactors().living.insert(ReactorSerial{++reactors().last}).first;
 }
 
-void retireReactor(ReactorSerial serial) noexcept {
+void unregisterReactor(ReactorSerial serial) noexcept {
     const std::lock_guard lock{reactors().mutex};
     reactors().living.erase(serial);
 }

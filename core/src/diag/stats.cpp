@@ -58,14 +58,14 @@ ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept {
     return withSums(left);
 }
 
-ReactorStats detail::Vitals::stats() const {
+ReactorStats detail::LiveStats::stats() const {
     ReactorStats stats{.cyclesPerSecond = counter.perSecond,
                        .numContextSwitches = switches.get(),
                        .numTicks = ticks.get(),
                        .numTimersFired = timersFired.get(),
                        .numSleeps = sleeps.get(),
                        .numWakeups = wakeups.get()};
-    const PhaseTotals totals = ledger.read(counter);
+    const PhaseTotals totals = accounting.read(counter);
     for (std::size_t phase = 0; phase < totals.size(); ++phase) stats.*phaseFields[phase] = totals[phase];
 
     // The three are read at slightly different moments, so each is held within the one before.
@@ -76,12 +76,12 @@ ReactorStats detail::Vitals::stats() const {
     stats.fibersHistogram[FiberState::Runnable] = awake - onCpu;
     stats.fibersHistogram[FiberState::Waiting] = live - awake;
     stats.runQueueLength = awake - onCpu + awakeTasks.get();
-    std::ranges::transform(turns, stats.loopLatency.counts.begin(), &Tally::get);
+    std::ranges::transform(turns, stats.loopLatency.counts.begin(), &RelaxedCounter::get);
     stats.loopLatency.sumCycles = turnCycles.get();
     return withSums(stats);
 }
 
-std::string detail::Vitals::describeRunning() const {
+std::string detail::LiveStats::describeRunning() const {
     const std::lock_guard lock{labels};
     const Label* label = running.load(std::memory_order_acquire);
     return label != nullptr ? label->describe() : "";

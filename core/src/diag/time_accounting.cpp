@@ -13,7 +13,7 @@ Cycles sum(const PhaseTotals& totals) noexcept { return std::accumulate(totals.b
 
 } // namespace
 
-void Ledger::publish(Phase phase, Cycles start) noexcept {
+void TimeAccounting::publish(Phase phase, Cycles start) noexcept {
     if (phase_ != Phase::Off) totals_[std::to_underlying(phase_)] += elapsed(since_, start);
     phase_ = phase;
     since_ = start;
@@ -26,7 +26,7 @@ void Ledger::publish(Phase phase, Cycles start) noexcept {
     version_.store(version, std::memory_order_release);
 }
 
-Ledger::Reading Ledger::peek(const CycleCounter& counter) const noexcept {
+TimeAccounting::Reading TimeAccounting::peek(const CycleCounter& counter) const noexcept {
     for (;;) {
         // The time comes first: a reader preempted after it could otherwise stretch a phase that has long ended.
         const Cycles time = counter.read();
@@ -44,7 +44,7 @@ Ledger::Reading Ledger::peek(const CycleCounter& counter) const noexcept {
     }
 }
 
-PhaseTotals Ledger::read(const CycleCounter& counter) const {
+PhaseTotals TimeAccounting::read(const CycleCounter& counter) const {
     const std::lock_guard lock{readers_};
     const PhaseTotals truth = peek(counter).totals;
     // Only the time that has passed is shared out, so a correction never makes the total outrun the clock.

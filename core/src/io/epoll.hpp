@@ -17,7 +17,7 @@ namespace pinwheel::detail {
 /// One epoll instance, which turns edges into the readiness of sources.
 ///
 /// A whole batch of events is marked before any user's code runs, so no event can name a source that has gone.
-class Epoll : Pinned {
+class Epoll : NonCopyable {
 public:
     explicit Epoll(bool usePwait2);
 

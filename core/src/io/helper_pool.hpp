@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -13,7 +13,7 @@ namespace pinwheel::detail {
 
 /// One reactor's threads for one kind of blocking work, first come first served. Its calls are for that reactor's
 /// thread.
-class HelperPool : Pinned {
+class HelperPool : NonCopyable {
 public:
     using Work = std::move_only_function<void()>;
     enum class Ticket : std::uint64_t {};

@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline) {
     requireFiber("offload");
     throwIfCancelled();
-    const WorkElsewhere elsewhere;
+    const ExternalWork elsewhere;
     HelperPool& pool = thisLoop->helpers();
     Completion ended{"offload"};
     const HelperPool::Ticket ticket = pool.submit([&] {

@@ -6,27 +6,27 @@
 
 namespace pinwheel {
 
-Result<std::unique_ptr<detail::SourceState>> detail::watchDescriptor(int fd) {
+Result<std::unique_ptr<detail::SourceState>> detail::registerDescriptor(int fd) {
     Epoll* epoll = loopFor("registerSource, or opening a socket,").idlers().epoll();
     if (epoll == nullptr) return failure(Error::NoEpollIdler);
     auto state = std::make_unique<SourceState>();
     state->fd = fd;
-    state->affinity.check("registerSource");
+    state->threadChecker.check("registerSource");
     if (const Result<void> watched = epoll->watch(*state); !watched) return failure(watched.error());
     return state;
 }
 
-void detail::unwatch(std::unique_ptr<SourceState> state) noexcept {
+void detail::deregister(std::unique_ptr<SourceState> state) noexcept {
     if (!state) return;
-    state->affinity.check("closing a source or a socket");
+    state->threadChecker.check("closing a source or a socket");
     state->input.set();
     state->output.set();
-    unwatchAndOrphan(std::move(state));
+    deregisterAndOrphan(std::move(state));
 }
 
-void detail::unwatchAndOrphan(std::unique_ptr<SourceState> state) noexcept {
+void detail::deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept {
     if (!state) return;
-    state->affinity.check("closing a source or a socket");
+    state->threadChecker.check("closing a source or a socket");
     if (state->is_linked()) thisLoop->idlers().epoll()->forget(state->fd);
 }
 
@@ -39,40 +39,40 @@ bool detail::reallyReadable(SourceState* source) {
 }
 
 Result<Source> registerSource(int fd) {
-    auto state = detail::watchDescriptor(fd);
+    auto state = detail::registerDescriptor(fd);
     if (!state) return failure(state.error());
     return Source{std::move(*state)};
 }
 
 Source& Source::operator=(Source&& other) noexcept {
-    if (this != &other) detail::unwatch(std::exchange(state_, std::move(other.state_)));
+    if (this != &other) detail::deregister(std::exchange(state_, std::move(other.state_)));
     return *this;
 }
 
-Source::~Source() { detail::unwatchAndOrphan(std::move(state_)); }
+Source::~Source() { detail::deregisterAndOrphan(std::move(state_)); }
 
-void Source::close() noexcept { detail::unwatch(std::move(state_)); }
+void Source::close() noexcept { detail::deregister(std::move(state_)); }
 
 bool Source::isReady(Direction direction) const {
-    if (state_) state_->affinity.check("Source");
+    if (state_) state_->threadChecker.check("Source");
     return detail::readyOrClosed(state_.get(), direction);
 }
 
 void Source::set(Direction direction) noexcept {
     if (!state_) return;
-    state_->affinity.check("Source");
+    state_->threadChecker.check("Source");
     (*state_.*direction).set();
 }
 
 void Source::unset(Direction direction) noexcept {
     if (!state_) return;
-    state_->affinity.check("Source");
+    state_->threadChecker.check("Source");
     (*state_.*direction).ready = false;
     detail::noteWouldBlock((*state_.*direction).waiters);
 }
 
 Result<void> Source::waitFor(Direction direction, Deadline deadline, const char* what) {
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     while (!isReady(direction)) {
         if (const Result<void> woken = (*state_.*direction).waiters.wait(deadline, what); !woken) return woken;
     }

@@ -10,18 +10,18 @@ namespace {
 constexpr IdlerId epollIdlerId{~std::uint64_t{0}};
 
 constexpr int eventsThatShowLoad = 16;
-constexpr Label epollLabel{Activity::Idler, "epoll"};
+constexpr Label epollLabel{WorkKind::Idler, "epoll"};
 
 const Label& labelOfIdler(const WaitableIdler& idler) {
     static std::mutex mutex;
     static auto* const labels = new std::map<const std::type_info*, Label>;
     const std::lock_guard lock{mutex};
-    return labels->try_emplace(&typeid(idler), Label{Activity::Idler, nullptr, &typeid(idler)}).first->second;
+    return labels->try_emplace(&typeid(idler), Label{WorkKind::Idler, nullptr, &typeid(idler)}).first->second;
 }
 
 } // namespace
 
-Idlers::Idlers(Scheduler& scheduler, Timekeeper& time) : scheduler_{scheduler}, time_{time} {
+Idlers::Idlers(Scheduler& scheduler, StepTimer& time) : scheduler_{scheduler}, time_{time} {
     if (!scheduler.config().registerDefaultIdler) return;
     epoll_.emplace(scheduler.config().useEpollPwait2);
     callbacks_.add({{epollIdlerId, epollLabel}, [this](Duration timeout) { return waitInEpoll(timeout); }});
@@ -91,15 +91,15 @@ bool Idlers::runCallbacks(Duration timeout, Phase idlePhase) noexcept {
         // Until it returns, a call reads as the last one answered. The answer then corrects that. A sleep in epoll is
         // known to be idle.
         const bool willSleep = entry.id == epollIdlerId && idlePhase == Phase::Sleep;
-        time_.book(entry.lastWasIdle || willSleep ? idlePhase : Phase::Busy);
+        time_.charge(entry.lastWasIdle || willSleep ? idlePhase : Phase::Busy);
         bool idle = false;
         call(entry, [&] { idle = entry.callback(timeout); });
         entry.lastWasIdle = idle;
         allIdle &= idle;
-        time_.book(idle ? idlePhase : Phase::Busy);
-        time_.advanceMark();
+        time_.charge(idle ? idlePhase : Phase::Busy);
+        time_.endStep();
     });
-    callbacksRanAt_ = time_.mark();
+    callbacksRanAt_ = time_.stepStart();
     return allIdle;
 }
 
@@ -111,15 +111,15 @@ void Idlers::takeInArrivals() noexcept {
     (void)pollWaitables();
 }
 
-void Idlers::markBacklog() noexcept {
+void Idlers::recordBacklog() noexcept {
     waitables_.forEach([](WaitableEntry& entry) {
-        if (entry.queue != nullptr) entry.queue->markBacklog();
+        if (entry.queue != nullptr) entry.queue->recordBacklog();
     });
 }
 
-bool Idlers::hasMarkedBacklog() noexcept {
+bool Idlers::backlogRemains() noexcept {
     bool any = false;
-    waitables_.forEach([&](WaitableEntry& entry) { any |= entry.queue != nullptr && entry.queue->hasMarkedBacklog(); });
+    waitables_.forEach([&](WaitableEntry& entry) { any |= entry.queue != nullptr && entry.queue->backlogRemains(); });
     return any;
 }
 

@@ -11,9 +11,9 @@ namespace pinwheel::detail {
 /// A reactor's idlers of both kinds, and the booking of the time spent in them.
 ///
 /// The epoll idler is one of the callbacks. What sets it apart is that the waitable idlers share its sleep.
-class Idlers : Pinned {
+class Idlers : NonCopyable {
 public:
-    Idlers(Scheduler& scheduler, Timekeeper& time);
+    Idlers(Scheduler& scheduler, StepTimer& time);
 
     IdlerId add(IdleCallback callback, const Label& label);
     IdlerId add(WaitableIdler& idler);
@@ -25,7 +25,7 @@ public:
     [[nodiscard]] std::size_t callbackCount() const noexcept { return callbacks_.size(); }
     /// Null if there is no epoll idler.
     [[nodiscard]] Epoll* epoll() noexcept { return epoll_ ? &*epoll_ : nullptr; }
-    [[nodiscard]] Cycles sinceCallbacksRan() const noexcept { return time_.mark() - callbacksRanAt_; }
+    [[nodiscard]] Cycles sinceCallbacksRan() const noexcept { return time_.stepStart() - callbacksRanAt_; }
 
     /// Polls each waitable idler. True if one worked.
     bool pollWaitables() noexcept;
@@ -36,8 +36,8 @@ public:
     /// Asks every idler once, without blocking, and epoll until it has told all.
     void takeInArrivals() noexcept;
     /// As `QueueIdler`'s, for all of them.
-    void markBacklog() noexcept;
-    [[nodiscard]] bool hasMarkedBacklog() noexcept;
+    void recordBacklog() noexcept;
+    [[nodiscard]] bool backlogRemains() noexcept;
 
     /// Calls off the next sleep, so that the loop first takes another turn.
     void vetoSleep() noexcept { vetoed_ = true; }
@@ -51,7 +51,7 @@ private:
     void call(IdlerEntry& entry, F function) noexcept;
 
     Scheduler& scheduler_;
-    Timekeeper& time_;
+    StepTimer& time_;
     std::optional<Epoll> epoll_;
     IdlerSet<CallbackEntry> callbacks_;
     IdlerSet<WaitableEntry> waitables_;

@@ -5,7 +5,7 @@
 
 namespace pinwheel::detail {
 
-Result<void> Inbox::post(Accepts kind, Errand& errand, Accepts afterwards) noexcept {
+Result<void> Inbox::post(Accepts kind, InboxItem& errand, Accepts afterwards) noexcept {
     {
         const std::lock_guard lock{mutex_};
         if (accepts_ > kind) return failure(Error::Stopped);
@@ -19,7 +19,7 @@ Result<void> Inbox::post(Accepts kind, Errand& errand, Accepts afterwards) noexc
     return {};
 }
 
-void Inbox::withdraw(Errand& errand) noexcept {
+void Inbox::withdraw(InboxItem& errand) noexcept {
     const std::lock_guard lock{mutex_};
     errand.unlink();
 }
@@ -42,12 +42,12 @@ bool Inbox::prepareToSleep() {
     return false;
 }
 
-void Inbox::markBacklog() noexcept {
+void Inbox::recordBacklog() noexcept {
     if (hasPosted_.load(std::memory_order_relaxed)) takePosted();
     if (!taken_.empty()) lastMarked_ = taken_.back().number_;
 }
 
-bool Inbox::hasMarkedBacklog() noexcept { return !taken_.empty() && taken_.front().number_ <= lastMarked_; }
+bool Inbox::backlogRemains() noexcept { return !taken_.empty() && taken_.front().number_ <= lastMarked_; }
 
 void Inbox::takePosted() noexcept {
     const std::lock_guard lock{mutex_};
@@ -55,12 +55,12 @@ void Inbox::takePosted() noexcept {
     hasPosted_.store(false, std::memory_order_relaxed);
 }
 
-Poll Inbox::runErrands() {
-    static constexpr Label label{Activity::Post, "from another thread"};
+Poll Inbox::runItems() {
+    static constexpr Label label{WorkKind::Post, "from another thread"};
     WorkSlice slice;
     if (taken_.empty()) takePosted();
     while (!taken_.empty() && slice.takeOne()) {
-        Errand& errand = taken_.front();
+        InboxItem& errand = taken_.front();
         taken_.pop_front();
         runGuarded(*thisScheduler, label, [&] { errand.run(); });
     }

@@ -14,15 +14,15 @@ using namespace std::chrono_literals;
 thread_local constinit Loop* thisLoop = nullptr;
 
 Loop::Loop(Reactor& reactor, Config config)
-    : reactor_{reactor}, config_{std::move(config)}, vitals_{std::make_shared<Vitals>(config_.cycleCounter)},
-      time_{*vitals_}, slice_{time_.toCycles(20us)}, idlerInterval_{time_.toCycles(config_.idlerInterval)},
+    : reactor_{reactor}, config_{std::move(config)}, liveStats_{std::make_shared<LiveStats>(config_.cycleCounter)},
+      time_{*liveStats_}, slice_{time_.toCycles(20us)}, idlerInterval_{time_.toCycles(config_.idlerInterval)},
       epollIntervalWhileSpinning_{time_.toCycles(4us)}, spin_{time_.toCycles(config_.spinBeforeSleep)},
-      scheduler_{config_, *vitals_}, idlers_{scheduler_, time_} {
+      scheduler_{config_, *liveStats_}, idlers_{scheduler_, time_} {
     if (config_.registerDefaultIdler) {
         inbox_ = std::make_shared<Inbox>();
         idlers_.add(*inbox_);
     }
-    thisReactorSerial = enrolReactor();
+    thisReactorSerial = registerReactor();
     thisScheduler = &scheduler_;
     thisLoop = this;
 }
@@ -37,7 +37,7 @@ void Loop::finish() noexcept {
 
 Loop::~Loop() {
     lookUps_.abandonIfBusy();
-    retireReactor(std::exchange(thisReactorSerial, ReactorSerial::None));
+    unregisterReactor(std::exchange(thisReactorSerial, ReactorSerial::None));
     thisScheduler = nullptr;
     thisLoop = nullptr;
 }
@@ -47,11 +47,11 @@ void Loop::run() noexcept {
     watchForExit();
     running_ = true;
     if (inbox_ && !stopping()) inbox_->accept(Inbox::Accepts::Work);
-    time_.advanceMark();
-    time_.book(Phase::Busy);
+    time_.endStep();
+    time_.charge(Phase::Busy);
 
     while (!stopping() || !windDown()) {
-        const Cycles start = time_.mark();
+        const Cycles start = time_.stepStart();
         bool worked = pollWaitables();
         if (timersArePending()) worked |= serveTimers();
         worked |= runBatch();
@@ -63,16 +63,16 @@ void Loop::run() noexcept {
         }
     }
 
-    time_.advanceMark();
-    time_.book(Phase::Off);
+    time_.endStep();
+    time_.charge(Phase::Off);
     scheduler_.endStop();
     running_ = false;
 }
 
 bool Loop::pollWaitables() noexcept {
     if (!idlers_.pollWaitables()) return false;
-    time_.book(Phase::Busy);
-    if (scheduler_.queue().empty()) time_.advanceMark(); // otherwise the batch that follows does
+    time_.charge(Phase::Busy);
+    if (scheduler_.queue().empty()) time_.endStep(); // otherwise the batch that follows does
     return true;
 }
 
@@ -98,36 +98,36 @@ bool Loop::collectTimers() noexcept {
 bool Loop::fireTimers() noexcept {
     TimerWheel& timers = scheduler_.timers();
     if (!timers.hasCollected() && !collectTimers()) return false;
-    time_.book(Phase::Busy);
+    time_.charge(Phase::Busy);
     do {
-        vitals_->timersFired.add(timers.fireCollected(timersPerTimeCheck));
+        liveStats_->timersFired.add(timers.fireCollected(timersPerTimeCheck));
     } while (timers.hasCollected() && !turnIsOverdue());
-    if (scheduler_.queue().empty()) time_.advanceMark();
+    if (scheduler_.queue().empty()) time_.endStep();
     return true;
 }
 
 bool Loop::runBatch() noexcept {
     if (scheduler_.queue().empty()) return false;
-    time_.book(Phase::Busy);
+    time_.charge(Phase::Busy);
     const auto runs = static_cast<Cycles>(scheduler_.runBatch(batch_));
     // The next batch is sized to fill one slice, so slow fibers come back to the loop sooner.
-    const Cycles took = time_.advanceMark();
+    const Cycles took = time_.endStep();
     batch_ =
         took > slice_ ? static_cast<int>(std::max<Cycles>(runs * slice_ / took, 1)) : std::min(batch_ * 2, maxBatch);
     return true;
 }
 
 void Loop::stayBusy() noexcept {
-    spin_.workFound(time_.mark());
+    spin_.workFound(time_.stepStart());
     if (idlers_.sinceCallbacksRan() >= idlerInterval_) idlers_.runCallbacks(Duration::zero(), Phase::Busy);
 }
 
 void Loop::idle() noexcept {
     if (idlers_.takeVeto() || skipToNearestTimer()) return;
     if (idlers_.callbackCount() > 1) {
-        const Cycles start = time_.mark();
+        const Cycles start = time_.stepStart();
         if (!idlers_.runCallbacks(Duration::zero(), Phase::Spin)) time_.countTurn(start);
-    } else if (idlers_.epoll() != nullptr && spin_.shouldSpin(time_.mark())) {
+    } else if (idlers_.epoll() != nullptr && spin_.shouldSpin(time_.stepStart())) {
         spinOnce();
     } else {
         sleep();
@@ -135,10 +135,10 @@ void Loop::idle() noexcept {
 }
 
 void Loop::spinOnce() noexcept {
-    time_.book(Phase::Spin);
+    time_.charge(Phase::Spin);
     // Reading the counter takes longer than the rest of an empty turn, and a message that comes meanwhile must wait.
     if (++spinTurns_ % spinTurnsPerMark != 0) return;
-    time_.advanceMark();
+    time_.endStep();
     if (idlers_.sinceCallbacksRan() >= epollIntervalWhileSpinning_) idlers_.runCallbacks(Duration::zero(), Phase::Spin);
 }
 
@@ -151,18 +151,18 @@ void Loop::sleep() noexcept {
         return;
     }
 
-    vitals_->sleeps.add();
+    liveStats_->sleeps.add();
     if (idlers_.callbackCount() == 1) {
         if (!idlers_.runCallbacks(timeout, Phase::Sleep)) return; // it had work instead
     } else {
         if (forEver) misuse("the reactor", "would sleep for ever: it has no idler, no timer and nothing to run");
-        time_.book(Phase::Sleep);
+        time_.charge(Phase::Sleep);
         const timespec length = toTimespec(timeout);
         nanosleep(&length, nullptr);
-        time_.advanceMark();
+        time_.endStep();
     }
-    if (forEver || scheduler_.now() < until) vitals_->wakeups.add();
-    time_.book(Phase::Busy); // a guess, which an empty turn corrects
+    if (forEver || scheduler_.now() < until) liveStats_->wakeups.add();
+    time_.charge(Phase::Busy); // a guess, which an empty turn corrects
 }
 
 bool Loop::skipToNearestTimer() noexcept {

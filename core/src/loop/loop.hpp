@@ -17,7 +17,7 @@
 namespace pinwheel::detail {
 
 /// The inside of a Reactor: the loop that takes turns between idlers, timers and the run queue.
-class Loop : Pinned {
+class Loop : NonCopyable {
 public:
     Loop(Reactor& reactor, Config config);
     ~Loop();
@@ -33,7 +33,7 @@ public:
 
     [[nodiscard]] Reactor& reactor() const noexcept { return reactor_; }
     [[nodiscard]] const Config& config() const noexcept { return config_; }
-    [[nodiscard]] const std::shared_ptr<Vitals>& vitals() const noexcept { return vitals_; }
+    [[nodiscard]] const std::shared_ptr<LiveStats>& liveStats() const noexcept { return liveStats_; }
     /// Null without the epoll idler.
     [[nodiscard]] const std::shared_ptr<Inbox>& inbox() const noexcept { return inbox_; }
     [[nodiscard]] const std::shared_ptr<Inbox>& inboxOrThrow() const {
@@ -43,10 +43,10 @@ public:
     [[nodiscard]] Idlers& idlers() noexcept { return idlers_; }
     [[nodiscard]] DeadlineGate& deadlines() noexcept { return deadlines_; }
     [[nodiscard]] Suspensions& suspensions() noexcept { return suspensions_; }
-    [[nodiscard]] Timekeeper& time() noexcept { return time_; }
+    [[nodiscard]] StepTimer& time() noexcept { return time_; }
     [[nodiscard]] HelperPool& helpers() noexcept { return helpers_; }
     [[nodiscard]] HelperPool& lookUps() noexcept { return lookUps_; }
-    [[nodiscard]] bool turnIsOverdue() const noexcept { return time_.sinceMark() >= idlerInterval_; }
+    [[nodiscard]] bool turnIsOverdue() const noexcept { return time_.stepLength() >= idlerInterval_; }
     /// How long one kind of work may keep the others waiting, if it can be divided.
     [[nodiscard]] Cycles slice() const noexcept { return slice_; }
 
@@ -71,8 +71,8 @@ private:
     Reactor& reactor_;
     const Config config_;
     const ClockClaim clockClaim_{config_.clock};
-    const std::shared_ptr<Vitals> vitals_;
-    Timekeeper time_;
+    const std::shared_ptr<LiveStats> liveStats_;
+    StepTimer time_;
     const Cycles slice_;
     const Cycles idlerInterval_;
     const Cycles epollIntervalWhileSpinning_;

@@ -75,7 +75,7 @@ void Reactor::unregisterIdler(IdlerId id) noexcept { loop("Reactor::unregisterId
 
 ReactorHandle Reactor::handle() const { return ReactorHandle{loop_->inboxOrThrow()}; }
 
-ReactorStats Reactor::reactorStats() const { return loop_->vitals()->stats(); }
+ReactorStats Reactor::reactorStats() const { return loop_->liveStats()->stats(); }
 
 const Config& Reactor::config() const noexcept { return loop_->config(); }
 

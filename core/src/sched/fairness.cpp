@@ -4,33 +4,33 @@
 
 namespace pinwheel::detail {
 
-bool shouldMakeWay(Scheduler& scheduler) noexcept {
-    if (thisLoop->turnIsOverdue()) scheduler.allowance().useUp();
-    return scheduler.allowance().isUsedUp();
+bool budgetIsExhausted(Scheduler& scheduler) noexcept {
+    if (thisLoop->turnIsOverdue()) scheduler.budget().useUp();
+    return scheduler.budget().isUsedUp();
 }
 
-void makeWay(Scheduler& scheduler) noexcept {
+void yieldForFairness(Scheduler& scheduler) noexcept {
     const bool isSlow = thisLoop->turnIsOverdue();
     if (isSlow) scheduler.endBatch();
     scheduler.requeue();
-    if (isSlow) scheduler.allowance().checkAtNextOperation();
+    if (isSlow) scheduler.budget().checkAtNextOperation();
 }
 
 void throwIfCancelled() {
     if (isCancelled()) throw Cancelled{};
 }
 
-bool OrderedOperation::checkAllowance(Scheduler& scheduler) {
-    if (!shouldMakeWay(scheduler)) return false;
+bool MaybeYieldAfter::checkBudget(Scheduler& scheduler) {
+    if (!budgetIsExhausted(scheduler)) return false;
     if (isCancelled()) {
-        makeWay(scheduler); // in case the caller catches this and tries again, for ever
+        yieldForFairness(scheduler); // in case the caller catches this and tries again, for ever
         throw Cancelled{};
     }
     return true;
 }
 
-void OrderedOperation::yieldUnlessWaited() noexcept {
-    if (thisScheduler->allowance().isUsedUp()) makeWay(*thisScheduler);
+void MaybeYieldAfter::yieldUnlessWaited() noexcept {
+    if (thisScheduler->budget().isUsedUp()) yieldForFairness(*thisScheduler);
 }
 
 } // namespace pinwheel::detail

@@ -5,7 +5,7 @@ namespace pinwheel::detail {
 FiberOwner& FiberOwner::operator=(FiberOwner&& other) noexcept {
     FiberOwner previous{std::move(other)};
     std::swap(fiber_, previous.fiber_);
-    std::swap(affinity_, previous.affinity_);
+    std::swap(threadChecker_, previous.threadChecker_);
     return *this;
 }
 

@@ -32,7 +32,7 @@ void FiberHandle::setName(std::string name) const {
     if (fiber == nullptr) return;
     detail::FiberExtras& extras = extrasOf(*fiber);
     detail::Scheduler& scheduler = *detail::thisScheduler;
-    const std::lock_guard lock{scheduler.vitals().labels};
+    const std::lock_guard lock{scheduler.liveStats().labels};
     extras.setName(std::move(name));
     fiber->label = &extras.label;
     if (fiber == scheduler.current()) scheduler.show(fiber->label);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/diag/printable.hpp>
 #include <pinwheel/core/detail/sched/scheduler.hpp>
 
 #include <memory>
@@ -11,7 +12,7 @@ namespace pinwheel::detail {
 /// What only some fibers have, and the rest should not pay for.
 struct FiberExtras {
     std::string name;
-    Label label{Activity::Fiber};
+    Label label{WorkKind::Fiber};
     std::vector<std::pair<std::uint64_t, std::shared_ptr<void>>> locals;
 
     void setName(std::string text) {

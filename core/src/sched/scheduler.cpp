@@ -48,8 +48,8 @@ std::string_view textOf(const std::exception_ptr& error) noexcept {
 
 thread_local constinit Scheduler* thisScheduler = nullptr;
 
-Scheduler::Scheduler(const Config& config, Vitals& vitals)
-    : exceptions_{reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())}, vitals_{vitals}, config_{config},
+Scheduler::Scheduler(const Config& config, LiveStats& liveStats)
+    : exceptions_{reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())}, liveStats_{liveStats}, config_{config},
       stacks_{config} {
     adoptThread(loop_);
 }
@@ -60,9 +60,9 @@ Scheduler::~Scheduler() {
 
 [[gnu::always_inline]] inline const Context& Scheduler::enter(FiberControl& fiber) noexcept {
     current_ = &fiber;
-    allowance_.renew();
+    budget_.renew();
     *exceptions_ = fiber.context.exceptions;
-    vitals_.switches.add();
+    liveStats_.switches.add();
     show(fiber.label);
     return fiber.context;
 }
@@ -81,14 +81,14 @@ Scheduler::~Scheduler() {
 [[gnu::noinline]] const Context& Scheduler::leaveParked() noexcept {
     current_->parked = true;
     current_->context.exceptions = *exceptions_;
-    vitals_.awakeFibers.subtract();
+    liveStats_.awakeFibers.subtract();
     return enterNext();
 }
 
 [[gnu::noinline]] const Context* Scheduler::leaveRunnable() noexcept {
     if (queue_.empty() && runsLeft_ != 0) {
         --runsLeft_;
-        allowance_.renew();
+        budget_.renew();
         return nullptr;
     }
     current_->context.exceptions = *exceptions_;
@@ -99,13 +99,13 @@ Scheduler::~Scheduler() {
 [[gnu::noinline]] const Context& Scheduler::leaveLoopFor(FiberControl& fiber) noexcept {
     mayWait_ = true;
     loop_.exceptions = *exceptions_;
-    vitals_.inFiber.set(1);
+    liveStats_.inFiber.set(1);
     return enter(fiber);
 }
 
 [[gnu::always_inline]] inline void Scheduler::lendTo(FiberControl& fiber) noexcept {
     switchContext(&loop_, leaveLoopFor(fiber));
-    vitals_.inFiber.set(0);
+    liveStats_.inFiber.set(0);
     mayWait_ = false;
     current_ = nullptr;
     show(nullptr);
@@ -119,7 +119,7 @@ int Scheduler::runBatch(int limit) noexcept {
         if (next.isFiber) {
             lendTo(static_cast<FiberControl&>(next));
         } else {
-            static_cast<Job&>(next).run();
+            static_cast<RunnableTask&>(next).run();
         }
     }
     return limit - std::exchange(runsLeft_, 0);
@@ -127,12 +127,12 @@ int Scheduler::runBatch(int limit) noexcept {
 
 void Scheduler::runNow(FiberControl& fiber) noexcept {
     fiber.parked = false;
-    vitals_.awakeFibers.add();
+    liveStats_.awakeFibers.add();
     lendTo(fiber); // no batch is under way, so the CPU comes straight back
 }
 
-FiberControl& Scheduler::reserve(Role role) {
-    if (isFull() && role != Role::CleanUpCall) [[unlikely]]
+FiberControl& Scheduler::reserve(StopRole role) {
+    if (isFull() && role != StopRole::CleanUp) [[unlikely]]
         refuseFiber(config_.maxFibers + 1);
     queue_.admit();
     Stack stack{};
@@ -158,12 +158,13 @@ void Scheduler::abandon(FiberControl& fiber) noexcept {
 }
 
 bool Scheduler::sparesChildren() const noexcept {
-    return current_ != nullptr && !cancellationIsDue(*this) && (current_->role != Role::Call || current_->cleansUp());
+    return current_ != nullptr && !cancellationIsDue(*this) &&
+           (current_->role != StopRole::Delegated || current_->cleansUp());
 }
 
 void Scheduler::joinStop(FiberControl& fiber) noexcept {
     if (fiber.cleansUp()) ++fibersCleaningUp_;
-    if (fiber.role == Role::Ordinary && !sparesChildren()) cancel(fiber, fiber.wholeFiber);
+    if (fiber.role == StopRole::Ordinary && !sparesChildren()) cancel(fiber, fiber.wholeFiber);
 }
 
 void Scheduler::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
@@ -176,7 +177,7 @@ void Scheduler::launch(FiberControl& fiber, FiberBody& body, std::byte* top, con
     fiber.label = &label;
     makeContext(fiber.context, {stacks_.bottomOf(fiber.stack), top}, fiberMain);
     fibers_.push_back(fiber);
-    vitals_.liveFibers.add();
+    liveStats_.liveFibers.add();
 }
 
 void Scheduler::fiberMain(Transfer transfer) noexcept {
@@ -192,8 +193,8 @@ void Scheduler::fiberMain(Transfer transfer) noexcept {
     if (fiber.joiner != nullptr) fiber.joiner->complete();
     if (fiber.detached) self.dispose(fiber);
     fiber.unlink();
-    self.vitals_.awakeFibers.subtract();
-    self.vitals_.liveFibers.subtract();
+    self.liveStats_.awakeFibers.subtract();
+    self.liveStats_.liveFibers.subtract();
     switchContext(nullptr, self.enterNext());
     __builtin_unreachable();
 }
@@ -202,7 +203,7 @@ void Scheduler::dispose(FiberControl& fiber) noexcept {
     if (const std::exception_ptr error = fiber.body->dispose()) [[unlikely]]
         reportUnhandled(error, *fiber.label);
     if (fiber.extras != nullptr) [[unlikely]] {
-        const std::lock_guard lock{vitals_.labels};
+        const std::lock_guard lock{liveStats_.labels};
         if (shown() == fiber.label) show(nullptr);
         delete fiber.extras;
     }
@@ -223,7 +224,7 @@ void Scheduler::cancelAll() noexcept {
     };
     const auto firstNew = std::find_if(fibers_.rbegin(), fibers_.rend(), isOld).base();
     for (FiberControl& fiber : std::ranges::subrange{firstNew, fibers_.end()}) {
-        if (fiber.role == Role::Ordinary && !fiber.ended()) cancel(fiber, fiber.wholeFiber);
+        if (fiber.role == StopRole::Ordinary && !fiber.ended()) cancel(fiber, fiber.wholeFiber);
     }
     lastFiberIdCancelled_ = lastFiberId_;
 }
@@ -233,22 +234,22 @@ void Scheduler::beginStop() noexcept {
     const auto cleansUp = [](const FiberControl& fiber) { return !fiber.ended() && fiber.cleansUp(); };
     fibersCleaningUp_ = static_cast<std::size_t>(std::ranges::count_if(fibers_, cleansUp));
     cancelAll();
-    for (Job& job : jobs_) {
+    for (RunnableTask& job : jobs_) {
         job.dropped = job.parked;
         wake(job);
     }
 }
 
-void Scheduler::addJob(Job& job) {
+void Scheduler::addJob(RunnableTask& job) {
     queue_.admit();
     jobs_.push_back(job);
     queue_.push(job);
-    vitals_.awakeTasks.add();
+    liveStats_.awakeTasks.add();
 }
 
-void Scheduler::removeJob(Job& job) noexcept {
+void Scheduler::removeJob(RunnableTask& job) noexcept {
     job.unlink();
-    vitals_.awakeTasks.subtract();
+    liveStats_.awakeTasks.subtract();
     queue_.dismiss();
 }
 

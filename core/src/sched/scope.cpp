@@ -3,7 +3,7 @@
 namespace pinwheel {
 namespace {
 
-constexpr detail::Label childLabel{detail::Activity::Fiber, "a child of a Scope"};
+constexpr detail::Label childLabel{detail::WorkKind::Fiber, "a child of a Scope"};
 
 std::exception_ptr exceptionFor(std::error_code error) noexcept {
     try {
@@ -28,7 +28,7 @@ Scope::~Scope() {
 
 Result<void> Scope::join(Deadline deadline) {
     detail::requireFiber("Scope::join");
-    affinity_.check("Scope::join");
+    threadChecker_.check("Scope::join");
     while (!children_.empty()) {
         if (const Result<void> woken = joiners_.wait(deadline, "Scope"); !woken) return woken;
     }
@@ -39,7 +39,7 @@ Result<void> Scope::join(Deadline deadline) {
 }
 
 void Scope::cancel() noexcept {
-    affinity_.check("Scope::cancel");
+    threadChecker_.check("Scope::cancel");
     if (std::exchange(cancelled_, true)) return;
     for (const FiberHandle& child : children_) child.cancel();
 }

@@ -7,7 +7,7 @@
 namespace pinwheel::detail {
 
 /// A reactor's Suspensions, by id. A token cannot point at its own, which may have gone.
-class Suspensions : Pinned {
+class Suspensions : NonCopyable {
 public:
     /// Gives it an id. It leaves when it is destroyed.
     void add(SuspensionEntry& entry) noexcept {

@@ -15,9 +15,9 @@ void TaskControl::run() noexcept {
     Scheduler& scheduler = *thisScheduler;
     Tick next = Tick::Final;
     if (!dropped) {
-        scheduler.vitals().ticks.add();
+        scheduler.liveStats().ticks.add();
         runGuarded(scheduler, label_, [&] {
-            const Watch::Round round{watch_};
+            const WaitSet::Round round{watch_};
             const Result<Tick> result = tick();
             if (!result) throw std::system_error{result.error()};
             next = *result;
@@ -29,7 +29,7 @@ void TaskControl::run() noexcept {
         runGuarded(scheduler, label_, [this] { delete this; });
     } else if (next == Tick::WouldBlock && watch_.shouldSleep()) {
         parked = true;
-        scheduler.vitals().awakeTasks.subtract();
+        scheduler.liveStats().awakeTasks.subtract();
     } else {
         scheduler.queue().push(*this);
     }

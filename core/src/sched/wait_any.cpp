@@ -7,11 +7,11 @@
 namespace pinwheel {
 
 Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline deadline) {
-    detail::beginOperation("waitAny", detail::Cost::Memory);
-    detail::Watch watch{detail::thisScheduler->current()};
+    detail::maybeYieldBefore("waitAny", detail::Cost::Memory);
+    detail::WaitSet watch{detail::thisScheduler->current()};
     const auto firstReadable = [&] {
         const NoSwitchGuard guard;
-        const detail::Watch::Round round{watch};
+        const detail::WaitSet::Round round{watch};
         return static_cast<std::size_t>(std::ranges::find_if(sources, &AnyReadable::isReadable) - sources.begin());
     };
     Result<void> woken;

@@ -4,19 +4,19 @@
 
 namespace pinwheel::detail {
 
-thread_local constinit Watch* thisWatch = nullptr;
+thread_local constinit WaitSet* thisWaitSet = nullptr;
 
-Watch::~Watch() {
+WaitSet::~WaitSet() {
     forget();
     passOnOffer();
 }
 
-Watch::Round::Round(Watch& watch) noexcept : watch_{watch} {
+WaitSet::Round::Round(WaitSet& watch) noexcept : watch_{watch} {
     watch.forget();
-    thisWatch = &watch;
+    thisWaitSet = &watch;
 }
 
-void Watch::forget() noexcept {
+void WaitSet::forget() noexcept {
     first_.unlink();
     first_.rearm();
     for (Waiter& other : others_) other.unlink();
@@ -24,7 +24,7 @@ void Watch::forget() noexcept {
     sawReady_ = false;
 }
 
-void Watch::noteWouldBlock(WaitQueue& queue) {
+void WaitSet::noteWouldBlock(WaitQueue& queue) {
     if (first_.done() || queue.endsWithWaitOf(first_)) return;
     if (!first_.is_linked()) {
         queue.push(first_);
@@ -35,30 +35,30 @@ void Watch::noteWouldBlock(WaitQueue& queue) {
     queue.push(others_.front());
 }
 
-void Watch::passOnOffer() noexcept {
+void WaitSet::passOnOffer() noexcept {
     if (!offer_.is_linked()) return;
-    WatchQueue& queue = *offer_.queue;
+    WaitSetQueue& queue = *offer_.queue;
     offer_.unlink();
     // To two, so that a long queue is told in a few trips round the run queue.
     queue.tellNext();
     queue.tellNext();
 }
 
-void WatchQueue::startOffer() noexcept {
+void WaitSetQueue::startOffer() noexcept {
     untold_.append(waiting_);
     tellNext();
 }
 
-void WatchQueue::endOffer() noexcept {
+void WaitSetQueue::endOffer() noexcept {
     untold_.append(waiting_); // first, so that they stay in order
     waiting_.append(untold_);
 }
 
-void WatchQueue::tellNext() noexcept {
+void WaitSetQueue::tellNext() noexcept {
     while (!untold_.empty()) {
-        auto& place = static_cast<Watch::Place&>(untold_.front());
+        auto& place = static_cast<WaitSet::Place&>(untold_.front());
         place.complete();
-        Watch::Offer& offer = place.watch.offer_;
+        WaitSet::Offer& offer = place.watch.offer_;
         if (offer.is_linked()) continue; // it can carry only one
         offer.queue = this;
         told_.push_back(offer);

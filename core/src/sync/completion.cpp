@@ -24,7 +24,7 @@ Completion::Completion(const char* what)
 
 void Completion::signal() noexcept {
     if (const std::shared_ptr<Inbox> inbox = inbox_) { // a copy, as this may be gone before `post` returns
-        (void)inbox->post(Inbox::Accepts::WakeUps, static_cast<Errand&>(*this));
+        (void)inbox->post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*this));
         return;
     }
     const std::lock_guard lock{mutex_};

@@ -50,7 +50,7 @@ public:
     }
 
 private:
-    struct WakeUp final : Errand {
+    struct WakeUp final : InboxItem {
         void run() noexcept override { waiter.complete(); }
         Waiter waiter;
     };
@@ -60,7 +60,7 @@ private:
 };
 
 /// One reactor's watches. Only that reactor touches their queue; the rest needs the mutex of the shared state.
-class SharedWaitList::Watchers final : public Errand {
+class SharedWaitList::Watchers final : public InboxItem {
 public:
     Watchers() = default;
     /// The handle that they watch may live on, with new state.
@@ -71,7 +71,7 @@ public:
 
     void noteWouldBlock() {
         wantOffer_ = true;
-        queue_.note(false);
+        queue_.noteReadiness(false);
     }
 
     /// An offer goes round until a watch finds nothing. Until then, there is no need of another.
@@ -94,7 +94,7 @@ public:
     }
 
 private:
-    struct Dismissal final : Errand {
+    struct Dismissal final : InboxItem {
         void run() noexcept override { const std::unique_ptr<Watchers> last = std::move(owner); }
         std::unique_ptr<Watchers> owner;
     };
@@ -106,7 +106,7 @@ private:
 
     const ReactorSerial reactor_ = thisReactorSerial;
     const std::weak_ptr<Inbox> inbox_ = sharedInbox();
-    WatchQueue queue_;
+    WaitSetQueue queue_;
     bool wantOffer_ = false;
     /// Whether this is in the inbox. Whoever raises it may use the link; lowering it hands that back.
     std::atomic<bool> posted_ = false;
@@ -142,10 +142,10 @@ SharedWaitList::Watchers& SharedWaitList::watchersOfThisReactor() {
     return *watchers_.emplace_back(std::make_unique<Watchers>());
 }
 
-bool SharedWaitList::note(bool ready) {
+bool SharedWaitList::noteReadiness(bool ready) {
     if (ready) {
         noteReady();
-    } else if (thisWatch != nullptr) {
+    } else if (thisWaitSet != nullptr) {
         watchersOfThisReactor().noteWouldBlock();
     }
     return ready;

@@ -11,13 +11,13 @@ void Alarm::arm(Deadline when) noexcept { set(when.when(), Duration::zero()); }
 void Alarm::armEvery(Duration period) { set(detail::firstBeat(period), period); }
 
 void Alarm::cancel() noexcept {
-    affinity_.check("Alarm::cancel");
+    threadChecker_.check("Alarm::cancel");
     disarm();
 }
 
 void Alarm::set(Clock::time_point when, Duration period) noexcept {
     detail::Scheduler& scheduler = detail::schedulerFor("Alarm::arm");
-    affinity_.check("Alarm::arm");
+    threadChecker_.check("Alarm::arm");
     due_ = when;
     period_ = period;
     if (when == Clock::time_point::max()) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 #include <pinwheel/core/manual_clock.hpp>
 
 namespace pinwheel::detail {
 
 /// Keeps a ManualClock to one reactor, while this lives. Any thread.
-class ClockClaim : Pinned {
+class ClockClaim : NonCopyable {
 public:
     /// Null claims nothing. Throws `std::invalid_argument` if another reactor has the clock.
     explicit ClockClaim(const ManualClock* clock);

@@ -14,11 +14,11 @@ void DeadlineGate::reach(DeadlineTimer& timer) noexcept {
 }
 
 void DeadlineGate::release() noexcept {
-    while (holdsAny() && !idlers_.hasMarkedBacklog()) {
+    while (holdsAny() && !idlers_.backlogRemains()) {
         behindMark_.clear_and_dispose([](DeadlineTimer* timer) { timer->timeOut(); });
         if (behindNextMark_.empty()) return;
         behindMark_.swap(behindNextMark_);
-        idlers_.markBacklog();
+        idlers_.recordBacklog();
     }
 }
 

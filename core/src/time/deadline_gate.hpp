@@ -11,7 +11,7 @@ namespace pinwheel::detail {
 /// A reactor that was held up finds timers due, and input that it has not asked about. So a deadline takes effect only
 /// after each idler has been asked once more, and has served what it had queued by then. Later arrivals do not hold it
 /// back, so a flood cannot put it off for ever.
-class DeadlineGate : Pinned {
+class DeadlineGate : NonCopyable {
 public:
     explicit DeadlineGate(Idlers& idlers) noexcept : idlers_{idlers} {}
 

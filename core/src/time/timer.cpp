@@ -23,7 +23,7 @@ struct Timer::State final : detail::DeadlineTimer {
     }
 
     ~State() {
-        if (armed()) affinity.check("Timer");
+        if (armed()) threadChecker.check("Timer");
     }
 
     Clock::time_point due;
@@ -31,10 +31,10 @@ struct Timer::State final : detail::DeadlineTimer {
     std::optional<Clock::time_point> fired;
     bool closed = false;
     detail::WaitQueue waiters;
-    detail::Affinity affinity;
+    detail::ThreadChecker threadChecker;
 };
 
-Timer::Timer() : state_{std::make_unique<State>()} { state_->affinity.check("Timer"); }
+Timer::Timer() : state_{std::make_unique<State>()} { state_->threadChecker.check("Timer"); }
 Timer::Timer(Timer&&) noexcept = default;
 Timer::~Timer() = default;
 
@@ -58,8 +58,8 @@ Timer Timer::every(Duration period) {
 }
 
 bool Timer::isReadable() const {
-    state_->affinity.check("Timer");
-    return detail::note(state_->fired || state_->closed, state_->waiters);
+    state_->threadChecker.check("Timer");
+    return detail::noteReadiness(state_->fired || state_->closed, state_->waiters);
 }
 
 Result<std::optional<Clock::time_point>> Timer::tryReceive() {
@@ -68,7 +68,7 @@ Result<std::optional<Clock::time_point>> Timer::tryReceive() {
 }
 
 Result<Clock::time_point> Timer::receive(Deadline deadline) {
-    const detail::OrderedOperation operation{"Timer::receive", detail::Cost::Memory};
+    const detail::MaybeYieldAfter fairness{"Timer::receive", detail::Cost::Memory};
     while (!isReadable()) {
         if (const Result<void> woken = state_->waiters.wait(deadline, "Timer"); !woken) return failure(woken.error());
     }
@@ -77,7 +77,7 @@ Result<Clock::time_point> Timer::receive(Deadline deadline) {
 }
 
 void Timer::close() noexcept {
-    state_->affinity.check("Timer");
+    state_->threadChecker.check("Timer");
     state_->disarm();
     state_->fired.reset();
     state_->closed = true;

@@ -1,6 +1,6 @@
 #include "command_line.hpp"
 
-#include <pinwheel/core/detail/diag/label.hpp>
+#include <pinwheel/core/detail/diag/printable.hpp>
 
 #include <CLI/CLI.hpp>
 

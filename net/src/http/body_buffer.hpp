@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -18,7 +18,7 @@ struct BodyBudget {
 
 /// One request's body. Bytes count against the budget from their arrival until `clear`, so a client that only
 /// announces a body takes nothing from the others.
-class BodyBuffer : Pinned {
+class BodyBuffer : NonCopyable {
 public:
     explicit BodyBuffer(BodyBudget& budget) noexcept : budget_{budget} {}
     ~BodyBuffer() { clear(); }

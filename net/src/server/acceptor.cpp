@@ -35,7 +35,7 @@ Acceptor::~Acceptor() {
 }
 
 bool Acceptor::handOverOneQueued() {
-    beginOperation("TcpServer::stop", Cost::SystemCall);
+    maybeYieldBefore("TcpServer::stop", Cost::SystemCall);
     auto connection = StreamAccess::tryAccept(listener_);
     if (!connection || !*connection || !balancer_.hasRoom()) return false;
     link_->handOver(balancer_.choose(), std::move(**connection));
@@ -55,7 +55,7 @@ void Acceptor::acceptForEver() {
 
 Result<void> Acceptor::acceptAndHandOver() {
     try {
-        Result<LooseConnection> connection = accept();
+        Result<DetachedConnection> connection = accept();
         if (!connection) return failure(connection.error());
         for (Duration pause{}; !balancer_.hasRoom();) backOff(pause);
         link_->handOver(balancer_.choose(), std::move(*connection));
@@ -65,13 +65,13 @@ Result<void> Acceptor::acceptAndHandOver() {
     }
 }
 
-Result<LooseConnection> Acceptor::accept() {
+Result<DetachedConnection> Acceptor::accept() {
     for (;;) {
-        Result<LooseConnection> connection = StreamAccess::accept(listener_, {});
+        Result<DetachedConnection> connection = StreamAccess::accept(listener_, {});
         if (connection || connection.error() != Error::DescriptorLimit || !reserve_.release()) return connection;
 
         // The kernel refuses at the limit whether or not anybody is connecting.
-        Result<std::optional<LooseConnection>> withSpare = StreamAccess::tryAccept(listener_);
+        Result<std::optional<DetachedConnection>> withSpare = StreamAccess::tryAccept(listener_);
         if (withSpare && *withSpare) return std::move(**withSpare);
         reserve_.refill();
         if (!withSpare) return failure(withSpare.error());

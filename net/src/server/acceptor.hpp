@@ -9,7 +9,7 @@
 namespace pinwheel::detail {
 
 /// A listener, and the fiber that deals its connections to the shards. Its shard's thread only.
-class Acceptor : Pinned {
+class Acceptor : NonCopyable {
 public:
     Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<ServerLink> link, DescriptorReserve& reserve);
     /// First takes what the kernel has queued, since closing would reset those clients. Waits.
@@ -18,7 +18,7 @@ public:
 private:
     void acceptForEver();
     [[nodiscard]] Result<void> acceptAndHandOver();
-    [[nodiscard]] Result<LooseConnection> accept();
+    [[nodiscard]] Result<DetachedConnection> accept();
     /// False if there is none, or no room for it.
     [[nodiscard]] bool handOverOneQueued();
     void warn(std::error_code error) noexcept;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/io/descriptor.hpp>
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <mutex>
 #include <vector>
@@ -9,7 +9,7 @@
 namespace pinwheel::detail {
 
 /// Descriptors that one server holds, only so that it has some to give up at the process's limit. Any thread.
-class DescriptorReserve : Pinned {
+class DescriptorReserve : NonCopyable {
 public:
     explicit DescriptorReserve(std::size_t size);
 

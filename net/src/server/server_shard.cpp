@@ -10,7 +10,7 @@ namespace {
 /// The last eighth of the fibers is kept for the calls and children of the connections that are being served.
 bool hasFiberToSpare(const Scheduler& scheduler) noexcept {
     const std::size_t limit = scheduler.config().maxFibers;
-    return scheduler.vitals().liveFibers.get() < limit - limit / 8;
+    return scheduler.liveStats().liveFibers.get() < limit - limit / 8;
 }
 
 } // namespace
@@ -56,7 +56,7 @@ void ServerShard::startWaiting() noexcept {
 }
 
 bool ServerShard::startFirstWaiting() noexcept {
-    static constexpr Label label{Activity::Fiber, "connection"};
+    static constexpr Label label{WorkKind::Fiber, "connection"};
     const auto pause = [this](const char* why) {
         if (loads_->isFull(thisShard())) return;
         logMadeMessage(LogLevel::Info, [&] { return std::string{"a server pauses: "} + why; });

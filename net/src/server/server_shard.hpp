@@ -16,11 +16,11 @@ namespace pinwheel::detail {
 struct Arrival {
     std::shared_ptr<Loads> loads; ///< Keeps the ticket valid, should this arrive after the server has gone.
     Loads::Ticket ticket;
-    LooseConnection connection;
+    DetachedConnection connection;
 };
 
 /// One shard's part of a server: its copy of the handler, and its connections' fibers.
-class ServerShard : Pinned {
+class ServerShard : NonCopyable {
 public:
     ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
                 decltype(ServerLink::handOver) handOver);

@@ -41,7 +41,7 @@ public:
     Server(const Address& address, const TcpServer::Handler& handler, const ServerOptions& options)
         : options_{validated(options, address)},
           shards_{handler, loads_, &reserve_, std::bind_front(&Server::handOver, this)} {
-        affinity_.check("TcpServer");
+        threadChecker_.check("TcpServer");
         // Unless sharing is asked for, this first one is exclusive, so a port that another server has is refused.
         TcpListener listener = listenOrThrow(address, options.listen);
         address_ = listener.localAddress();
@@ -55,11 +55,11 @@ public:
     }
 
     void stop(Deadline deadline) {
-        affinity_.check("TcpServer::stop");
+        threadChecker_.check("TcpServer::stop");
         if (shards_.local().serves(currentFiber()))
             misuse("TcpServer::stop", "would wait for the handler that called it");
-        cleanUpOnAll(labelOf<Activity::Fiber, Server>, [&] { shards_.local().beginDrain(); });
-        cleanUpOnAll(labelOf<Activity::Fiber, Server>, [&] { shards_.local().drain(deadline); });
+        cleanUpOnAll(labelOf<WorkKind::Fiber, Server>, [&] { shards_.local().beginDrain(); });
+        cleanUpOnAll(labelOf<WorkKind::Fiber, Server>, [&] { shards_.local().drain(deadline); });
     }
 
     [[nodiscard]] const Address& address() const noexcept { return address_; }
@@ -75,7 +75,7 @@ private:
         });
     }
 
-    void handOver(unsigned shard, LooseConnection connection) {
+    void handOver(unsigned shard, DetachedConnection connection) {
         Arrival arrival{loads_, {*loads_, shard}, std::move(connection)};
         if (shard == thisShard()) return shards_.local().admit(std::move(arrival));
         const CancelShield shield; // the connection is counted there, so a drain waits for it
@@ -87,7 +87,7 @@ private:
     Address address_;
     const std::shared_ptr<Loads> loads_ = std::make_shared<Loads>(shardCount());
     DescriptorReserve reserve_{options_.spareDescriptors};
-    Affinity affinity_;
+    ThreadChecker threadChecker_;
     Sharded<ServerShard> shards_;
 };
 

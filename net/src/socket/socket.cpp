@@ -31,7 +31,7 @@ std::size_t byteCountOf(int fd, unsigned long request) noexcept {
 } // namespace
 
 Result<Socket> Socket::adopt(Descriptor fd) {
-    auto state = watchDescriptor(fd.get());
+    auto state = registerDescriptor(fd.get());
     if (!state) return failure(state.error());
     Socket socket;
     socket.fd_ = std::move(fd);

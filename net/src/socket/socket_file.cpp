@@ -16,7 +16,7 @@ ino_t socketInode(const std::string& path) noexcept {
     return lstat(path.c_str(), &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
-class SocketFile : Pinned {
+class SocketFile : NonCopyable {
 public:
     /// Owns nothing until `claim`.
     explicit SocketFile(std::string absolutePath) noexcept : path_{std::move(absolutePath)} {}

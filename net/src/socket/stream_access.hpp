@@ -9,7 +9,7 @@
 namespace pinwheel::detail {
 
 /// A connection that is registered with no reactor, and so can go to any shard.
-struct LooseConnection {
+struct DetachedConnection {
     Descriptor fd;
     bool isTcp = false;
     std::string unread = {};
@@ -21,19 +21,19 @@ public:
     bool draining = false;
     WaitQueue idle; ///< Those in `awaitRequest`.
     /// Gives a connection to a shard. Waits. Not to be called once draining, since the server may have gone.
-    std::function<void(unsigned shard, LooseConnection connection)> handOver;
+    std::function<void(unsigned shard, DetachedConnection connection)> handOver;
 };
 
 /// The private side of streams and listeners, for the rest of the library.
 struct StreamAccess {
-    [[nodiscard]] static Result<TcpStream> open(LooseConnection connection, std::shared_ptr<ServerLink> server = {});
+    [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection, std::shared_ptr<ServerLink> server = {});
 
     [[nodiscard]] static bool isTcp(const TcpStream& stream) noexcept { return stream.isTcp_; }
     [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
     [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
-    [[nodiscard]] static Result<std::optional<LooseConnection>> tryAccept(TcpListener& listener);
+    [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);
     /// Waits.
-    [[nodiscard]] static Result<LooseConnection> accept(TcpListener& listener, Deadline deadline);
+    [[nodiscard]] static Result<DetachedConnection> accept(TcpListener& listener, Deadline deadline);
 };
 
 } // namespace pinwheel::detail

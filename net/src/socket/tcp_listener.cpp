@@ -60,16 +60,16 @@ Result<TcpListener> TcpListener::listen(const Address& address, const ListenOpti
     return listener;
 }
 
-Result<std::optional<detail::LooseConnection>> detail::StreamAccess::tryAccept(TcpListener& listener) {
+Result<std::optional<detail::DetachedConnection>> detail::StreamAccess::tryAccept(TcpListener& listener) {
     const auto fd = listener.socket_.attempt(input, acceptOne);
     if (!fd) return failure(fd.error());
     if (!*fd) return std::nullopt;
-    return LooseConnection{Descriptor{static_cast<int>(**fd)}, listener.isTcp_};
+    return DetachedConnection{Descriptor{static_cast<int>(**fd)}, listener.isTcp_};
 }
 
-Result<detail::LooseConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
+Result<detail::DetachedConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
     constexpr const char* what = "TcpListener::accept";
-    beginOperation(what, Cost::SystemCall);
+    maybeYieldBefore(what, Cost::SystemCall);
     return listener.socket_.retryUntilReady(input, deadline, what, [&] { return tryAccept(listener); });
 }
 
@@ -82,7 +82,7 @@ Result<std::optional<TcpStream>> TcpListener::tryAccept() {
 
 Result<TcpStream> TcpListener::accept(Deadline deadline) {
     constexpr const char* what = "TcpListener::accept";
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     return socket_.retryUntilReady(detail::input, deadline, what, [this] { return tryAccept(); });
 }
 

@@ -55,7 +55,7 @@ Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
 
 } // namespace
 
-Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::shared_ptr<ServerLink> server) {
+Result<TcpStream> detail::StreamAccess::open(DetachedConnection connection, std::shared_ptr<ServerLink> server) {
     Result<Socket> socket = Socket::adopt(std::move(connection.fd));
     if (!socket) return failure(socket.error());
     TcpStream stream;
@@ -68,7 +68,7 @@ Result<TcpStream> detail::StreamAccess::open(LooseConnection connection, std::sh
 
 Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) {
     constexpr const char* what = "TcpStream::connect";
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
     if (!fd) return failure(fd.error());
     const bool isTcp = address.family() != Address::Family::Unix;
@@ -119,7 +119,7 @@ Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
 
 Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
     constexpr const char* what = "TcpStream::read";
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     return socket_.retryUntilReady(input, deadline, what, [&] { return tryRead(buffer); });
 }
 
@@ -144,7 +144,7 @@ Result<std::optional<std::size_t>> TcpStream::tryWrite(std::string_view bytes) {
 
 Result<std::size_t> TcpStream::write(std::span<const std::string_view> pieces, Deadline deadline) {
     constexpr const char* what = "TcpStream::write";
-    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     return socket_.retryUntilReady(output, deadline, what, [&] { return tryWrite(pieces); });
 }
 
@@ -154,7 +154,7 @@ Result<std::size_t> TcpStream::write(std::string_view bytes, Deadline deadline) 
 
 Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadline deadline) {
     constexpr const char* what = "TcpStream::writeAll";
-    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     return writes_.guard([&]() -> Result<void> {
         std::size_t done = 0; // of the first piece
         while (!pieces.empty()) {
@@ -166,7 +166,7 @@ Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadl
                 done -= pieces[0].size();
                 pieces = pieces.subspan(1);
             }
-            if (!pieces.empty()) detail::beginOperation(what, detail::Cost::SystemCall);
+            if (!pieces.empty()) detail::maybeYieldBefore(what, detail::Cost::SystemCall);
         }
         return {};
     });

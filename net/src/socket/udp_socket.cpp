@@ -66,13 +66,13 @@ Result<std::optional<std::size_t>> UdpSocket::trySendMany(std::span<const Outgoi
 
 Result<std::size_t> UdpSocket::receiveMany(std::span<IncomingDatagram> datagrams, Deadline deadline) {
     constexpr const char* what = "UdpSocket::receive";
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     return socket_.retryUntilReady(detail::input, deadline, what, [&] { return tryReceiveMany(datagrams); });
 }
 
 Result<std::size_t> UdpSocket::sendMany(std::span<const OutgoingDatagram> datagrams, Deadline deadline) {
     constexpr const char* what = "UdpSocket::send";
-    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     return socket_.retryUntilReady(detail::output, deadline, what, [&] { return trySendMany(datagrams); });
 }
 
@@ -85,7 +85,7 @@ Result<std::optional<IncomingDatagram>> UdpSocket::tryReceive(std::span<char> bu
 
 Result<IncomingDatagram> UdpSocket::receive(std::span<char> buffer, Deadline deadline) {
     constexpr const char* what = "UdpSocket::receive";
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     return socket_.retryUntilReady(detail::input, deadline, what, [&] { return tryReceive(buffer); });
 }
 

@@ -95,7 +95,7 @@ void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept {
     if (thisScheduler == nullptr || lingeringSockets == mostLingeringSockets || hasLingerOption(fd)) return;
     if (shutdown(fd, SHUT_WR) != 0) return;
 
-    static constexpr Label label{Activity::Fiber, "TLS close"};
+    static constexpr Label label{WorkKind::Fiber, "TLS close"};
     const bool timePasses = thisScheduler->config().clock == nullptr; // nobody may advance a ManualClock in a stop
     try {
         spawnAs(label, Lingerer{std::move(closing), options.delaysStop && timePasses}).detach();

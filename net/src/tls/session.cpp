@@ -37,7 +37,7 @@ TlsStream::Session::Attempt TlsStream::Session::attempt(F operation) {
     std::size_t count = 0;
     int returned = 0;
     {
-        const detail::Watch::Pause pause; // recording may allocate, and no exception may pass through OpenSSL
+        const detail::WaitSet::Pause pause; // recording may allocate, and no exception may pass through OpenSSL
         returned = operation(&count);
     }
     return conclude(returned, count);
@@ -127,7 +127,7 @@ Result<void> TlsStream::Session::shutdownWrite(Deadline deadline) {
     if (writeEnded_) return {};
     if (!outputIsWhole()) return failure(std::errc::broken_pipe);
     constexpr const char* what = "TlsStream::shutdownWrite";
-    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     const auto sent = retryUntilReady(deadline, what, [&] { return tryShutdown(); });
     if (!sent) return failure(sent.error());
     writeEnded_ = true;
@@ -147,7 +147,7 @@ void TlsStream::Session::close() noexcept {
     const bool dataInTransit = lingers && detail::unacknowledgedBytesOf(tcp_.fd()) != 0;
 
     if (isOrderly && !writeEnded_) {
-        const detail::Watch::Pause pause;
+        const detail::WaitSet::Pause pause;
         (void)tryShutdown();
     }
     if (lingers) {

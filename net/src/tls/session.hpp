@@ -16,7 +16,7 @@ namespace pinwheel {
 ///
 /// OpenSSL goes on reading for as long as records come that hold no data, such as key updates and tickets. So each call
 /// has a quota of input. One that uses it up would block, and the socket is ready again at the reactor's next turn.
-class TlsStream::Session : detail::Pinned {
+class TlsStream::Session : detail::NonCopyable {
 public:
     /// A count of bytes, or nothing for "would block".
     using Attempt = Result<std::optional<std::size_t>>;

@@ -22,7 +22,7 @@ TlsStream& TlsStream::operator=(TlsStream&&) noexcept = default;
 TlsStream::~TlsStream() = default;
 
 Result<TlsStream> TlsStream::handshake(std::unique_ptr<Session> session, Deadline deadline) {
-    detail::beginOperation("TLS handshake", detail::Cost::SystemCall);
+    detail::maybeYieldBefore("TLS handshake", detail::Cost::SystemCall);
     const auto done = session->retryUntilReady(deadline, "TLS handshake", [&] { return session->tryHandshake(); });
     if (!done) return failure(explainHandshakeError(session->ssl(), done.error()));
     if (SSL_is_init_finished(session->ssl()) != 1) return failure(Error::EndOfStream);
@@ -56,7 +56,7 @@ Result<std::optional<std::size_t>> TlsStream::tryWrite(std::string_view bytes) {
 
 Result<std::size_t> TlsStream::read(std::span<char> buffer, Deadline deadline) {
     constexpr const char* what = "TlsStream::read";
-    detail::beginOperation(what, detail::Cost::SystemCall);
+    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     if (!session_) return failure(Error::Closed);
     return session_->retryUntilReady(deadline, what, [&] { return tryRead(buffer); });
 }
@@ -64,16 +64,16 @@ Result<std::size_t> TlsStream::read(std::span<char> buffer, Deadline deadline) {
 Result<std::size_t> TlsStream::write(std::string_view bytes, Deadline deadline) {
     constexpr const char* what = "TlsStream::write";
     if (!session_) return failure(Error::Closed);
-    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     return session_->retryUntilReady(deadline, what, [&] { return tryWrite(bytes); });
 }
 
 Result<void> TlsStream::writeAll(std::string_view bytes, Deadline deadline) {
     constexpr const char* what = "TlsStream::writeAll";
     if (!session_) return failure(Error::Closed);
-    const detail::OrderedOperation operation{what, detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     return session_->writes().writeAll(bytes, [&](std::string_view rest) {
-        if (rest.size() != bytes.size()) detail::beginOperation(what, detail::Cost::SystemCall); // between records
+        if (rest.size() != bytes.size()) detail::maybeYieldBefore(what, detail::Cost::SystemCall); // between records
         return session_->retryUntilReady(deadline, what, [&] { return tryWrite(rest); });
     });
 }

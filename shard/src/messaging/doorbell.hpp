@@ -10,7 +10,7 @@ namespace pinwheel::detail {
 
 /// How senders get a shard's attention. The shard polls only the rings that have rung lately, so silent peers cost it
 /// nothing, and a sender whose ring is being polled touches nothing here.
-class alignas(64) Doorbell : Pinned {
+class alignas(64) Doorbell : NonCopyable {
 public:
     /// Makes sure that the receiver will look at `ring`. To be certain for a message, a fence must follow its push.
     void ringFor(Ring& ring) noexcept {

@@ -52,7 +52,7 @@ void Mailbox::woke() {
     pulse_.wakes();
 }
 
-void Mailbox::markBacklog() noexcept {
+void Mailbox::recordBacklog() noexcept {
     if (doorbell_.hasRung()) answerDoorbell();
     marked_.clear();
     for (const Watched& each : watched_) {
@@ -61,7 +61,7 @@ void Mailbox::markBacklog() noexcept {
     }
 }
 
-bool Mailbox::hasMarkedBacklog() noexcept {
+bool Mailbox::backlogRemains() noexcept {
     std::erase_if(marked_, [](const Backlog& backlog) { return !backlog.remains(); });
     return !marked_.empty();
 }
@@ -115,7 +115,7 @@ bool Mailbox::receive() noexcept {
             outbox_.expectToSend(ring.from); // a reply, or the next call
             do {
                 // A call stays in its ring until there is one for the reply, which then cannot fail.
-                if (ring.nextRole() != Role::Ordinary && !outbox_.tryOpen(ring.from)) [[unlikely]]
+                if (ring.nextRole() != StopRole::Ordinary && !outbox_.tryOpen(ring.from)) [[unlikely]]
                     break;
                 Message message;
                 ring.pop(message);
@@ -138,11 +138,11 @@ bool Mailbox::receive() noexcept {
 void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) noexcept {
     Scheduler& scheduler = *thisScheduler;
     // A stop that reached this shard only later would cancel the fibers that the clean-up starts.
-    if (request.role == Role::CleanUpCall && currentShard->cluster.stopping()) shutdown();
+    if (request.role == StopRole::CleanUp && currentShard->cluster.stopping()) shutdown();
     try {
         // The fiber runs at once, and copies the request before it can wait.
         const auto serve = [this, &request, &ring, &slice] { serveCalls(request, ring, slice); };
-        FiberControl& fiber = createFiber(scheduler, serve, labelOf<Activity::Fiber, Mailbox>, request.role);
+        FiberControl& fiber = createFiber(scheduler, serve, labelOf<WorkKind::Fiber, Mailbox>, request.role);
         fiber.detached = true;
         const FiberHandle handle{fiber};
         starting_ = request.call;
@@ -169,7 +169,7 @@ void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept
         outbox_.sendAtOnce(ring.from, message, call->requestOrReply);
         if (starting_ != call) return;
         starting_ = nullptr;
-        if (!self.isPristine() || !ring.hasMessage() || ring.nextRole() != self.role || !slice.takeOne()) return;
+        if (!self.isReusable() || !ring.hasMessage() || ring.nextRole() != self.role || !slice.takeOne()) return;
         ring.pop(message);
         received_.add();
 

@@ -22,7 +22,7 @@ namespace pinwheel::detail {
 ///     a message              Ring::watched, lowered
 ///     room in a ring         Ring::senderWaits
 ///     a doorbell, the end    the Waker's own
-class Mailbox final : public QueueIdler, Pinned {
+class Mailbox final : public QueueIdler, NonCopyable {
 public:
     Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
             Watchdog::Pulse& pulse);
@@ -41,8 +41,8 @@ public:
     Poll poll() override;
     bool prepareToSleep() override;
     void woke() override;
-    void markBacklog() noexcept override;
-    [[nodiscard]] bool hasMarkedBacklog() noexcept override;
+    void recordBacklog() noexcept override;
+    [[nodiscard]] bool backlogRemains() noexcept override;
 
 private:
     struct Watched {
@@ -82,7 +82,7 @@ private:
     std::span<Doorbell> doorbells_;
     Quiescence& quiescence_;
     Watchdog::Pulse& pulse_;
-    Tally received_;
+    RelaxedCounter received_;
     Outbox outbox_;
 };
 

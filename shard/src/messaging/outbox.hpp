@@ -15,7 +15,7 @@ namespace pinwheel::detail {
 ///
 /// A message is visible as soon as it is pushed, and a receiver known to have stopped polling is told at once. Only one
 /// that stops at that very moment is missed, and `flush` catches that, with one fence for the whole batch.
-class Outbox : Pinned {
+class Outbox : NonCopyable {
 public:
     Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity);
 
@@ -121,7 +121,7 @@ private:
     std::span<Doorbell> doorbells_;
     unsigned shard_;
     unsigned ringCapacity_;
-    Tally sent_;
+    RelaxedCounter sent_;
 };
 
 } // namespace pinwheel::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 #include <pinwheel/shard/detail/messaging/message.hpp>
 
 #include <atomic>
@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 /// Messages from one shard to one other. Each slot carries a stamp, so passing a message moves one cache line.
 ///
 /// Positions count up for ever and wrap at 2^32. The fields are grouped into cache lines by who writes them.
-class Ring : Pinned {
+class Ring : NonCopyable {
 public:
     Ring(unsigned sender, unsigned capacity) : from{sender}, mask_{capacity - 1}, slots_(capacity) {}
 
@@ -57,7 +57,9 @@ public:
         while (slots_[position & mask_].stamp.load(std::memory_order_acquire) == position + 1) ++position;
         return position;
     }
-    [[nodiscard]] Role nextRole() const noexcept { return slots_[head_.load(std::memory_order_relaxed) & mask_].role; }
+    [[nodiscard]] StopRole nextRole() const noexcept {
+        return slots_[head_.load(std::memory_order_relaxed) & mask_].role;
+    }
 
     /// Frees the slot at once, before the message runs: a call that waits must not hold up the ring.
     [[gnu::always_inline]] void pop(Message& message) noexcept {
@@ -86,7 +88,7 @@ private:
         decltype(Message::handler) handler = nullptr;
         PendingCall* call = nullptr;
         decltype(Message::payload) payload{};
-        Role role{};
+        StopRole role{};
 
         /// The position plus one. Released by `push`, acquired by `hasMessage`.
         std::atomic<std::uint32_t> stamp = 0;

@@ -40,7 +40,7 @@ void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
 }
 
 /// Counts a call as under way, and takes that back unless it is then sent.
-class SendAttempt : Pinned {
+class SendAttempt : NonCopyable {
 public:
     SendAttempt(PendingCall& call, Answers& answers) noexcept : call_{&call} {
         // Counted first: a sender that waits for room may have its reply before it runs again.
@@ -66,7 +66,7 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
              const char* what) {
     for (PendingCall* call : calls) {
         SendAttempt attempt{*call, answers};
-        if (call->request.role == Role::CleanUpCall) [[unlikely]] {
+        if (call->request.role == StopRole::CleanUp) [[unlikely]] {
             if (!outbox.tryOpen(call->shard)) throw std::bad_alloc{};
             outbox.sendAtOnce(call->shard, call->request, call->requestOrReply);
         } else if (!outbox.send(call->shard, call->request, deadline, what)) {

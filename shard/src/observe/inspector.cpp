@@ -26,8 +26,8 @@ Json listFibers() {
     return fibers;
 }
 
-Json runningOn(const Vitals& vitals) {
-    const std::string running = vitals.describeRunning();
+Json runningOn(const LiveStats& liveStats) {
+    const std::string running = liveStats.describeRunning();
     return running.empty() ? Json() : Json(running);
 }
 
@@ -46,7 +46,7 @@ Utilization Inspector::utilization() const { return cluster_->utilization(); }
 std::string Inspector::statsJson(const Utilization& window) const {
     Json json = windowAsJson(window);
     for (unsigned shard = 0; shard < cluster_->shardCount(); ++shard)
-        json["shards"][shard]["running"] = runningOn(cluster_->vitals(shard));
+        json["shards"][shard]["running"] = runningOn(cluster_->liveStats(shard));
     return jsonText(json);
 }
 
@@ -67,11 +67,11 @@ std::string Inspector::fibersJson() {
     Json shards = Json::array();
     for (unsigned shard = 0; shard < cluster_->shardCount(); ++shard) {
         Result<Json> fibers = questions_[shard].answer->receive(deadline);
-        const Vitals& vitals = cluster_->vitals(shard);
+        const LiveStats& liveStats = cluster_->liveStats(shard);
         shards.push_back({{"shard", shard},
                           {"stuck", !fibers && fibers.error() == std::errc::timed_out},
-                          {"running", runningOn(vitals)},
-                          {"count", vitals.liveFibers.get()},
+                          {"running", runningOn(liveStats)},
+                          {"count", liveStats.liveFibers.get()},
                           {"fibers", fibers ? std::move(*fibers) : Json::array()}});
     }
     return jsonText({{"shards", std::move(shards)}});

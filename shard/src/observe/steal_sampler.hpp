@@ -2,7 +2,7 @@
 
 #include "observe/steal_meter.hpp"
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <atomic>
 #include <mutex>
@@ -13,7 +13,7 @@
 namespace pinwheel::detail {
 
 /// Reads steal meters for the shards, which must not wait for /proc. Its thread sleeps unless it is asked. Any thread.
-class StealSampler : Pinned {
+class StealSampler : NonCopyable {
 public:
     ~StealSampler() { stop(); }
 

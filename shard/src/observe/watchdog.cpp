@@ -27,9 +27,9 @@ void Watchdog::stop() noexcept {
     if (thread_.joinable()) thread_.join();
 }
 
-void Watchdog::watchThisThread(unsigned shard, std::shared_ptr<const Vitals> vitals) noexcept {
+void Watchdog::watchThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept {
     const std::lock_guard lock{shards_[shard].mutex};
-    shards_[shard].vitals = std::move(vitals);
+    shards_[shard].liveStats = std::move(liveStats);
     ThreadProbe& probe = shards_[shard].probe.emplace();
     if (options_.threshold != Duration::zero()) probe.keepFileOpen();
 }
@@ -73,7 +73,7 @@ bool Watchdog::allSlept() noexcept {
         const std::uint64_t count = shard.pulse.count_;
         const bool unchanged = std::exchange(shard.pulseSeen, count) == count;
         const std::lock_guard lock{shard.mutex};
-        const bool ended = shard.vitals && !shard.probe;
+        const bool ended = shard.liveStats && !shard.probe;
         all &= ended || (unchanged && count % 2 == 1 && !shard.cpuTime);
     }
     return all;
@@ -82,10 +82,10 @@ bool Watchdog::allSlept() noexcept {
 std::optional<Stall> Watchdog::examine(Watched& shard) const {
     const std::lock_guard lock{shard.mutex};
     if (!shard.probe) return std::nullopt;
-    const Vitals& vitals = *shard.vitals;
-    const auto progress = [&] { return vitals.switches.get() + vitals.guardedRuns.get(); };
+    const LiveStats& liveStats = *shard.liveStats;
+    const auto progress = [&] { return liveStats.switches.get() + liveStats.guardedRuns.get(); };
     if (const std::uint64_t count = progress();
-        std::exchange(shard.progress, count) != count || vitals.running.load(std::memory_order_relaxed) == nullptr) {
+        std::exchange(shard.progress, count) != count || liveStats.running.load(std::memory_order_relaxed) == nullptr) {
         if (shard.held >= options_.threshold && !shard.reported) ++shard.skipped;
         shard.cpuTime.reset();
         shard.held = {};
@@ -102,7 +102,7 @@ std::optional<Stall> Watchdog::examine(Watched& shard) const {
     shard.cpuTime = cpuTime;
     if (shard.reported || shard.held < options_.threshold || Clock::now() < shard.quietUntil) return std::nullopt;
 
-    Stall stall{static_cast<unsigned>(&shard - shards_.data()), vitals.describeRunning(), shard.held, shard.blocked};
+    Stall stall{static_cast<unsigned>(&shard - shards_.data()), liveStats.describeRunning(), shard.held, shard.blocked};
     if (stall.culprit.empty() || progress() != shard.progress)
         return std::nullopt; // it has just ended, and this is another's name
     shard.reported = true;

@@ -12,9 +12,9 @@
 
 namespace pinwheel::detail {
 
-/// The stall detector: a thread that looks at the shards' vitals a few times per threshold, and parks once all of them
-/// have slept from one look to the next. Any thread.
-class Watchdog : Pinned {
+/// The stall detector: a thread that looks at the shards' liveStats a few times per threshold, and parks once all of
+/// them have slept from one look to the next. Any thread.
+class Watchdog : NonCopyable {
 public:
     /// A shard's sleeps, told by that shard.
     class alignas(64) Pulse {
@@ -39,14 +39,14 @@ public:
 
     [[nodiscard]] Pulse& pulse(unsigned shard) noexcept { return shards_[shard].pulse; }
     /// Both on the shard's own thread.
-    void watchThisThread(unsigned shard, std::shared_ptr<const Vitals> vitals) noexcept;
+    void watchThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept;
     void stopWatching(unsigned shard) noexcept;
 
 private:
     struct Watched {
         Pulse pulse;
         std::mutex mutex; ///< Keeps the thread alive while it is probed.
-        std::shared_ptr<const Vitals> vitals;
+        std::shared_ptr<const LiveStats> liveStats;
         std::optional<ThreadProbe> probe;
 
         // As of the last look.

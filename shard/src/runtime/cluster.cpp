@@ -127,7 +127,7 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
         member.shard = std::make_unique<Shard>(*this, number);
         registerQueueIdler(member.shard->mailbox);
         member.inbox = sharedInbox();
-        member.vitals = sharedVitals();
+        member.liveStats = sharedLiveStats();
         member.steal.start();
     } catch (...) {
         member.startFailure = std::current_exception();
@@ -136,7 +136,7 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
     gate_.wait();
     if (!allStarted_ || !reactor) return;
 
-    watchdog_.watchThisThread(number, member.vitals);
+    watchdog_.watchThisThread(number, member.liveStats);
     currentShard = member.shard.get();
     setStopPartner(currentShard);
     reactor->run();
@@ -177,7 +177,7 @@ Cluster::Member& Cluster::memberOrThrow(unsigned shard) {
 
 Result<void> Cluster::postWhenRoom(unsigned shard, std::move_only_function<void()> errand, Deadline deadline) {
     auto& queued = memberOrThrow(shard).queuedPosts;
-    const SharedOrderedOperation operation{"Runtime::postTo"};
+    const MaybeYieldAfterIfFiber fairness{"Runtime::postTo"};
     std::monostate token;
     if (const Result<void> room = queued.sendWithoutYield(token, deadline); !room) {
         return room.error() == Error::Closed ? failure(Error::Stopped) : room;
@@ -201,11 +201,11 @@ void Cluster::startSamplingSteal() {
 }
 
 LoadReading Cluster::load(unsigned shard) noexcept {
-    const Vitals& vitals = *members_[shard].vitals;
-    const auto [totals, phase] = vitals.ledger.peek(vitals.counter);
+    const LiveStats& liveStats = *members_[shard].liveStats;
+    const auto [totals, phase] = liveStats.accounting.peek(liveStats.counter);
     const auto time = [&](Cycles cycles) {
-        return saturate(
-            std::chrono::duration<double>{static_cast<double>(cycles) / static_cast<double>(vitals.counter.perSecond)});
+        return saturate(std::chrono::duration<double>{static_cast<double>(cycles) /
+                                                      static_cast<double>(liveStats.counter.perSecond)});
     };
     const auto [busy, spin, sleep] = totals;
     return {time(busy), time(busy + spin + sleep), stealSampler_.recentRatio(shard), phase == Phase::Busy};
@@ -219,7 +219,7 @@ Utilization Cluster::utilization() const {
         const Member& member = members_[number];
         view.shards.push_back({.shard = number,
                                .cpu = cpu ? std::optional{cpu->id} : std::nullopt,
-                               .stats = member.vitals->stats(),
+                               .stats = member.liveStats->stats(),
                                .steal = member.steal.read(),
                                .node = cpu ? std::optional{cpu->node} : std::nullopt,
                                .messagesIn = member.shard->mailbox.received(),

@@ -32,7 +32,7 @@ namespace pinwheel::detail {
 class Shard;
 
 /// The inside of a Runtime: its threads, from start to join, and what they share. Any thread may call it.
-class Cluster : Pinned {
+class Cluster : NonCopyable {
 public:
     Cluster(Runtime& runtime, const RuntimeOptions& options);
     ~Cluster();
@@ -70,10 +70,10 @@ public:
     [[nodiscard]] Watchdog& watchdog() noexcept { return watchdog_; }
     [[nodiscard]] MetricRegistry& metrics() noexcept { return metrics_; }
     [[nodiscard]] Runtime& runtime() const noexcept { return runtime_; }
-    [[nodiscard]] const Vitals& vitals(unsigned shard) const noexcept { return *members_[shard].vitals; }
+    [[nodiscard]] const LiveStats& liveStats(unsigned shard) const noexcept { return *members_[shard].liveStats; }
 
 private:
-    struct StopErrand final : Errand {
+    struct StopItem final : InboxItem {
         void run() noexcept override { shutdown(); }
     };
 
@@ -82,9 +82,9 @@ private:
         std::thread thread;
         std::unique_ptr<Shard> shard;
         std::shared_ptr<Inbox> inbox;
-        std::shared_ptr<Vitals> vitals;
+        std::shared_ptr<LiveStats> liveStats;
         StealMeter steal;
-        StopErrand stop;
+        StopItem stop;
         std::exception_ptr startFailure;
         SharedChannel<std::monostate> queuedPosts{1024}; ///< A token for each, as a semaphore between threads.
     };

@@ -12,7 +12,7 @@
 namespace pinwheel {
 
 /// A call from outside the runtime, which its caller and its shard share.
-class detail::OutsideCall final : Errand {
+class detail::OutsideCall final : InboxItem {
 public:
     using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
 
@@ -36,7 +36,7 @@ public:
     /// The caller's thread, once. It needs no memory, since the caller cannot leave before the call has ended.
     static void cancel(const std::shared_ptr<OutsideCall>& call, Inbox& inbox) noexcept {
         call->whileCancelling_ = call;
-        if (!inbox.post(Inbox::Accepts::WakeUps, static_cast<Errand&>(*call))) call->whileCancelling_.reset();
+        if (!inbox.post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*call))) call->whileCancelling_.reset();
     }
 
 private:
@@ -77,7 +77,7 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
     detail::throwIfCancelled();
     const detail::RuntimeSerial runtime = cluster_->serial();
     const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
-    std::optional<detail::WorkElsewhere> elsewhere;
+    std::optional<detail::ExternalWork> elsewhere;
     if (detail::thisScheduler != nullptr && !isOwnShard) elsewhere.emplace();
 
     std::exception_ptr refusal;

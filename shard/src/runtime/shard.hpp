@@ -11,7 +11,7 @@
 namespace pinwheel::detail {
 
 /// What one shard's thread has beside its reactor. Peers read its rings, so it lives until every thread has ended.
-class Shard final : public StopPartner, Pinned {
+class Shard final : public StopPartner, NonCopyable {
 public:
     Shard(Cluster& owner, unsigned itsNumber)
         : cluster{owner}, number{itsNumber}, count{owner.shardCount()},
@@ -26,7 +26,7 @@ public:
     const unsigned count;
     Mailbox mailbox;
     std::unordered_map<InstanceId, void*> instances;
-    Tally connections;
+    RelaxedCounter connections;
 };
 
 /// Null on a thread that is no shard.

@@ -22,7 +22,7 @@ void detail::prepareToReadLoads() { shardFor("a server").cluster.startSamplingSt
 
 detail::LoadReading detail::readLoad(unsigned shard) noexcept { return shardFor("a server").cluster.load(shard); }
 
-detail::Tally& detail::connectionCount() noexcept { return shardFor("a server").connections; }
+detail::RelaxedCounter& detail::connectionCount() noexcept { return shardFor("a server").connections; }
 
 Runtime& theRuntime() noexcept { return detail::shardFor("theRuntime").cluster.runtime(); }
 

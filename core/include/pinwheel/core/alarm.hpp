@@ -17,7 +17,7 @@ namespace pinwheel {
 class Alarm final : detail::TimerNode {
 public:
     template <std::invocable F>
-    explicit Alarm(F callback) : callback_{std::move(callback)}, label_{&detail::labelOf<detail::Activity::Timer, F>} {}
+    explicit Alarm(F callback) : callback_{std::move(callback)}, label_{&detail::labelOf<detail::WorkKind::Timer, F>} {}
     ~Alarm() {
         if (TimerNode::armed()) cancel();
     }
@@ -41,7 +41,7 @@ private:
     const detail::Label* label_;
     Clock::time_point due_;
     Duration period_{};
-    detail::Affinity affinity_;
+    detail::ThreadChecker threadChecker_;
 };
 
 } // namespace pinwheel

@@ -15,7 +15,7 @@ Result<void> callOnceInTurn(OnceFlag& flag, const std::function<void()>& functio
 }
 
 /// What `callOnce` remembers. Shards and threads may share one.
-class OnceFlag : detail::Pinned {
+class OnceFlag : detail::NonCopyable {
 private:
     template <std::invocable F>
     friend Result<void> callOnce(OnceFlag& flag, F&& function, Deadline deadline);

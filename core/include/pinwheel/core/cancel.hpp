@@ -20,7 +20,7 @@ namespace detail {
 [[nodiscard]] Deadline enclosingDeadline() noexcept;
 
 /// A CancelScope around a block of the current fiber. Outside a fiber it does nothing.
-class EnteredScope : Pinned {
+class EnteredScope : NonCopyable {
 public:
     /// Its owner cancels it at `deadline`.
     explicit EnteredScope(bool shield, Deadline deadline = {}) noexcept;

@@ -22,7 +22,7 @@ public:
     template <detail::Lockable Lock>
     Result<void> wait(Lock& lock, Deadline deadline = {}) {
         detail::requireFiber("ConditionVariable::wait");
-        affinity_.check("ConditionVariable");
+        threadChecker_.check("ConditionVariable");
         struct Relock {
             Lock& lock;
             ~Relock() {
@@ -46,18 +46,18 @@ public:
     }
 
     void notifyOne() noexcept {
-        affinity_.check("ConditionVariable");
+        threadChecker_.check("ConditionVariable");
         if (!waiters_.empty()) waiters_.front().complete();
     }
 
     void notifyAll() noexcept {
-        affinity_.check("ConditionVariable");
+        threadChecker_.check("ConditionVariable");
         waiters_.wakeAll();
     }
 
 private:
     detail::WaitQueue waiters_;
-    detail::Affinity affinity_;
+    detail::ThreadChecker threadChecker_;
 };
 
 } // namespace pinwheel

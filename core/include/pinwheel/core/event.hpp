@@ -16,22 +16,22 @@ public:
     void reset() noexcept { checked().ready = false; }
 
     Result<void> wait(Deadline deadline = {}) {
-        const detail::OrderedOperation operation{"Event::wait", detail::Cost::Memory};
+        const detail::MaybeYieldAfter fairness{"Event::wait", detail::Cost::Memory};
         return checked().ready ? Result<void>{} : state_.waiters.wait(deadline, "Event or Latch");
     }
 
     /// Whether it is set; false is "would block".
-    [[nodiscard]] bool tryWait() const { return detail::note(checked().ready, state_.waiters); }
+    [[nodiscard]] bool tryWait() const { return detail::noteReadiness(checked().ready, state_.waiters); }
     [[nodiscard]] bool isReadable() const { return tryWait(); }
 
 private:
     [[nodiscard]] detail::Readiness& checked() const noexcept {
-        affinity_.check("Event or Latch");
+        threadChecker_.check("Event or Latch");
         return state_;
     }
 
     mutable detail::Readiness state_;
-    detail::Affinity affinity_;
+    detail::ThreadChecker threadChecker_;
 };
 
 /// An Event that is set when a count reaches zero.

@@ -13,9 +13,9 @@ namespace detail {
 class FiberOwner {
 public:
     FiberOwner() = default;
-    explicit FiberOwner(FiberControl& fiber) noexcept : fiber_{&fiber} { affinity_.check("spawn"); }
+    explicit FiberOwner(FiberControl& fiber) noexcept : fiber_{&fiber} { threadChecker_.check("spawn"); }
     FiberOwner(FiberOwner&& other) noexcept
-        : fiber_{std::exchange(other.fiber_, nullptr)}, affinity_{other.affinity_} {}
+        : fiber_{std::exchange(other.fiber_, nullptr)}, threadChecker_{other.threadChecker_} {}
     FiberOwner& operator=(FiberOwner&& other) noexcept;
     ~FiberOwner() {
         if (fiber_ != nullptr) finish();
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] bool empty() const noexcept { return fiber_ == nullptr; }
     /// Null if it owns none.
     [[nodiscard]] FiberControl* get(const char* what) const noexcept {
-        if (fiber_ != nullptr) affinity_.check(what);
+        if (fiber_ != nullptr) threadChecker_.check(what);
         return fiber_;
     }
     void detach() noexcept;
@@ -50,7 +50,7 @@ private:
     void finish() noexcept;
 
     FiberControl* fiber_ = nullptr;
-    Affinity affinity_;
+    ThreadChecker threadChecker_;
 };
 
 /// The outcome of a fiber that has ended and whose function gives a `T`.
@@ -109,7 +109,7 @@ private:
 namespace detail {
 
 /// A name, with all the memory that it needs, for a fiber that is yet to be made.
-class FiberName : Pinned {
+class FiberName : NonCopyable {
 public:
     explicit FiberName(std::string name);
     ~FiberName();
@@ -135,7 +135,7 @@ Fiber<ValueOf<F>> spawnAs(const Label& label, F&& function) {
 /// `Config::maxFibers`, or if the kernel gives no stack. Never waits; a reactor's thread only.
 template <std::invocable F>
 Fiber<detail::ValueOf<F>> spawn(F&& function) {
-    return detail::spawnAs(detail::labelOf<detail::Activity::Fiber, std::decay_t<F>>, std::forward<F>(function));
+    return detail::spawnAs(detail::labelOf<detail::WorkKind::Fiber, std::decay_t<F>>, std::forward<F>(function));
 }
 
 /// As above, with a name for diagnostics.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -19,7 +19,7 @@ namespace detail {
 ///
 /// Shards may share one. No call waits; fibers only.
 template <std::default_initializable T>
-class FiberLocal : detail::Pinned {
+class FiberLocal : detail::NonCopyable {
 public:
     [[nodiscard]] T& operator*() const {
         return *static_cast<T*>(

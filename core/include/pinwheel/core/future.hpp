@@ -59,7 +59,7 @@ public:
 
     void redirect(std::shared_ptr<Delivery<T>> queue) {
         const std::lock_guard lock{mutex_};
-        const Watch::Pause pause; // looking at `own` is not the caller's use of a source
+        const WaitSet::Pause pause; // looking at `own` is not the caller's use of a source
         auto early = own.tryReceive();
         if (!early) return; // it has been received
         queue->reserve();

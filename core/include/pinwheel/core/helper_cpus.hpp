@@ -12,7 +12,7 @@ namespace pinwheel {
 namespace detail {
 
 /// While it lives, the calling reactor's thread may run on the helper CPUs, and only there.
-class OnHelperCpus : Pinned {
+class OnHelperCpus : NonCopyable {
 public:
     OnHelperCpus();
     ~OnHelperCpus();

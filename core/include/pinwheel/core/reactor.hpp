@@ -58,7 +58,7 @@ public:
     template <typename F>
         requires std::is_invocable_r_v<bool, F&, Duration>
     IdlerId registerIdleCallback(F callback) {
-        return addCallback(std::move(callback), detail::labelOf<detail::Activity::Idler, F>);
+        return addCallback(std::move(callback), detail::labelOf<detail::WorkKind::Idler, F>);
     }
 
     /// Adds an idler that shares the epoll idler's sleep. It must stay alive, and its descriptor open, until it is

@@ -4,6 +4,7 @@
 #include <expected>
 #include <system_error>
 #include <type_traits>
+#include <utility>
 
 namespace pinwheel {
 
@@ -31,6 +32,8 @@ enum class Error {
 [[nodiscard]] inline std::unexpected<std::error_code> failure(std::error_code code) noexcept {
     return std::unexpected{code};
 }
+
+/// As above, for a standard error.
 [[nodiscard]] inline std::unexpected<std::error_code> failure(std::errc code) noexcept {
     return failure(std::make_error_code(code));
 }
@@ -49,8 +52,57 @@ using ValueOf = std::remove_cvref_t<std::invoke_result_t<F&, Args...>>;
 /// Turns an `errno` value into a code whose message names the remedy, where we know one.
 [[nodiscard]] std::error_code systemError(int number) noexcept;
 
+template <typename T>
+concept NestedResult = isResult<T> && isResult<typename T::value_type>;
+
+/// The value of a `Result` that is known to have one.
+template <typename T>
+T takeValue(Result<T>& result) {
+    if constexpr (!std::is_void_v<T>) return std::move(*result);
+}
+
 } // namespace detail
+
+/// Turns a `Result<Result<T>>` into a `Result<T>`, with whichever error there was. Never waits; any thread.
+///
+/// A call with a deadline wraps its function's result, so a function that gives a `Result` ends up with two:
+///
+///     Result<Row> row = flatten(submitTo(shard, [&] { return table.find(key); }, 50ms));
+template <detail::NestedResult Nested>
+[[nodiscard]] typename Nested::value_type flatten(Nested nested) {
+    if (!nested) return failure(nested.error());
+    return std::move(*nested);
+}
+
 } // namespace pinwheel
 
+/// Gives the value of a `Result`, or else returns its error from the enclosing function.
+///
+/// That function must return a `Result`, and a lambda must say so with `-> Result<T>`. An lvalue is copied.
+///
+///     Result<void> echoOnce(TcpStream& stream, std::span<char> buffer) {
+///         const std::size_t count = PINWHEEL_TRY(stream.read(buffer));
+///         PINWHEEL_TRY(stream.writeAll({buffer.data(), count}));
+///         return {};
+///     }
+#define PINWHEEL_TRY(...) PINWHEEL_DETAIL_TRY(PINWHEEL_DETAIL_NAME(__COUNTER__), __VA_ARGS__)
+
+/// @cond
+// Each use has a variable of its own, so that a nested use shadows nothing.
+#define PINWHEEL_DETAIL_NAME(number) PINWHEEL_DETAIL_PASTE(pinwheelTried, number)
+#define PINWHEEL_DETAIL_PASTE(left, right) left##right
+
+// A statement expression, which GCC and Clang have, is the only expression that can return from its function.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here
+#define PINWHEEL_DETAIL_TRY(name, ...)                                                                                 \
+    __extension__({                                                                                                    \
+        auto name = (__VA_ARGS__);                                                                                     \
+        if (!name.has_value()) return ::pinwheel::failure(name.error());                                               \
+        ::pinwheel::detail::takeValue(name);                                                                           \
+    })
+// NOLINTEND(bugprone-macro-parentheses)
+/// @endcond
+
+/// Lets an `Error` be compared with a `std::error_code`, and be stored in one.
 template <>
 struct std::is_error_code_enum<pinwheel::Error> : std::true_type {};

@@ -12,7 +12,7 @@ namespace pinwheel {
 /// others and comes out of `join`.
 ///
 /// Unless a call says otherwise it never waits. One reactor's thread only.
-class Scope : detail::Pinned {
+class Scope : detail::NonCopyable {
 public:
     Scope() = default;
     /// Cancels the children that are left, and waits for them. A failure that `join` has not given is reported.
@@ -21,7 +21,7 @@ public:
     /// Adds a child, as `pinwheel::spawn` does. Children may add others. After a failure it starts out cancelled.
     template <std::invocable F>
     void spawn(F function) {
-        affinity_.check("Scope::spawn");
+        threadChecker_.check("Scope::spawn");
         std::list<FiberHandle> entry(1);
         const auto place = entry.begin();
         auto child = [this, place, function = std::optional{std::move(function)}]() mutable {
@@ -31,7 +31,7 @@ public:
             detail::destroyFiberLocals();
             childEnded(place, outcome);
         };
-        Fiber<void> fiber = detail::spawnAs(detail::labelOf<detail::Activity::Fiber, F>, std::move(child));
+        Fiber<void> fiber = detail::spawnAs(detail::labelOf<detail::WorkKind::Fiber, F>, std::move(child));
         *place = fiber.handle();
         children_.splice(children_.end(), entry);
         if (cancelled_) fiber.cancel();
@@ -63,7 +63,7 @@ private:
     std::exception_ptr exception_;
     std::error_code error_;
     bool cancelled_ = false;
-    detail::Affinity affinity_;
+    detail::ThreadChecker threadChecker_;
 };
 
 } // namespace pinwheel

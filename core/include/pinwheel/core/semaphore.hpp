@@ -16,26 +16,26 @@ public:
 
     /// Waits.
     Result<void> acquire(std::size_t permits = 1, Deadline deadline = {}) {
-        const detail::OrderedOperation operation{"Semaphore::acquire", detail::Cost::Memory};
+        const detail::MaybeYieldAfter fairness{"Semaphore::acquire", detail::Cost::Memory};
         return take(permits, deadline, "Semaphore");
     }
     [[nodiscard]] Result<void> acquire(Deadline deadline) { return acquire(1, deadline); }
 
     /// False for "would block".
     [[nodiscard]] bool tryAcquire(std::size_t permits = 1) {
-        if (!hasFreePermit()) return watchers_.note(takeAtOnce(permits));
+        if (!hasFreePermit()) return watchers_.noteReadiness(takeAtOnce(permits));
         return watchers_.noteForCallerOnly(takeAtOnce(permits));
     }
 
     void release(std::size_t permits = 1) noexcept {
-        affinity_.check("Semaphore or a mutex");
+        threadChecker_.check("Semaphore or a mutex");
         available_ += permits;
         if (!waiters_.empty() || !watchers_.empty()) grant();
     }
 
     [[nodiscard]] std::size_t available() const noexcept { return available_; }
     /// Whether acquiring one permit would not wait.
-    [[nodiscard]] bool isReadable() { return watchers_.note(hasFreePermit()); }
+    [[nodiscard]] bool isReadable() { return watchers_.noteReadiness(hasFreePermit()); }
 
     /// One permit, for `std::lock_guard`. `lock` waits, and throws `std::system_error` if this is destroyed meanwhile.
     void lock() { requireLocked(acquire()); }
@@ -50,11 +50,11 @@ private:
     }
 
     [[nodiscard]] bool hasFreePermit() const noexcept {
-        affinity_.check("Semaphore or a mutex");
+        threadChecker_.check("Semaphore or a mutex");
         return available_ != 0 && waiters_.empty();
     }
     [[nodiscard]] bool takeAtOnce(std::size_t permits) noexcept {
-        affinity_.check("Semaphore or a mutex");
+        threadChecker_.check("Semaphore or a mutex");
         if (permits > available_ || !waiters_.empty()) return false;
         available_ -= permits;
         return true;
@@ -66,9 +66,9 @@ private:
     void grant() noexcept;
 
     std::size_t available_;
-    detail::WaitQueue waiters_;   ///< Fibers, which are handed their permits.
-    detail::WatchQueue watchers_; ///< Tasks, which are only told to try again.
-    detail::Affinity affinity_;
+    detail::WaitQueue waiters_;     ///< Fibers, which are handed their permits.
+    detail::WaitSetQueue watchers_; ///< Tasks, which are only told to try again.
+    detail::ThreadChecker threadChecker_;
 };
 
 } // namespace pinwheel

@@ -65,11 +65,11 @@ private:
 namespace detail {
 
 /// `registerSource` for the library's own sockets, which work on the state directly.
-[[nodiscard]] Result<std::unique_ptr<SourceState>> watchDescriptor(int fd);
+[[nodiscard]] Result<std::unique_ptr<SourceState>> registerDescriptor(int fd);
 /// Takes the descriptor out of epoll, and wakes all that wait for it, to find its owner closed.
-void unwatch(std::unique_ptr<SourceState> state) noexcept;
-/// As `unwatch`, for an owner that is being destroyed: those that wait are orphaned.
-void unwatchAndOrphan(std::unique_ptr<SourceState> state) noexcept;
+void deregister(std::unique_ptr<SourceState> state) noexcept;
+/// As `deregister`, for an owner that is being destroyed: those that wait are orphaned.
+void deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept;
 
 } // namespace detail
 } // namespace pinwheel

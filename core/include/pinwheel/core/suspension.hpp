@@ -39,7 +39,7 @@ private:
 /// One wait of a fiber for an idler or a callback, which may answer after the fiber has given up.
 ///
 /// A local variable of the fiber that waits. Unless a call says otherwise it never waits.
-class Suspension : detail::Pinned {
+class Suspension : detail::NonCopyable {
 public:
     Suspension() noexcept;
 

@@ -50,7 +50,7 @@ template <OneshotFunction F>
 }
 
 /// The scheduler's record of one task. Once started, it owns itself.
-class TaskControl : public Job {
+class TaskControl : public RunnableTask {
 public:
     explicit TaskControl(const Label& label) noexcept : label_{label} {}
     virtual ~TaskControl() = default;
@@ -62,14 +62,14 @@ private:
     virtual Result<Tick> tick() = 0;
 
     const Label& label_;
-    Watch watch_{this};
+    WaitSet watch_{this};
 };
 
 /// Labelled by the type `Code`.
 template <typename Code, OneshotFunction F>
 [[nodiscard]] std::unique_ptr<TaskControl> makeTask(F step) {
     struct Concrete final : TaskControl {
-        explicit Concrete(F&& given) : TaskControl{labelOf<Activity::Task, Code>}, function{std::move(given)} {}
+        explicit Concrete(F&& given) : TaskControl{labelOf<WorkKind::Task, Code>}, function{std::move(given)} {}
         Result<Tick> tick() override { return callAsTick(function); }
         F function;
     };

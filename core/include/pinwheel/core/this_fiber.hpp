@@ -57,7 +57,7 @@ void maybeYield();
 
 /// Marks a region whose invariants depend on no other fiber running: any call that may wait then stops the program.
 /// Never waits; a local variable on a reactor's thread.
-class [[nodiscard]] NoSwitchGuard : detail::Pinned {
+class [[nodiscard]] NoSwitchGuard : detail::NonCopyable {
 public:
     NoSwitchGuard() noexcept : couldWait_{detail::schedulerFor("NoSwitchGuard").mayWait()} {
         detail::thisScheduler->setMayWait(false);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -9,7 +9,7 @@ namespace pinwheel::detail {
 
 /// While it lives, a fiber of this thread that overflows its stack is named before the program dies. Any other fault
 /// goes to the handler that was there before.
-class OverflowGuard : Pinned {
+class OverflowGuard : NonCopyable {
 public:
     OverflowGuard();
     ~OverflowGuard();

@@ -62,7 +62,7 @@ void dropClaimsInChild() noexcept {
 } // namespace
 
 /// One signal, sent to a pipe for as long as this lives.
-class SignalClaim : Pinned {
+class SignalClaim : NonCopyable {
 public:
     SignalClaim(int number, int pipe) : number_{number} {
         static std::once_flag registered;

@@ -1,7 +1,7 @@
 #include "platform/linux/standard_error.hpp"
 
 #include <pinwheel/core/detail/io/descriptor.hpp>
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -17,7 +17,7 @@ namespace pinwheel::detail {
 namespace {
 
 /// While it lives, a write of this thread's to a broken pipe only fails.
-class NoSigpipe : Pinned {
+class NoSigpipe : NonCopyable {
 public:
     NoSigpipe() noexcept {
         sigemptyset(&sigpipe_);

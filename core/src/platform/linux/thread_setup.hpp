@@ -1,11 +1,11 @@
 #pragma once
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 namespace pinwheel::detail {
 
 /// Fits the calling thread to run a reactor, and puts it back as it was afterwards.
-class ThreadSetup : Pinned {
+class ThreadSetup : NonCopyable {
 public:
     ThreadSetup() noexcept;
     ~ThreadSetup();

@@ -60,7 +60,7 @@ public:
     }
 
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {}) {
-        detail::beginOperation("BufferedStream::read", detail::Cost::Memory);
+        detail::maybeYieldBefore("BufferedStream::read", detail::Cost::Memory);
         if (input_.empty() && !buffer.empty()) {
             if (const Result<std::size_t> count = fill(deadline); !count) return count;
         }
@@ -73,7 +73,7 @@ public:
     }
     /// Fills all of the buffer. Gives `Error::EndOfStream` if the stream ends first.
     [[nodiscard]] Result<void> readExactly(std::span<char> buffer, Deadline deadline = {}) {
-        detail::beginOperation("BufferedStream::readExactly", detail::Cost::Memory);
+        detail::maybeYieldBefore("BufferedStream::readExactly", detail::Cost::Memory);
         while (input_.size() < buffer.size()) {
             if (const Result<void> more = needMore(deadline); !more) return more;
         }
@@ -84,7 +84,7 @@ public:
     /// `std::errc::message_size` if that is more than `limit` bytes, and `Error::EndOfStream` if the stream ends first.
     [[nodiscard]] Result<std::string_view> readUntil(std::string_view delimiter, std::size_t limit,
                                                      Deadline deadline = {}) {
-        detail::beginOperation("BufferedStream::readUntil", detail::Cost::Memory);
+        detail::maybeYieldBefore("BufferedStream::readUntil", detail::Cost::Memory);
         for (;;) {
             const std::string_view held = buffered();
             const std::size_t found = search_.find(held, delimiter);
@@ -130,7 +130,7 @@ public:
         detail::requireFiber("BufferedStream::flush");
         if (!flushing_ && hasOutput()) {
             // Before it takes the turn, so that a yield for fairness keeps no other fiber from flushing or closing.
-            const detail::OrderedOperation operation{"BufferedStream::flush", detail::Cost::SystemCall};
+            const detail::MaybeYieldAfter fairness{"BufferedStream::flush", detail::Cost::SystemCall};
             const Result<bool> flushed = tryFlush();
             if (!flushed) return failure(flushed.error());
             if (*flushed) return {};
@@ -213,7 +213,7 @@ private:
     };
 
     void flushBeforeClosing() noexcept {
-        const detail::Watch::Pause pause; // a task must not sleep on a stream that is going
+        const detail::WaitSet::Pause pause; // a task must not sleep on a stream that is going
         try {
             (void)tryFlush();
         } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the output is lost, as if it would block

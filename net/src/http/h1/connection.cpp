@@ -7,7 +7,7 @@ using ParserState = RequestParser::State;
 
 /// To HTTP/1.0 a close is the end of the body. So if the response is left unfinished for any reason, a cancellation
 /// included, this resets the connection.
-class TruncationGuard : Pinned {
+class TruncationGuard : NonCopyable {
 public:
     TruncationGuard(const ResponseWriter& writer, int fd) noexcept : writer_{writer}, fd_{fd} {}
     ~TruncationGuard() {
@@ -74,7 +74,7 @@ void HttpConnection::close(Next how) {
 
 HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
     // However many requests are buffered, others get their turn.
-    beginOperation("an HTTP connection", Cost::SystemCall);
+    maybeYieldBefore("an HTTP connection", Cost::SystemCall);
     if (!stream_.buffered().empty()) {
         parseBuffered(parser);
         if (parser.state() == ParserState::Head && stream_.buffered().empty()) return Received::OnlyBlankLines;
@@ -142,7 +142,7 @@ HttpConnection::Next HttpConnection::respond(Exchange& exchange) {
 }
 
 void HttpConnection::dispatch(HttpRequest& request, ResponseWriter& writer) const {
-    static constexpr Label label{Activity::Fiber, "HTTP handler"};
+    static constexpr Label label{WorkKind::Fiber, "HTTP handler"};
     HttpResponse& response = writer.response();
     if (request.segments_.empty()) return; // OPTIONS *
     const HttpHandler* handler = service_.routes.find(request.method(), request.segments_, request.params_);

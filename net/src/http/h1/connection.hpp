@@ -16,7 +16,7 @@ struct HttpService {
 };
 
 /// Serves the requests of one connection, in order.
-class HttpConnection : Pinned {
+class HttpConnection : NonCopyable {
 public:
     HttpConnection(HttpService& service, Transport transport, int fd);
     /// Until the connection ends. `requestIsDue` keeps a drain from taking it for idle. Waits.

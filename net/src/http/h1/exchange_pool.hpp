@@ -17,7 +17,7 @@ struct Exchange {
 
 /// Lends exchanges to the connections of one shard, and bounds the memory that they hold: the bodies of those in use,
 /// and all of those that are not. It must outlive them.
-class ExchangePool : Pinned {
+class ExchangePool : NonCopyable {
 public:
     explicit ExchangePool(const HttpOptions& options);
 

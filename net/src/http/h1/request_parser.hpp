@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 /// Turns bytes into one request after another, with no I/O. Beast splits the head into its parts, once all of it is
 /// there; the limits, and what the parts mean, are decided here. However the bytes are divided between calls, the work
 /// is in proportion to their number. Its memory is reused, so a steady server allocates none.
-class RequestParser : Pinned {
+class RequestParser : NonCopyable {
 public:
     enum class State : std::uint8_t { Head, Body, Complete, Refused };
 

@@ -52,7 +52,7 @@ void requireFieldValue(std::string_view name, std::string_view value) {
 } // namespace
 
 void ResponseWriter::begin(HttpStream& stream, Terms terms) noexcept {
-    affinity_.check("HttpResponse");
+    threadChecker_.check("HttpResponse");
     stream_ = &stream;
     terms_ = terms;
     headers_.clear();
@@ -64,7 +64,7 @@ void ResponseWriter::begin(HttpStream& stream, Terms terms) noexcept {
 }
 
 void ResponseWriter::requireStage(Stage stage, const char* what) const {
-    affinity_.check("HttpResponse");
+    threadChecker_.check("HttpResponse");
     if (stage_ != stage)
         throw std::logic_error{fmt::format("HttpResponse::{} was called after the response was sent or begun", what)};
 }
@@ -200,7 +200,7 @@ Result<void> HttpResponse::write(std::string_view piece) {
     // A client that reads as fast as the handler writes never makes it wait. A cancellation here loses the piece, so it
     // breaks the response as one in `put` does.
     writer_.stage_ = Stage::Broken;
-    const detail::OrderedOperation operation{"HttpResponse::write", detail::Cost::SystemCall};
+    const detail::MaybeYieldAfter fairness{"HttpResponse::write", detail::Cost::SystemCall};
     writer_.stage_ = Stage::Pieces;
     return isChunk ? writer_.putChunk(piece) : writer_.put({piece});
 }

@@ -9,7 +9,7 @@
 namespace pinwheel::detail {
 
 /// The inside of an HttpResponse. Its memory is reused from one response to the next.
-class ResponseWriter : Pinned {
+class ResponseWriter : NonCopyable {
 public:
     enum class Stage : std::uint8_t {
         Head,   ///< Nothing has been written.
@@ -62,7 +62,7 @@ private:
     bool hasContentType_ = false;
     bool hasUpgrade_ = false;
     bool endsWithClose_ = false;
-    Affinity affinity_;
+    ThreadChecker threadChecker_;
 };
 
 } // namespace pinwheel::detail

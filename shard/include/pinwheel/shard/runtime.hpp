@@ -47,7 +47,7 @@ public:
     template <std::invocable F>
     detail::ValueOf<F> submitTo(unsigned shard, F&& function) {
         detail::Outcome<detail::ValueOf<F>> outcome;
-        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::Activity::Fiber, F>, {});
+        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::WorkKind::Fiber, F>, {});
         return outcome.take();
     }
 
@@ -55,7 +55,7 @@ public:
     template <std::invocable F>
     [[nodiscard]] Result<detail::ValueOf<F>> submitTo(unsigned shard, F&& function, Deadline deadline) {
         detail::Outcome<detail::ValueOf<F>> outcome;
-        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::Activity::Fiber, F>, deadline);
+        callAndWait(shard, [&] { outcome.capture(function); }, detail::labelOf<detail::WorkKind::Fiber, F>, deadline);
         return outcome.takeResult(deadline);
     }
 
@@ -75,7 +75,7 @@ public:
                 return outcome.take();
             }};
         auto future = task.get_future();
-        (void)startCall(shard, std::move(task), detail::labelOf<detail::Activity::Fiber, F>);
+        (void)startCall(shard, std::move(task), detail::labelOf<detail::WorkKind::Fiber, F>);
         return future;
     }
 

@@ -102,11 +102,11 @@ private:
     void end() noexcept {
         const CancelShield shield;
         if constexpr (requires(T& instance) { instance.stop(); }) {
-            detail::cleanUpOnAll(detail::labelOf<detail::Activity::Fiber, T>, [this] {
+            detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
                 if (instances_[thisShard()]) (void)local().stop();
             });
         }
-        detail::cleanUpOnAll(detail::labelOf<detail::Activity::Fiber, T>, [this] {
+        detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
             detail::retireInstance(id_);
             // `reset` would empty the place first, and the fibers that a `T` joins as it ends may call `local`.
             delete instances_[thisShard()].get();

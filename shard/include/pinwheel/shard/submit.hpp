@@ -43,7 +43,7 @@ template <std::invocable F>
 /// not wait. Waits while the ring is full, and may yield after the post; fibers of a shard only.
 template <std::invocable F>
 [[nodiscard]] Result<void> postTo(unsigned shard, F&& function, Deadline deadline = {}) {
-    const detail::OrderedOperation operation{"postTo", detail::Cost::Memory};
+    const detail::MaybeYieldAfter fairness{"postTo", detail::Cost::Memory};
     detail::Post<std::decay_t<F>> post{std::in_place, std::forward<F>(function)};
     const Result<void> sent = detail::send(shard, post.message(), deadline, "postTo");
     if (sent) post.sent();

@@ -2,7 +2,7 @@
 
 #include "platform/linux/thread_file.hpp"
 
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <pthread.h>
@@ -17,7 +17,7 @@
 namespace pinwheel::detail {
 
 /// Lets another thread ask what the thread that made this is doing. That one must still be alive, and destroy it.
-class ThreadProbe : Pinned {
+class ThreadProbe : NonCopyable {
 public:
     /// Before any `backtrace`. Throws `std::invalid_argument` if the signal cannot be caught.
     static void installHandler(int signal);

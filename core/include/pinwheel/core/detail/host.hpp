@@ -27,7 +27,7 @@ void setStopPartner(StopPartner* partner) noexcept;
 /// `Reactor::registerIdler`, for an idler whose backlog deadlines wait for.
 void registerQueueIdler(QueueIdler& idler);
 
-[[nodiscard]] std::shared_ptr<Vitals> sharedVitals() noexcept;
+[[nodiscard]] std::shared_ptr<LiveStats> sharedLiveStats() noexcept;
 
 /// Throws `Error::NoEpollIdler` if nothing could wake the reactor.
 [[nodiscard]] const std::shared_ptr<Inbox>& sharedInbox();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pinwheel/core/detail/non_copyable.hpp>
+
 #include <boost/intrusive/list.hpp>
 
 namespace pinwheel::detail {
@@ -10,12 +12,5 @@ using Link = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost:
 /// A list that neither allocates nor owns.
 template <typename T>
 using List = boost::intrusive::list<T, boost::intrusive::constant_time_size<false>>;
-
-/// The base of what others point at.
-struct Pinned {
-    Pinned() = default;
-    Pinned(const Pinned&) = delete;
-    Pinned& operator=(const Pinned&) = delete;
-};
 
 } // namespace pinwheel::detail

@@ -7,11 +7,11 @@
 
 namespace pinwheel::detail {
 
-enum class Activity : std::uint8_t { Fiber, Task, Timer, Idler, Post };
+enum class WorkKind : std::uint8_t { Fiber, Task, Timer, Idler, Post };
 
 /// Says what a reactor is running, for diagnostics: by name if it has one, else by the type of its code.
 struct Label {
-    Activity activity;
+    WorkKind activity;
     const char* name = nullptr;
     const std::type_info* type = nullptr;
 
@@ -20,10 +20,7 @@ struct Label {
     [[nodiscard]] std::string describe() const;
 };
 
-template <Activity Kind, typename Code>
+template <WorkKind Kind, typename Code>
 inline constexpr Label labelOf{Kind, nullptr, &typeid(Code)};
-
-/// Escapes control characters and invalid UTF-8, so that `text` stays text on one line of a terminal or a log.
-[[nodiscard]] std::string printable(std::string_view text);
 
 } // namespace pinwheel::detail

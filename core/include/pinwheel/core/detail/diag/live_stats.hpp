@@ -10,7 +10,7 @@
 namespace pinwheel::detail {
 
 /// A number that one thread writes, at the cost of a plain store, and any thread reads. It orders nothing.
-class Tally {
+class RelaxedCounter {
 public:
     void add(std::uint64_t amount = 1) noexcept { set(get() + amount); }
     void subtract(std::uint64_t amount = 1) noexcept { set(get() - amount); }
@@ -22,8 +22,8 @@ private:
 };
 
 /// All that other threads may read of a reactor. It is shared, so a reader can outlive the reactor.
-struct alignas(64) Vitals {
-    explicit Vitals(CycleCounter cycleCounter) noexcept : counter{cycleCounter} {}
+struct alignas(64) LiveStats {
+    explicit LiveStats(CycleCounter cycleCounter) noexcept : counter{cycleCounter} {}
 
     /// Any thread.
     [[nodiscard]] ReactorStats stats() const;
@@ -32,21 +32,22 @@ struct alignas(64) Vitals {
 
     /// What has the CPU; null for the reactor's own code. Released, for readers that follow it.
     std::atomic<const Label*> running = nullptr;
-    Tally switches;
-    Tally liveFibers;
-    Tally awakeFibers; ///< Running or runnable.
-    Tally inFiber;     ///< 1 while a fiber, and not the loop, has the CPU.
-    Tally ticks;
-    Tally awakeTasks;
-    Tally guardedRuns; ///< Calls of users' code on the loop. With `switches`, it shows that the reactor moves on.
-    Tally timersFired;
-    Tally sleeps;
-    Tally wakeups;
-    Tally turnCycles;
-    std::array<Tally, LoopLatency::bucketCount> turns;
+    RelaxedCounter switches;
+    RelaxedCounter liveFibers;
+    RelaxedCounter awakeFibers; ///< Running or runnable.
+    RelaxedCounter inFiber;     ///< 1 while a fiber, and not the loop, has the CPU.
+    RelaxedCounter ticks;
+    RelaxedCounter awakeTasks;
+    RelaxedCounter
+        guardedRuns; ///< Calls of users' code on the loop. With `switches`, it shows that the reactor moves on.
+    RelaxedCounter timersFired;
+    RelaxedCounter sleeps;
+    RelaxedCounter wakeups;
+    RelaxedCounter turnCycles;
+    std::array<RelaxedCounter, LoopLatency::bucketCount> turns;
 
     const CycleCounter counter;
-    Ledger ledger;
+    TimeAccounting accounting;
 
     /// Held by another thread that follows `running`, and by the reactor to change or free a label.
     mutable std::mutex labels;

@@ -16,15 +16,15 @@ enum class ReactorSerial : std::uint64_t { None = 0 };
 
 extern thread_local constinit ReactorSerial thisReactorSerial [[gnu::tls_model("initial-exec")]];
 
-[[nodiscard]] ReactorSerial enrolReactor();
-void retireReactor(ReactorSerial serial) noexcept;
+[[nodiscard]] ReactorSerial registerReactor();
+void unregisterReactor(ReactorSerial serial) noexcept;
 
 /// Stops the program if `owner` is a reactor that lives on another thread.
 void refuseIfForeign(ReactorSerial owner, const char* what) noexcept;
 
 /// Catches the use of one reactor's object from another thread. An object belongs to the first reactor that uses it,
 /// for as long as that reactor lives.
-class Affinity {
+class ThreadChecker {
 public:
     void check(const char* what) const noexcept {
         if (owner_ == thisReactorSerial) [[likely]]

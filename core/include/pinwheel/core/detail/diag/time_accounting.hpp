@@ -19,7 +19,7 @@ using PhaseTotals = std::array<Cycles, 3>;
 ///
 /// The writer publishes the totals, the present phase and its start; a reader adds the open interval. Each entry goes
 /// to the next of several pages, so a writer that is preempted halfway never holds up a reader.
-class Ledger {
+class TimeAccounting {
 public:
     /// From `start` on, time belongs to `phase`. A start in the past corrects what readers took that time to be.
     /// Reactor's thread only.

@@ -9,7 +9,7 @@ namespace pinwheel::detail {
 
 /// Blocking work that its caller can walk away from, such as `getaddrinfo`. It runs on threads of its own, which
 /// neither `offload` nor the reactor's end waits for, so it must own all that it uses. A reactor's thread only.
-class LookUp : Pinned {
+class LookUp : NonCopyable {
 public:
     /// The work must not throw. Throws `std::system_error` if no thread will start.
     explicit LookUp(std::move_only_function<void()> work);
@@ -18,7 +18,7 @@ public:
 
 private:
     std::uint64_t ticket_;
-    WorkElsewhere elsewhere_;
+    ExternalWork elsewhere_;
 };
 
 } // namespace pinwheel::detail

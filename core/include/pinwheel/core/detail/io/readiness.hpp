@@ -23,7 +23,7 @@ struct SourceState : Link {
     /// A hang-up, an error or urgent data was seen. No further edge need come, so a short read no longer shows that
     /// all has been read.
     bool exceptional = false;
-    Affinity affinity;
+    ThreadChecker threadChecker;
 };
 
 using Direction = Readiness SourceState::*;
@@ -32,7 +32,7 @@ inline constexpr Direction output = &SourceState::output;
 
 /// Asks a source, which is null once closed. A task that asks has used it.
 [[nodiscard]] inline bool readyOrClosed(SourceState* source, Direction direction) {
-    if (source != nullptr) return note((source->*direction).ready, (source->*direction).waiters);
+    if (source != nullptr) return noteReadiness((source->*direction).ready, (source->*direction).waiters);
     noteReady();
     return true;
 }

@@ -13,14 +13,14 @@
 namespace pinwheel::detail {
 
 /// Something for a reactor's loop to run. Its sender provides the memory, so that posting a wake-up cannot fail.
-class Errand : public Link, Pinned {
+class InboxItem : public Link, NonCopyable {
 public:
     /// Called when it has left the inbox, which does not touch it again.
     virtual void run() = 0;
 
 protected:
-    Errand() = default;
-    ~Errand() = default;
+    InboxItem() = default;
+    ~InboxItem() = default;
 
 private:
     friend class Inbox;
@@ -38,12 +38,12 @@ public:
 
     /// Takes the errand if the inbox still accepts its `kind`; gives `Error::Stopped` if not. Any thread.
     /// From then on it accepts no more than `afterwards`.
-    [[nodiscard]] Result<void> post(Accepts kind, Errand& errand, Accepts afterwards = Accepts::Work) noexcept;
+    [[nodiscard]] Result<void> post(Accepts kind, InboxItem& errand, Accepts afterwards = Accepts::Work) noexcept;
 
     /// As above, for a function, which it keeps on the heap.
     template <std::invocable F>
     [[nodiscard]] Result<void> post(Accepts kind, F function, Accepts afterwards = Accepts::Work) {
-        auto errand = std::make_unique<FunctionErrand<F>>(std::move(function));
+        auto errand = std::make_unique<FunctionItem<F>>(std::move(function));
         const Result<void> posted = post(kind, *errand, afterwards);
         if (posted) (void)errand.release();
         return posted;
@@ -52,25 +52,25 @@ public:
     // The rest is for the reactor's thread only.
 
     /// Takes the errand back, if it is still queued.
-    void withdraw(Errand& errand) noexcept;
+    void withdraw(InboxItem& errand) noexcept;
     void accept(Accepts kind) noexcept;
     [[nodiscard]] bool closeIfEmpty() noexcept;
     [[nodiscard]] bool empty() const noexcept { return taken_.empty() && !hasPosted_.load(std::memory_order_relaxed); }
 
     [[nodiscard]] int fd() const override { return waker_.fd(); }
-    Poll poll() override { return empty() ? Poll::Idle : runErrands(); }
+    Poll poll() override { return empty() ? Poll::Idle : runItems(); }
     bool prepareToSleep() override;
     void woke() override { waker_.announceAwake(); }
-    void markBacklog() noexcept override;
-    [[nodiscard]] bool hasMarkedBacklog() noexcept override;
+    void recordBacklog() noexcept override;
+    [[nodiscard]] bool backlogRemains() noexcept override;
 
 private:
     template <std::invocable F>
-    class FunctionErrand final : public Errand {
+    class FunctionItem final : public InboxItem {
     public:
-        explicit FunctionErrand(F function) : function_{std::move(function)} {}
+        explicit FunctionItem(F function) : function_{std::move(function)} {}
         void run() override {
-            const std::unique_ptr<FunctionErrand> self{this};
+            const std::unique_ptr<FunctionItem> self{this};
             function_();
         }
 
@@ -79,16 +79,16 @@ private:
     };
 
     void takePosted() noexcept;
-    Poll runErrands();
+    Poll runItems();
 
-    List<Errand> taken_;
+    List<InboxItem> taken_;
     std::uint64_t lastMarked_ = 0;
     /// Whether `posted_` may have anything; written under the mutex. It is the work that `waker_`'s fences order.
     std::atomic<bool> hasPosted_ = false;
     Waker waker_;
 
     std::mutex mutex_;
-    List<Errand> posted_;
+    List<InboxItem> posted_;
     std::uint64_t lastPosted_ = 0;
     Accepts accepts_ = Accepts::Work;
 };

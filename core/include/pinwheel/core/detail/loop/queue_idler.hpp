@@ -8,9 +8,9 @@ namespace pinwheel::detail {
 class QueueIdler : public WaitableIdler {
 public:
     /// Marks the present end of the queue.
-    virtual void markBacklog() noexcept = 0;
+    virtual void recordBacklog() noexcept = 0;
     /// Whether anything ahead of the latest mark has yet to be served.
-    [[nodiscard]] virtual bool hasMarkedBacklog() noexcept = 0;
+    [[nodiscard]] virtual bool backlogRemains() noexcept = 0;
 };
 
 } // namespace pinwheel::detail

@@ -12,7 +12,7 @@ enum class Cost : std::uint8_t { Memory = 1, SystemCall = 4 };
 /// Time is what counts, but reading it costs more than an operation on memory does. So it is checked at each system
 /// call, at every few other operations, and at once for a fiber that was found slow. The units of cost have a limit
 /// too, which quick fibers meet first.
-class Allowance {
+class Budget {
 public:
     void renew() noexcept { spent_ = 0; }
 

@@ -8,39 +8,39 @@
 namespace pinwheel::detail {
 
 /// Whether the current fiber has had the CPU for long enough.
-[[nodiscard]] bool shouldMakeWay(Scheduler& scheduler) noexcept;
+[[nodiscard]] bool budgetIsExhausted(Scheduler& scheduler) noexcept;
 
 /// Lets others run.
-void makeWay(Scheduler& scheduler) noexcept;
+void yieldForFairness(Scheduler& scheduler) noexcept;
 
 void throwIfCancelled();
 
 /// The entry to an operation whose answer must be fresh when it returns, such as a read. It yields beforehand.
-inline void beginOperation(const char* what, Cost cost) {
+inline void maybeYieldBefore(const char* what, Cost cost) {
     Scheduler& scheduler = requireFiber(what);
-    if (scheduler.allowance().spend(cost) && shouldMakeWay(scheduler)) [[unlikely]] {
-        makeWay(scheduler);
+    if (scheduler.budget().spend(cost) && budgetIsExhausted(scheduler)) [[unlikely]] {
+        yieldForFairness(scheduler);
         throwIfCancelled();
     }
 }
 
 /// The span of an operation that later ones must not overtake, such as a send. It yields afterwards, when any lock must
 /// have been released, and when the object that was operated on may be destroyed.
-class [[nodiscard]] OrderedOperation : Pinned {
+class [[nodiscard]] MaybeYieldAfter : NonCopyable {
 public:
-    [[gnu::always_inline]] OrderedOperation(const char* what, Cost cost) {
+    [[gnu::always_inline]] MaybeYieldAfter(const char* what, Cost cost) {
         Scheduler& scheduler = requireFiber(what);
-        if (scheduler.allowance().spend(cost)) [[unlikely]]
-            owesYield_ = checkAllowance(scheduler);
+        if (scheduler.budget().spend(cost)) [[unlikely]]
+            owesYield_ = checkBudget(scheduler);
     }
 
-    [[gnu::always_inline]] ~OrderedOperation() {
+    [[gnu::always_inline]] ~MaybeYieldAfter() {
         if (owesYield_) [[unlikely]]
             yieldUnlessWaited();
     }
 
 private:
-    [[nodiscard]] static bool checkAllowance(Scheduler& scheduler);
+    [[nodiscard]] static bool checkBudget(Scheduler& scheduler);
     static void yieldUnlessWaited() noexcept;
 
     bool owesYield_ = false;

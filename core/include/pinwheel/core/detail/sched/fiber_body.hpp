@@ -51,8 +51,8 @@ private:
 /// Makes a parked fiber that will call `function`.
 template <typename F>
 [[nodiscard]] FiberControl& createFiber(Scheduler& scheduler, F&& function,
-                                        const Label& label = labelOf<Activity::Fiber, std::decay_t<F>>,
-                                        Role role = Role::Ordinary) {
+                                        const Label& label = labelOf<WorkKind::Fiber, std::decay_t<F>>,
+                                        StopRole role = StopRole::Ordinary) {
     using ItsBody = Body<std::decay_t<F>>;
     FiberControl& fiber = scheduler.reserve(role);
     auto* top = reinterpret_cast<std::byte*>(&fiber);

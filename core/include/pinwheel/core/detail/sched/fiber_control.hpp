@@ -35,10 +35,10 @@ protected:
     ~FiberBody() = default;
 };
 
-enum class Role : std::uint8_t {
+enum class StopRole : std::uint8_t {
     Ordinary,
-    Call,        ///< A stop leaves it alone, because whoever waits for it passes cancellation on.
-    CleanUpCall, ///< A call that a destructor depends on, so `Config::maxFibers` must not refuse it.
+    Delegated, ///< A stop leaves it alone, because whoever waits for it passes cancellation on.
+    CleanUp,   ///< A call that a destructor depends on, so `Config::maxFibers` must not refuse it.
 };
 
 /// What a switch to a fiber touches, all within its first cache line.
@@ -61,15 +61,15 @@ struct alignas(64) FiberControl : FiberHotPart, Link {
     Stack stack{};
     bool detached = false;
     bool hasGivenHandle = false;
-    Role role = Role::Ordinary;
+    StopRole role = StopRole::Ordinary;
 
     [[nodiscard]] bool ended() const noexcept { return id == 0; }
     /// Whether it could pass for a new fiber.
-    [[nodiscard]] bool isPristine() const noexcept {
+    [[nodiscard]] bool isReusable() const noexcept {
         return cancelledScopes == 0 && extras == nullptr && !hasGivenHandle;
     }
     /// During a stop: whether all that it can still do is clean-up, its own or a caller's.
-    [[nodiscard]] bool cleansUp() const noexcept { return wholeFiber.cancelled || role == Role::CleanUpCall; }
+    [[nodiscard]] bool cleansUp() const noexcept { return wholeFiber.cancelled || role == StopRole::CleanUp; }
 };
 
 } // namespace pinwheel::detail

@@ -13,23 +13,23 @@
 namespace pinwheel::detail {
 
 /// A stackless runnable. The loop runs it on the thread's own stack.
-class Job : public Runnable, public Link {
+class RunnableTask : public Runnable, public Link {
 public:
     bool dropped = false; ///< It was parked when a stop came, and runs only to end itself.
 
     virtual void run() noexcept = 0;
 
 protected:
-    ~Job() = default;
+    ~RunnableTask() = default;
 };
 
 /// Decides what runs next on one reactor, and owns the life of its fibers.
 ///
 /// The loop lends the CPU out for a batch of runs. Within the batch each fiber switches straight to the next; the loop
 /// gets the CPU back when the batch is spent, the queue is empty, or a job is next.
-class Scheduler : Pinned {
+class Scheduler : NonCopyable {
 public:
-    Scheduler(const Config& config, Vitals& vitals);
+    Scheduler(const Config& config, LiveStats& liveStats);
     ~Scheduler();
 
     /// Null on the loop.
@@ -42,7 +42,7 @@ public:
     void wake(Runnable& runnable) noexcept {
         if (!runnable.parked) return;
         runnable.parked = false;
-        (runnable.isFiber ? vitals_.awakeFibers : vitals_.awakeTasks).add();
+        (runnable.isFiber ? liveStats_.awakeFibers : liveStats_.awakeTasks).add();
         queue_.push(runnable);
     }
 
@@ -58,12 +58,12 @@ public:
         if (const Context* next = leaveRunnable()) switchContext(&self, *next);
     }
 
-    [[nodiscard]] Allowance& allowance() noexcept { return allowance_; }
+    [[nodiscard]] Budget& budget() noexcept { return budget_; }
 
     /// Takes a stack for a new fiber. Throws at `maxFibers`, or if the kernel gives none. Must be followed by `launch`
     /// or `abandon`.
-    [[nodiscard]] FiberControl& reserve(Role role);
-    [[nodiscard]] bool isFull() const noexcept { return vitals_.liveFibers.get() >= config_.maxFibers; }
+    [[nodiscard]] FiberControl& reserve(StopRole role);
+    [[nodiscard]] bool isFull() const noexcept { return liveStats_.liveFibers.get() >= config_.maxFibers; }
     void abandon(FiberControl& fiber) noexcept;
     /// Makes the fiber live but parked, with its frames below `top`.
     void launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept;
@@ -75,8 +75,8 @@ public:
     void cancelAll() noexcept;
 
     /// Queues a new job.
-    void addJob(Job& job);
-    void removeJob(Job& job) noexcept;
+    void addJob(RunnableTask& job);
+    void removeJob(RunnableTask& job) noexcept;
 
     /// Has the loop take its turn at the next switch.
     void endBatch() noexcept { runsLeft_ = 0; }
@@ -88,7 +88,7 @@ public:
     /// During a stop only.
     [[nodiscard]] bool anyFiberCleansUp() const noexcept { return fibersCleaningUp_ != 0; }
 
-    /// For `WorkElsewhere`.
+    /// For `ExternalWork`.
     void beginWorkElsewhere() noexcept { ++workElsewhere_; }
     void endWorkElsewhere() noexcept { --workElsewhere_; }
     [[nodiscard]] bool hasWorkElsewhere() const noexcept { return workElsewhere_ != 0; }
@@ -99,10 +99,10 @@ public:
     void runNow(FiberControl& fiber) noexcept;
 
     /// Says what has the CPU from now on.
-    void show(const Label* label) noexcept { vitals_.running.store(label, std::memory_order_release); }
+    void show(const Label* label) noexcept { liveStats_.running.store(label, std::memory_order_release); }
     /// Changes what the current fiber is shown as.
     void relabel(const Label& label) noexcept { show(current_->label = &label); }
-    [[nodiscard]] const Label* shown() const noexcept { return vitals_.running.load(std::memory_order_relaxed); }
+    [[nodiscard]] const Label* shown() const noexcept { return liveStats_.running.load(std::memory_order_relaxed); }
     /// Hands an exception that nobody can catch to `Config::onUnhandledException`.
     void reportUnhandled(const std::exception_ptr& error, const Label& origin) noexcept;
 
@@ -110,7 +110,7 @@ public:
         return config_.clock != nullptr ? config_.clock->now() : Clock::now();
     }
     [[nodiscard]] const Config& config() const noexcept { return config_; }
-    [[nodiscard]] Vitals& vitals() const noexcept { return vitals_; }
+    [[nodiscard]] LiveStats& liveStats() const noexcept { return liveStats_; }
     [[nodiscard]] RunQueue& queue() noexcept { return queue_; }
     [[nodiscard]] TimerWheel& timers() noexcept { return timers_; }
     [[nodiscard]] const StackPool& stacks() const noexcept { return stacks_; }
@@ -137,9 +137,9 @@ private:
     bool mayWait_ = false;
     bool stopping_ = false;
     int runsLeft_ = 0;
-    Allowance allowance_;
+    Budget budget_;
     ExceptionState* exceptions_;
-    Vitals& vitals_;
+    LiveStats& liveStats_;
     RunQueue queue_;
     Context loop_;
 
@@ -150,7 +150,7 @@ private:
     std::size_t workElsewhere_ = 0;
     std::size_t stacksInUse_ = 0;
     List<FiberControl> fibers_;
-    List<Job> jobs_;
+    List<RunnableTask> jobs_;
     StackPool stacks_;
     TimerWheel timers_;
 };
@@ -189,7 +189,7 @@ void destroyFiberLocals() noexcept;
 /// Runs users' code on the loop, under its label. False if it threw, which is reported.
 template <std::invocable F>
 bool runGuarded(Scheduler& scheduler, const Label& label, F&& function) noexcept {
-    scheduler.vitals().guardedRuns.add();
+    scheduler.liveStats().guardedRuns.add();
     scheduler.show(&label);
     bool returned = true;
     try {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
-#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -19,7 +19,7 @@ struct Stack {
 ///
 /// An address once handed out stays readable, as zeroes if its memory was given back, until the pool is destroyed.
 /// That is what lets a stale `FiberHandle` be recognised.
-class StackPool : Pinned {
+class StackPool : NonCopyable {
 public:
     explicit StackPool(const Config& config);
     ~StackPool();

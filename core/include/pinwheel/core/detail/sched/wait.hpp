@@ -15,7 +15,7 @@
 namespace pinwheel::detail {
 
 /// One fiber's or task's place in a queue. It lives with its owner, usually on the waiting stack.
-class Waiter : public Link, Pinned {
+class Waiter : public Link, NonCopyable {
 public:
     /// For the current fiber.
     Waiter() noexcept : owner_{thisScheduler->current()} {}
@@ -75,7 +75,7 @@ private:
 void waitShielded(Waiter& waiter, const char* what) noexcept;
 
 /// Waiters, first come first served. Destroying it orphans those that remain.
-class WaitQueue : Pinned {
+class WaitQueue : NonCopyable {
 public:
     WaitQueue() = default;
     ~WaitQueue() {

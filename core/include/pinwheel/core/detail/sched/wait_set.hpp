@@ -6,40 +6,40 @@
 
 namespace pinwheel::detail {
 
-class Watch;
-class WatchQueue;
+class WaitSet;
+class WaitSetQueue;
 
 /// Null unless a round is being recorded.
-extern thread_local constinit Watch* thisWatch [[gnu::tls_model("initial-exec")]];
+extern thread_local constinit WaitSet* thisWaitSet [[gnu::tls_model("initial-exec")]];
 
 /// Records what the sources say during one round of `try...` calls, such as a tick, so that its owner can sleep on
 /// exactly those that would block.
 ///
 /// A source is joined the moment that it says so. One that becomes ready or goes away later in the same round is
 /// therefore not missed.
-class Watch : Pinned {
+class WaitSet : NonCopyable {
 public:
-    explicit Watch(Runnable* owner) noexcept : first_{owner, *this} {}
-    ~Watch();
+    explicit WaitSet(Runnable* owner) noexcept : first_{owner, *this} {}
+    ~WaitSet();
 
     /// Records nothing while it lives.
-    class Pause : Pinned {
+    class Pause : NonCopyable {
     public:
-        Pause() noexcept : outer_{std::exchange(thisWatch, nullptr)} {}
-        ~Pause() { thisWatch = outer_; }
+        Pause() noexcept : outer_{std::exchange(thisWaitSet, nullptr)} {}
+        ~Pause() { thisWaitSet = outer_; }
 
     private:
-        Watch* outer_;
+        WaitSet* outer_;
     };
 
     /// Forgets the last round, and records while it lives. There must be no switch meanwhile.
     class Round : Pause {
     public:
-        explicit Round(Watch& watch) noexcept;
+        explicit Round(WaitSet& watch) noexcept;
         ~Round() { watch_.passOnOffer(); }
 
     private:
-        Watch& watch_;
+        WaitSet& watch_;
     };
 
     void noteReady() noexcept { sawReady_ = true; }
@@ -52,17 +52,17 @@ public:
     [[nodiscard]] Waiter& waiter() noexcept { return first_; }
 
 private:
-    friend WatchQueue;
+    friend WaitSetQueue;
 
     /// Its place in one source's queue.
     struct Place : Waiter {
-        Place(Runnable* owner, Watch& itsWatch) noexcept : Waiter{owner}, watch{itsWatch} {}
-        Watch& watch;
+        Place(Runnable* owner, WaitSet& itsWatch) noexcept : Waiter{owner}, watch{itsWatch} {}
+        WaitSet& watch;
     };
 
-    /// While linked, a WatchQueue counts on this watch to pass its offer on.
+    /// While linked, a WaitSetQueue counts on this watch to pass its offer on.
     struct Offer : Link {
-        WatchQueue* queue = nullptr;
+        WaitSetQueue* queue = nullptr;
     };
 
     void forget() noexcept;
@@ -77,14 +77,14 @@ private:
 
 /// Every `try...` call makes one of these two.
 inline void noteReady() noexcept {
-    if (thisWatch != nullptr) thisWatch->noteReady();
+    if (thisWaitSet != nullptr) thisWaitSet->noteReady();
 }
 inline void noteWouldBlock(WaitQueue& queue) {
-    if (thisWatch != nullptr) thisWatch->noteWouldBlock(queue);
+    if (thisWaitSet != nullptr) thisWaitSet->noteWouldBlock(queue);
 }
 
 /// Notes either, and gives `ready`.
-inline bool note(bool ready, WaitQueue& queue) {
+inline bool noteReadiness(bool ready, WaitQueue& queue) {
     ready ? noteReady() : noteWouldBlock(queue);
     return ready;
 }

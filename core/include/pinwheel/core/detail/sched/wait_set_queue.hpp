@@ -8,7 +8,7 @@ namespace pinwheel::detail {
 ///
 /// Waking all of them for each value would cost the square of their number. Waking one is not enough, since it need not
 /// take the value. So one is told, and after its round it passes the offer on. The first that finds nothing ends that.
-class WatchQueue : Pinned {
+class WaitSetQueue : NonCopyable {
 public:
     [[nodiscard]] bool empty() const noexcept { return waiting_.empty() && untold_.empty(); }
 
@@ -24,18 +24,19 @@ public:
         waiting_.wakeAll();
     }
 
-    /// For a `try...` call: as `detail::note`. Not being ready shows that nothing is left for the others either.
-    bool note(bool ready) {
+    /// For a `try...` call: as `detail::noteReadiness`. Not being ready shows that nothing is left for the others
+    /// either.
+    bool noteReadiness(bool ready) {
         if (!ready && !untold_.empty()) [[unlikely]]
             endOffer();
         return noteForCallerOnly(ready);
     }
 
-    /// As `note`, where others may want less than the caller does.
-    bool noteForCallerOnly(bool ready) { return detail::note(ready, waiting_); }
+    /// As `noteReadiness`, where others may want less than the caller does.
+    bool noteForCallerOnly(bool ready) { return detail::noteReadiness(ready, waiting_); }
 
 private:
-    friend Watch;
+    friend WaitSet;
 
     void startOffer() noexcept;
     void endOffer() noexcept;
@@ -43,7 +44,7 @@ private:
 
     WaitQueue untold_;  ///< They have waited since before the latest offer.
     WaitQueue waiting_; ///< They wait for the next one.
-    List<Watch::Offer> told_;
+    List<WaitSet::Offer> told_;
 };
 
 } // namespace pinwheel::detail

@@ -18,7 +18,7 @@ namespace pinwheel::detail {
                                    Deadline deadline);
 
 /// The end of work that another thread does on its maker's stack. The maker may be a fiber or an ordinary thread.
-class Completion final : Errand {
+class Completion final : InboxItem {
 public:
     explicit Completion(const char* what);
 

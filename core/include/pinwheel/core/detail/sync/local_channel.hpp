@@ -14,7 +14,7 @@ enum class End : std::uint8_t { Sending, Receiving };
 ///
 /// Receivers wait only while the buffer is empty, and senders only while it is full.
 template <std::move_constructible T>
-class LocalChannel : Pinned {
+class LocalChannel : NonCopyable {
 public:
     using Value = T;
 
@@ -37,21 +37,21 @@ public:
     }
 
     [[nodiscard]] Result<bool> trySend(T& value) {
-        if (!checked().roomWatchers_.note(closed_ || buffer_.size() < capacity_)) return false;
+        if (!checked().roomWatchers_.noteReadiness(closed_ || buffer_.size() < capacity_)) return false;
         if (closed_) return failure(Error::Closed);
         put(value);
         return true;
     }
 
     [[nodiscard, gnu::always_inline]] Result<void> send(T& value, Deadline deadline) {
-        const OrderedOperation operation{"Sender::send", Cost::Memory};
+        const MaybeYieldAfter fairness{"Sender::send", Cost::Memory};
         if (checked().closed_) return failure(Error::Closed);
         if (buffer_.size() == capacity_) return waitToSend(value, deadline);
         put(value);
         return {};
     }
 
-    [[nodiscard]] bool isReadable() { return checked().valueWatchers_.note(closed_ || !buffer_.empty()); }
+    [[nodiscard]] bool isReadable() { return checked().valueWatchers_.noteReadiness(closed_ || !buffer_.empty()); }
 
     [[nodiscard]] Result<std::optional<T>> tryReceive() {
         if (!isReadable()) return std::optional<T>{};
@@ -60,7 +60,7 @@ public:
     }
 
     [[nodiscard, gnu::always_inline]] Result<T> receive(Deadline deadline) {
-        beginOperation("Receiver::receive", Cost::Memory);
+        maybeYieldBefore("Receiver::receive", Cost::Memory);
         if (!checked().buffer_.empty()) return Result<T>{std::in_place, take()};
         if (closed_) return failure(Error::Closed);
         WaitingReceiver receiver;
@@ -81,7 +81,7 @@ private:
     };
 
     [[nodiscard]] LocalChannel& checked() noexcept {
-        affinity_.check("a channel (only a threadChannel can cross threads)");
+        threadChecker_.check("a channel (only a threadChannel can cross threads)");
         return *this;
     }
 
@@ -123,13 +123,13 @@ private:
         return woken && sender.value != nullptr ? failure(Error::Closed) : woken;
     }
 
-    Affinity affinity_;
+    ThreadChecker threadChecker_;
     Fifo<T> buffer_;
     std::size_t capacity_;
     WaitQueue senders_;
     WaitQueue receivers_;
-    WatchQueue roomWatchers_;
-    WatchQueue valueWatchers_;
+    WaitSetQueue roomWatchers_;
+    WaitSetQueue valueWatchers_;
     std::array<unsigned, 2> ends_{};
     bool closed_ = false;
 };

@@ -7,7 +7,7 @@ namespace pinwheel::detail {
 
 /// The inside of a `threadChannel`: LocalChannel's calls, for any thread. The mutex is never held across a switch.
 template <std::move_constructible T>
-class SharedChannel : Pinned {
+class SharedChannel : NonCopyable {
 public:
     using Value = T;
 
@@ -51,16 +51,16 @@ public:
 
     [[nodiscard]] Result<bool> trySend(T& value) {
         const Lock lock{mutex_};
-        if (!forRoom_.note(canSend())) return false;
+        if (!forRoom_.noteReadiness(canSend())) return false;
         return put(value) ? Result<bool>{true} : failure(Error::Closed);
     }
 
     [[nodiscard]] Result<void> send(T& value, Deadline deadline) {
-        const SharedOrderedOperation operation{"ThreadSender::send"};
+        const MaybeYieldAfterIfFiber fairness{"ThreadSender::send"};
         return sendWithoutYield(value, deadline);
     }
 
-    /// For a step of a larger OrderedOperation.
+    /// For a step of a larger MaybeYieldAfter.
     [[nodiscard]] Result<void> sendWithoutYield(T& value, Deadline deadline) {
         Lock lock{mutex_};
         const Result<void> woken = forRoom_.wait(lock, [this] { return canSend(); }, deadline, "threadChannel send");
@@ -69,18 +69,18 @@ public:
 
     [[nodiscard]] bool isReadable() {
         const Lock lock{mutex_};
-        return forValues_.note(canReceive());
+        return forValues_.noteReadiness(canReceive());
     }
 
     [[nodiscard]] Result<std::optional<T>> tryReceive() {
         const Lock lock{mutex_};
-        if (!forValues_.note(canReceive())) return std::optional<T>{};
+        if (!forValues_.noteReadiness(canReceive())) return std::optional<T>{};
         if (buffer_.empty()) return failure(Error::Closed);
         return std::optional<T>{std::in_place, take()};
     }
 
     [[nodiscard]] Result<T> receive(Deadline deadline) {
-        beginSharedOperation("receiving from another thread");
+        maybeYieldBeforeIfFiber("receiving from another thread");
         Lock lock{mutex_};
         const Result<void> woken = forValues_.wait(lock, [this] { return canReceive(); }, deadline, "another thread");
         if (!woken) return failure(woken.error());

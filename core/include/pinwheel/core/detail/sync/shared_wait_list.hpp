@@ -14,7 +14,7 @@ namespace pinwheel::detail {
 ///
 /// Every call needs the mutex of that state. Another reactor's fibers and tasks are woken through its inbox, with
 /// errands that they brought along, so a notification needs no memory.
-class SharedWaitList : Pinned {
+class SharedWaitList : NonCopyable {
 public:
     using Lock = std::unique_lock<std::mutex>;
 
@@ -25,8 +25,8 @@ public:
     void notifyOne() noexcept;
     void notifyAll() noexcept;
 
-    /// For a `try...` call: as `detail::note`.
-    bool note(bool ready);
+    /// For a `try...` call: as `detail::noteReadiness`.
+    bool noteReadiness(bool ready);
 
     /// Returns, with the lock, once `condition` holds. Parks a fiber, and blocks any other caller. A caller that then
     /// leaves the change unused must call `notifyOne`.
@@ -59,20 +59,21 @@ private:
     std::vector<std::unique_ptr<Watchers>> watchers_;
 };
 
-/// `beginOperation`, for calls that ordinary threads may make too. Call it before taking the mutex, since it may yield.
-inline void beginSharedOperation(const char* what) {
-    if (waitsAsFiber(what)) beginOperation(what, Cost::Memory);
+/// `maybeYieldBefore`, for calls that ordinary threads may make too. Call it before taking the mutex, since it may
+/// yield.
+inline void maybeYieldBeforeIfFiber(const char* what) {
+    if (waitsAsFiber(what)) maybeYieldBefore(what, Cost::Memory);
 }
 
-/// An OrderedOperation, for calls that ordinary threads may make too. Make it before taking the mutex.
-class [[nodiscard]] SharedOrderedOperation {
+/// An MaybeYieldAfter, for calls that ordinary threads may make too. Make it before taking the mutex.
+class [[nodiscard]] MaybeYieldAfterIfFiber {
 public:
-    explicit SharedOrderedOperation(const char* what) {
+    explicit MaybeYieldAfterIfFiber(const char* what) {
         if (waitsAsFiber(what)) operation_.emplace(what, Cost::Memory);
     }
 
 private:
-    std::optional<OrderedOperation> operation_;
+    std::optional<MaybeYieldAfter> operation_;
 };
 
 } // namespace pinwheel::detail

@@ -6,10 +6,10 @@ namespace pinwheel::detail {
 
 /// While it lives, another thread is working for this thread's reactor. That takes real time, so a ManualClock must
 /// not skip to a deadline meanwhile. Its reactor's thread only.
-class WorkElsewhere : Pinned {
+class ExternalWork : NonCopyable {
 public:
-    WorkElsewhere() noexcept { thisScheduler->beginWorkElsewhere(); }
-    ~WorkElsewhere() { thisScheduler->endWorkElsewhere(); }
+    ExternalWork() noexcept { thisScheduler->beginWorkElsewhere(); }
+    ~ExternalWork() { thisScheduler->endWorkElsewhere(); }
 };
 
 } // namespace pinwheel::detail

@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 class TimerWheel;
 
 /// One pending timer, embedded in whatever it wakes.
-class TimerNode : public Link, Pinned {
+class TimerNode : public Link, NonCopyable {
 public:
     [[nodiscard]] bool armed() const noexcept { return is_linked(); }
     void disarm() noexcept;
@@ -37,7 +37,7 @@ private:
 /// and that digit is its slot. So the first occupied slot of the lowest occupied level holds the nearest timer. When
 /// that slot comes due, the cursor moves into it and its timers spread over the levels below. The cursor never passes
 /// the present. Timers fire in order of time, and equal ones in the order armed.
-class TimerWheel : Pinned {
+class TimerWheel : NonCopyable {
 public:
     /// Arms `node`, or moves it if it is armed.
     void arm(TimerNode& node, Clock::time_point when) noexcept;

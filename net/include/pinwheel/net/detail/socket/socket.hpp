@@ -28,7 +28,7 @@ public:
         state_ = std::move(other.state_);
         return *this;
     }
-    ~Socket() { unwatchAndOrphan(std::move(state_)); }
+    ~Socket() { deregisterAndOrphan(std::move(state_)); }
 
     /// Registers it, and guesses that it is ready both ways.
     [[nodiscard]] static Result<Socket> adopt(Descriptor fd);
@@ -37,7 +37,7 @@ public:
 
     /// Leaves epoll, ends all waits with `Error::Closed`, and gives up the descriptor.
     [[nodiscard]] Descriptor release() noexcept {
-        unwatch(std::move(state_));
+        deregister(std::move(state_));
         return std::move(fd_);
     }
 
@@ -46,7 +46,7 @@ public:
 
     /// Null once closed.
     [[nodiscard]] SourceState* state() const noexcept {
-        if (state_) state_->affinity.check("a socket");
+        if (state_) state_->threadChecker.check("a socket");
         return state_.get();
     }
 

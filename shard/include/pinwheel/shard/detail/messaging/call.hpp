@@ -23,7 +23,7 @@ struct Answers {
     }
 };
 
-struct PendingCall : Pinned {
+struct PendingCall : NonCopyable {
     // So that no step of a call needs memory. Each passes from shard to shard with the messages that it is for.
     // They come first and start unset, so that the usual call does not touch their cache lines.
     HeldMessage requestOrReply;
@@ -37,10 +37,10 @@ struct PendingCall : Pinned {
     FiberHandle server;         ///< Its fiber, once that has had to wait. Only the other shard touches this.
 
     /// Only on a reactor with a ManualClock.
-    std::optional<WorkElsewhere> elsewhere;
+    std::optional<ExternalWork> elsewhere;
 
     /// A destructor depends on it, so neither a full ring nor `maxFibers` holds it back.
-    void markAsCleanUp() noexcept { request.role = Role::CleanUpCall; }
+    void markAsCleanUp() noexcept { request.role = StopRole::CleanUp; }
     void replied() noexcept {
         elsewhere.reset();
         std::exchange(answers, nullptr)->receiveOne();
@@ -65,7 +65,7 @@ public:
         shard = target;
         request.handler = serve;
         request.call = this;
-        request.role = Role::Call;
+        request.role = StopRole::Delegated;
         if constexpr (Message::fits<F>) {
             request.store(function);
         } else {
@@ -99,7 +99,7 @@ private:
         } else {
             function = message.as<F*>();
         }
-        thisScheduler->relabel(labelOf<Activity::Fiber, F>);
+        thisScheduler->relabel(labelOf<WorkKind::Fiber, F>);
 
         if constexpr (std::copy_constructible<Stored> && Message::fits<ReplyWithValue>) {
             Outcome<Value> here;

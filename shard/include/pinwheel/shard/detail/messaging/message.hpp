@@ -40,7 +40,7 @@ struct Message {
     /// Set for a call, which needs a fiber. Every other message runs on the receiver's loop.
     PendingCall* call;
     alignas(8) Payload payload;
-    Role role; ///< That of a call's fiber.
+    StopRole role; ///< That of a call's fiber.
 
     template <typename T>
         requires fits<T>
@@ -61,7 +61,7 @@ struct Message {
     [[gnu::always_inline]] void become(const F& function) noexcept {
         handler = [](Message& self) noexcept { self.as<F>()(); };
         call = nullptr;
-        role = Role::Ordinary;
+        role = StopRole::Ordinary;
         store(function);
     }
 

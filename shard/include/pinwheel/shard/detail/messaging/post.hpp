@@ -19,7 +19,7 @@ bool sendAtOnce(unsigned shard, const Message& message);
 
 /// A one-way message, which owns its function: inside it if that is small and plain, else on the heap.
 template <std::invocable F>
-class Post : Pinned {
+class Post : NonCopyable {
 public:
     template <typename G>
     Post(std::in_place_t, G&& function) {
@@ -37,7 +37,7 @@ public:
     void sent() noexcept { (void)boxed_.release(); }
 
 private:
-    static void run(F& function) noexcept { runGuarded(*thisScheduler, labelOf<Activity::Post, F>, function); }
+    static void run(F& function) noexcept { runGuarded(*thisScheduler, labelOf<WorkKind::Post, F>, function); }
 
     Message message_;
     std::unique_ptr<F> boxed_;

@@ -19,6 +19,6 @@ void prepareToReadLoads();
 [[nodiscard]] LoadReading readLoad(unsigned shard) noexcept;
 
 /// The calling shard's `ShardUtilization::connections`.
-[[nodiscard]] Tally& connectionCount() noexcept;
+[[nodiscard]] RelaxedCounter& connectionCount() noexcept;
 
 } // namespace pinwheel::detail
