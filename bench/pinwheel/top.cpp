@@ -25,7 +25,7 @@ struct TopSettings {
 };
 
 /// The terminal's other screen, with no cursor and no wrapping, for as long as this lives.
-struct FullScreen : detail::Pinned {
+struct FullScreen : detail::NonCopyable {
     FullScreen() { fmt::print("\033[?1049h\033[?25l\033[?7l"); }
     ~FullScreen() { (void)std::fputs("\033[?7h\033[?25h\033[?1049l", stdout); }
 

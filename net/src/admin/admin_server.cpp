@@ -2,8 +2,7 @@
 
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/net/http_server.hpp>
-#include <pinwheel/shard/detail/observe/inspector.hpp>
-#include <pinwheel/shard/detail/placement/cpu_list.hpp>
+#include <pinwheel/shard/detail/host.hpp>
 
 #include <sys/prctl.h>
 

@@ -1,6 +1,6 @@
 #include <pinwheel/net/http_request.hpp>
 
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/detail/socket/socket.hpp>
 
 namespace pinwheel {

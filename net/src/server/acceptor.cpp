@@ -1,6 +1,6 @@
 #include "server/acceptor.hpp"
 
-#include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "server/balancer.hpp"
 
-#include <pinwheel/shard/detail/messaging/post.hpp>
+#include <pinwheel/shard/detail/host.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <algorithm>

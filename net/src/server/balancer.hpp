@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/net/tcp_server.hpp>
-#include <pinwheel/shard/detail/observe/load.hpp>
+#include <pinwheel/shard/detail/host.hpp>
 
 #include <atomic>
 #include <optional>

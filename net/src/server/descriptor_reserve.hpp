@@ -1,7 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/io/descriptor.hpp>
-#include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <mutex>
 #include <vector>

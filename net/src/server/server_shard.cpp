@@ -1,6 +1,6 @@
 #include "server/server_shard.hpp"
 
-#include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 

@@ -1,6 +1,6 @@
 #include <pinwheel/net/address.hpp>
 
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,6 @@
 #include <pinwheel/net/resolve.hpp>
 
-#include <pinwheel/core/detail/io/look_up.hpp>
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/future.hpp>
 
 #include <netdb.h>

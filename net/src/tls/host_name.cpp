@@ -2,7 +2,7 @@
 
 #include "tls/errors.hpp"
 
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

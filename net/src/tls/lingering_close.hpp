@@ -5,7 +5,7 @@
 // and its closing message. So a TLS connection discards its input when it closes, and keeps its socket open for as long
 // as the peer lacks some of our data.
 
-#include <pinwheel/core/detail/io/descriptor.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 namespace pinwheel::detail {
 

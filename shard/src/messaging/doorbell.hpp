@@ -2,7 +2,7 @@
 
 #include "messaging/ring.hpp"
 
-#include <pinwheel/core/detail/loop/waker.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <atomic>
 

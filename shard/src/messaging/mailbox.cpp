@@ -2,7 +2,7 @@
 
 #include "runtime/shard.hpp"
 
-#include <pinwheel/core/detail/sched/fiber_body.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/reactor.hpp>
 #include <pinwheel/shard/detail/messaging/call.hpp>
 

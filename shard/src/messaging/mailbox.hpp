@@ -6,7 +6,6 @@
 #include "observe/watchdog.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/core/detail/loop/queue_idler.hpp>
 
 #include <span>
 #include <vector>

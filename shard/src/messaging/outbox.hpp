@@ -3,7 +3,7 @@
 #include "messaging/doorbell.hpp"
 #include "messaging/ring.hpp"
 
-#include <pinwheel/core/detail/sched/wait.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <memory>
 #include <span>

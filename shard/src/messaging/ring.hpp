@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/messaging/message.hpp>
 
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "observe/steal_sampler.hpp"
 
-#include <pinwheel/core/detail/platform/threads.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <algorithm>
 

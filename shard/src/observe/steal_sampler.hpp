@@ -2,7 +2,7 @@
 
 #include "observe/steal_meter.hpp"
 
-#include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <atomic>
 #include <mutex>

@@ -1,7 +1,6 @@
 #include "observe/watchdog.hpp"
 
-#include <pinwheel/core/detail/diag/logging.hpp>
-#include <pinwheel/core/detail/platform/threads.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <fmt/chrono.h>
 

@@ -2,7 +2,7 @@
 
 #include "platform/linux/thread_probe.hpp"
 
-#include <pinwheel/core/detail/diag/live_stats.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/stalls.hpp>
 
 #include <condition_variable>

@@ -1,6 +1,6 @@
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <fmt/format.h>
 

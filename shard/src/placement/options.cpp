@@ -1,6 +1,6 @@
 #include <pinwheel/shard/options.hpp>
 
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 
 #include <fmt/format.h>

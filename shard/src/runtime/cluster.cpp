@@ -2,7 +2,7 @@
 
 #include "runtime/shard.hpp"
 
-#include <pinwheel/core/detail/platform/threads.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/log.hpp>
 #include <pinwheel/core/reactor.hpp>
 

@@ -8,9 +8,7 @@
 #include "observe/watchdog.hpp"
 #include "platform/linux/machine.hpp"
 
-#include <pinwheel/core/detail/diag/live_stats.hpp>
-#include <pinwheel/core/detail/loop/inbox.hpp>
-#include <pinwheel/core/detail/sync/shared_channel.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/reactor.hpp>
 #include <pinwheel/shard/detail/observe/load.hpp>
 #include <pinwheel/shard/detail/runtime/instances.hpp>

@@ -3,10 +3,6 @@
 #include "runtime/cluster.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/core/detail/platform/threads.hpp>
-#include <pinwheel/core/detail/sched/fiber_body.hpp>
-#include <pinwheel/core/detail/sync/completion.hpp>
-#include <pinwheel/core/detail/time/external_work.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 namespace pinwheel {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/wait_set.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/detail/socket/byte_queue.hpp>
 #include <pinwheel/net/stream.hpp>
 

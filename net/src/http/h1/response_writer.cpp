@@ -2,8 +2,7 @@
 
 #include "http/syntax.hpp"
 
-#include <pinwheel/core/detail/sched/fairness.hpp>
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <boost/beast/http/status.hpp>
 #include <fmt/chrono.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/shard/options.hpp>
 #include <pinwheel/shard/placement.hpp>

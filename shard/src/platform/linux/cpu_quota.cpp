@@ -1,6 +1,6 @@
 #include <pinwheel/shard/detail/placement/cpu_quota.hpp>
 
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <algorithm>
 #include <fstream>

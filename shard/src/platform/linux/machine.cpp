@@ -1,7 +1,6 @@
 #include "platform/linux/machine.hpp"
 
-#include <pinwheel/core/detail/platform/threads.hpp>
-#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 #include <pinwheel/shard/detail/placement/cpu_quota.hpp>
 

@@ -1,6 +1,6 @@
 #include "platform/linux/thread_probe.hpp"
 
-#include <pinwheel/core/detail/sched/scheduler.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <execinfo.h>
 #include <ucontext.h>

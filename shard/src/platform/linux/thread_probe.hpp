@@ -2,7 +2,7 @@
 
 #include "platform/linux/thread_file.hpp"
 
-#include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <pthread.h>

@@ -3,8 +3,27 @@
 // What the layers above may ask of the reactor that hosts them, beyond its public calls. All of it is for the
 // reactor's own thread.
 
+#include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/diag/live_stats.hpp>
+#include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/io/descriptor.hpp>
+#include <pinwheel/core/detail/io/look_up.hpp>
 #include <pinwheel/core/detail/loop/inbox.hpp>
+#include <pinwheel/core/detail/loop/queue_idler.hpp>
+#include <pinwheel/core/detail/loop/waker.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
+#include <pinwheel/core/detail/sched/fairness.hpp>
+#include <pinwheel/core/detail/sched/fiber_body.hpp>
+#include <pinwheel/core/detail/sched/fiber_control.hpp>
+#include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/sched/scheduler.hpp>
+#include <pinwheel/core/detail/sched/wait.hpp>
+#include <pinwheel/core/detail/sched/wait_set.hpp>
+#include <pinwheel/core/detail/sync/completion.hpp>
+#include <pinwheel/core/detail/sync/shared_channel.hpp>
+#include <pinwheel/core/detail/text.hpp>
+#include <pinwheel/core/detail/time/external_work.hpp>
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/io/descriptor.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/source.hpp>
 #include <pinwheel/net/address.hpp>
 

@@ -3,8 +3,7 @@
 // A cross-shard call lives on its caller's stack, and the caller does not return until the other shard has let go of
 // it. Whatever the other shard writes there is published by the reply, which is its last access.
 
-#include <pinwheel/core/detail/sched/outcome.hpp>
-#include <pinwheel/core/detail/time/external_work.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/shard/detail/messaging/message.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/fiber_control.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <array>
 #include <concepts>

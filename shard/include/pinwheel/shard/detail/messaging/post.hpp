@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/scheduler.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/result.hpp>
 #include <pinwheel/shard/detail/messaging/message.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/diag/live_stats.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
 
 namespace pinwheel::detail {

@@ -2,7 +2,7 @@
 
 // The part of Sharded<T> that does not depend on T.
 
-#include <pinwheel/core/detail/diag/label.hpp>
+#include <pinwheel/core/detail/host.hpp>
 
 #include <cstdint>
 #include <functional>
