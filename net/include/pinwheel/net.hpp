@@ -5,6 +5,7 @@
 #include <pinwheel/net/address.hpp>
 #include <pinwheel/net/admin_server.hpp>
 #include <pinwheel/net/buffered_stream.hpp>
+#include <pinwheel/net/checked_handler.hpp>
 #include <pinwheel/net/http_server.hpp>
 #include <pinwheel/net/resolve.hpp>
 #include <pinwheel/net/tcp_listener.hpp>

@@ -25,6 +25,10 @@ public:
         bool keepAlive = false;
     };
 
+    [[nodiscard]] static const ResponseWriter& of(const HttpResponse& response) noexcept { return response.writer_; }
+    /// Whether `write` has been called for a response that has no body.
+    [[nodiscard]] bool hasDeclinedBody() const noexcept { return stage_ == Stage::Pieces && !sendsBody(); }
+
     void begin(HttpStream& stream, Terms terms) noexcept;
     [[nodiscard]] HttpResponse& response() noexcept { return response_; }
     /// In place of whatever the handler meant to send. Part of a body cannot be taken back, so it is left unfinished.

@@ -1,0 +1,60 @@
+#include <pinwheel/net/checked_handler.hpp>
+
+#include "http/h1/response_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+#include <utility>
+
+namespace pinwheel {
+namespace {
+
+/// Whether a stream gives `error` when its peer has left, or has stopped answering.
+bool meansPeerHasGone(std::error_code error) noexcept {
+    constexpr std::array codes{
+        std::errc::connection_reset,
+        std::errc::connection_aborted,
+        std::errc::broken_pipe,
+        std::errc::not_connected, // from `shutdownWrite`, after a reset
+        std::errc::timed_out,
+        // When TCP gives up on a peer, it reports the network's last complaint, if any, in place of the timeout.
+        std::errc::host_unreachable,
+        std::errc::network_unreachable,
+    };
+    return error == Error::EndOfStream || std::ranges::any_of(codes, [&](std::errc code) { return error == code; });
+}
+
+bool isOrdinaryEndOfResponse(std::error_code error, const HttpResponse& response) noexcept {
+    const detail::ResponseWriter& writer = detail::ResponseWriter::of(response);
+    if (writer.stage() == detail::ResponseWriter::Stage::Broken) return meansPeerHasGone(error);
+    return writer.hasDeclinedBody() && error == Error::Closed;
+}
+
+bool isOrdinaryEndOfConnection(std::error_code error) noexcept {
+    return meansPeerHasGone(error) || error == Error::Stopped;
+}
+
+[[noreturn]] void throwReturnedError(std::error_code error) {
+    throw std::system_error{error, "the handler returned an error"};
+}
+
+} // namespace
+
+HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&)> function) {
+    if (!function) return nullptr; // so that the router can refuse it
+    return [function = std::move(function)](const HttpRequest& request, HttpResponse& response) {
+        const Result<void> handled = function(request, response);
+        if (!handled && !isOrdinaryEndOfResponse(handled.error(), response)) throwReturnedError(handled.error());
+    };
+}
+
+TcpServer::Handler checkedHandler(std::function<Result<void>(TcpStream)> function) {
+    if (!function) return nullptr;
+    return [function = std::move(function)](TcpStream stream) {
+        const Result<void> handled = function(std::move(stream));
+        if (!handled && !isOrdinaryEndOfConnection(handled.error())) throwReturnedError(handled.error());
+    };
+}
+
+} // namespace pinwheel
