@@ -1,7 +1,7 @@
 #include <pinwheel/net/tls_context.hpp>
 
+#include "platform/pem_files.hpp"
 #include "tls/errors.hpp"
-#include "tls/pem_files.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -1,4 +1,4 @@
-#include "tls/pem_files.hpp"
+#include "platform/pem_files.hpp"
 
 #include "tls/errors.hpp"
 
