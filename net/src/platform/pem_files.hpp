@@ -1,6 +1,10 @@
 #pragma once
 
-// Each call blocks while it reads. If the file is unusable, it throws `std::system_error` with the name and the cause.
+// OpenSSL opens certificate and key files itself, so these calls cannot go through SocketPlatform. They read the real
+// machine's files, whichever network a thread uses.
+//
+// Each call blocks while it reads. If the file is unusable, the call throws `std::system_error` with the file's name
+// and the cause.
 
 #include <openssl/types.h>
 
@@ -9,8 +13,9 @@
 namespace pinwheel::detail {
 
 void loadCertificateChain(SSL_CTX* context, const std::string& file);
-/// For the certificate that was loaded from `certificateFile`. Never asks for a passphrase.
+/// The key must be for the certificate that was loaded from `certificateFile`. Never asks for a passphrase.
 void loadPrivateKey(SSL_CTX* context, const std::string& file, const std::string& certificateFile);
 void loadAuthorities(SSL_CTX* context, const std::string& file);
+void loadSystemAuthorities(SSL_CTX* context);
 
 } // namespace pinwheel::detail

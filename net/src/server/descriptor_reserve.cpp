@@ -1,6 +1,6 @@
 #include "server/descriptor_reserve.hpp"
 
-#include <sys/eventfd.h>
+#include "platform/socket_platform.hpp"
 
 namespace pinwheel::detail {
 
@@ -20,7 +20,7 @@ void DescriptorReserve::refill() noexcept {
     if (size_ == 0) return;
     const std::lock_guard lock{mutex_};
     while (spares_.size() < size_) {
-        Result<Descriptor> spare = Descriptor::from(eventfd(0, EFD_CLOEXEC));
+        Result<Descriptor> spare = Descriptor::from(socketPlatform().openSpareDescriptor());
         if (!spare) return;
         spares_.push_back(std::move(*spare));
     }

@@ -1,5 +1,7 @@
 #include <pinwheel/net/address.hpp>
 
+#include "platform/socket_platform.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
 
 #include <fmt/format.h>
@@ -54,7 +56,7 @@ Result<Address> parseIpv6(std::string_view host, std::uint16_t port) {
         const std::string zone{host.substr(percent + 1)};
         if (zone.size() >= IF_NAMESIZE) return failure(Error::InvalidAddress); // some C libraries would cut it
         const auto number = detail::parseNumber<std::uint32_t>(zone);
-        native.sin6_scope_id = number ? *number : if_nametoindex(zone.c_str());
+        native.sin6_scope_id = number ? *number : detail::socketPlatform().interfaceIndex(zone);
         if (native.sin6_scope_id == 0) return failure(Error::InvalidAddress);
     }
     const std::string digits{host.substr(0, percent)};

@@ -1,31 +1,17 @@
 #include <pinwheel/net/detail/socket/socket.hpp>
 
-#include <linux/sockios.h>
-#include <sys/ioctl.h>
+#include "platform/socket_platform.hpp"
 
 namespace pinwheel::detail {
 namespace {
 
-Address nameOf(int fd, int (*ask)(int, sockaddr*, socklen_t*)) noexcept {
-    sockaddr_storage storage{};
-    socklen_t size = sizeof storage;
-    auto* address = reinterpret_cast<sockaddr*>(&storage);
-    return ask(fd, address, &size) == 0 ? Address{address, size} : Address{};
-}
-
 /// Once a connection is over, as after a reset, `getpeername` refuses to tell what the kernel still knows.
 Address formerPeerOf(int fd) noexcept {
     // SO_PEERNAME wants the exact size, which is that of the socket's own address.
-    socklen_t size = nameOf(fd, getsockname).size();
+    const socklen_t size = socketPlatform().localAddress(fd).size();
     sockaddr_storage storage{};
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERNAME, &storage, &size) != 0) return {};
+    if (socketPlatform().getOption(fd, SOL_SOCKET, SO_PEERNAME, &storage, size) != 0) return {};
     return {reinterpret_cast<const sockaddr*>(&storage), size};
-}
-
-/// Zero for a socket that has no such count.
-std::size_t byteCountOf(int fd, unsigned long request) noexcept {
-    int count = 0;
-    return ioctl(fd, request, &count) == 0 ? static_cast<std::size_t>(count) : 0;
 }
 
 } // namespace
@@ -41,22 +27,28 @@ Result<Socket> Socket::adopt(Descriptor fd) {
 }
 
 Result<Descriptor> Socket::create(const Address& address, int type) noexcept {
-    return Descriptor::from(::socket(address.data()->sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    return Descriptor::from(socketPlatform().socket(address.data()->sa_family, type));
 }
 
-Address Socket::localAddress() const noexcept { return nameOf(fd(), getsockname); }
+Address Socket::localAddress() const noexcept { return socketPlatform().localAddress(fd()); }
 
 Address peerAddressOf(int fd) noexcept {
-    const Address peer = nameOf(fd, getpeername);
+    const Address peer = socketPlatform().peerAddress(fd);
     return peer.family() != Address::Family::None ? peer : formerPeerOf(fd);
 }
 
-std::size_t unsentBytesOf(int fd) noexcept { return byteCountOf(fd, SIOCOUTQNSD); }
+std::size_t unreadBytesOf(int fd) noexcept { return socketPlatform().queuedBytes(fd, SocketPlatform::Queue::Unread); }
 
-std::size_t unacknowledgedBytesOf(int fd) noexcept { return byteCountOf(fd, SIOCOUTQ); }
+std::size_t unsentBytesOf(int fd) noexcept { return socketPlatform().queuedBytes(fd, SocketPlatform::Queue::Unsent); }
+
+std::size_t unacknowledgedBytesOf(int fd) noexcept {
+    return socketPlatform().queuedBytes(fd, SocketPlatform::Queue::Unacknowledged);
+}
+
+Result<void> resetConnection(int fd) noexcept { return checked(socketPlatform().reset(fd)); }
 
 Result<void> setOption(int fd, int level, int name, int value) noexcept {
-    return checked(setsockopt(fd, level, name, &value, sizeof value));
+    return checked(socketPlatform().setOption(fd, level, name, &value, sizeof value));
 }
 
 } // namespace pinwheel::detail

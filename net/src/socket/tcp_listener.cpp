@@ -1,5 +1,6 @@
 #include <pinwheel/net/tcp_listener.hpp>
 
+#include "platform/socket_platform.hpp"
 #include "socket/socket_file.hpp"
 #include "socket/stream_access.hpp"
 
@@ -16,7 +17,7 @@ bool concernsOnlyThatConnection(int error) noexcept {
 }
 
 int acceptOne(int listener) noexcept {
-    const int fd = accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int fd = detail::socketPlatform().accept(listener);
     if (fd < 0 && concernsOnlyThatConnection(errno)) errno = EINTR; // so that the next is tried
     return fd;
 }
@@ -51,7 +52,7 @@ Result<TcpListener> TcpListener::listen(const Address& address, const ListenOpti
     auto file = detail::bindSocket(fd->get(), SOCK_STREAM, address);
     if (!file) return failure(file.error());
     listener.socketFile_ = std::move(*file);
-    if (const auto listens = detail::checked(::listen(fd->get(), options.backlog)); !listens)
+    if (const auto listens = detail::checked(detail::socketPlatform().listen(fd->get(), options.backlog)); !listens)
         return failure(listens.error());
 
     Result<detail::Socket> socket = detail::Socket::adopt(std::move(*fd));

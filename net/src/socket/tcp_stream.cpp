@@ -1,5 +1,6 @@
 #include <pinwheel/net/tcp_stream.hpp>
 
+#include "platform/socket_platform.hpp"
 #include "socket/stream_access.hpp"
 
 #include <pinwheel/core/this_fiber.hpp>
@@ -17,6 +18,7 @@ namespace {
 
 using detail::input;
 using detail::output;
+using detail::socketPlatform;
 
 constexpr std::size_t piecesPerCall = 32;
 
@@ -24,7 +26,7 @@ constexpr std::size_t piecesPerCall = 32;
 Result<void> beginConnect(int fd, const Address& address, Deadline deadline) {
     using namespace std::chrono_literals;
     for (Duration pause = 100us;; pause = std::min<Duration>(pause * 2, 20ms)) {
-        const Result<void> begun = detail::checked(connect(fd, address.data(), address.size()));
+        const Result<void> begun = detail::checked(socketPlatform().connect(fd, address));
         if (begun || begun.error() == std::errc::operation_in_progress) return {};
         if (address.family() != Address::Family::Unix || begun.error() != std::errc::operation_would_block)
             return begun;
@@ -36,11 +38,8 @@ Result<void> beginConnect(int fd, const Address& address, Deadline deadline) {
 /// Being writable is only a hint, so the kernel is asked how the connect went. In the manner of a system call.
 int connectOutcome(int fd) noexcept {
     int error = 0;
-    socklen_t size = sizeof error;
-    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) != 0) return -1;
-    sockaddr peer{};
-    size = sizeof peer;
-    if (error == 0 && getpeername(fd, &peer, &size) == 0) return 0;
+    if (socketPlatform().getOption(fd, SOL_SOCKET, SO_ERROR, &error, sizeof error) != 0) return -1;
+    if (error == 0 && socketPlatform().peerAddress(fd).family() != Address::Family::None) return 0;
     errno = error != 0 ? error : EAGAIN;
     return -1;
 }
@@ -105,7 +104,7 @@ Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
         detail::noteReady();
         return count;
     }
-    const auto count = socket_.attempt(input, [&](int fd) { return recv(fd, buffer.data(), buffer.size(), 0); });
+    const auto count = socket_.attempt(input, [&](int fd) { return socketPlatform().receive(fd, buffer); });
     if (count) {
         // A short read from TCP has emptied the socket, which saves the call that would say so. Not so once a hang-up
         // has come with the data, nor on a Unix socket, where ancillary data ends a read early.
@@ -126,8 +125,7 @@ Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
     if (writes_.failed()) return failure(std::errc::broken_pipe);
     if (pieces.size() == 1) {
-        return socket_.attempt(output,
-                               [&](int fd) { return send(fd, pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL); });
+        return socket_.attempt(output, [&](int fd) { return socketPlatform().send(fd, pieces[0]); });
     }
     std::array<iovec, piecesPerCall> vectors;
     msghdr message{.msg_iov = vectors.data()};
@@ -135,7 +133,7 @@ Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::stri
         if (!piece.empty()) vectors[message.msg_iovlen++] = {const_cast<char*>(piece.data()), piece.size()};
         if (message.msg_iovlen == vectors.size()) break;
     }
-    return socket_.attempt(output, [&](int fd) { return sendmsg(fd, &message, MSG_NOSIGNAL); });
+    return socket_.attempt(output, [&](int fd) { return socketPlatform().sendMessage(fd, message); });
 }
 
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::string_view bytes) {
@@ -224,7 +222,7 @@ Result<void> TcpStream::moveTo(unsigned shard, std::string_view unread) {
 
 Result<void> TcpStream::shutdownWrite(Deadline) {
     if (socket_.state() == nullptr) return failure(Error::Closed);
-    return detail::checked(::shutdown(socket_.fd(), SHUT_WR));
+    return detail::checked(socketPlatform().shutdownWrite(socket_.fd()));
 }
 
 void TcpStream::close() noexcept {

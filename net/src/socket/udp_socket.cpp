@@ -1,34 +1,40 @@
 #include <pinwheel/net/udp_socket.hpp>
 
+#include "platform/socket_platform.hpp"
+
 #include <netinet/in.h>
 
 #include <algorithm>
 #include <array>
 
 namespace pinwheel {
+namespace {
 
-Result<UdpSocket> UdpSocket::open(const Address& address, bool sharePort,
-                                  int (*attach)(int, const sockaddr*, socklen_t)) {
+Result<detail::Descriptor> createDatagramSocket(const Address& address) noexcept {
     if (address.family() == Address::Family::Unix) return failure(std::errc::address_family_not_supported);
-    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_DGRAM);
-    if (!fd) return failure(fd.error());
-    if (sharePort) {
-        const Result<void> shared = detail::setOption(fd->get(), SOL_SOCKET, SO_REUSEPORT, 1);
-        if (!shared) return failure(shared.error());
-    }
-    const Result<void> attached = detail::checked(attach(fd->get(), address.data(), address.size()));
-    if (!attached) return failure(attached.error());
-    Result<detail::Socket> socket = detail::Socket::adopt(std::move(*fd));
-    if (!socket) return failure(socket.error());
+    return detail::Socket::create(address, SOCK_DGRAM);
+}
+
+} // namespace
+
+Result<UdpSocket> UdpSocket::adopt(detail::Descriptor fd) {
     UdpSocket udp;
-    udp.socket_ = std::move(*socket);
+    udp.socket_ = PINWHEEL_TRY(detail::Socket::adopt(std::move(fd)));
     return udp;
 }
 
 Result<UdpSocket> UdpSocket::bind(const Address& address, const BindOptions& options) {
-    return open(address, options.sharePort, ::bind);
+    detail::Descriptor fd = PINWHEEL_TRY(createDatagramSocket(address));
+    if (options.sharePort) PINWHEEL_TRY(detail::setOption(fd.get(), SOL_SOCKET, SO_REUSEPORT, 1));
+    PINWHEEL_TRY(detail::checked(detail::socketPlatform().bind(fd.get(), address)));
+    return adopt(std::move(fd));
 }
-Result<UdpSocket> UdpSocket::connect(const Address& peer) { return open(peer, false, ::connect); }
+
+Result<UdpSocket> UdpSocket::connect(const Address& peer) {
+    detail::Descriptor fd = PINWHEEL_TRY(createDatagramSocket(peer));
+    PINWHEEL_TRY(detail::checked(detail::socketPlatform().connect(fd.get(), peer)));
+    return adopt(std::move(fd));
+}
 
 Result<std::optional<std::size_t>> UdpSocket::tryReceiveMany(std::span<IncomingDatagram> datagrams) {
     if (datagrams.empty()) return 0;
@@ -41,8 +47,8 @@ Result<std::optional<std::size_t>> UdpSocket::tryReceiveMany(std::span<IncomingD
         headers[i] = {
             {.msg_name = &senders[i], .msg_namelen = sizeof senders[i], .msg_iov = &vectors[i], .msg_iovlen = 1}};
     }
-    const auto received =
-        socket_.attempt(detail::input, [&](int fd) { return recvmmsg(fd, headers.data(), count, 0, nullptr); });
+    const auto received = socket_.attempt(
+        detail::input, [&](int fd) { return detail::socketPlatform().receiveMessages(fd, {headers.data(), count}); });
     for (std::size_t i = 0; received && i < received->value_or(0); ++i) {
         datagrams[i].size = headers[i].msg_len;
         datagrams[i].truncated = (headers[i].msg_hdr.msg_flags & MSG_TRUNC) != 0;
@@ -61,7 +67,8 @@ Result<std::optional<std::size_t>> UdpSocket::trySendMany(std::span<const Outgoi
         void* name = to.size() != 0 ? const_cast<sockaddr*>(to.data()) : nullptr;
         headers[i] = {{.msg_name = name, .msg_namelen = to.size(), .msg_iov = &vectors[i], .msg_iovlen = 1}};
     }
-    return socket_.attempt(detail::output, [&](int fd) { return sendmmsg(fd, headers.data(), count, MSG_NOSIGNAL); });
+    return socket_.attempt(detail::output,
+                           [&](int fd) { return detail::socketPlatform().sendMessages(fd, {headers.data(), count}); });
 }
 
 Result<std::size_t> UdpSocket::receiveMany(std::span<IncomingDatagram> datagrams, Deadline deadline) {

@@ -64,7 +64,7 @@ TlsContext TlsContext::client(const TlsClientOptions& options) {
     if (!options.verifyPeer) return context;
     SSL_CTX_set_verify(context.native(), SSL_CTX_get_verify_mode(context.native()) | SSL_VERIFY_PEER, nullptr);
     if (options.caFile.empty()) {
-        requireTls(SSL_CTX_set_default_verify_paths(context.native()), "cannot read the system's certificates");
+        detail::loadSystemAuthorities(context.native());
     } else {
         detail::loadAuthorities(context.native(), options.caFile);
     }

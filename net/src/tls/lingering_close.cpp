@@ -1,5 +1,7 @@
 #include "tls/lingering_close.hpp"
 
+#include "platform/socket_platform.hpp"
+
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/core/source.hpp>
 #include <pinwheel/net/detail/socket/socket.hpp>
@@ -20,8 +22,8 @@ thread_local constinit std::size_t lingeringSockets = 0;
 /// With `SO_LINGER`, the program has chosen for itself what a close does.
 bool hasLingerOption(int fd) noexcept {
     linger option{};
-    socklen_t size = sizeof option;
-    return getsockopt(fd, SOL_SOCKET, SO_LINGER, &option, &size) == 0 && option.l_onoff != 0;
+    if (socketPlatform().getOption(fd, SOL_SOCKET, SO_LINGER, &option, sizeof option) != 0) return false;
+    return option.l_onoff != 0;
 }
 
 class ClosingSocket {
@@ -32,7 +34,7 @@ public:
     bool discardInput() noexcept {
         std::array<char, 2048> scratch;
         while (discarded_ <= mostDiscardedBytes) {
-            const ssize_t count = recv(socket_.get(), scratch.data(), scratch.size(), 0);
+            const ssize_t count = socketPlatform().receive(socket_.get(), scratch);
             if (count == 0) return false;
             if (count < 0 && errno != EINTR) return errno == EAGAIN;
             if (count > 0) discarded_ += static_cast<std::size_t>(count);
@@ -93,7 +95,7 @@ void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept {
     if (!closing.discardInput()) return;
     if (!options.dataInTransit && unsentBytesOf(fd) == 0) return;
     if (thisScheduler == nullptr || lingeringSockets == mostLingeringSockets || hasLingerOption(fd)) return;
-    if (shutdown(fd, SHUT_WR) != 0) return;
+    if (socketPlatform().shutdownWrite(fd) != 0) return;
 
     static constexpr Label label{WorkKind::Fiber, "TLS close"};
     const bool timePasses = thisScheduler->config().clock == nullptr; // nobody may advance a ManualClock in a stop

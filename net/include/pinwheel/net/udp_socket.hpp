@@ -73,9 +73,8 @@ public:
     [[nodiscard]] int fd() const noexcept { return socket_.fd(); }
 
 private:
-    /// `attach` is the system call `bind` or `connect`.
-    [[nodiscard]] static Result<UdpSocket> open(const Address& address, bool sharePort,
-                                                int (*attach)(int, const sockaddr*, socklen_t));
+    /// Takes a socket that is bound or connected.
+    [[nodiscard]] static Result<UdpSocket> adopt(detail::Descriptor fd);
 
     detail::Socket socket_;
 };

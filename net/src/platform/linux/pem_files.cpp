@@ -24,11 +24,13 @@ OwnedBio openForReading(const std::string& file) noexcept { return {BIO_new_file
 std::vector<std::string> pemLabelsIn(const std::string& file) {
     std::vector<std::string> labels;
     const OwnedBio source = openForReading(file);
-    char* label = nullptr;
-    char* header = nullptr;
-    unsigned char* data = nullptr;
-    long size = 0;
-    while (source && PEM_read_bio(source.get(), &label, &header, &data, &size) == 1) {
+    while (source) {
+        char* label = nullptr;
+        char* header = nullptr;
+        unsigned char* data = nullptr;
+        long size = 0;
+        const int returned = PEM_read_bio(source.get(), &label, &header, &data, &size);
+        if (returned != 1) break;
         const std::unique_ptr<char, void (*)(char*)> owner{label, [](char* text) { OPENSSL_free(text); }};
         OPENSSL_free(header);
         OPENSSL_clear_free(data, static_cast<std::size_t>(size));
@@ -50,12 +52,14 @@ std::string describeWrongFile(const std::string& file, std::string_view wanted) 
     return fmt::format("it holds a PEM {}, and no {}", labels.front(), wanted);
 }
 
-/// One file, and what it is meant to be.
+/// OpenSSL's errors name neither the file nor the usual mistakes. This holds a file's name and what the file is meant
+/// to be, and throws errors that say both.
 class PemFile {
 public:
     PemFile(const std::string& name, std::string_view role, std::string_view label)
         : name_{name}, role_{role}, label_{label} {
-        if (const std::size_t zero = name.find('\0'); zero != std::string::npos) {
+        const std::size_t zero = name.find('\0');
+        if (zero != std::string::npos) {
             throw std::system_error{
                 std::make_error_code(std::errc::invalid_argument),
                 fmt::format("the name of the {} file has a zero byte after \"{}\"", role, name.substr(0, zero))};
@@ -118,6 +122,11 @@ void loadPrivateKey(SSL_CTX* context, const std::string& file, const std::string
 void loadAuthorities(SSL_CTX* context, const std::string& file) {
     const PemFile pem{file, "authorities", "CERTIFICATE"};
     if (SSL_CTX_load_verify_file(context, file.c_str()) != 1) pem.refuse();
+}
+
+void loadSystemAuthorities(SSL_CTX* context) {
+    if (SSL_CTX_set_default_verify_paths(context) != 1)
+        throw std::system_error{takeTlsError(), "cannot read the system's certificates"};
 }
 
 } // namespace pinwheel::detail

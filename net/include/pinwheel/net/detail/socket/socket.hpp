@@ -10,11 +10,16 @@
 
 namespace pinwheel::detail {
 
-/// Also after a reset.
+/// Known even after a reset.
 [[nodiscard]] Address peerAddressOf(int fd) noexcept;
+/// What the kernel has received, and nobody has read yet.
+[[nodiscard]] std::size_t unreadBytesOf(int fd) noexcept;
+/// What the kernel has taken, and not yet sent.
 [[nodiscard]] std::size_t unsentBytesOf(int fd) noexcept;
 /// Of a TCP socket: what is unsent, and what is sent but not yet acknowledged.
 [[nodiscard]] std::size_t unacknowledgedBytesOf(int fd) noexcept;
+/// Resets a TCP connection at once, and drops what is unsent. The descriptor stays open.
+[[nodiscard]] Result<void> resetConnection(int fd) noexcept;
 
 /// A non-blocking socket, registered once with this thread's reactor, and the two ways to call the kernel on it.
 class Socket {
