@@ -27,6 +27,7 @@ endfunction()
 function(pinwheel_add_layer layer)
     set(target pinwheel_${layer})
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+    list(FILTER sources EXCLUDE REGEX /src/program/)
     add_library(${target} ${sources})
     add_library(pinwheel::${layer} ALIAS ${target})
     set_target_properties(${target} PROPERTIES

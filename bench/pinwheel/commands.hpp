@@ -1,6 +1,6 @@
 #pragma once
 
-#include <program/command_line.hpp>
+#include <pinwheel/net/detail/program/command_line.hpp>
 
 namespace pinwheel::program {
 

@@ -2,8 +2,8 @@
 #include "experiment.hpp"
 
 #include <pinwheel/net/admin_server.hpp>
-#include <program/runtime_flags.hpp>
-#include <program/values.hpp>
+#include <pinwheel/net/detail/program/runtime_flags.hpp>
+#include <pinwheel/net/detail/program/values.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -2,7 +2,7 @@
 #include "commands.hpp"
 
 #include <pinwheel/core.hpp>
-#include <program/values.hpp>
+#include <pinwheel/net/detail/program/values.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

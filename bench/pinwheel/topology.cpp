@@ -1,9 +1,9 @@
 #include "commands.hpp"
 #include "table.hpp"
 
+#include <pinwheel/net/detail/program/runtime_flags.hpp>
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 #include <pinwheel/shard/placement.hpp>
-#include <program/runtime_flags.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,16 +1,16 @@
 find_package(CLI11 2 REQUIRED)
 
 # What the example servers and the pinwheel program share.
-file(GLOB sources CONFIGURE_DEPENDS program/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../src/program/*.cpp)
 add_library(pinwheel_program STATIC ${sources})
 target_include_directories(pinwheel_program PUBLIC .)
 target_compile_definitions(pinwheel_program PRIVATE PINWHEEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pinwheel_program PUBLIC pinwheel::net fmt::fmt PRIVATE CLI11::CLI11)
 pinwheel_compile_strictly(pinwheel_program)
-set_source_files_properties(program/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is large
+set_source_files_properties(../src/program/platform/linux/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is large
 
-pinwheel_add_program(pinwheel-echo echo.cpp)
-pinwheel_add_program(pinwheel-http http.cpp)
+pinwheel_add_program(pinwheel-echo echo/main.cpp)
+pinwheel_add_program(pinwheel-http http/main.cpp)
 
 # All of pinwheel-kv but its main, so that tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS kv/*.cpp)

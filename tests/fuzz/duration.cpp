@@ -2,7 +2,7 @@
 
 #include "fuzz.hpp"
 
-#include <program/values.hpp>
+#include <pinwheel/net/detail/program/values.hpp>
 
 #include <stdexcept>
 

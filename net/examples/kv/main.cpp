@@ -7,7 +7,7 @@
 
 #include "session.hpp"
 
-#include <program/server_program.hpp>
+#include <pinwheel/program.hpp>
 
 using namespace pinwheel;
 

@@ -1,6 +1,6 @@
 // pinwheel-echo: sends every byte back.
 
-#include "program/server_program.hpp"
+#include <pinwheel/program.hpp>
 
 #include <array>
 

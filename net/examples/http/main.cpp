@@ -1,6 +1,6 @@
 // pinwheel-http: a few routes, to measure against.
 
-#include "program/server_program.hpp"
+#include <pinwheel/program.hpp>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
-#include "runtime_flags.hpp"
+#include <pinwheel/net/detail/program/runtime_flags.hpp>
 
-#include "values.hpp"
+#include <pinwheel/net/detail/program/values.hpp>
 
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 

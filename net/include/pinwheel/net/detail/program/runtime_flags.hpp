@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command_line.hpp"
+#include <pinwheel/net/detail/program/command_line.hpp>
 
 #include <pinwheel/shard/options.hpp>
 

@@ -1,4 +1,4 @@
-#include "command_line.hpp"
+#include <pinwheel/net/detail/program/command_line.hpp>
 
 #include <pinwheel/core/detail/diag/printable.hpp>
 

@@ -1,7 +1,7 @@
-#include "server_program.hpp"
+#include <pinwheel/program.hpp>
 
-#include "runtime_flags.hpp"
-#include "values.hpp"
+#include <pinwheel/net/detail/program/runtime_flags.hpp>
+#include <pinwheel/net/detail/program/values.hpp>
 
 #include <pinwheel/core/detail/text.hpp>
 

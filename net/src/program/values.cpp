@@ -1,4 +1,4 @@
-#include "values.hpp"
+#include <pinwheel/net/detail/program/values.hpp>
 
 #include <pinwheel/core/detail/text.hpp>
 
