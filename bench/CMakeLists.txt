@@ -1,8 +1,9 @@
 if(PINWHEEL_BUILD_PROGRAMS)
     file(GLOB sources CONFIGURE_DEPENDS pinwheel/*.cpp)
-    pinwheel_add_program(pinwheel-program ${sources})
+    add_executable(pinwheel-program ${sources})
     set_target_properties(pinwheel-program PROPERTIES OUTPUT_NAME pinwheel)
-    target_link_libraries(pinwheel-program PRIVATE nlohmann_json::nlohmann_json)
+    target_link_libraries(pinwheel-program PRIVATE pinwheel::program fmt::fmt nlohmann_json::nlohmann_json)
+    pinwheel_ship_program(pinwheel-program)
 endif()
 
 if(PINWHEEL_BUILD_BENCHMARKS)

@@ -28,3 +28,12 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 if(NOT TARGET nlohmann_json::nlohmann_json)
     find_package(nlohmann_json 3 CONFIG REQUIRED)
 endif()
+
+# Only pinwheel::program needs CLI11. A build without programs goes on without that library if CLI11 is missing.
+if(NOT TARGET CLI11::CLI11)
+    if(PINWHEEL_BUILD_PROGRAMS)
+        find_package(CLI11 2 CONFIG REQUIRED)
+    else()
+        find_package(CLI11 2 CONFIG QUIET)
+    endif()
+endif()

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pinwheel)
 
-get_property(components GLOBAL PROPERTY PINWHEEL_LAYERS)
+get_property(components GLOBAL PROPERTY PINWHEEL_COMPONENTS)
 list(JOIN components ", " components_text)
 configure_file(cmake/pinwheel-config.cmake.in pinwheel-config.cmake @ONLY)
 configure_file(cmake/pinwheel-checks.cmake.in pinwheel-checks.cmake @ONLY)
@@ -16,6 +16,10 @@ install(FILES
 
 file(RELATIVE_PATH pc_to_libraries ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH pc_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+# Each library needs only those that were made before it, and a static link wants the dependent one first.
+list(TRANSFORM components PREPEND -lpinwheel_ OUTPUT_VARIABLE pc_libraries)
+list(REVERSE pc_libraries)
+list(JOIN pc_libraries " " pc_libraries)
 list(JOIN PINWHEEL_SANITIZER_FLAGS " " pc_sanitizer_flags)
 if(BUILD_SHARED_LIBS)
     set(pc_requires "Requires.private")

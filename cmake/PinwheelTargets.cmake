@@ -23,15 +23,13 @@ function(pinwheel_compile_strictly target)
         $<$<BOOL:${PINWHEEL_WERROR}>:-Werror>)
 endfunction()
 
-# Makes pinwheel::<layer> from the sources and headers of the current directory.
-function(pinwheel_add_layer layer)
-    set(target pinwheel_${layer})
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-    list(FILTER sources EXCLUDE REGEX /src/program/)
-    add_library(${target} ${sources})
-    add_library(pinwheel::${layer} ALIAS ${target})
+# Makes pinwheel::<component>, a library of the package, from the given sources.
+function(pinwheel_add_library component)
+    set(target pinwheel_${component})
+    add_library(${target} ${ARGN})
+    add_library(pinwheel::${component} ALIAS ${target})
     set_target_properties(${target} PROPERTIES
-        EXPORT_NAME ${layer} POSITION_INDEPENDENT_CODE ON INSTALL_RPATH $ORIGIN
+        EXPORT_NAME ${component} POSITION_INDEPENDENT_CODE ON INSTALL_RPATH $ORIGIN
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     target_include_directories(${target} PUBLIC
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -39,16 +37,25 @@ function(pinwheel_add_layer layer)
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
     target_link_libraries(${target} PRIVATE fmt::fmt)
     pinwheel_compile_strictly(${target})
-    set_property(GLOBAL APPEND PROPERTY PINWHEEL_LAYERS ${layer}) # the package's components
+    set_property(GLOBAL APPEND PROPERTY PINWHEEL_COMPONENTS ${component})
     if(PINWHEEL_INSTALL)
         install(TARGETS ${target} EXPORT pinwheel)
+    endif()
+endfunction()
+
+# Makes pinwheel::<layer> from the sources and headers of the current directory, but for the sources given as EXCEPT.
+function(pinwheel_add_layer layer)
+    cmake_parse_arguments(PARSE_ARGV 1 given "" "" EXCEPT)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+    list(REMOVE_ITEM sources ${given_EXCEPT})
+    pinwheel_add_library(${layer} ${sources})
+    if(PINWHEEL_INSTALL)
         install(DIRECTORY include/ TYPE INCLUDE)
     endif()
 endfunction()
 
-function(pinwheel_add_program name)
-    add_executable(${name} ${ARGN})
-    target_link_libraries(${name} PRIVATE pinwheel_program)
+# Makes an executable one of the project's programs: compiled strictly, and installed so that it finds the libraries.
+function(pinwheel_ship_program name)
     file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
     set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
     pinwheel_compile_strictly(${name})

@@ -1,4 +1,6 @@
-pinwheel_add_layer(net)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/program/*.cpp)
+
+pinwheel_add_layer(net EXCEPT ${program_sources})
 target_link_libraries(pinwheel_net PUBLIC pinwheel::shard)
 
 file(READ src/admin/dashboard.html page)
@@ -13,6 +15,17 @@ if(PINWHEEL_TLS)
 else()
     file(GLOB sources src/tls/*.cpp src/platform/linux/pem_files.cpp)
     set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
+if(TARGET CLI11::CLI11)
+    pinwheel_add_library(program ${program_sources})
+    # CLI11 is all headers, and in none of ours, so the installed package does not need it.
+    target_link_libraries(pinwheel_program PUBLIC pinwheel::net PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
+    target_compile_definitions(pinwheel_program PRIVATE PINWHEEL_VERSION="${PROJECT_VERSION}")
+    # CLI11 is slow to compile, so its one user is a unit of its own.
+    set_source_files_properties(src/program/platform/linux/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+    message(STATUS "Pinwheel: leaving out pinwheel::program, which needs CLI11 2 (on Debian and Ubuntu: libcli11-dev)")
 endif()
 
 if(PINWHEEL_BUILD_PROGRAMS)

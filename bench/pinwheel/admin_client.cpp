@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 AdminClient::AdminClient(std::string_view where) {
     where = detail::trimmed(where);
@@ -34,4 +34,4 @@ Json AdminClient::get(std::string_view path) const {
     return json;
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -2,7 +2,7 @@
 
 #include "table.hpp"
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 /// Reads a server's admin endpoint.
 class AdminClient {
@@ -17,4 +17,4 @@ private:
     std::string name_;
 };
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

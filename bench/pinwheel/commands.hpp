@@ -2,12 +2,12 @@
 
 #include <pinwheel/net/detail/program/command_line.hpp>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 // Each adds its subcommand to `pinwheel`.
 
-void addIdleCommand(const Command& parent);
-void addTopCommand(const Command& parent);
-void addTopologyCommand(const Command& parent);
+void addIdleCommand(detail::Command& parent);
+void addTopCommand(detail::Command& parent);
+void addTopologyCommand(detail::Command& parent);
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 Experiment::Experiment(RuntimeOptions options, Workload workload, bool records)
     : options_{std::move(options)}, workload_{std::move(workload)} {
@@ -77,4 +77,4 @@ Json Experiment::recording(const Json& report) const {
     return {{"title", title_ + "; " + span}, {"summary", report}, {"samples", std::move(samples)}};
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 inline constexpr std::array<std::string_view, 4> workloadNames{"echo", "messages", "duty", "none"};
 
@@ -32,4 +32,4 @@ private:
     std::string title_;
 };
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -1,19 +1,23 @@
 #include "commands.hpp"
 #include "experiment.hpp"
 
+#include <pinwheel/core/detail/text.hpp>
 #include <pinwheel/net/admin_server.hpp>
 #include <pinwheel/net/detail/program/runtime_flags.hpp>
 #include <pinwheel/net/detail/program/values.hpp>
+#include <pinwheel/program.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <memory>
+#include <ranges>
 #include <stdexcept>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 namespace {
 
 struct IdleSettings {
@@ -27,6 +31,21 @@ struct IdleSettings {
     std::string dutyFlag;    ///< One that was given and concerns only the duty workload.
     std::string requestFlag; ///< Likewise for the workloads that make requests.
 };
+
+/// Reads a list such as "25, 75%", as ratios.
+std::vector<double> parsePercentages(std::string_view text) {
+    constexpr std::string_view expected = "a list of percentages from 0 to 100, such as 25,75";
+    std::vector<double> ratios;
+    for (const auto part : std::views::split(text, ',')) {
+        std::string_view item = detail::trimmed({part.begin(), part.end()});
+        if (item.ends_with('%')) item.remove_suffix(1);
+        const std::optional<double> percent = detail::parseNumber<double>(detail::trimmed(item));
+        if (!percent || std::isnan(*percent) || *percent < 0 || *percent > 100) detail::refuseValue(text, expected);
+        ratios.push_back(*percent / 100);
+    }
+    if (ratios.empty()) detail::refuseValue(text, expected);
+    return ratios;
+}
 
 void validate(const IdleSettings& settings) {
     const Workload& workload = settings.workload;
@@ -79,8 +98,8 @@ void runIdle(IdleSettings& settings) {
 
 } // namespace
 
-void addIdleCommand(const Command& parent) {
-    const Command command =
+void addIdleCommand(detail::Command& parent) {
+    detail::Command& command =
         parent.subcommand("idle", "Run a workload on pinned shards, and report each core's idle ratio");
     const auto settings = std::make_shared<IdleSettings>();
     IdleSettings& to = *settings;
@@ -88,18 +107,18 @@ void addIdleCommand(const Command& parent) {
         "--workload", "echo|messages|duty|none",
         "Loopback TCP requests that each call another shard (default); those calls alone; timed computing; nothing",
         [&](const std::string& value) {
-            to.workload.kind = static_cast<Workload::Kind>(parseChoice(value, workloadNames));
+            to.workload.kind = static_cast<Workload::Kind>(detail::parseChoice(value, workloadNames));
         });
     command.option("--duration", "DURATION", "How long to measure (default: 3s, or 1s for each step of a sweep)",
-                   [&](const std::string& value) { to.duration = parsePositiveDuration(value); });
+                   [&](const std::string& value) { to.duration = detail::parsePositiveDuration(value); });
     command.option("--clients", "N", "echo, messages: connections or callers on each shard (default: 4)",
                    [&](const std::string& value) {
-                       to.workload.clients = parseCount(value, 1, 10'000);
+                       to.workload.clients = program::parseCount(value, 1, 10'000);
                        to.requestFlag = "--clients";
                    });
     command.option("--rate", "N", "echo, messages: requests a second to offer (default: all that are answered)",
                    [&](const std::string& value) {
-                       to.workload.rate = parseCount(value, 1, 1'000'000'000);
+                       to.workload.rate = program::parseCount(value, 1, 1'000'000'000);
                        to.requestFlag = "--rate";
                    });
     command.option("--duty", "PERCENT,...", "duty: each shard's load; one value serves for all (default: 50)",
@@ -109,7 +128,7 @@ void addIdleCommand(const Command& parent) {
                    });
     command.option("--period", "DURATION", "duty: one round of computing and sleeping (default: 1ms)",
                    [&](const std::string& value) {
-                       to.workload.period = parsePositiveDuration(value);
+                       to.workload.period = detail::parsePositiveDuration(value);
                        to.dutyFlag = "--period";
                    });
     command.flag("--json", "Print JSON instead of a table", [&] { to.json = true; });
@@ -120,8 +139,8 @@ void addIdleCommand(const Command& parent) {
         to.sweep = true;
         to.requestFlag = "--sweep";
     });
-    addRuntimeFlags(command, to.runtime);
+    detail::addRuntimeFlags(command, to.runtime);
     command.action([settings] { runIdle(*settings); });
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 /// Counts durations to within 2%, in a fixed amount of memory.
 class Latencies {
@@ -38,4 +38,4 @@ private:
     std::vector<std::uint64_t> counts_ = std::vector<std::uint64_t>(64 * steps);
 };
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

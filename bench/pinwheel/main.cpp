@@ -2,14 +2,15 @@
 
 #include <stdexcept>
 
+using namespace pinwheel;
+
 int main(int argc, char** argv) {
-    using namespace pinwheel::program;
-    return runProgram("pinwheel", "Measures and shows what pinned shards do with their cores.", argc, argv,
-                      [](const Command& command) {
-                          addIdleCommand(command);
-                          addTopCommand(command);
-                          addTopologyCommand(command);
-                          command.action(
-                              [] { throw std::invalid_argument{"give a subcommand, such as idle (see --help)"}; });
-                      });
+    const detail::ProgramInfo info{.name = "pinwheel",
+                                   .description = "Measures and shows what pinned shards do with their cores."};
+    return detail::runProgram(argc, argv, info, [](detail::Command& command) {
+        cli::addIdleCommand(command);
+        cli::addTopCommand(command);
+        cli::addTopologyCommand(command);
+        command.action([] { throw std::invalid_argument{"give a subcommand, such as idle (see --help)"}; });
+    });
 }

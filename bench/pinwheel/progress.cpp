@@ -7,7 +7,7 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 Progress::Progress(const Runtime& runtime, const std::string& title, Duration length,
                    std::vector<Utilization>* recording, int samples) {
@@ -32,4 +32,4 @@ Progress::Progress(const Runtime& runtime, const std::string& title, Duration le
     }};
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

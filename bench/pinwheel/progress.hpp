@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 /// Follows a run from its own thread, and wakes no shard. It keeps a line of progress on stderr if that is a terminal.
 class Progress {
@@ -18,4 +18,4 @@ private:
     std::jthread thread_;
 };
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

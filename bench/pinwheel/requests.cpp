@@ -6,7 +6,7 @@
 #include <bit>
 #include <stdexcept>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 namespace {
 
 using Bytes = std::array<char, sizeof(std::uint64_t)>;
@@ -61,4 +61,4 @@ void answerEchoRequests(TcpStream stream) {
     }
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

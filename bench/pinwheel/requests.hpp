@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 /// Makes one request. Throws if it fails, or if the answer is wrong. Waits; fibers of its shard only.
 using Requester = std::move_only_function<void(std::uint64_t number)>;
@@ -20,4 +20,4 @@ using Requester = std::move_only_function<void(std::uint64_t number)>;
 
 void answerEchoRequests(TcpStream stream);
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -11,7 +11,7 @@
 #include <cmath>
 #include <cstdlib>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 namespace {
 
 /// Each phase has its own character as well as its own colour, so the bar survives a pipe.
@@ -127,4 +127,4 @@ std::string sweepCsv(const Json& sweep) {
     return csv;
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

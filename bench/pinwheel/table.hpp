@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 using Json = nlohmann::ordered_json;
 
@@ -21,4 +21,4 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] std::string sweepTable(const Json& sweep);
 [[nodiscard]] std::string sweepCsv(const Json& sweep);
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

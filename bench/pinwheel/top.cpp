@@ -13,7 +13,7 @@
 #include <csignal>
 #include <ranges>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 namespace {
 
 struct TopSettings {
@@ -104,18 +104,18 @@ void watchServer(const TopSettings& settings) {
 
 } // namespace
 
-void addTopCommand(const Command& parent) {
-    const Command command = parent.subcommand("top", "Watch a running server's shards, until Ctrl-C");
+void addTopCommand(detail::Command& parent) {
+    detail::Command& command = parent.subcommand("top", "Watch a running server's shards, until Ctrl-C");
     const auto settings = std::make_shared<TopSettings>();
     TopSettings& to = *settings;
     command.option("ADDRESS", "", "The server's admin endpoint, such as localhost:9180",
                    [&](const std::string& value) { to.address = value; });
     command.option("--interval", "DURATION", "The time between updates (default: 1s)",
-                   [&](const std::string& value) { to.interval = parsePositiveDuration(value); });
+                   [&](const std::string& value) { to.interval = detail::parsePositiveDuration(value); });
     command.flag("--once", "Print one update, and exit", [&] { to.once = true; });
     command.flag("--json", "Print each update as a line of JSON", [&] { to.json = true; });
     command.flag("--fibers", "List the fibers instead, which wakes every shard", [&] { to.fibers = true; });
     command.action([settings] { Reactor{}.run([&] { watchServer(*settings); }); });
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -10,7 +10,7 @@
 
 #include <map>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 namespace {
 
 struct TopologySettings {
@@ -71,15 +71,15 @@ void showTopology(const TopologySettings& settings) {
 
 } // namespace
 
-void addTopologyCommand(const Command& parent) {
-    const Command command = parent.subcommand("topology", "Show the machine, where each shard would go, and why");
+void addTopologyCommand(detail::Command& parent) {
+    detail::Command& command = parent.subcommand("topology", "Show the machine, where each shard would go, and why");
     const auto settings = std::make_shared<TopologySettings>();
     TopologySettings& to = *settings;
     command.option("--synthetic", "DESCRIPTION", "Plan for an imagined machine, such as \"pack:2 numa:1 core:16 pu:2\"",
                    [&](const std::string& value) { to.synthetic = value; });
     command.flag("--json", "Print JSON instead of a drawing", [&] { to.json = true; });
-    addRuntimeFlags(command, to.runtime);
+    detail::addRuntimeFlags(command, to.runtime);
     command.action([settings] { showTopology(*settings); });
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -7,7 +7,7 @@
 #include <ctime>
 #include <functional>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 namespace {
 
 /// One shard's share of a workload. Its fibers run until they are cancelled.
@@ -100,4 +100,4 @@ Measurement measure(Runtime& runtime, const Workload& workload) {
     });
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

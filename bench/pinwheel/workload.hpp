@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace pinwheel::program {
+namespace pinwheel::cli {
 
 /// What the shards are made to do while they are measured.
 struct Workload {
@@ -42,4 +42,4 @@ struct Measurement {
 /// Runs the workload for its duration. Throws if a request fails or a reply is wrong. Blocks; an ordinary thread only.
 [[nodiscard]] Measurement measure(Runtime& runtime, const Workload& workload);
 
-} // namespace pinwheel::program
+} // namespace pinwheel::cli

@@ -2,7 +2,7 @@
 
 #include "fuzz.hpp"
 
-#include <pinwheel/net/detail/program/values.hpp>
+#include <pinwheel/program.hpp>
 
 #include <stdexcept>
 

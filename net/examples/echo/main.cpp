@@ -25,5 +25,8 @@ void serve(const program::ServerSetup& setup) {
 
 int main(int argc, char** argv) {
     return program::runServer(argc, argv,
-                              {"pinwheel-echo", "A TCP echo server on every core.", "127.0.0.1:7000", serve});
+                              {.name = "pinwheel-echo",
+                               .description = "A TCP echo server on every core.",
+                               .defaultAddress = "127.0.0.1:7000"},
+                              serve);
 }

@@ -52,11 +52,10 @@ struct TlsFiles {
 
 int main(int argc, char** argv) {
     TlsFiles tls;
-    const auto addFlags = [&](const program::Command& command) {
-        command.option("--tls-cert", "FILE", "Serve HTTPS, with this PEM certificate chain",
-                       [&](const std::string& path) { tls.certificate = path; });
-        command.option("--tls-key", "FILE", "The certificate's PEM key",
-                       [&](const std::string& path) { tls.key = path; });
+    const std::vector<program::Flag> flags{
+        {"--tls-cert", "FILE", "Serve HTTPS, with this PEM certificate chain",
+         [&](const std::string& path) { tls.certificate = path; }},
+        {"--tls-key", "FILE", "The certificate's PEM key", [&](const std::string& path) { tls.key = path; }},
     };
     const auto serve = [&](const program::ServerSetup& setup) {
         const HttpOptions options{
@@ -64,6 +63,6 @@ int main(int argc, char** argv) {
         const HttpServer server{setup.address, routes(), options};
         setup.serveUntilSignalled(server);
     };
-    return program::runServer(argc, argv,
-                              {"pinwheel-http", "An HTTP server on every core.", "127.0.0.1:8080", serve, addFlags});
+    return program::runServer(
+        argc, argv, {.name = "pinwheel-http", .description = "An HTTP server on every core.", .flags = flags}, serve);
 }

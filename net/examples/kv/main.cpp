@@ -21,8 +21,10 @@ int main(int argc, char** argv) {
         setup.serveUntilSignalled(server);
     };
     return program::runServer(argc, argv,
-                              {"pinwheel-kv",
-                               "A sharded key-value store for Redis clients: an example, in memory only, and no "
-                               "replacement for Redis. Commands on several keys are not atomic.",
-                               "127.0.0.1:6379", serve});
+                              {.name = "pinwheel-kv",
+                               .description =
+                                   "A sharded key-value store for Redis clients: an example, in memory only, and no "
+                                   "replacement for Redis. Commands on several keys are not atomic.",
+                               .defaultAddress = "127.0.0.1:6379"},
+                              serve);
 }

@@ -1,35 +1,120 @@
 #pragma once
 
-#include <pinwheel/net/detail/program/command_line.hpp>
+/// @file
+/// The `main` of a server: flags, signals and drain. Link `pinwheel::program`. No other header includes this one.
 
 #include <pinwheel/net.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
+namespace pinwheel::detail {
+class Command;
+}
+
+/// What a server's `main` needs around the server itself. Start at `runServer`.
 namespace pinwheel::program {
 
-/// What an example server is given, on a fiber of shard 0.
+/// A command-line flag of your own, for `ServerProgram::flags`.
+///
+/// A flag's function is called only if the flag is given. It runs on the main thread, before any shard starts.
+///
+///     Duration timeout = 5s;
+///     bool verbose = false;
+///     const std::vector<program::Flag> flags{
+///         {"--timeout", "DURATION", "Give up after this long (default: 5s)",
+///          [&](const std::string& value) { timeout = program::parseDuration(value); }},
+///         {"--verbose", "Log each request", [&] { verbose = true; }},
+///     };
+class Flag {
+public:
+    /// A flag that takes a value, which `--help` calls `valueName`. `set` gets the value as typed, and refuses it by
+    /// throwing `std::invalid_argument`. A `name` without dashes makes a required positional argument.
+    Flag(std::string name, std::string valueName, std::string help, std::function<void(const std::string&)> set);
+
+    /// A flag that takes no value.
+    Flag(std::string name, std::string help, std::function<void()> set);
+
+    /// @cond
+    void addTo(detail::Command& command) const { addTo_(command); }
+    /// @endcond
+
+private:
+    std::function<void(detail::Command&)> addTo_;
+};
+
+/// Describes a server program to `runServer`. A plain value, in which only `name` is required.
+struct ServerProgram {
+    /// Begins the line that `--version` prints, and each error message.
+    std::string name;
+
+    /// What `--version` prints after the name. If empty, Pinwheel's own version.
+    std::string version = {};
+
+    /// The first line of `--help`.
+    std::string description = {};
+
+    /// Where to serve if `--listen` is not given, in a form that `parseAddress` reads.
+    std::string defaultAddress = "127.0.0.1:8080";
+
+    /// Your own flags. A name that is already taken ends the program with status 1.
+    std::vector<Flag> flags = {};
+
+    /// Sets what has no flag, such as the size of stacks. Called on the main thread, with the options that the flags
+    /// gave, just before the runtime starts.
+    std::function<void(RuntimeOptions&)> configureRuntime = nullptr;
+};
+
+/// What the command line asks of the server. `runServer` passes one to your function.
 struct ServerSetup {
+    /// From `--listen`.
     Address address;
-    ServerOptions options;
+
+    /// From `--balance`, `--max-connections` and `--drain`. Give them to your server, or those flags have no effect.
+    ServerOptions options = {};
+
+    /// Where the admin server listens, with the real port, if `--admin` was given.
     std::optional<Address> admin = {};
 
-    /// Says that the server is ready, and returns on SIGINT or SIGTERM. A second signal then ends the process. Waits.
+    /// Prints "listening on ADDRESS" and any "admin on ADDRESS" to stdout, and waits for SIGINT or SIGTERM.
+    ///
+    /// It also returns if the fiber is cancelled or the runtime stops. The server drains afterwards, in its destructor.
+    /// Both signals have their earlier dispositions back by then, so by default a second one ends the process at once.
+    /// Throws if another `Signals` has either signal. Fibers only.
     void serveUntilSignalled(const TcpServer& server) const;
 };
 
-/// What sets one example server apart from the others.
-struct ServerProgram {
-    std::string name;
-    std::string description;
-    std::string defaultAddress;
-    /// Makes the server, then calls `serveUntilSignalled`.
-    std::function<void(const ServerSetup&)> serve;
-    std::function<void(const Command&)> addFlags = nullptr;
-};
+/// Does the work of a server's `main`, and gives its exit status.
+///
+/// It raises the limit on open descriptors to the hard limit, reads the flags, starts a `Runtime` and any
+/// `AdminServer`, and calls `serve` on a fiber of shard 0. When `serve` returns, it stops them. Blocks; call it from
+/// `main`.
+///
+///     int main(int argc, char** argv) {
+///         return program::runServer(argc, argv, {.name = "hello"}, [](const program::ServerSetup& setup) {
+///             const HttpServer server{setup.address, routes(), {.server = setup.options}};
+///             setup.serveUntilSignalled(server);
+///         });
+///     }
+///
+/// `serve` fails by throwing. A failure is one line on stderr. The status is 2 for a bad command line or a
+/// `std::invalid_argument`, 1 for any other exception, and otherwise 0.
+[[nodiscard]] int runServer(int argc, char** argv, const ServerProgram& program,
+                            const std::function<void(const ServerSetup&)>& serve) noexcept;
 
-/// An example server's `main`.
-[[nodiscard]] int runServer(int argc, char** argv, const ServerProgram& program);
+/// Reads a duration of up to a year, such as "3s", "1.5 ms" or "200US". The units are ns, us, ms, s, min and h, and
+/// only zero may go without one. Throws `std::invalid_argument`, saying what is allowed. Never waits; any thread.
+[[nodiscard]] Duration parseDuration(std::string_view text);
+
+/// Reads a whole number from `least` to `most`. Throws `std::invalid_argument`, saying what is allowed. Never waits;
+/// any thread.
+[[nodiscard]] unsigned parseCount(std::string_view text, unsigned least, unsigned most);
+
+/// Reads what `Address::parse` does, and also "localhost:80", as 127.0.0.1. It looks up no other name. Throws
+/// `std::invalid_argument`, saying what is allowed. Never waits; any thread.
+[[nodiscard]] Address parseAddress(std::string_view text);
 
 } // namespace pinwheel::program

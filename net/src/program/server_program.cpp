@@ -1,62 +1,107 @@
-#include <pinwheel/program.hpp>
+#include "platform/linux/process.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/net/detail/program/command_line.hpp>
 #include <pinwheel/net/detail/program/runtime_flags.hpp>
 #include <pinwheel/net/detail/program/values.hpp>
+#include <pinwheel/program.hpp>
 
-#include <pinwheel/core/detail/text.hpp>
-
-#include <fmt/format.h>
-
-#include <cstdio>
+#include <csignal>
+#include <utility>
 
 namespace pinwheel::program {
+namespace {
 
-void ServerSetup::serveUntilSignalled(const TcpServer& server) const {
-    Signals signals{SIGINT, SIGTERM};
-    fmt::print("listening on {}\n", server.localAddress().toString());
-    if (admin) fmt::print("admin on {}\n", admin->toString());
-    (void)std::fflush(stdout);
-    (void)signals.receive();
+using detail::Command;
+
+/// All that a server's command line sets.
+struct ServerSettings {
+    Address address;
+    ServerOptions server = {.drainTime = std::chrono::seconds{10}};
+    std::optional<Address> admin = {};
+    RuntimeOptions runtime = {};
+};
+
+/// The admin server asks for no password, so an address with no host means loopback, and not every interface.
+Address parseAdminAddress(const std::string& text) {
+    const bool hasHost = !detail::trimmed(text).starts_with(':');
+    return parseAddress(hasHost ? text : "localhost" + text);
 }
 
-int runServer(int argc, char** argv, const ServerProgram& program) {
-    RuntimeOptions options;
-    std::optional<Address> adminAddress;
-    ServerSetup setup{parseAddress(program.defaultAddress), {.drainTime = std::chrono::seconds{10}}};
-    return runProgram(program.name, program.description, argc, argv, [&](const Command& command) {
-        command.option("--listen", "ADDRESS", "Where to serve (default: " + program.defaultAddress + ")",
-                       [&](const std::string& value) { setup.address = parseAddress(value); });
-        command.option(
-            "--admin", "ADDRESS", "Serve charts, /metrics, /stats and /fibers there; :PORT is loopback (default: off)",
-            [&](const std::string& value) {
-                adminAddress = parseAddress(detail::trimmed(value).starts_with(':') ? "localhost" + value : value);
-            });
-        command.option("--stall", "DURATION", "Report what holds a shard for this long; 0 for never (default: 250ms)",
-                       [&](const std::string& value) { options.stalls.threshold = parseDuration(value); });
-        command.flag("--stall-backtrace", "Add a backtrace to each such report",
-                     [&] { options.stalls.backtraceSignal = SIGRTMIN; });
-        command.option("--balance", "POLICY", "fewest-connections (default), round-robin, reuseport or least-busy",
-                       [&](const std::string& value) {
-                           setup.options.balancing = static_cast<Balancing>(
-                               parseChoice(value, {"fewest-connections", "round-robin", "reuseport", "least-busy"}));
-                       });
-        command.option(
-            "--max-connections", "N", "Stop accepting while this many are open (default: no limit)",
-            [&](const std::string& value) { setup.options.maxConnections = parseCount(value, 1, 1'000'000'000); });
-        command.option("--drain", "DURATION", "How long requests in progress get after a signal (default: 10s)",
-                       [&](const std::string& value) { setup.options.drainTime = parseDuration(value); });
-        if (program.addFlags) program.addFlags(command);
-        addRuntimeFlags(command, options);
-        command.action([&] {
-            Runtime runtime{options};
-            std::optional<AdminServer> admin;
-            if (adminAddress) setup.admin = admin.emplace(runtime, *adminAddress).localAddress();
-            runtime.run([&] {
-                currentFiber().setName("main");
-                program.serve(setup);
-            });
-        });
+Balancing parseBalancing(const std::string& text) {
+    // The words are in the order of the enumerators.
+    return static_cast<Balancing>(
+        detail::parseChoice(text, {"fewest-connections", "round-robin", "reuseport", "least-busy"}));
+}
+
+void addServerFlags(Command& command, const std::string& defaultAddress, ServerSettings& settings) {
+    command.option("--listen", "ADDRESS", "Where to serve (default: " + defaultAddress + ")",
+                   [&](const std::string& value) { settings.address = parseAddress(value); });
+    command.option("--admin", "ADDRESS",
+                   "Serve charts, /metrics, /stats and /fibers there; :PORT is loopback (default: off)",
+                   [&](const std::string& value) { settings.admin = parseAdminAddress(value); });
+    command.option("--stall", "DURATION", "Report what holds a shard for this long; 0 for never (default: 250ms)",
+                   [&](const std::string& value) { settings.runtime.stalls.threshold = parseDuration(value); });
+    command.flag("--stall-backtrace", "Add a backtrace to each such report",
+                 [&] { settings.runtime.stalls.backtraceSignal = detail::stallBacktraceSignal(); });
+    command.option("--balance", "POLICY", "fewest-connections (default), round-robin, reuseport or least-busy",
+                   [&](const std::string& value) { settings.server.balancing = parseBalancing(value); });
+    command.option(
+        "--max-connections", "N", "Stop accepting while this many are open (default: no limit)",
+        [&](const std::string& value) { settings.server.maxConnections = parseCount(value, 1, 1'000'000'000); });
+    command.option("--drain", "DURATION", "How long requests in progress get after a signal (default: 10s)",
+                   [&](const std::string& value) { settings.server.drainTime = parseDuration(value); });
+}
+
+void runOnShards(const ServerSettings& settings, const std::function<void(const ServerSetup&)>& serve) {
+    Runtime runtime{settings.runtime};
+    ServerSetup setup{.address = settings.address, .options = settings.server};
+    std::optional<AdminServer> admin;
+    if (settings.admin) {
+        admin.emplace(runtime, *settings.admin);
+        setup.admin = admin->localAddress();
+    }
+    runtime.run([&] {
+        currentFiber().setName("main");
+        serve(setup);
     });
+}
+
+} // namespace
+
+Flag::Flag(std::string name, std::string valueName, std::string help, std::function<void(const std::string&)> set)
+    : addTo_{[name = std::move(name), valueName = std::move(valueName), help = std::move(help),
+              set = std::move(set)](Command& command) { command.option(name, valueName, help, set); }} {}
+
+Flag::Flag(std::string name, std::string help, std::function<void()> set)
+    : addTo_{[name = std::move(name), help = std::move(help), set = std::move(set)](Command& command) {
+          command.flag(name, help, set);
+      }} {}
+
+void ServerSetup::serveUntilSignalled(const TcpServer& server) const {
+    // Whoever reads the announcement may send a signal at once, so the signals are caught first.
+    Signals signals{SIGINT, SIGTERM};
+    std::string announcement = "listening on " + server.localAddress().toString() + "\n";
+    if (admin) announcement += "admin on " + admin->toString() + "\n";
+    detail::announce(announcement);
+    (void)signals.receive(); // a cancellation or a stop ends the serving as a signal does
+}
+
+int runServer(int argc, char** argv, const ServerProgram& program,
+              const std::function<void(const ServerSetup&)>& serve) noexcept {
+    std::optional<ServerSettings> settings; // made where a bad default address is reported like any other failure
+    const auto define = [&](Command& command) {
+        settings = ServerSettings{.address = parseAddress(program.defaultAddress)};
+        addServerFlags(command, program.defaultAddress, *settings);
+        for (const Flag& flag : program.flags) flag.addTo(command);
+        detail::addRuntimeFlags(command, settings->runtime);
+        command.action([&] {
+            if (program.configureRuntime) program.configureRuntime(settings->runtime);
+            runOnShards(*settings, serve);
+        });
+    };
+    return detail::runProgram(
+        argc, argv, {.name = program.name, .description = program.description, .version = program.version}, define);
 }
 
 } // namespace pinwheel::program

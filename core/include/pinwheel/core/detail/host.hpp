@@ -6,6 +6,7 @@
 #include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/diag/printable.hpp>
 #include <pinwheel/core/detail/io/descriptor.hpp>
 #include <pinwheel/core/detail/io/look_up.hpp>
 #include <pinwheel/core/detail/loop/inbox.hpp>

@@ -1,78 +1,92 @@
-#include <pinwheel/net/detail/program/command_line.hpp>
+// CLI11 writes to the standard streams, and can read files and the environment, so its one user is platform code.
 
-#include <pinwheel/core/detail/diag/printable.hpp>
+#include "process.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/net/detail/program/command_line.hpp>
 
 #include <CLI/CLI.hpp>
 
-#include <sys/resource.h>
-
 #include <cstdio>
+#include <list>
+#include <stdexcept>
 
-namespace pinwheel::program {
+namespace pinwheel::detail {
 namespace {
 
-void raiseDescriptorLimit() noexcept {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
+constexpr int failureStatus = 1;
+constexpr int usageStatus = 2;
 
-int fail(const std::string& name, const std::string& message, int status) {
-    (void)std::fputs((name + ": " + detail::printable(message) + "\n").c_str(), stderr);
+class Cli11Command final : public Command {
+public:
+    explicit Cli11Command(CLI::App& app) noexcept : app_{&app} {}
+
+    void option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) override {
+        const auto setOrExplain = [name, set = std::move(set)](const std::string& value) {
+            try {
+                set(value);
+            } catch (const std::invalid_argument& error) {
+                throw std::invalid_argument{name + ": " + error.what()};
+            }
+        };
+        CLI::Option* added = app_->add_option_function<std::string>(name, setOrExplain, help);
+        added->type_name(valueName);
+        if (!name.starts_with('-')) added->required();
+    }
+
+    void flag(const std::string& name, const std::string& help, std::function<void()> set) override {
+        app_->add_flag_callback(name, std::move(set), help);
+    }
+
+    Command& subcommand(const std::string& name, const std::string& description) override {
+        app_->require_subcommand(0, 1);
+        CLI::App* added = app_->add_subcommand(name, description);
+        added->set_version_flag("--version", app_->version());
+        return subcommands_.emplace_back(*added);
+    }
+
+    void action(std::function<void()> run) override {
+        app_->callback([app = app_, run = std::move(run)] {
+            if (app->get_subcommands().empty()) run();
+        });
+    }
+
+private:
+    CLI::App* app_;
+    std::list<Cli11Command> subcommands_;
+};
+
+int reportFailure(const ProgramInfo& info, const std::string& message, int status) {
+    const std::string line = info.name + ": " + printable(message) + "\n";
+    (void)std::fputs(line.c_str(), stderr); // if stderr fails too, the status is all that is left to say it
     return status;
 }
 
 } // namespace
 
-void Command::option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) const {
-    const auto setOrExplain = [name, set = std::move(set)](const std::string& value) {
-        try {
-            set(value);
-        } catch (const std::invalid_argument& error) {
-            throw std::invalid_argument{name + ": " + error.what()};
-        }
-    };
-    app_->add_option_function<std::string>(name, setOrExplain, help)->type_name(valueName)->required(name[0] != '-');
-}
-
-void Command::flag(const std::string& name, const std::string& help, std::function<void()> set) const {
-    app_->add_flag_callback(name, std::move(set), help);
-}
-
-Command Command::subcommand(const std::string& name, const std::string& description) const {
-    app_->require_subcommand(0, 1);
-    CLI::App* subcommand = app_->add_subcommand(name, description);
-    subcommand->set_version_flag("--version", app_->version());
-    return Command{*subcommand};
-}
-
-void Command::action(std::function<void()> run) const {
-    app_->callback([app = app_, run = std::move(run)] {
-        if (app->get_subcommands().empty()) run();
-    });
-}
-
-int runProgram(const std::string& name, const std::string& description, int argc, char** argv,
-               const std::function<void(const Command&)>& define) noexcept {
+int runProgram(int argc, char** argv, const ProgramInfo& info, const std::function<void(Command&)>& define) noexcept {
     raiseDescriptorLimit();
-    CLI::App app{description, name};
+    CLI::App app{info.description, info.name};
+    Cli11Command command{app};
     try {
         app.ignore_case();
         app.option_defaults()->ignore_case();
-        app.set_version_flag("--version", name + " " PINWHEEL_VERSION);
-        define(Command{app});
-        app.parse(argc, argv);
-        return std::fflush(stdout) == 0 ? 0 : fail(name, "cannot write to standard output", 1);
+        app.set_version_flag("--version", info.name + " " + (info.version.empty() ? PINWHEEL_VERSION : info.version));
+        define(command);
+        app.parse(argc, argv); // also runs the action
+        if (std::fflush(stdout) != 0) return reportFailure(info, "cannot write to standard output", failureStatus);
+        return 0;
     } catch (const CLI::Success& helpOrVersion) {
         return app.exit(helpOrVersion);
     } catch (const CLI::ParseError& error) {
-        return fail(name, error.what() + std::string{" (see --help)"}, 2);
+        return reportFailure(info, error.what() + std::string{" (see --help)"}, usageStatus);
     } catch (const std::invalid_argument& error) {
-        return fail(name, error.what(), 2);
+        return reportFailure(info, error.what(), usageStatus);
     } catch (const std::exception& error) {
-        return fail(name, error.what(), 1);
+        return reportFailure(info, error.what(), failureStatus);
+    } catch (...) {
+        return reportFailure(info, "an exception that is no std::exception", failureStatus);
     }
 }
 
-} // namespace pinwheel::program
+} // namespace pinwheel::detail

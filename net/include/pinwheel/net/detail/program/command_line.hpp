@@ -3,34 +3,41 @@
 #include <functional>
 #include <string>
 
-namespace CLI { // NOLINT(readability-identifier-naming)
-class App;
-}
+namespace pinwheel::detail {
 
-namespace pinwheel::program {
-
-/// The flags and the action of a program or a subcommand. It keeps CLI11, which is slow to compile, in one file.
+/// The flags and the action of a program or a subcommand.
+///
+/// CLI11 does the parsing. It is slow to compile, and users need not have it, so only one source file includes it, and
+/// all other code describes a command line through this interface. A Command lives until `runProgram` returns.
 class Command {
 public:
-    /// Takes a value as typed, and throws `std::invalid_argument` if it is bad.
+    /// Takes a value as typed, and throws `std::invalid_argument` if the value is bad.
     using Setter = std::function<void(const std::string&)>;
 
-    explicit Command(CLI::App& app) noexcept : app_{&app} {}
+    /// Adds a flag that takes a value. A name without dashes makes a required positional argument.
+    virtual void option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) = 0;
+    /// Adds a flag that takes no value.
+    virtual void flag(const std::string& name, const std::string& help, std::function<void()> set) = 0;
+    [[nodiscard]] virtual Command& subcommand(const std::string& name, const std::string& description) = 0;
 
-    /// A name without dashes makes a required positional argument.
-    void option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) const;
-    void flag(const std::string& name, const std::string& help, std::function<void()> set) const;
-    [[nodiscard]] Command subcommand(const std::string& name, const std::string& description) const;
+    /// Sets what to do once the whole command line has been read, unless it names a subcommand.
+    virtual void action(std::function<void()> run) = 0;
 
-    /// What to do once the whole command line has been read.
-    void action(std::function<void()> run) const;
-
-private:
-    CLI::App* app_;
+protected:
+    ~Command() = default;
 };
 
-/// A program's `main`. A failure is one line on stderr, and exit status 2 for `std::invalid_argument`, else 1.
-[[nodiscard]] int runProgram(const std::string& name, const std::string& description, int argc, char** argv,
-                             const std::function<void(const Command&)>& define) noexcept;
+/// What `--help` and `--version` say of a program.
+struct ProgramInfo {
+    std::string name;
+    std::string description;
+    /// If empty, Pinwheel's own.
+    std::string version = {};
+};
 
-} // namespace pinwheel::program
+/// A program's `main`: lets `define` add flags and an action, reads the command line, and runs the action. A failure is
+/// one line on stderr. The exit status is then 2 for a bad command line or a `std::invalid_argument`, and otherwise 1.
+[[nodiscard]] int runProgram(int argc, char** argv, const ProgramInfo& info,
+                             const std::function<void(Command&)>& define) noexcept;
+
+} // namespace pinwheel::detail

@@ -4,9 +4,9 @@
 
 #include <pinwheel/shard/options.hpp>
 
-namespace pinwheel::program {
+namespace pinwheel::detail {
 
 /// Adds the flags of every program that starts shards. `options` must outlive the parsing.
-void addRuntimeFlags(const Command& command, RuntimeOptions& options);
+void addRuntimeFlags(Command& command, RuntimeOptions& options);
 
-} // namespace pinwheel::program
+} // namespace pinwheel::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+// What a program asks of its own process.
+
+#include <string_view>
+
+namespace pinwheel::detail {
+
+/// Raises the soft limit on open descriptors, which is often only 1,024, to the hard limit.
+void raiseDescriptorLimit() noexcept;
+
+/// Writes to stdout and flushes it, since a parent process may be waiting for the line on a pipe.
+void announce(std::string_view text) noexcept;
+
+/// The signal that `--stall-backtrace` sends to a stalled shard.
+[[nodiscard]] int stallBacktraceSignal() noexcept;
+
+} // namespace pinwheel::detail
