@@ -1,5 +1,6 @@
 // pinwheel-echo: sends every byte back.
 
+#include <pinwheel/net/checked_handler.hpp>
 #include <pinwheel/program.hpp>
 
 #include <array>
@@ -8,25 +9,28 @@ using namespace pinwheel;
 
 namespace {
 
-void echo(TcpStream stream) {
+Result<void> echo(TcpStream stream) {
     std::array<char, 16384> buffer;
-    while (stream.awaitRequest()) {
-        const Result<std::size_t> count = stream.read(buffer);
-        if (!count || *count == 0 || !stream.writeAll(std::string_view{buffer.data(), *count})) return;
+    for (;;) {
+        PINWHEEL_TRY(stream.awaitRequest()); // fails once the server drains
+        const std::size_t count = PINWHEEL_TRY(stream.read(buffer));
+        if (count == 0) return {};
+        PINWHEEL_TRY(stream.writeAll(std::string_view{buffer.data(), count}));
     }
 }
 
 void serve(const program::ServerSetup& setup) {
-    const TcpServer server{setup.address, echo, setup.options};
+    const TcpServer server{setup.address, checkedHandler(echo), setup.options};
     setup.serveUntilSignalled(server);
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-    return program::runServer(argc, argv,
-                              {.name = "pinwheel-echo",
-                               .description = "A TCP echo server on every core.",
-                               .defaultAddress = "127.0.0.1:7000"},
-                              serve);
+    const program::ServerProgram about{
+        .name = "pinwheel-echo",
+        .description = "A TCP echo server on every core.",
+        .defaultAddress = "127.0.0.1:7000",
+    };
+    return program::runServer(argc, argv, about, serve);
 }

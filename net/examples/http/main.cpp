@@ -1,8 +1,13 @@
 // pinwheel-http: a few routes, to measure against.
 
+#include <pinwheel/net/checked_handler.hpp>
 #include <pinwheel/program.hpp>
 
 #include <charconv>
+#include <chrono>
+#include <optional>
+#include <stdexcept>
+#include <string>
 
 using namespace pinwheel;
 
@@ -10,33 +15,44 @@ namespace {
 
 constexpr std::size_t bodyBytesPerShard = std::size_t{256} * 1024 * 1024;
 
-void burn(const HttpRequest& request, HttpResponse& response) {
+Result<void> greet(const HttpRequest&, HttpResponse& response) { return response.send("Hello, World!"); }
+
+Result<void> echoBody(const HttpRequest& request, HttpResponse& response) {
+    return response.send(request.body(), "application/octet-stream");
+}
+
+Result<void> tellShard(const HttpRequest&, HttpResponse& response) {
+    return response.send(std::to_string(thisShard()));
+}
+
+/// Holds the shard for as long as the client asks, as a handler that computes would.
+Result<void> burn(const HttpRequest& request, HttpResponse& response) {
     const std::string_view text = request.query("us").value_or("");
     unsigned microseconds = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), microseconds);
     if (error != std::errc{} || end != text.end() || microseconds > 100'000) {
-        (void)response.setStatus(400).send("give ?us=N, with a whole number from 0 to 100000\n");
-        return;
+        return response.setStatus(400).send("give ?us=N, with a whole number from 0 to 100000\n");
     }
-    for (const Clock::time_point until = now() + std::chrono::microseconds{microseconds}; now() < until;) {
+    const Clock::time_point until = now() + std::chrono::microseconds{microseconds};
+    while (now() < until) {
+        // Reading the clock is the work.
     }
-    (void)response.send("burnt " + std::to_string(microseconds) + " us\n");
+    return response.send("burnt " + std::to_string(microseconds) + " us\n");
 }
 
 HttpRouter routes() {
     return HttpRouter{}
-        .get("/", [](const HttpRequest&, HttpResponse& response) { (void)response.send("Hello, World!"); })
-        .post("/echo", [](const HttpRequest& request,
-                          HttpResponse& response) { (void)response.send(request.body(), "application/octet-stream"); })
-        .get("/shard",
-             [](const HttpRequest&, HttpResponse& response) { (void)response.send(std::to_string(thisShard())); })
-        .get("/burn", burn);
+        .get("/", checkedHandler(greet))
+        .post("/echo", checkedHandler(echoBody))
+        .get("/shard", checkedHandler(tellShard))
+        .get("/burn", checkedHandler(burn));
 }
 
 struct TlsFiles {
     std::optional<std::string> certificate;
     std::optional<std::string> key;
 
+    /// Gives nothing if neither file is named. Throws if only one is, or if they cannot be used.
     [[nodiscard]] std::optional<TlsContext> load() const {
         if (!certificate && !key) return std::nullopt;
         if (!certificate || !key) throw std::invalid_argument{"--tls-cert and --tls-key go together"};
@@ -52,17 +68,20 @@ struct TlsFiles {
 
 int main(int argc, char** argv) {
     TlsFiles tls;
-    const std::vector<program::Flag> flags{
-        {"--tls-cert", "FILE", "Serve HTTPS, with this PEM certificate chain",
-         [&](const std::string& path) { tls.certificate = path; }},
-        {"--tls-key", "FILE", "The certificate's PEM key", [&](const std::string& path) { tls.key = path; }},
+    const program::Flag certificateFlag{"--tls-cert", "FILE", "Serve HTTPS, with this PEM certificate chain",
+                                        [&](const std::string& path) { tls.certificate = path; }};
+    const program::Flag keyFlag{"--tls-key", "FILE", "The certificate's PEM key",
+                                [&](const std::string& path) { tls.key = path; }};
+    const program::ServerProgram about{
+        .name = "pinwheel-http",
+        .description = "An HTTP server on every core.",
+        .defaultAddress = "127.0.0.1:8080",
+        .flags = {certificateFlag, keyFlag},
     };
-    const auto serve = [&](const program::ServerSetup& setup) {
+    return program::runServer(argc, argv, about, [&](const program::ServerSetup& setup) {
         const HttpOptions options{
             .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard};
         const HttpServer server{setup.address, routes(), options};
         setup.serveUntilSignalled(server);
-    };
-    return program::runServer(
-        argc, argv, {.name = "pinwheel-http", .description = "An HTTP server on every core.", .flags = flags}, serve);
+    });
 }
