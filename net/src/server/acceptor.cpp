@@ -23,8 +23,8 @@ Acceptor::Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<Serv
 Acceptor::~Acceptor() {
     const CancelShield shield;
     fiber_ = {};
-    StreamAccess::socketOf(listener_).state()->input.set(); // epoll may not have told of the last ones
-    constexpr int mostQueued = 65536;                       // so that a flood cannot keep this going
+    StreamAccess::socketOf(listener_).readiness().askKernelAgain(input); // epoll may not have told of the last ones
+    constexpr int mostQueued = 65536;                                    // so that a flood cannot keep this going
     for (int i = 0; i < mostQueued; ++i) {
         try {
             if (!handOverOneQueued()) return;

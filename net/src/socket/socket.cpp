@@ -16,13 +16,10 @@ Address formerPeerOf(int fd) noexcept {
 
 } // namespace
 
-Result<Socket> Socket::adopt(Descriptor fd) {
-    auto state = registerDescriptor(fd.get());
-    if (!state) return failure(state.error());
+Result<Socket> Socket::adopt(Descriptor fd, SocketKind kind) {
     Socket socket;
+    socket.readiness_ = PINWHEEL_TRY(SocketReadiness::registerSocket(fd.get(), kind));
     socket.fd_ = std::move(fd);
-    socket.state_ = std::move(*state);
-    socket.state_->input.ready = socket.state_->output.ready = true;
     return socket;
 }
 

@@ -11,7 +11,7 @@ namespace pinwheel::detail {
 /// A connection that is registered with no reactor, and so can go to any shard.
 struct DetachedConnection {
     Descriptor fd;
-    bool isTcp = false;
+    SocketKind kind = SocketKind::Tcp;
     std::string unread = {};
 };
 
@@ -28,7 +28,6 @@ public:
 struct StreamAccess {
     [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection, std::shared_ptr<ServerLink> server = {});
 
-    [[nodiscard]] static bool isTcp(const TcpStream& stream) noexcept { return stream.isTcp_; }
     [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
     [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
     [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);

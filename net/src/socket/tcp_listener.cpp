@@ -38,26 +38,19 @@ Result<void> prepareListener(int fd, const Address& address, const ListenOptions
 TcpListener& TcpListener::operator=(TcpListener&& other) noexcept {
     socketFile_ = std::move(other.socketFile_);
     socket_ = std::move(other.socket_);
-    isTcp_ = other.isTcp_;
+    connectionKind_ = other.connectionKind_;
     return *this;
 }
 
 Result<TcpListener> TcpListener::listen(const Address& address, const ListenOptions& options) {
-    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
-    if (!fd) return failure(fd.error());
+    detail::Descriptor fd = PINWHEEL_TRY(detail::Socket::create(address, SOCK_STREAM));
+    PINWHEEL_TRY(prepareListener(fd.get(), address, options));
+
     TcpListener listener;
-    listener.isTcp_ = address.family() != Address::Family::Unix;
-    if (const Result<void> set = prepareListener(fd->get(), address, options); !set) return failure(set.error());
-
-    auto file = detail::bindSocket(fd->get(), SOCK_STREAM, address);
-    if (!file) return failure(file.error());
-    listener.socketFile_ = std::move(*file);
-    if (const auto listens = detail::checked(detail::socketPlatform().listen(fd->get(), options.backlog)); !listens)
-        return failure(listens.error());
-
-    Result<detail::Socket> socket = detail::Socket::adopt(std::move(*fd));
-    if (!socket) return failure(socket.error());
-    listener.socket_ = std::move(*socket);
+    listener.connectionKind_ = detail::streamKindOf(address);
+    listener.socketFile_ = PINWHEEL_TRY(detail::bindSocket(fd.get(), SOCK_STREAM, address));
+    PINWHEEL_TRY(detail::checked(detail::socketPlatform().listen(fd.get(), options.backlog)));
+    listener.socket_ = PINWHEEL_TRY(detail::Socket::adopt(std::move(fd), detail::SocketKind::Listener));
     return listener;
 }
 
@@ -65,7 +58,7 @@ Result<std::optional<detail::DetachedConnection>> detail::StreamAccess::tryAccep
     const auto fd = listener.socket_.attempt(input, acceptOne);
     if (!fd) return failure(fd.error());
     if (!*fd) return std::nullopt;
-    return DetachedConnection{Descriptor{static_cast<int>(**fd)}, listener.isTcp_};
+    return DetachedConnection{Descriptor{static_cast<int>(**fd)}, listener.connectionKind_};
 }
 
 Result<detail::DetachedConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {

@@ -55,32 +55,27 @@ Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
 } // namespace
 
 Result<TcpStream> detail::StreamAccess::open(DetachedConnection connection, std::shared_ptr<ServerLink> server) {
-    Result<Socket> socket = Socket::adopt(std::move(connection.fd));
-    if (!socket) return failure(socket.error());
     TcpStream stream;
-    stream.socket_ = std::move(*socket);
+    stream.socket_ = PINWHEEL_TRY(Socket::adopt(std::move(connection.fd), connection.kind));
+    stream.socket_.readiness().putBack(connection.unread);
     stream.server_ = std::move(server);
-    stream.unread_.append(connection.unread);
-    stream.isTcp_ = connection.isTcp;
     return stream;
 }
 
 Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) {
     constexpr const char* what = "TcpStream::connect";
     detail::maybeYieldBefore(what, detail::Cost::SystemCall);
-    Result<detail::Descriptor> fd = detail::Socket::create(address, SOCK_STREAM);
-    if (!fd) return failure(fd.error());
-    const bool isTcp = address.family() != Address::Family::Unix;
-    if (isTcp) (void)detail::setOption(fd->get(), IPPROTO_TCP, TCP_NODELAY, 1);
-    if (const Result<void> begun = beginConnect(fd->get(), address, deadline); !begun) return failure(begun.error());
+    detail::Descriptor fd = PINWHEEL_TRY(detail::Socket::create(address, SOCK_STREAM));
+    const detail::SocketKind kind = detail::streamKindOf(address);
+    // Without the option the stream still works, only with more delay.
+    if (kind == detail::SocketKind::Tcp) (void)detail::setOption(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+    PINWHEEL_TRY(beginConnect(fd.get(), address, deadline));
 
-    // Registered only now, since an unconnected socket reports a hang-up.
-    Result<TcpStream> stream = detail::StreamAccess::open({std::move(*fd), isTcp});
-    if (!stream) return stream;
-    detail::Socket& socket = stream->socket_;
-    const auto connected =
-        socket.retryUntilReady(output, deadline, what, [&] { return socket.attempt(output, connectOutcome); });
-    if (!connected) return failure(connected.error());
+    // An unconnected socket reports a hang-up, so the socket is registered only after the connect has begun.
+    TcpStream stream = PINWHEEL_TRY(detail::StreamAccess::open({std::move(fd), kind}));
+    detail::Socket& socket = stream.socket_;
+    PINWHEEL_TRY(
+        socket.retryUntilReady(output, deadline, what, [&] { return socket.attempt(output, connectOutcome); }));
     return stream;
 }
 
@@ -97,22 +92,11 @@ Result<TcpStream> TcpStream::connect(std::string_view hostAndPort, Deadline dead
 
 Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
     if (buffer.empty()) return 0;
-    if (!unread_.empty()) [[unlikely]] {
-        const std::size_t count = unread_.view().copy(buffer.data(), buffer.size());
-        unread_.consume(count);
-        unread_.releaseIfEmpty();
-        detail::noteReady();
-        return count;
-    }
+    detail::SocketReadiness& readiness = socket_.readiness();
+    if (!readiness.putBackBytes().empty()) [[unlikely]]
+        return readiness.readPutBack(buffer);
     const auto count = socket_.attempt(input, [&](int fd) { return socketPlatform().receive(fd, buffer); });
-    if (count) {
-        // A short read from TCP has emptied the socket, which saves the call that would say so. Not so once a hang-up
-        // has come with the data, nor on a Unix socket, where ancillary data ends a read early.
-        detail::SourceState& state = *socket_.state();
-        const std::size_t bytes = count->value_or(0);
-        if (isTcp_ && bytes != 0 && bytes < buffer.size() && !state.exceptional) state.input.ready = false;
-        inputIsGuess_ = state.input.ready;
-    }
+    if (count && *count) readiness.recordRead(**count, buffer.size());
     return count;
 }
 
@@ -174,24 +158,13 @@ Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
     return writeAll(std::span{&bytes, 1}, deadline);
 }
 
-bool TcpStream::isReadable() const {
-    detail::SourceState* state = unread_.empty() ? socket_.state() : nullptr;
-    if (state != nullptr && std::exchange(inputIsGuess_, false)) return detail::reallyReadable(state);
-    return detail::readyOrClosed(state, input);
-}
-
-void TcpStream::doubtInput() noexcept {
-    socket_.state()->input.set();
-    inputIsGuess_ = true;
-}
-
 Result<void> TcpStream::awaitRequest(Deadline deadline) {
     constexpr const char* what = "TcpStream::awaitRequest";
     detail::requireFiber(what);
     for (;;) {
-        if (socket_.state() == nullptr) return failure(Error::Closed);
+        if (!socket_.isOpen()) return failure(Error::Closed);
         if (draining()) {
-            doubtInput(); // the handler may look for a last request
+            socket_.readiness().askKernelAgain(input); // the handler may look for a last request
             return failure(Error::Stopped);
         }
         if (isReadable()) return {};
@@ -199,7 +172,7 @@ Result<void> TcpStream::awaitRequest(Deadline deadline) {
         detail::Waiter forInput;
         detail::Waiter forDrain;
         forDrain.follow(forInput);
-        socket_.state()->input.waiters.push(forInput);
+        socket_.readiness().waiters(input).push(forInput);
         if (server_) server_->idle.push(forDrain);
         if (const Result<void> woken = detail::wait(forInput, deadline, what); !woken) return woken;
     }
@@ -209,25 +182,22 @@ bool TcpStream::draining() const noexcept { return server_ && server_->draining;
 
 Result<void> TcpStream::moveTo(unsigned shard, std::string_view unread) {
     detail::requireFiber("TcpStream::moveTo");
-    if (socket_.state() == nullptr) return failure(Error::Closed);
+    if (!socket_.isOpen()) return failure(Error::Closed);
     if (!server_) return failure(std::errc::operation_not_supported);
     if (shard >= shardCount()) throw std::out_of_range{"TcpStream::moveTo: there is no shard " + std::to_string(shard)};
     if (draining()) return failure(Error::Stopped);
     std::string carried{unread};
-    carried += unread_.view();
-    unread_ = {};
-    server_->handOver(shard, {socket_.release(), isTcp_, std::move(carried)});
+    carried += socket_.readiness().putBackBytes();
+    const detail::SocketKind kind = socket_.readiness().kind();
+    server_->handOver(shard, {socket_.release(), kind, std::move(carried)});
     return {};
 }
 
 Result<void> TcpStream::shutdownWrite(Deadline) {
-    if (socket_.state() == nullptr) return failure(Error::Closed);
+    if (!socket_.isOpen()) return failure(Error::Closed);
     return detail::checked(socketPlatform().shutdownWrite(socket_.fd()));
 }
 
-void TcpStream::close() noexcept {
-    socket_ = {};
-    unread_ = {};
-}
+void TcpStream::close() noexcept { socket_ = {}; }
 
 } // namespace pinwheel

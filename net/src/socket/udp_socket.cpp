@@ -19,7 +19,7 @@ Result<detail::Descriptor> createDatagramSocket(const Address& address) noexcept
 
 Result<UdpSocket> UdpSocket::adopt(detail::Descriptor fd) {
     UdpSocket udp;
-    udp.socket_ = PINWHEEL_TRY(detail::Socket::adopt(std::move(fd)));
+    udp.socket_ = PINWHEEL_TRY(detail::Socket::adopt(std::move(fd), detail::SocketKind::Datagram));
     return udp;
 }
 

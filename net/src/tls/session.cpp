@@ -11,7 +11,7 @@ namespace pinwheel {
 
 TlsStream::Session::Session(TcpStream stream, const TlsContext& context)
     : tcp_{std::move(stream)}, ssl_{SSL_new(context.native()), SSL_free},
-      resumeInput_{[this] { socket().state()->input.set(); }} {
+      resumeInput_{[this] { socket().readiness().resumeInput(); }} {
     BIO* bio = ssl_ ? BIO_new(bioMethod()) : nullptr;
     if (bio == nullptr) {
         ERR_clear_error();
@@ -24,7 +24,7 @@ TlsStream::Session::Session(TcpStream stream, const TlsContext& context)
 
 template <std::invocable<std::size_t*> F>
 TlsStream::Session::Attempt TlsStream::Session::attempt(F operation) {
-    if (socket().state() == nullptr) return failure(Error::Closed);
+    if (!socket().isOpen()) return failure(Error::Closed);
     if (fatalError_) {
         detail::noteReady();
         return failure(fatalError_);
@@ -60,13 +60,13 @@ TlsStream::Session::Attempt TlsStream::Session::conclude(int returned, std::size
 
 void TlsStream::Session::wouldBlock(detail::Direction direction) {
     wanted_ = direction;
-    detail::Readiness& readiness = socket().state()->*direction;
-    wasCutShort_ = direction == detail::input && (quota_ == 0 || readiness.ready);
-    if (wasCutShort_) { // no event need come for the input that is left
-        readiness.ready = false;
+    detail::SocketReadiness& readiness = socket().readiness();
+    wasCutShort_ = direction == detail::input && (quota_ == 0 || readiness.isWorthTrying(detail::input));
+    if (wasCutShort_) {
+        readiness.postponeInput();
         resumeInput_.arm(now());
     }
-    detail::noteWouldBlock(readiness.waiters);
+    detail::noteWouldBlock(readiness.waiters(direction));
 }
 
 TlsStream::Session::Attempt TlsStream::Session::tryHandshake() {
@@ -116,9 +116,10 @@ Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
         if (tcp_.draining()) return tcp_.awaitRequest(deadline); // which fails, and readies a last look for input
         if (isReadable()) return {};
         if (isOverdue(deadline)) return failure(std::errc::timed_out);
-        const Result<void> woken = wanted_ == detail::output // as in the middle of a key update
-                                       ? socket().state()->output.waiters.wait(deadline, "TlsStream::awaitRequest")
-                                       : tcp_.awaitRequest(deadline);
+        const Result<void> woken =
+            wanted_ == detail::output // as in the middle of a key update
+                ? socket().readiness().waiters(detail::output).wait(deadline, "TlsStream::awaitRequest")
+                : tcp_.awaitRequest(deadline);
         if (!woken) return woken;
     }
 }
@@ -139,11 +140,11 @@ bool TlsStream::Session::expectsTickets() const noexcept {
 }
 
 void TlsStream::Session::close() noexcept {
-    if (socket().state() == nullptr) return;
+    if (!socket().isOpen()) return;
     const bool isUsable = !fatalError_ && SSL_is_init_finished(ssl()) == 1;
     const bool isOrderly = writeEnded_ || (isUsable && outputIsWhole() && std::uncaught_exceptions() == 0);
     const bool peerIsDone = (SSL_get_shutdown(ssl()) & SSL_RECEIVED_SHUTDOWN) != 0;
-    const bool lingers = isOrderly && !peerIsDone && detail::StreamAccess::isTcp(tcp_);
+    const bool lingers = isOrderly && !peerIsDone && socket().readiness().kind() == detail::SocketKind::Tcp;
     const bool dataInTransit = lingers && detail::unacknowledgedBytesOf(tcp_.fd()) != 0;
 
     if (isOrderly && !writeEnded_) {

@@ -41,7 +41,7 @@ public:
     void close() noexcept { *this = {}; }
 
     /// Whether an accept would not wait.
-    [[nodiscard]] bool isReadable() const { return detail::reallyReadable(socket_.state()); }
+    [[nodiscard]] bool isReadable() const { return socket_.readiness().isReadable(); }
 
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
 
@@ -54,7 +54,7 @@ private:
     detail::Socket socket_;
     /// Goes before the socket does. Once that is closed, a successor may take the path and get the same inode.
     std::shared_ptr<void> socketFile_;
-    bool isTcp_ = false;
+    detail::SocketKind connectionKind_ = detail::SocketKind::Tcp;
 };
 
 } // namespace pinwheel

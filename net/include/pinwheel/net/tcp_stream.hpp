@@ -69,9 +69,9 @@ public:
     void close() noexcept;
 
     /// Whether a read would not wait.
-    [[nodiscard]] bool isReadable() const;
+    [[nodiscard]] bool isReadable() const { return socket_.readiness().isReadable(); }
     /// A hint, as a Source's is.
-    [[nodiscard]] bool isWritable() const { return socket_.isReady(detail::output); }
+    [[nodiscard]] bool isWritable() const { return socket_.readiness().isWritable(); }
 
     /// What the kernel has taken and not yet sent.
     [[nodiscard]] std::size_t unsentBytes() const noexcept { return detail::unsentBytesOf(fd()); }
@@ -88,14 +88,8 @@ public:
 private:
     friend detail::StreamAccess;
 
-    /// Makes the next `isReadable` ask the kernel, which may know more than epoll has told so far.
-    void doubtInput() noexcept;
-
     detail::Socket socket_;
     std::shared_ptr<detail::ServerLink> server_;
-    detail::ByteQueue unread_; ///< What came with it from another shard.
-    bool isTcp_ = false;
-    mutable bool inputIsGuess_ = true; ///< If it is marked readable, that is only for want of knowing better.
     detail::WholeWrites writes_;
 };
 

@@ -64,7 +64,7 @@ public:
     /// Ends the waits of other fibers with `Error::Closed`.
     void close() noexcept { socket_ = {}; }
     /// Whether a receive would not wait.
-    [[nodiscard]] bool isReadable() const { return detail::reallyReadable(socket_.state()); }
+    [[nodiscard]] bool isReadable() const { return socket_.readiness().isReadable(); }
     [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const {
         return detail::applyOptions(fd(), options);
     }

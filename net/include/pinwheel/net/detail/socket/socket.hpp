@@ -3,6 +3,7 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/source.hpp>
 #include <pinwheel/net/address.hpp>
+#include <pinwheel/net/detail/socket/socket_readiness.hpp>
 
 #include <cerrno>
 #include <concepts>
@@ -21,66 +22,61 @@ namespace pinwheel::detail {
 /// Resets a TCP connection at once, and drops what is unsent. The descriptor stays open.
 [[nodiscard]] Result<void> resetConnection(int fd) noexcept;
 
-/// A non-blocking socket, registered once with this thread's reactor, and the two ways to call the kernel on it.
+/// Streams, listeners and UDP sockets all try a system call, and wait if it would block. This is their common part: a
+/// non-blocking socket, registered once with this thread's reactor, and those two steps.
 class Socket {
 public:
     /// A closed socket.
     Socket() = default;
     Socket(Socket&&) noexcept = default;
     Socket& operator=(Socket other) noexcept {
-        (void)release();
+        readiness_ = std::move(other.readiness_); // first, since epoll must forget a descriptor while it is open
         fd_ = std::move(other.fd_);
-        state_ = std::move(other.state_);
         return *this;
     }
-    ~Socket() { deregisterAndOrphan(std::move(state_)); }
 
-    /// Registers it, and guesses that it is ready both ways.
-    [[nodiscard]] static Result<Socket> adopt(Descriptor fd);
-    /// A new socket, not yet registered, of the address's family.
+    /// A new socket of the address's family, not yet registered.
     [[nodiscard]] static Result<Descriptor> create(const Address& address, int type) noexcept;
+    /// Registers `fd` with this thread's reactor.
+    [[nodiscard]] static Result<Socket> adopt(Descriptor fd, SocketKind kind);
 
     /// Leaves epoll, ends all waits with `Error::Closed`, and gives up the descriptor.
     [[nodiscard]] Descriptor release() noexcept {
-        deregister(std::move(state_));
+        readiness_ = {};
         return std::move(fd_);
     }
 
     /// -1 once closed.
     [[nodiscard]] int fd() const noexcept { return fd_.get(); }
-
-    /// Null once closed.
-    [[nodiscard]] SourceState* state() const noexcept {
-        if (state_) state_->threadChecker.check("a socket");
-        return state_.get();
-    }
-
-    [[nodiscard]] bool isReady(Direction direction) const { return readyOrClosed(state(), direction); }
+    [[nodiscard]] bool isOpen() const noexcept { return readiness_.isOpen(); }
+    [[nodiscard]] SocketReadiness& readiness() noexcept { return readiness_; }
+    [[nodiscard]] const SocketReadiness& readiness() const noexcept { return readiness_; }
 
     [[nodiscard]] Address localAddress() const noexcept;
     [[nodiscard]] Address peerAddress() const noexcept { return peerAddressOf(fd()); }
 
-    /// Makes the system call `call(fd)` unless it is known that it would block. Gives what it returned; nothing for
-    /// "would block".
+    /// Makes the system call `call(fd)`, unless that is known to block, and notes the outcome for a tick. Gives what
+    /// the call returned, or nothing for "would block".
     template <std::invocable<int> F>
     [[nodiscard]] Result<std::optional<std::size_t>> attempt(Direction direction, F call) {
-        SourceState* source = state();
-        if (source == nullptr) return failure(Error::Closed);
-        Readiness& readiness = source->*direction;
-        while (readiness.ready) {
+        if (!isOpen()) return failure(Error::Closed);
+        while (readiness_.isWorthTrying(direction)) {
             const auto returned = call(fd_.get());
             const int error = returned < 0 ? errno : 0;
-            readiness.ready = error != EAGAIN;
-            if (error == EAGAIN || error == EINTR) continue;
+            if (error == EINTR) continue;
+            if (error == EAGAIN) {
+                readiness_.markNotReady(direction);
+                break;
+            }
             noteReady();
             if (error != 0) return failure(systemError(error));
             return static_cast<std::size_t>(returned);
         }
-        noteWouldBlock(readiness.waiters);
+        noteWouldBlock(readiness_.waiters(direction));
         return std::nullopt;
     }
 
-    /// Turns a `try...` call, which gives a `Result<std::optional<T>>`, into its waiting form. The call may change
+    /// Turns a `try...` call, which gives a `Result<std::optional<T>>`, into its waiting form. `tryCall` may change
     /// `wanted`. Yielding for fairness is left to the caller.
     template <std::invocable F>
     [[nodiscard]] auto retryUntilReady(const Direction& wanted, Deadline deadline, const char* what, F tryCall)
@@ -93,21 +89,26 @@ public:
             if (isLastTry) return failure(std::errc::timed_out);
 
             const Direction direction = wanted;
-            const Result<void> woken = (*state_.*direction).waiters.wait(deadline, what);
+            const Result<void> woken = readiness_.waiters(direction).wait(deadline, what);
             if (woken) continue;
             if (direction == input || woken.error() != std::errc::timed_out) return failure(woken.error());
-            // Epoll tells of room only once there is a good deal of it, so a slow reader may have made some unseen.
+            // Epoll reports room only once there is a good deal of it, so a slow peer may have made some unreported.
             isLastTry = true;
-            if (state_) state_->output.set();
+            if (isOpen()) readiness_.askKernelAgain(output);
         }
     }
 
 private:
     Descriptor fd_;
-    std::unique_ptr<SourceState> state_;
+    SocketReadiness readiness_; ///< After `fd_`, so that it leaves epoll before the descriptor closes.
 };
 
+/// The kind of a connection to or from `address`.
+[[nodiscard]] inline SocketKind streamKindOf(const Address& address) noexcept {
+    return address.family() == Address::Family::Unix ? SocketKind::UnixStream : SocketKind::Tcp;
+}
+
 /// `setsockopt`, for the options that take an int.
-Result<void> setOption(int fd, int level, int name, int value) noexcept;
+[[nodiscard]] Result<void> setOption(int fd, int level, int name, int value) noexcept;
 
 } // namespace pinwheel::detail
