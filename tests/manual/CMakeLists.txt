@@ -1,23 +1,19 @@
-# Makes a program of each block of C++ in these pages that has a main, with its ports left for the kernel to choose.
-foreach(page README.md docs/tutorial.md docs/idlers.md docs/traps.md docs/program.md)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
-    file(READ ${PROJECT_SOURCE_DIR}/${page} text)
-    cmake_path(GET page STEM stem)
-    set(count 0)
-    while(text MATCHES "```cpp\n([^`]*)```(.*)")
-        set(text "${CMAKE_MATCH_2}")
-        string(REGEX REPLACE "\"127.0.0.1:[0-9]+\"" "\"127.0.0.1:0\"" code "${CMAKE_MATCH_1}")
-        if(NOT code MATCHES "int main")
-            continue()
-        endif()
-        math(EXPR count "${count} + 1")
-        set(name ${stem}-${count})
-        file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@code@" @ONLY)
-        add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-        target_link_libraries(${name} PRIVATE pinwheel::program)
-        target_compile_options(${name} PRIVATE -O0)
-        pinwheel_compile_strictly(${name})
-    endwhile()
+# The whole programs of the README and the manual. tests/programs/test_manual.py runs them.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} extract.py pages.py)
+execute_process(COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/extract.py ${CMAKE_CURRENT_BINARY_DIR}
+    OUTPUT_VARIABLE separate_programs COMMAND_ERROR_IS_FATAL ANY)
+
+add_executable(manual-programs ${CMAKE_CURRENT_BINARY_DIR}/programs.cpp)
+set(targets manual-programs)
+if(NOT CMAKE_UNITY_BUILD) # this build checks that each file includes what it uses, so it checks each program too
+    add_library(manual-programs-alone OBJECT ${separate_programs})
+    list(APPEND targets manual-programs-alone)
+endif()
+foreach(target ${targets})
+    target_link_libraries(${target} PRIVATE pinwheel::program)
+    target_compile_options(${target} PRIVATE -O0)
+    pinwheel_compile_strictly(${target})
 endforeach()
 
 # The remedy for plug-ins, as docs/traps.md gives it.
