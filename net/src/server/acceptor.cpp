@@ -7,27 +7,39 @@
 namespace pinwheel::detail {
 namespace {
 
-/// No event says that a descriptor or a place has come free, so after a refusal a timer paces the retries.
-void backOff(Duration& pause) {
-    pause = std::clamp<Duration>(pause * 2, std::chrono::milliseconds{1}, std::chrono::milliseconds{32});
-    sleepFor(pause);
-}
+/// No event says that a descriptor or room for a connection has come free, so a timer paces the retries.
+class BackOff {
+public:
+    /// Each sleep is twice as long as the last, within bounds.
+    void sleep() {
+        pause_ = std::clamp<Duration>(pause_ * 2, std::chrono::milliseconds{1}, std::chrono::milliseconds{32});
+        sleepFor(pause_);
+    }
+    void reset() noexcept { pause_ = {}; }
+
+private:
+    Duration pause_{};
+};
 
 } // namespace
 
-Acceptor::Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<ServerLink> link,
-                   DescriptorReserve& reserve)
-    : listener_{std::move(listener)}, balancer_{std::move(balancer)}, link_{std::move(link)}, reserve_{reserve},
+Acceptor::Acceptor(TcpListener listener, Balancer balancer, const HandOver& handOver, DescriptorReserve& reserve)
+    : listener_{std::move(listener)}, balancer_{std::move(balancer)}, handOver_{handOver}, reserve_{reserve},
       fiber_{spawn("acceptor", [this] { acceptForEver(); })} {}
 
 Acceptor::~Acceptor() {
     const CancelShield shield;
-    fiber_ = {};
-    StreamAccess::socketOf(listener_).readiness().askKernelAgain(input); // epoll may not have told of the last ones
-    constexpr int mostQueued = 65536;                                    // so that a flood cannot keep this going
+    fiber_ = {}; // cancels the fiber, and waits for it
+    handOverQueued();
+}
+
+void Acceptor::handOverQueued() {
+    StreamAccess::socketOf(listener_).readiness().askKernelAgain(input);
+    constexpr int mostQueued = 65536; // so that a flood of clients cannot keep this going
     for (int i = 0; i < mostQueued; ++i) {
         try {
-            if (!handOverOneQueued()) return;
+            const bool handedOver = handOverOneQueued();
+            if (!handedOver) return;
         } catch (const std::bad_alloc&) {
             warn(std::make_error_code(std::errc::not_enough_memory));
         }
@@ -38,27 +50,29 @@ bool Acceptor::handOverOneQueued() {
     maybeYieldBefore("TcpServer::stop", Cost::SystemCall);
     auto connection = StreamAccess::tryAccept(listener_);
     if (!connection || !*connection || !balancer_.hasRoom()) return false;
-    link_->handOver(balancer_.choose(), std::move(**connection));
+    handOver_(balancer_.choose(), std::move(**connection));
     return true;
 }
 
 void Acceptor::acceptForEver() {
-    for (Duration pause{};;) {
-        if (const Result<void> served = acceptAndHandOver(); served) {
-            pause = {};
+    BackOff backOff;
+    for (;;) {
+        const Result<void> handedOver = acceptAndHandOver();
+        if (handedOver) {
+            backOff.reset();
         } else {
-            warn(served.error());
-            backOff(pause);
+            warn(handedOver.error());
+            backOff.sleep();
         }
     }
 }
 
 Result<void> Acceptor::acceptAndHandOver() {
     try {
-        Result<DetachedConnection> connection = accept();
-        if (!connection) return failure(connection.error());
-        for (Duration pause{}; !balancer_.hasRoom();) backOff(pause);
-        link_->handOver(balancer_.choose(), std::move(*connection));
+        DetachedConnection connection = PINWHEEL_TRY(accept());
+        BackOff backOff;
+        while (!balancer_.hasRoom()) backOff.sleep();
+        handOver_(balancer_.choose(), std::move(connection));
         return {};
     } catch (const std::bad_alloc&) {
         return failure(std::errc::not_enough_memory);
@@ -68,9 +82,11 @@ Result<void> Acceptor::acceptAndHandOver() {
 Result<DetachedConnection> Acceptor::accept() {
     for (;;) {
         Result<DetachedConnection> connection = StreamAccess::accept(listener_, {});
-        if (connection || connection.error() != Error::DescriptorLimit || !reserve_.release()) return connection;
+        if (connection || connection.error() != Error::DescriptorLimit) return connection;
+        const bool freedOne = reserve_.release();
+        if (!freedOne) return connection;
 
-        // The kernel refuses at the limit whether or not anybody is connecting.
+        // At the limit the kernel refuses whether or not a client is queued, so this try may find none.
         Result<std::optional<DetachedConnection>> withSpare = StreamAccess::tryAccept(listener_);
         if (withSpare && *withSpare) return std::move(**withSpare);
         reserve_.refill();

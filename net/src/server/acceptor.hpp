@@ -2,30 +2,38 @@
 
 #include "server/balancer.hpp"
 #include "server/descriptor_reserve.hpp"
+#include "server/shared_server_state.hpp"
 #include "socket/stream_access.hpp"
 
 #include <pinwheel/core/fiber.hpp>
 
 namespace pinwheel::detail {
 
-/// A listener, and the fiber that deals its connections to the shards. Its shard's thread only.
+/// A server must go on accepting through shortages of descriptors, memory and room. This is a listener, and the fiber
+/// that hands its connections to the shards and pauses while it cannot. Its shard's thread only.
 class Acceptor : NonCopyable {
 public:
-    Acceptor(TcpListener listener, Balancer balancer, std::shared_ptr<ServerLink> link, DescriptorReserve& reserve);
-    /// First takes what the kernel has queued, since closing would reset those clients. Waits.
+    /// `handOver` and `reserve` must outlive the Acceptor.
+    Acceptor(TcpListener listener, Balancer balancer, const HandOver& handOver, DescriptorReserve& reserve);
+    /// Closing a listener resets the clients that the kernel has queued, so this hands them over first. Waits.
     ~Acceptor();
 
 private:
     void acceptForEver();
     [[nodiscard]] Result<void> acceptAndHandOver();
+    /// Uses the reserve at the descriptor limit. Waits.
     [[nodiscard]] Result<DetachedConnection> accept();
-    /// False if there is none, or no room for it.
+
+    void handOverQueued();
+    /// False if no client is queued, or the server has no room for one.
     [[nodiscard]] bool handOverOneQueued();
+
+    /// Logs at most one warning in ten seconds.
     void warn(std::error_code error) noexcept;
 
     TcpListener listener_;
     Balancer balancer_;
-    std::shared_ptr<ServerLink> link_;
+    const HandOver& handOver_;
     DescriptorReserve& reserve_;
     Clock::time_point quietUntil_ = Clock::time_point::min();
     Fiber<void> fiber_;

@@ -16,20 +16,20 @@ class Loads {
 public:
     explicit Loads(unsigned shards) : shards_(shards) {}
 
-    /// One connection's place in the counts, from when it is given to a shard until it ends.
-    class Ticket {
+    /// Counts one connection on a shard, for as long as this lives.
+    class ConnectionCount {
     public:
-        Ticket(Loads& loads, unsigned shard) noexcept : count_{&loads.shards_[shard].connections} {
+        ConnectionCount(Loads& loads, unsigned shard) noexcept : count_{&loads.shards_[shard].connections} {
             count_->fetch_add(1, std::memory_order_relaxed);
         }
 
     private:
-        struct Return {
+        struct Decrement {
             void operator()(std::atomic<std::size_t>* count) const noexcept {
                 count->fetch_sub(1, std::memory_order_relaxed);
             }
         };
-        std::unique_ptr<std::atomic<std::size_t>, Return> count_;
+        std::unique_ptr<std::atomic<std::size_t>, Decrement> count_;
     };
 
     [[nodiscard]] unsigned shardCount() const noexcept { return static_cast<unsigned>(shards_.size()); }

@@ -4,6 +4,8 @@
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
+#include <algorithm>
+
 namespace pinwheel::detail {
 namespace {
 
@@ -16,108 +18,96 @@ bool hasFiberToSpare(const Scheduler& scheduler) noexcept {
 } // namespace
 
 ServerShard::ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
-                         decltype(ServerLink::handOver) handOver)
+                         HandOver handOver)
     : handler_{std::move(handler)}, loads_{std::move(loads)}, reserve_{*reserve} {
-    link_->handOver = std::move(handOver);
+    shared_->handOver = std::move(handOver);
 }
 
-void ServerShard::accept(TcpListener listener, const ServerOptions& options) {
-    acceptor_ = std::make_unique<Acceptor>(std::move(listener), Balancer{*loads_, options}, link_, reserve_);
+void ServerShard::startAccepting(TcpListener listener, const ServerOptions& options) {
+    acceptor_ =
+        std::make_unique<Acceptor>(std::move(listener), Balancer{*loads_, options}, shared_->handOver, reserve_);
 }
 
-void ServerShard::beginDrain() noexcept {
-    acceptor_.reset();
-    link_->draining = true;
-    link_->idle.wakeAll();
-}
-
-void ServerShard::stop() noexcept {
-    beginDrain();
-    drain(Clock::time_point::min());
-}
-
-void ServerShard::admit(Arrival arrival) {
-    if (closed_) return;
+void ServerShard::admit(AssignedConnection assigned) {
+    if (!drain().admitsConnections()) return;
     try {
-        waiting_.push_back({std::move(arrival)});
+        queued_.push_back({std::move(assigned)});
     } catch (const std::bad_alloc&) {
-        drainers_.wakeAll(); // they count it among the connections on their way
+        drain().recount(); // the connection was counted, and has gone
         throw;
     }
-    if (!retry_.armed()) startWaiting();
+    if (!retry_.armed()) startQueued();
 }
 
-void ServerShard::startWaiting() noexcept {
-    while (!waiting_.empty() && startFirstWaiting()) {
+void ServerShard::startQueued() noexcept {
+    while (!queued_.empty()) {
+        const bool started = startFirstQueued();
+        if (!started) break;
     }
-    const bool full = !waiting_.empty();
+    const bool full = !queued_.empty();
     if (full) retry_.arm(std::chrono::milliseconds{5});
     if (full != loads_->isFull(thisShard())) loads_->setFull(thisShard(), full);
 }
 
-bool ServerShard::startFirstWaiting() noexcept {
+bool ServerShard::startFirstQueued() noexcept {
     static constexpr Label label{WorkKind::Fiber, "connection"};
-    const auto pause = [this](const char* why) {
-        if (loads_->isFull(thisShard())) return;
-        logMadeMessage(LogLevel::Info, [&] { return std::string{"a server pauses: "} + why; });
-    };
     if (!hasFiberToSpare(*thisScheduler)) {
-        pause("seven eighths of Config::maxFibers are in use");
+        logPause("seven eighths of Config::maxFibers are in use");
         return false;
     }
 
     try {
-        const auto place = waiting_.begin();
-        FiberControl& fiber = createFiber(*thisScheduler, [this, place] { serve(place); }, label);
+        const auto position = queued_.begin();
+        FiberControl& fiber = createFiber(*thisScheduler, [this, position] { serve(position); }, label);
         fiber.detached = true;
         thisScheduler->wake(fiber);
-        place->fiber = FiberHandle{fiber};
-        if (thisScheduler->stopping()) place->fiber.cancel(); // a drain started it, but it is no clean-up
-        running_.splice(running_.end(), waiting_, place);
+        position->fiber = FiberHandle{fiber};
+        if (thisScheduler->stopping()) position->fiber.cancel(); // a drain started the handler, which is no clean-up
+        running_.splice(running_.end(), queued_, position);
         return true;
     } catch (const std::exception& error) {
-        pause(error.what());
+        logPause(error.what());
         return false;
     }
 }
 
-void ServerShard::serve(Place place) {
-    struct Departure {
-        ServerShard& self;
-        Place place;
-        ~Departure() {
-            self.reserve_.refill();
-            destroyFiberLocals();
-            connectionCount().subtract();
-            self.running_.erase(place);
-            if (self.running_.empty()) self.drainers_.wakeAll();
-        }
-    } const departure{*this, place};
+void ServerShard::logPause(const char* reason) const noexcept {
+    if (loads_->isFull(thisShard())) return; // this pause has been logged
+    logMadeMessage(LogLevel::Info, [&] { return std::string{"a server pauses: "} + reason; });
+}
+
+void ServerShard::serve(Position position) {
+    struct EndOnExit {
+        ServerShard& shard;
+        Position position;
+        ~EndOnExit() { shard.endConnection(position); }
+    };
+    const EndOnExit endOnExit{*this, position};
     connectionCount().add();
 
-    Result<TcpStream> stream = StreamAccess::open(std::move(place->arrival.connection), link_);
+    Result<TcpStream> stream = StreamAccess::open(std::move(position->assigned.connection), ServerLink{shared_});
     if (!stream) throw std::system_error{stream.error(), "cannot watch a new connection"};
     handler_(std::move(*stream));
 }
 
-bool ServerShard::serves(FiberHandle fiber) const noexcept {
-    return std::ranges::find(running_, fiber, &Connection::fiber) != running_.end();
+void ServerShard::endConnection(Position position) noexcept {
+    reserve_.refill();
+    destroyFiberLocals(); // their destructors may wait, and a stop must wait for them
+    connectionCount().subtract();
+    running_.erase(position);
+    if (running_.empty()) drain().recount();
 }
 
-void ServerShard::drain(Deadline deadline) noexcept {
-    constexpr const char* what = "TcpServer::stop";
-    try {
-        while (!closed_ && loads_->connections(thisShard()) != 0 && drainers_.wait(deadline, what)) {
-        }
-    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it only brings the deadline forward
-    }
-
-    const CancelShield shield;
-    closed_ = true;
-    waiting_.clear();
+void ServerShard::cancelConnections() noexcept {
+    queued_.clear();
     retry_.cancel();
     for (const Connection& connection : running_) connection.fiber.cancel();
-    while (!running_.empty()) (void)drainers_.wait({}, what);
+}
+
+bool ServerShard::hasConnections() const noexcept { return loads_->connections(thisShard()) != 0; }
+
+bool ServerShard::runsHandlerOn(FiberHandle fiber) const noexcept {
+    return std::ranges::find(running_, fiber, &Connection::fiber) != running_.end();
 }
 
 } // namespace pinwheel::detail

@@ -2,6 +2,7 @@
 
 #include "server/acceptor.hpp"
 #include "server/balancer.hpp"
+#include "server/shared_server_state.hpp"
 #include "socket/stream_access.hpp"
 
 #include <pinwheel/core/alarm.hpp>
@@ -12,54 +13,60 @@
 
 namespace pinwheel::detail {
 
-/// A connection on its way to the shard that it is counted on.
-struct Arrival {
-    std::shared_ptr<Loads> loads; ///< Keeps the ticket valid, should this arrive after the server has gone.
-    Loads::Ticket ticket;
+/// A connection that is counted on a shard, and is there or on its way there.
+struct AssignedConnection {
+    std::shared_ptr<Loads> loads; ///< Keeps `count` valid, should the connection arrive after the server has gone.
+    Loads::ConnectionCount count;
     DetachedConnection connection;
 };
 
-/// One shard's part of a server: its copy of the handler, and its connections' fibers.
+/// Each connection needs a fiber, and a shard may have none to spare. This is one shard's part of a server: it queues
+/// the connections that it is given, and runs its copy of the handler for each as soon as it can.
 class ServerShard : NonCopyable {
 public:
     ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
-                decltype(ServerLink::handOver) handOver);
+                HandOver handOver);
 
-    void accept(TcpListener listener, const ServerOptions& options);
-    /// Stops accepting, and lets no connection move away from now on. Waits.
-    void beginDrain() noexcept;
-    /// Makes sure that nothing here refers to the server any more. Waits.
-    void stop() noexcept;
+    void startAccepting(TcpListener listener, const ServerOptions& options);
+    /// Hands over the clients that the kernel has queued, and closes the listener, if this shard has one. Waits.
+    void stopAccepting() noexcept { acceptor_.reset(); }
 
     /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
-    void admit(Arrival arrival);
+    void admit(AssignedConnection assigned);
+    /// Closes the connections that have no fiber yet, and cancels the fibers of the others.
+    void cancelConnections() noexcept;
 
-    [[nodiscard]] bool serves(FiberHandle fiber) const noexcept;
-    /// After `beginDrain` on every shard. Returns when no connection is left or on its way, and admits none after that.
-    /// Waits; being cancelled brings the deadline forward.
-    void drain(Deadline deadline) noexcept;
+    /// Counts those that are on their way here too.
+    [[nodiscard]] bool hasConnections() const noexcept;
+    [[nodiscard]] bool hasRunningHandlers() const noexcept { return !running_.empty(); }
+    [[nodiscard]] bool runsHandlerOn(FiberHandle fiber) const noexcept;
+
+    [[nodiscard]] Drain& drain() noexcept { return shared_->drain; }
+    /// For `Sharded`, which calls it before the server goes. After it, nothing here refers to the server. Waits.
+    void stop() noexcept { Drain::runAtOnce(*this); }
 
 private:
     struct Connection {
-        Arrival arrival;
+        AssignedConnection assigned;
         FiberHandle fiber = {};
     };
-    using Place = std::list<Connection>::iterator;
+    using Position = std::list<Connection>::iterator;
 
-    void startWaiting() noexcept;
-    /// False if the first that waits cannot have a fiber yet.
-    [[nodiscard]] bool startFirstWaiting() noexcept;
-    void serve(Place place);
+    /// Starts as many of the queued connections as it can, and arranges to try the rest again.
+    void startQueued() noexcept;
+    /// False if the first queued connection cannot have a fiber yet.
+    [[nodiscard]] bool startFirstQueued() noexcept;
+    void logPause(const char* reason) const noexcept;
+    void serve(Position position);
+    void endConnection(Position position) noexcept;
 
     TcpServer::Handler handler_;
     std::shared_ptr<Loads> loads_;
     DescriptorReserve& reserve_;
-    std::shared_ptr<ServerLink> link_ = std::make_shared<ServerLink>();
-    std::list<Connection> waiting_; ///< For a fiber.
+    std::shared_ptr<SharedServerState> shared_ = std::make_shared<SharedServerState>();
+    std::list<Connection> queued_; ///< These have no fiber yet.
     std::list<Connection> running_;
-    Alarm retry_{[this] { startWaiting(); }};
-    WaitQueue drainers_;
-    bool closed_ = false;
+    Alarm retry_{[this] { startQueued(); }};
     std::unique_ptr<Acceptor> acceptor_;
 };
 

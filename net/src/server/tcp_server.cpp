@@ -1,5 +1,6 @@
 #include <pinwheel/net/tcp_server.hpp>
 
+#include "server/drain.hpp"
 #include "server/server_shard.hpp"
 
 #include <pinwheel/core/fiber.hpp>
@@ -35,18 +36,18 @@ ServerOptions validated(const ServerOptions& options, const Address& address) {
 
 } // namespace
 
-/// The inside of a TcpServer.
+/// The shards of a server refer to its common state, which therefore stays put here while the TcpServer moves.
 class detail::Server {
 public:
     Server(const Address& address, const TcpServer::Handler& handler, const ServerOptions& options)
         : options_{validated(options, address)},
           shards_{handler, loads_, &reserve_, std::bind_front(&Server::handOver, this)} {
         threadChecker_.check("TcpServer");
-        // Unless sharing is asked for, this first one is exclusive, so a port that another server has is refused.
+        // Unless sharing is asked for, the first listener is exclusive, so a port that another server has is refused.
         TcpListener listener = listenOrThrow(address, options.listen);
         address_ = listener.localAddress();
         if (options.balancing == Balancing::ReusePort) listenOnOtherShards(listener);
-        shards_.local().accept(std::move(listener), options_);
+        shards_.local().startAccepting(std::move(listener), options_);
     }
 
     ~Server() {
@@ -56,10 +57,9 @@ public:
 
     void stop(Deadline deadline) {
         threadChecker_.check("TcpServer::stop");
-        if (shards_.local().serves(currentFiber()))
+        if (shards_.local().runsHandlerOn(currentFiber()))
             misuse("TcpServer::stop", "would wait for the handler that called it");
-        cleanUpOnAll(labelOf<WorkKind::Fiber, Server>, [&] { shards_.local().beginDrain(); });
-        cleanUpOnAll(labelOf<WorkKind::Fiber, Server>, [&] { shards_.local().drain(deadline); });
+        Drain::run(shards_, deadline);
     }
 
     [[nodiscard]] const Address& address() const noexcept { return address_; }
@@ -67,20 +67,25 @@ public:
 
 private:
     void listenOnOtherShards(const TcpListener& first) {
+        // If this fails, the other shards find the port in use, and say so.
         (void)setOption(first.fd(), SOL_SOCKET, SO_REUSEPORT, 1);
         ListenOptions shared = options_.listen;
         shared.sharePort = true;
         shards_.invokeOnAll([&, home = thisShard()](ServerShard& shard) {
-            if (thisShard() != home) shard.accept(listenOrThrow(address_, shared), options_);
+            if (thisShard() != home) shard.startAccepting(listenOrThrow(address_, shared), options_);
         });
     }
 
     void handOver(unsigned shard, DetachedConnection connection) {
-        Arrival arrival{loads_, {*loads_, shard}, std::move(connection)};
-        if (shard == thisShard()) return shards_.local().admit(std::move(arrival));
-        const CancelShield shield; // the connection is counted there, so a drain waits for it
+        AssignedConnection assigned{loads_, {*loads_, shard}, std::move(connection)};
+        if (shard == thisShard()) {
+            shards_.local().admit(std::move(assigned));
+            return;
+        }
+        const CancelShield shield; // the connection is counted on that shard, so a drain waits for it to arrive
+        // The post fails only once the runtime has stopped, and the connection is then closed.
         (void)shards_.postTo(
-            shard, [moving = std::move(arrival)](ServerShard& there) mutable { there.admit(std::move(moving)); });
+            shard, [moving = std::move(assigned)](ServerShard& there) mutable { there.admit(std::move(moving)); });
     }
 
     const ServerOptions options_;

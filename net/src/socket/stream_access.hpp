@@ -2,8 +2,7 @@
 
 #include <pinwheel/net/tcp_listener.hpp>
 
-#include <functional>
-#include <memory>
+#include <optional>
 #include <string>
 
 namespace pinwheel::detail {
@@ -12,24 +11,19 @@ namespace pinwheel::detail {
 struct DetachedConnection {
     Descriptor fd;
     SocketKind kind = SocketKind::Tcp;
-    std::string unread = {};
-};
-
-/// What the connections of one shard know of their server. They may outlive it.
-class ServerLink {
-public:
-    bool draining = false;
-    WaitQueue idle; ///< Those in `awaitRequest`.
-    /// Gives a connection to a shard. Waits. Not to be called once draining, since the server may have gone.
-    std::function<void(unsigned shard, DetachedConnection connection)> handOver;
+    std::string unread = {}; ///< What the next stream reads before it reads the socket.
 };
 
 /// The private side of streams and listeners, for the rest of the library.
 struct StreamAccess {
-    [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection, std::shared_ptr<ServerLink> server = {});
+    /// Registers the connection with this thread's reactor.
+    [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection, ServerLink server = {});
 
+    [[nodiscard]] static const ServerLink& serverOf(const TcpStream& stream) noexcept { return stream.server_; }
     [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
     [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
+
+    /// As the listener's own calls, but the connection is not registered.
     [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);
     /// Waits.
     [[nodiscard]] static Result<DetachedConnection> accept(TcpListener& listener, Deadline deadline);

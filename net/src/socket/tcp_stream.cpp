@@ -5,7 +5,6 @@
 
 #include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/net/resolve.hpp>
-#include <pinwheel/shard/this_shard.hpp>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -54,7 +53,7 @@ Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
 
 } // namespace
 
-Result<TcpStream> detail::StreamAccess::open(DetachedConnection connection, std::shared_ptr<ServerLink> server) {
+Result<TcpStream> detail::StreamAccess::open(DetachedConnection connection, ServerLink server) {
     TcpStream stream;
     stream.socket_ = PINWHEEL_TRY(Socket::adopt(std::move(connection.fd), connection.kind));
     stream.socket_.readiness().putBack(connection.unread);
@@ -156,41 +155,6 @@ Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadl
 
 Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
     return writeAll(std::span{&bytes, 1}, deadline);
-}
-
-Result<void> TcpStream::awaitRequest(Deadline deadline) {
-    constexpr const char* what = "TcpStream::awaitRequest";
-    detail::requireFiber(what);
-    for (;;) {
-        if (!socket_.isOpen()) return failure(Error::Closed);
-        if (draining()) {
-            socket_.readiness().askKernelAgain(input); // the handler may look for a last request
-            return failure(Error::Stopped);
-        }
-        if (isReadable()) return {};
-
-        detail::Waiter forInput;
-        detail::Waiter forDrain;
-        forDrain.follow(forInput);
-        socket_.readiness().waiters(input).push(forInput);
-        if (server_) server_->idle.push(forDrain);
-        if (const Result<void> woken = detail::wait(forInput, deadline, what); !woken) return woken;
-    }
-}
-
-bool TcpStream::draining() const noexcept { return server_ && server_->draining; }
-
-Result<void> TcpStream::moveTo(unsigned shard, std::string_view unread) {
-    detail::requireFiber("TcpStream::moveTo");
-    if (!socket_.isOpen()) return failure(Error::Closed);
-    if (!server_) return failure(std::errc::operation_not_supported);
-    if (shard >= shardCount()) throw std::out_of_range{"TcpStream::moveTo: there is no shard " + std::to_string(shard)};
-    if (draining()) return failure(Error::Stopped);
-    std::string carried{unread};
-    carried += socket_.readiness().putBackBytes();
-    const detail::SocketKind kind = socket_.readiness().kind();
-    server_->handOver(shard, {socket_.release(), kind, std::move(carried)});
-    return {};
 }
 
 Result<void> TcpStream::shutdownWrite(Deadline) {

@@ -113,7 +113,7 @@ bool TlsStream::Session::isReadable() {
 
 Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
     for (;;) {
-        if (tcp_.draining()) return tcp_.awaitRequest(deadline); // which fails, and readies a last look for input
+        PINWHEEL_TRY(detail::StreamAccess::serverOf(tcp_).checkMayIdle(socket()));
         if (isReadable()) return {};
         if (isOverdue(deadline)) return failure(std::errc::timed_out);
         const Result<void> woken =

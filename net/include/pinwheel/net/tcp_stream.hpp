@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/net/detail/server/server_link.hpp>
 #include <pinwheel/net/detail/socket/byte_queue.hpp>
 #include <pinwheel/net/detail/socket/socket.hpp>
 #include <pinwheel/net/socket_options.hpp>
@@ -13,7 +14,6 @@
 
 namespace pinwheel {
 namespace detail {
-class ServerLink;
 struct StreamAccess;
 } // namespace detail
 
@@ -52,15 +52,17 @@ public:
 
     /// Returns once a read would not wait. Until then the connection counts as idle: if its server drains, this gives
     /// `Error::Stopped`. Waits.
-    [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {});
+    [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {}) { return server_.awaitRequest(socket_, deadline); }
 
     /// Whether this is a server's connection, and that server drains.
-    [[nodiscard]] bool draining() const noexcept;
+    [[nodiscard]] bool draining() const noexcept { return server_.draining(); }
 
     /// Closes this stream, and has its server start the handler afresh on `shard` with the same connection. The new
     /// stream reads `unread` first. Gives `Error::Stopped` once the server drains, and `operation_not_supported` if
     /// there is none; the stream is then as it was. Throws `std::out_of_range`. Waits.
-    [[nodiscard]] Result<void> moveTo(unsigned shard, std::string_view unread = {});
+    [[nodiscard]] Result<void> moveTo(unsigned shard, std::string_view unread = {}) {
+        return server_.moveTo(socket_, shard, unread);
+    }
 
     /// Tells the peer that nothing more will come. Reading goes on. The deadline is for the Stream concept.
     Result<void> shutdownWrite(Deadline deadline = {});
@@ -89,7 +91,7 @@ private:
     friend detail::StreamAccess;
 
     detail::Socket socket_;
-    std::shared_ptr<detail::ServerLink> server_;
+    detail::ServerLink server_;
     detail::WholeWrites writes_;
 };
 

@@ -1,0 +1,57 @@
+#pragma once
+
+// A server that stops should end its idle connections at once, let the others finish, and drop none unseen, although
+// connections are on their way between its shards at any moment.
+//
+// The invariant: a connection is counted on a shard from before it is sent there until its handler has ended, and a
+// shard that has begun to drain sends none. So once all shards have begun, no count can rise, and a shard whose count
+// is zero is done for good.
+//
+// That takes two rounds over the shards:
+//   1. Each shard hands over the clients that the kernel has queued, closes its listener, and begins to drain.
+//   2. Each shard waits until its count is zero or the deadline has come. Then it admits no more connections, cancels
+//      the handlers that are left, and waits for them.
+//
+// A connection sees the drain only through its ServerLink: `draining` turns true, and `awaitRequest` and `moveTo` give
+// `Error::Stopped`. TlsStream and BufferedStream pass those calls down, and a protocol such as HTTP needs no others.
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/sharded.hpp>
+
+#include <cstdint>
+
+namespace pinwheel::detail {
+
+class ServerShard;
+
+/// How far one shard of a server has got with the drain, and who waits for that to change. That shard's thread only.
+class Drain : NonCopyable {
+public:
+    /// Runs both rounds, and may be run again. Waits; being cancelled brings the deadline forward.
+    static void run(const Sharded<ServerShard>& shards, Deadline deadline);
+    /// Takes one shard through both rounds, and gives its connections no time. Waits.
+    static void runAtOnce(ServerShard& shard) noexcept;
+
+    [[nodiscard]] bool hasBegun() const noexcept { return phase_ != Phase::Serving; }
+    [[nodiscard]] bool admitsConnections() const noexcept { return phase_ != Phase::Closed; }
+
+    /// Completes `waiter` when the drain begins, which it must not have yet.
+    void addIdleWaiter(Waiter& waiter) noexcept { idleConnections_.push(waiter); }
+    /// Has the second round look at the shard's connections again, since the last may have gone.
+    void recount() noexcept { stoppers_.wakeAll(); }
+
+private:
+    enum class Phase : std::uint8_t { Serving, Draining, Closed };
+
+    /// The first round.
+    void begin(ServerShard& shard) noexcept;
+    /// The second round.
+    void finish(ServerShard& shard, Deadline deadline) noexcept;
+    void awaitConnections(const ServerShard& shard, Deadline deadline) noexcept;
+
+    Phase phase_ = Phase::Serving;
+    WaitQueue idleConnections_; ///< Fibers in `awaitRequest`.
+    WaitQueue stoppers_;        ///< Fibers in the second round.
+};
+
+} // namespace pinwheel::detail
