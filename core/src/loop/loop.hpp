@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/helper_pool.hpp"
-#include "loop/idlers.hpp"
+#include "loop/idler_registry.hpp"
 #include "loop/spin_policy.hpp"
 #include "loop/step_timer.hpp"
 #include "platform/linux/overflow_guard.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loop/idlers.hpp"
+#include "loop/idler_registry.hpp"
 
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
 

@@ -1,4 +1,4 @@
-#include "loop/idlers.hpp"
+#include "loop/idler_registry.hpp"
 
 #include <map>
 #include <mutex>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/epoll.hpp"
+#include "io/source_poller.hpp"
 #include "loop/idler_set.hpp"
 #include "loop/step_timer.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/epoll.hpp"
+#include "io/source_poller.hpp"
 
 #include <poll.h>
 #include <sys/syscall.h>
