@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include <pthread.h>
-
 #include <array>
 #include <cstdlib>
 #include <mutex>
@@ -29,8 +27,7 @@ Register& reactors() {
 }
 
 std::string whereThisThreadIs() {
-    std::array<char, 16> thread{};
-    pthread_getname_np(pthread_self(), thread.data(), thread.size());
+    const std::array<char, 16> thread = thisThreadsName();
     const Label* running = thisScheduler != nullptr ? thisScheduler->shown() : nullptr;
     return fmt::format("{}on thread \"{}\"", running != nullptr ? "in " + running->describe() + ", " : "",
                        thread.data());

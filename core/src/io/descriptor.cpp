@@ -1,13 +1,13 @@
 #include <pinwheel/core/detail/io/descriptor.hpp>
 
-#include <unistd.h>
+#include <pinwheel/core/detail/platform/platform.hpp>
 
 #include <cerrno>
 
 namespace pinwheel::detail {
 
 Descriptor::~Descriptor() {
-    if (fd_ >= 0) close(fd_); // never retried: Linux frees the number even on EINTR
+    if (fd_ >= 0) platform().close(fd_);
 }
 
 Result<Descriptor> Descriptor::from(int returned) noexcept {

@@ -5,18 +5,16 @@
 #include <pinwheel/core/detail/diag/logging.hpp>
 #include <pinwheel/core/detail/platform/threads.hpp>
 
-#include <unistd.h>
-
 namespace pinwheel::detail {
 
-OnHelperCpus::OnHelperCpus() : ownCpus_{thisThreadsCpus()}, process_{getpid()} {
+OnHelperCpus::OnHelperCpus() : ownCpus_{thisThreadsCpus()}, process_{platform().processId()} {
     const std::vector<unsigned>& chosen = thisLoop->config().helperCpus;
     const Result<void> moved = confineThisThread(chosen.empty() ? processCpus() : chosen);
     if (!moved) throw std::system_error{moved.error(), "cannot run on the CPUs of Config::helperCpus"};
 }
 
 OnHelperCpus::~OnHelperCpus() {
-    const bool inForkedChild = getpid() != process_;
+    const bool inForkedChild = platform().processId() != process_;
     if (inForkedChild) return;
     if (const Result<void> back = confineThisThread(ownCpus_); !back) {
         logMadeMessage(LogLevel::Warning,

@@ -1,8 +1,7 @@
 #include "io/helper_pool.hpp"
 
-#include <pinwheel/core/detail/platform/threads.hpp>
+#include <pinwheel/core/detail/platform/thread_condition.hpp>
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -26,7 +25,7 @@ struct HelperPool::Queue {
     }
 
     std::mutex mutex;
-    std::condition_variable changed;
+    ThreadCondition changed;
     std::map<Ticket, Work> waiting;
     std::size_t working = 0;
     bool closed = false;
@@ -37,9 +36,9 @@ HelperPool::~HelperPool() {
     std::unique_lock lock{queue_->mutex};
     const auto dropped = std::exchange(queue_->waiting, {});
     queue_->closed = true;
-    queue_->changed.notify_all();
+    queue_->changed.notifyAll();
     lock.unlock();
-    for (std::thread& thread : threads_) thread.join();
+    for (Thread& thread : threads_) thread.join();
 }
 
 HelperPool::Ticket HelperPool::submit(Work work) {
@@ -57,7 +56,7 @@ HelperPool::Ticket HelperPool::submit(Work work) {
     }
     const Ticket ticket{++lastTicket_};
     queue_->waiting.emplace(ticket, std::move(work));
-    queue_->changed.notify_one();
+    queue_->changed.notifyOne();
     return ticket;
 }
 
@@ -70,7 +69,7 @@ void HelperPool::abandonIfBusy() noexcept {
     if (!queue_) return;
     const std::lock_guard lock{queue_->mutex};
     if (queue_->working == 0) return;
-    for (std::thread& thread : threads_) thread.detach();
+    for (Thread& thread : threads_) thread.detach();
     threads_.clear();
 }
 

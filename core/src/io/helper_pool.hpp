@@ -2,11 +2,11 @@
 
 #include <pinwheel/core/config.hpp>
 #include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <thread>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -36,7 +36,7 @@ private:
 
     const Config& config_;
     const char* threadName_;
-    std::vector<std::thread> threads_;
+    std::vector<Thread> threads_;
     std::uint64_t lastTicket_ = 0;
     std::shared_ptr<Queue> queue_; ///< Shared with the threads. Null until the first work.
 };

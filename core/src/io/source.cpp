@@ -2,17 +2,15 @@
 
 #include "loop/loop.hpp"
 
-#include <poll.h>
-
 namespace pinwheel {
 
 Result<std::unique_ptr<detail::SourceState>> detail::registerDescriptor(int fd) {
-    Epoll* epoll = loopFor("registerSource, or opening a socket,").idlers().epoll();
+    SourcePoller* epoll = loopFor("registerSource, or opening a socket,").idlers().epoll();
     if (epoll == nullptr) return failure(Error::NoEpollIdler);
     auto state = std::make_unique<SourceState>();
     state->fd = fd;
     state->threadChecker.check("registerSource");
-    if (const Result<void> watched = epoll->watch(*state); !watched) return failure(watched.error());
+    if (const Result<void> watched = epoll->add(*state); !watched) return failure(watched.error());
     return state;
 }
 
@@ -27,13 +25,12 @@ void detail::deregister(std::unique_ptr<SourceState> state) noexcept {
 void detail::deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept {
     if (!state) return;
     state->threadChecker.check("closing a source or a socket");
-    if (state->is_linked()) thisLoop->idlers().epoll()->forget(state->fd);
+    if (state->is_linked()) thisLoop->idlers().epoll()->remove(state->fd);
 }
 
 bool detail::reallyReadable(SourceState* source) {
     if (source != nullptr && source->input.ready) {
-        pollfd wanted{source->fd, POLLIN, 0};
-        source->input.ready = poll(&wanted, 1, 0) != 0;
+        source->input.ready = platform().isReadableNow(source->fd);
     }
     return readyOrClosed(source, input);
 }

@@ -36,14 +36,14 @@ IdlerId Idlers::add(IdleCallback callback, const Label& label) {
 
 IdlerId Idlers::add(WaitableIdler& idler) {
     const int fd = idler.fd();
-    const Result<void> watched = epoll_ ? epoll_->watchForWakeUp(fd) : failure(Error::NoEpollIdler);
+    const Result<void> watched = epoll_ ? epoll_->addWakeUp(fd) : failure(Error::NoEpollIdler);
     if (!watched)
         throw std::system_error{watched.error(), "cannot register an idler on descriptor " + std::to_string(fd)};
     const IdlerId id{++lastId_};
     try {
         waitables_.add({{id, labelOfIdler(idler)}, &idler, nullptr, fd});
     } catch (...) {
-        epoll_->forget(fd);
+        epoll_->remove(fd);
         throw;
     }
     vetoSleep();
@@ -59,7 +59,7 @@ IdlerId Idlers::add(QueueIdler& idler) {
 void Idlers::remove(IdlerId id) noexcept {
     if (CallbackEntry* callback = callbacks_.find(id)) callbacks_.remove(*callback);
     if (WaitableEntry* waitable = waitables_.find(id)) {
-        epoll()->forget(waitable->fd);
+        epoll()->remove(waitable->fd);
         waitables_.remove(*waitable);
     }
 }
@@ -125,7 +125,7 @@ bool Idlers::backlogRemains() noexcept {
 
 /// Gives the number of sources that have become ready.
 int Idlers::pollEpoll() noexcept {
-    const Epoll::Found found = epoll()->wait(Duration::zero());
+    const SourcePoller::Found found = epoll()->wait(Duration::zero());
     if (found.wakeUp) vetoSleep(); // its edge is used up, and its idler has yet to be polled
     return found.sources;
 }

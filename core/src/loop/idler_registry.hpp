@@ -24,7 +24,7 @@ public:
 
     [[nodiscard]] std::size_t callbackCount() const noexcept { return callbacks_.size(); }
     /// Null if there is no epoll idler.
-    [[nodiscard]] Epoll* epoll() noexcept { return epoll_ ? &*epoll_ : nullptr; }
+    [[nodiscard]] SourcePoller* epoll() noexcept { return epoll_ ? &*epoll_ : nullptr; }
     [[nodiscard]] Cycles sinceCallbacksRan() const noexcept { return time_.stepStart() - callbacksRanAt_; }
 
     /// Polls each waitable idler. True if one worked.
@@ -52,7 +52,7 @@ private:
 
     Scheduler& scheduler_;
     StepTimer& time_;
-    std::optional<Epoll> epoll_;
+    std::optional<SourcePoller> epoll_;
     IdlerSet<CallbackEntry> callbacks_;
     IdlerSet<WaitableEntry> waitables_;
     std::uint64_t lastId_ = 0;

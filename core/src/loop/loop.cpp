@@ -1,7 +1,5 @@
 #include "loop/loop.hpp"
 
-#include "platform/linux/thread_setup.hpp"
-
 #include <pinwheel/core/detail/platform/threads.hpp>
 
 #include <algorithm>
@@ -43,8 +41,8 @@ Loop::~Loop() {
 }
 
 void Loop::run() noexcept {
-    const ThreadSetup setup;
-    watchForExit();
+    const Duration timerSlack = platform().exchangeTimerSlack(1ns); // by default each sleep may run 50 us over
+    detectExitOnThisThread();
     running_ = true;
     if (inbox_ && !stopping()) inbox_->accept(Inbox::Accepts::Work);
     time_.endStep();
@@ -67,6 +65,7 @@ void Loop::run() noexcept {
     time_.charge(Phase::Off);
     scheduler_.endStop();
     running_ = false;
+    platform().exchangeTimerSlack(timerSlack);
 }
 
 bool Loop::pollWaitables() noexcept {
@@ -157,8 +156,7 @@ void Loop::sleep() noexcept {
     } else {
         if (forEver) misuse("the reactor", "would sleep for ever: it has no idler, no timer and nothing to run");
         time_.charge(Phase::Sleep);
-        const timespec length = toTimespec(timeout);
-        nanosleep(&length, nullptr);
+        platform().sleep(timeout);
         time_.endStep();
     }
     if (forEver || scheduler_.now() < until) liveStats_->wakeups.add();

@@ -84,7 +84,7 @@ Reactor& theReactor() noexcept { return detail::loopFor("theReactor").reactor();
 void shutdown() noexcept { detail::loopFor("shutdown").requestStop(); }
 
 Clock::time_point now() noexcept {
-    return detail::thisScheduler != nullptr ? detail::thisScheduler->now() : Clock::now();
+    return detail::thisScheduler != nullptr ? detail::thisScheduler->now() : detail::realNow();
 }
 
 } // namespace pinwheel

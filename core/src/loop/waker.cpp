@@ -1,13 +1,11 @@
 #include <pinwheel/core/detail/loop/waker.hpp>
 
-#include <sys/eventfd.h>
+#include <pinwheel/core/detail/platform/platform.hpp>
 
 namespace pinwheel::detail {
 
-Waker::Waker() : eventFd_{Descriptor::orThrow(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")} {}
+Waker::Waker() : eventFd_{platform().makeEventFd()} {}
 
-void Waker::signal() const noexcept {
-    eventfd_write(eventFd_.get(), 1); // could fail only after 2^64 writes
-}
+void Waker::signal() const noexcept { platform().signalEventFd(eventFd_.get()); }
 
 } // namespace pinwheel::detail

@@ -10,14 +10,6 @@ bool waitsAsFiber(const char* what) noexcept {
     return true;
 }
 
-Result<void> blockOn(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, Deadline deadline) {
-    const Clock::time_point time = Clock::now();
-    if (deadline.when() <= time) return failure(std::errc::timed_out);
-    // Built for an older C library, `wait_until` overflows on a far deadline, and returns at once.
-    changed.wait_until(lock, std::min(deadline.when(), time + std::chrono::years{10}));
-    return {};
-}
-
 Completion::Completion(const char* what)
     : what_{what}, inbox_{waitsAsFiber(what) ? sharedInbox() : nullptr},
       waiter_{inbox_ ? thisScheduler->current() : nullptr} {}
@@ -29,16 +21,13 @@ void Completion::signal() noexcept {
     }
     const std::lock_guard lock{mutex_};
     signalled_ = true;
-    changed_.notify_one();
+    changed_.notifyOne();
 }
 
 Result<void> Completion::waitWhileWilling(Deadline deadline) {
     if (inbox_) return detail::wait(waiter_, deadline, what_);
     std::unique_lock lock{mutex_};
-    while (!signalled_) {
-        if (const Result<void> woken = blockOn(changed_, lock, deadline); !woken) return woken;
-    }
-    return {};
+    return changed_.waitUntil(lock, deadline, [this] { return signalled_; });
 }
 
 void Completion::wait() noexcept {

@@ -3,7 +3,6 @@
 #include "loop/loop.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 
 namespace pinwheel::detail {
 namespace {
@@ -14,11 +13,11 @@ bool isThisReactors(const Inbox& inbox) noexcept { return thisLoop != nullptr &&
 
 class SharedWaitList::SleepingThread final : public Sleeper {
 public:
-    void notify() noexcept override { changed_.notify_one(); }
-    [[nodiscard]] Result<void> wait(Lock& lock, Deadline deadline) { return blockOn(changed_, lock, deadline); }
+    void notify() noexcept override { changed_.notifyOne(); }
+    [[nodiscard]] Result<void> wait(Lock& lock, Deadline deadline) { return changed_.waitOnce(lock, deadline); }
 
 private:
-    std::condition_variable changed_;
+    ThreadCondition changed_;
 };
 
 class SharedWaitList::SleepingFiber final : public Sleeper {

@@ -43,7 +43,7 @@ private:
     std::atomic<bool> woken_ = false;
     std::atomic<bool> stopped_ = false;
     std::mutex mutex_; ///< For starting and stopping.
-    std::thread thread_;
+    Thread thread_;
 };
 
 } // namespace pinwheel::detail

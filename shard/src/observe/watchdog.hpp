@@ -75,7 +75,7 @@ private:
     std::mutex mutex_;
     std::condition_variable changed_;
     bool stopped_ = false;
-    std::thread thread_;
+    Thread thread_;
 };
 
 } // namespace pinwheel::detail

@@ -77,7 +77,7 @@ private:
 
     /// All but `thread` is written by that thread before it counts down `ready_`.
     struct Member {
-        std::thread thread;
+        Thread thread;
         std::unique_ptr<Shard> shard;
         std::shared_ptr<Inbox> inbox;
         std::shared_ptr<LiveStats> liveStats;

@@ -2,8 +2,6 @@
 
 #include <pinwheel/core/this_fiber.hpp>
 
-#include <sys/types.h>
-
 #include <concepts>
 #include <functional>
 #include <vector>
@@ -20,7 +18,7 @@ public:
 private:
     NoSwitchGuard noSwitch_;
     std::vector<unsigned> ownCpus_;
-    pid_t process_;
+    int process_;
 };
 
 } // namespace detail

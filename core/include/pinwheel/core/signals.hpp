@@ -32,8 +32,8 @@ public:
     [[nodiscard]] bool isReadable() const;
 
 private:
-    class Pipe;
-    std::unique_ptr<Pipe> pipe_;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 } // namespace pinwheel

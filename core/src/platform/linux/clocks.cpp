@@ -1,12 +1,13 @@
-#include <pinwheel/core/cycle_counter.hpp>
-#include <pinwheel/core/time.hpp>
+#include "platform/linux/linux_platform.hpp"
+
+#include <sys/prctl.h>
 
 #include <fstream>
 #include <limits>
 #include <string>
 #include <thread>
 
-namespace pinwheel {
+namespace pinwheel::detail {
 namespace {
 
 Cycles readMonotonic() noexcept { return static_cast<Cycles>(Clock::now().time_since_epoch().count()); }
@@ -19,7 +20,7 @@ struct Instant {
     Cycles nanoseconds;
 };
 
-/// Reads both clocks at once. Of several tries it keeps the quickest, which nothing interrupted.
+/// Reads both clocks at once. An interrupted try is slow and wrong, so the quickest of several is kept.
 Instant readBoth() noexcept {
     Instant best{};
     Cycles quickest = std::numeric_limits<Cycles>::max();
@@ -50,22 +51,45 @@ bool kernelTrustsTsc() {
     return source == "tsc";
 }
 
-} // namespace
+CycleCounter monotonicCounter() noexcept { return {readMonotonic, 1'000'000'000}; }
 
-CycleCounter CycleCounter::automatic() {
-    static const CycleCounter chosen = kernelTrustsTsc() ? tsc() : monotonic();
-    return chosen;
-}
-
-CycleCounter CycleCounter::tsc() {
+CycleCounter tscCounter() {
 #ifdef __x86_64__
     static const Cycles rate = calibrateTsc();
     return {readTsc, rate};
 #else
-    return monotonic();
+    return monotonicCounter();
 #endif
 }
 
-CycleCounter CycleCounter::monotonic() noexcept { return {readMonotonic, 1'000'000'000}; }
+CycleCounter bestCounter() {
+    static const CycleCounter chosen = kernelTrustsTsc() ? tscCounter() : monotonicCounter();
+    return chosen;
+}
 
-} // namespace pinwheel
+} // namespace
+
+Clock::time_point LinuxPlatform::monotonicTime() noexcept { return Clock::now(); }
+
+std::chrono::sys_seconds LinuxPlatform::calendarTime() noexcept {
+    // `time` reads one word that the kernel keeps up to date, so it is cheaper than `system_clock::now`.
+    return std::chrono::sys_seconds{std::chrono::seconds{std::time(nullptr)}};
+}
+
+CycleCounter LinuxPlatform::cycleCounter(CycleSource source) {
+    if (source == CycleSource::Automatic) return bestCounter();
+    return source == CycleSource::Tsc ? tscCounter() : monotonicCounter();
+}
+
+void LinuxPlatform::sleep(Duration length) noexcept {
+    const timespec request = toTimespec(length);
+    nanosleep(&request, nullptr);
+}
+
+Duration LinuxPlatform::exchangeTimerSlack(Duration slack) noexcept {
+    const Duration previous{prctl(PR_GET_TIMERSLACK)};
+    if (slack > Duration::zero()) prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(slack.count()));
+    return previous;
+}
+
+} // namespace pinwheel::detail

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,8 +31,7 @@ const FiberControl* fiberGuardedAt(const void* address) noexcept {
 
 /// It must not allocate, so a fiber without a name is shown by its mangled type.
 void report(const FiberControl& fiber) noexcept {
-    std::array<char, 16> thread{};
-    prctl(PR_GET_NAME, thread.data());
+    const std::array<char, 16> thread = thisThreadsName();
     std::array<char, 1024> line{};
     const std::string_view name = fiber.label->name != nullptr ? fiber.label->name : fiber.label->type->name();
     const auto* end =

@@ -1,7 +1,8 @@
-#include <pinwheel/core/signals.hpp>
+// A handler may run on any thread, so it only writes the signal's number into a pipe, which a reactor reads.
 
-#include <pinwheel/core/detail/io/descriptor.hpp>
-#include <pinwheel/core/source.hpp>
+#include "platform/linux/linux_platform.hpp"
+
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <fmt/format.h>
 
@@ -13,18 +14,20 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <list>
 #include <mutex>
 #include <stdexcept>
 #include <thread>
 
-namespace pinwheel {
-namespace detail {
+namespace pinwheel::detail {
 namespace {
 
-/// Both are sequentially consistent: a handler counts itself in and then reads the pipe, while an owner clears the pipe
-/// and then reads the count. So no handler writes to a descriptor that has been closed.
-struct Route {
+/// Where one signal goes.
+///
+/// A handler counts itself in and then reads `pipe`, while an owner clears `pipe` and then reads the count. Both
+/// fields are sequentially consistent, so no handler writes to a descriptor that has been closed.
+struct SignalRoute {
     std::atomic<int> pipe = -1;
     std::atomic<int> handlersInside = 0;
 
@@ -32,16 +35,19 @@ struct Route {
     std::atomic<pid_t> owner = 0;
     struct sigaction previous{};
 };
-constinit std::array<Route, NSIG> routes;
+constinit std::array<SignalRoute, NSIG> signalRoutes;
 
-void forward(int number) {
+SignalRoute& routeOf(int number) noexcept { return signalRoutes[static_cast<std::size_t>(number)]; }
+
+void forwardSignal(int number) {
     const int savedErrno = errno;
-    Route& route = routes[static_cast<std::size_t>(number)];
+    SignalRoute& route = routeOf(number);
     ++route.handlersInside;
     const int pipe = route.pipe;
-    if (route.owner != getpid()) { // a child that has not come to `dropClaimsInChild`, or never will
+    const bool inForkedChild = route.owner != getpid(); // which has not come to `dropClaimsInChild`, or never will
+    if (inForkedChild) {
         sigaction(number, &route.previous, nullptr);
-        (void)raise(number);
+        (void)raise(number); // the number is valid, so it cannot fail
     } else if (pipe >= 0) {
         const auto byte = static_cast<unsigned char>(number);
         [[maybe_unused]] const auto dropsIfFull = write(pipe, &byte, 1);
@@ -50,102 +56,94 @@ void forward(int number) {
     errno = savedErrno;
 }
 
-/// A forked child inherits the handlers, and the pipes to its parent.
+/// A forked child inherits the handlers and the pipes, which would send its signals to its parent.
 void dropClaimsInChild() noexcept {
     for (int number = 1; number < NSIG; ++number) {
-        Route& route = routes[static_cast<std::size_t>(number)];
-        if (route.pipe.exchange(-1) >= 0) sigaction(number, &route.previous, nullptr);
+        SignalRoute& route = routeOf(number);
+        const int pipe = route.pipe.exchange(-1);
+        if (pipe >= 0) sigaction(number, &route.previous, nullptr);
         route.handlersInside = 0;
     }
 }
 
-} // namespace
+/// Throws `std::invalid_argument` unless the signal can be caught.
+struct sigaction dispositionOf(int number) {
+    const bool canBeCaught = number >= 1 && number < NSIG && number != SIGKILL && number != SIGSTOP;
+    struct sigaction disposition{};
+    if (canBeCaught && sigaction(number, nullptr, &disposition) == 0) return disposition;
+    throw std::invalid_argument{fmt::format("{} is not a signal that can be caught", number)};
+}
 
-/// One signal, sent to a pipe for as long as this lives.
+/// Sends one signal to a pipe, for as long as the claim lives.
 class SignalClaim : NonCopyable {
 public:
     SignalClaim(int number, int pipe) : number_{number} {
         static std::once_flag registered;
         std::call_once(registered, pthread_atfork, nullptr, nullptr, dropClaimsInChild);
 
-        struct sigaction previous{};
-        if (number < 1 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
-            sigaction(number, nullptr, &previous) != 0) {
-            throw std::invalid_argument{fmt::format("{} is not a signal that can be caught", number)};
-        }
-        if (int unclaimed = -1; !route().pipe.compare_exchange_strong(unclaimed, pipe)) {
+        const struct sigaction previous = dispositionOf(number);
+        SignalRoute& route = routeOf(number);
+        int unclaimed = -1;
+        const bool claimed = route.pipe.compare_exchange_strong(unclaimed, pipe);
+        if (!claimed) {
             throw std::invalid_argument{fmt::format("signal {} is received elsewhere; use one Signals for it", number)};
         }
-        route().owner = getpid();
-        route().previous = previous;
+        route.owner = getpid();
+        route.previous = previous;
 
         struct sigaction action{};
-        action.sa_handler = forward;
+        action.sa_handler = forwardSignal;
         action.sa_flags = SA_RESTART | SA_ONSTACK;
         sigaction(number, &action, nullptr);
     }
 
     ~SignalClaim() {
-        sigaction(number_, &route().previous, nullptr);
-        route().pipe = -1;
-        while (route().handlersInside != 0) std::this_thread::yield();
+        SignalRoute& route = routeOf(number_);
+        sigaction(number_, &route.previous, nullptr);
+        route.pipe = -1;
+        while (route.handlersInside != 0) std::this_thread::yield();
     }
 
 private:
-    [[nodiscard]] Route& route() const noexcept { return routes[static_cast<std::size_t>(number_)]; }
-
     int number_;
 };
 
-} // namespace detail
-
-class Signals::Pipe {
+class SignalPipe final : public SignalQueue {
 public:
-    detail::Descriptor readEnd;
-    detail::Descriptor writeEnd;
-    Source source;
-    std::list<detail::SignalClaim> claims;
-};
-
-Signals::Signals(std::initializer_list<int> numbers) : pipe_{std::make_unique<Pipe>()} {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC) != 0) {
-        throw std::system_error{detail::systemError(errno), "cannot make a pipe for signals"};
+    explicit SignalPipe(std::span<const int> numbers) {
+        std::array<int, 2> ends{};
+        const Result<void> made = checked(pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC));
+        if (!made) throw std::system_error{made.error(), "cannot make a pipe for signals"};
+        readEnd_ = Descriptor{ends[0]};
+        writeEnd_ = Descriptor{ends[1]};
+        for (const int number : numbers) claims_.emplace_back(number, writeEnd_.get());
     }
-    pipe_->readEnd = detail::Descriptor{ends[0]};
-    pipe_->writeEnd = detail::Descriptor{ends[1]};
-    Result<Source> source = registerSource(ends[0]);
-    if (!source) throw std::system_error{source.error(), "cannot wait for signals"};
-    pipe_->source = std::move(*source);
-    for (const int number : numbers) pipe_->claims.emplace_back(number, ends[1]);
-}
 
-Signals::Signals(Signals&&) noexcept = default;
-Signals& Signals::operator=(Signals&&) noexcept = default;
-Signals::~Signals() = default;
+    int fd() const noexcept override { return readEnd_.get(); }
 
-Result<std::optional<int>> Signals::tryReceive() {
-    unsigned char number = 0;
-    if (read(pipe_->readEnd.get(), &number, 1) == 1) {
-        detail::noteReady();
+    bool empty() const noexcept override {
+        int queued = 0;
+        ioctl(readEnd_.get(), FIONREAD, &queued);
+        return queued == 0;
+    }
+
+    std::optional<int> tryPop() noexcept override {
+        unsigned char number = 0;
+        const ssize_t count = read(readEnd_.get(), &number, 1);
+        if (count != 1) return std::nullopt;
         return number;
     }
-    pipe_->source.unsetReadable();
-    return std::nullopt;
+
+private:
+    Descriptor readEnd_;
+    Descriptor writeEnd_;
+    std::list<SignalClaim> claims_; ///< Last, so that the handlers have left before the pipe closes.
+};
+
+} // namespace
+
+std::unique_ptr<SignalQueue> LinuxPlatform::catchSignals(std::span<const int> numbers) {
+    return std::make_unique<SignalPipe>(numbers);
 }
 
-Result<int> Signals::receive(Deadline deadline) {
-    detail::requireFiber("Signals::receive");
-    for (;;) {
-        if (const std::optional<int> number = *tryReceive()) return *number;
-        if (const Result<void> woken = pipe_->source.waitReadable(deadline); !woken) return failure(woken.error());
-    }
-}
-
-bool Signals::isReadable() const {
-    int waiting = 0;
-    if (ioctl(pipe_->readEnd.get(), FIONREAD, &waiting) != 0 || waiting == 0) pipe_->source.unsetReadable();
-    return pipe_->source.isReadable();
-}
-
-} // namespace pinwheel
+} // namespace pinwheel::detail

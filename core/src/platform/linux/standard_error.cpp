@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -71,6 +72,12 @@ std::size_t writeToStderr(std::string_view text) noexcept {
         written += static_cast<std::size_t>(count);
     }
     return written;
+}
+
+std::array<char, 16> thisThreadsName() noexcept {
+    std::array<char, 16> name{};
+    prctl(PR_GET_NAME, name.data());
+    return name;
 }
 
 } // namespace pinwheel::detail

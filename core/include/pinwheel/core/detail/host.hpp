@@ -13,6 +13,7 @@
 #include <pinwheel/core/detail/loop/queue_idler.hpp>
 #include <pinwheel/core/detail/loop/waker.hpp>
 #include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/platform/thread_condition.hpp>
 #include <pinwheel/core/detail/platform/threads.hpp>
 #include <pinwheel/core/detail/sched/fairness.hpp>
 #include <pinwheel/core/detail/sched/fiber_body.hpp>

@@ -1,40 +1,64 @@
 #pragma once
 
-#include <pinwheel/core/result.hpp>
+#include <pinwheel/core/detail/platform/platform.hpp>
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
-#include <thread>
 #include <vector>
 
 namespace pinwheel::detail {
 
+/// Owns one of the library's threads, as `std::thread` would.
+class Thread {
+public:
+    /// Owns no thread.
+    Thread() = default;
+    explicit Thread(std::unique_ptr<PlatformThread> started) noexcept : started_{std::move(started)} {}
+
+    [[nodiscard]] bool joinable() const noexcept { return started_ != nullptr; }
+
+    void join() noexcept {
+        started_->join();
+        started_.reset();
+    }
+
+    void detach() noexcept {
+        started_->detach();
+        started_.reset();
+    }
+
+private:
+    std::unique_ptr<PlatformThread> started_;
+};
+
+/// Starts one of the library's own threads, under a name for `top -H` and `perf`. Throws `std::system_error`.
+[[nodiscard]] Thread startThread(const std::string& name, std::move_only_function<void()> function);
+
+/// As `startThread`, on `cpus`. If `cpus` is empty, the thread gets the main thread's CPUs.
+[[nodiscard]] Thread startHelperThread(const std::string& name, std::vector<unsigned> cpus,
+                                       std::move_only_function<void()> function);
+
 /// The affinity mask of the process's main thread, which Pinwheel never pins. Any thread.
-[[nodiscard]] std::vector<unsigned> processCpus();
+[[nodiscard]] inline std::vector<unsigned> processCpus() { return platform().cpusOfMainThread(); }
 
-[[nodiscard]] std::vector<unsigned> thisThreadsCpus();
+[[nodiscard]] inline std::vector<unsigned> thisThreadsCpus() { return platform().cpusOfThisThread(); }
 
-/// Lets the calling thread run on exactly `cpus`. A new thread needs this: it inherits its creator's mask, which on a
-/// shard is one CPU.
-Result<void> confineThisThread(std::span<const unsigned> cpus);
+/// Lets the calling thread run on exactly `cpus`. A new thread inherits its creator's mask, which on a shard is one
+/// CPU, so a new thread needs this call.
+inline Result<void> confineThisThread(std::span<const unsigned> cpus) { return platform().setCpusOfThisThread(cpus); }
 
-/// Starts one of the library's own threads. Its name, of which the kernel keeps 15 bytes, is for `top -H` and `perf`.
-/// Throws `std::system_error`.
-[[nodiscard]] std::thread startThread(const std::string& name, std::move_only_function<void()> function);
-
-/// As `startThread`, on `cpus`, or if that is empty on those of the main thread.
-[[nodiscard]] std::thread startHelperThread(const std::string& name, std::vector<unsigned> cpus,
-                                            std::move_only_function<void()> function);
-
-/// False on a running reactor and on the library's own threads, which a stop may itself be waiting for.
+/// A stop waits for running reactors and for the library's own threads, so they must not block to wait for a stop.
+/// False on those threads.
 [[nodiscard]] bool mayBlockThisThread() noexcept;
 
-/// Makes `isExitingFromInside` work on the calling thread. The library's own threads need not call it.
-void watchForExit() noexcept;
+/// Makes `isExitingFromInside` work on the calling thread. `startThread` does that for the library's own threads.
+void detectExitOnThisThread() noexcept;
 
-/// Whether the calling thread called `std::exit` on a running reactor or on one of the library's threads. It will never
-/// return there, so a destructor that it runs must not wait for a stop, nor free what the other threads use.
+/// Whether the calling thread called `std::exit` while it ran a reactor, or is one of the library's threads and called
+/// it. Such a thread never goes back to its work. So a static destructor that it runs must not wait for a stop, nor
+/// free what the other threads use.
 [[nodiscard]] bool isExitingFromInside() noexcept;
 
 } // namespace pinwheel::detail

@@ -3,6 +3,7 @@
 #include <pinwheel/core/config.hpp>
 #include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/diag/misuse.hpp>
+#include <pinwheel/core/detail/platform/platform.hpp>
 #include <pinwheel/core/detail/sched/budget.hpp>
 #include <pinwheel/core/detail/sched/fiber_control.hpp>
 #include <pinwheel/core/detail/time/timer_wheel.hpp>
@@ -107,7 +108,7 @@ public:
     void reportUnhandled(const std::exception_ptr& error, const Label& origin) noexcept;
 
     [[nodiscard]] Clock::time_point now() const noexcept {
-        return config_.clock != nullptr ? config_.clock->now() : Clock::now();
+        return config_.clock != nullptr ? config_.clock->now() : realNow();
     }
     [[nodiscard]] const Config& config() const noexcept { return config_; }
     [[nodiscard]] LiveStats& liveStats() const noexcept { return liveStats_; }

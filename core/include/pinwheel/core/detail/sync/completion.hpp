@@ -1,9 +1,9 @@
 #pragma once
 
 #include <pinwheel/core/detail/loop/inbox.hpp>
+#include <pinwheel/core/detail/platform/thread_condition.hpp>
 #include <pinwheel/core/detail/sched/wait.hpp>
 
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 
@@ -12,10 +12,6 @@ namespace pinwheel::detail {
 /// For a call named `what` that parks a fiber but blocks any other caller: whether this caller is a fiber. Blocking a
 /// running reactor stops the program.
 [[nodiscard]] bool waitsAsFiber(const char* what) noexcept;
-
-/// Blocks an ordinary thread until it is notified, perhaps spuriously, or gives `timed_out`.
-[[nodiscard]] Result<void> blockOn(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
-                                   Deadline deadline);
 
 /// The end of work that another thread does on its maker's stack. The maker may be a fiber or an ordinary thread.
 class Completion final : InboxItem {
@@ -39,7 +35,7 @@ private:
     Waiter waiter_;
 
     std::mutex mutex_;
-    std::condition_variable changed_;
+    ThreadCondition changed_;
     bool signalled_ = false;
 };
 

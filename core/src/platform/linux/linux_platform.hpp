@@ -1,0 +1,50 @@
+#pragma once
+
+#include <pinwheel/core/detail/platform/platform.hpp>
+
+#include <ctime>
+
+namespace pinwheel::detail {
+
+/// The real machine. Each group of calls is defined in the file of its subject, in this folder.
+class LinuxPlatform final : public Platform {
+public:
+    Clock::time_point monotonicTime() noexcept override;
+    std::chrono::sys_seconds calendarTime() noexcept override;
+    CycleCounter cycleCounter(CycleSource source) override;
+    void sleep(Duration length) noexcept override;
+    Duration exchangeTimerSlack(Duration slack) noexcept override;
+
+    std::unique_ptr<PlatformThread> startThread(std::move_only_function<void()> function) override;
+    void nameThisThread(const char* name) noexcept override;
+    int processId() noexcept override;
+    std::vector<unsigned> cpusOfMainThread() override;
+    std::vector<unsigned> cpusOfThisThread() override;
+    Result<void> setCpusOfThisThread(std::span<const unsigned> cpus) noexcept override;
+
+    void park(std::condition_variable& place, std::unique_lock<std::mutex>& lock,
+              Clock::time_point until) noexcept override;
+    void unparkOne(std::condition_variable& place) noexcept override;
+    void unparkAll(std::condition_variable& place) noexcept override;
+
+    std::unique_ptr<Poller> makePoller(bool useEpollPwait2) override;
+    Descriptor makeEventFd() override;
+    void signalEventFd(int fd) noexcept override;
+    bool isReadableNow(int fd) noexcept override;
+    void close(int fd) noexcept override;
+
+    Result<Descriptor> openFile(const std::string& path, OpenFlags flags) noexcept override;
+    Result<std::size_t> readFile(int fd, std::uint64_t offset, std::span<char> buffer) noexcept override;
+    Result<std::size_t> writeFile(int fd, std::uint64_t offset, std::string_view bytes) noexcept override;
+    Result<void> syncFile(int fd) noexcept override;
+    Result<std::uint64_t> fileSize(int fd) noexcept override;
+
+    std::unique_ptr<SignalQueue> catchSignals(std::span<const int> numbers) override;
+};
+
+[[nodiscard]] inline timespec toTimespec(Duration duration) noexcept {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
+    return {seconds.count(), (duration - seconds).count()};
+}
+
+} // namespace pinwheel::detail
