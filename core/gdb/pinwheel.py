@@ -18,7 +18,8 @@ def fibers_of_this_thread() -> Iterator[tuple[gdb.Value, bool]]:
         return
     record = gdb.lookup_type("pinwheel::detail::FiberControl")
     link = [base for base in record.fields() if base.is_base_class][1].bitpos // 8  # where it joins the list
-    head = int(scheduler["fibers_"].address)  # an intrusive list is only its first node, which begins with `next`
+    # The pool begins with its list of fibers. An intrusive list is only its head node, which begins with `next`.
+    head = word_at(int(gdb.parse_and_eval("&'pinwheel::detail::thisFiberPool'")))
     node = word_at(head)
     while node != head:
         fiber = gdb.Value(node - link).cast(record.pointer())

@@ -141,13 +141,9 @@ TEST(Stop, DoesNotVisitEveryFiberOnEachTurn) {
     // One fiber's record is made unreadable during the stop, so a visit would crash.
     Event over;
     const auto body = [&] {
-        detail::Scheduler& scheduler = *detail::thisScheduler;
         const auto startCall = [&](auto function) -> detail::FiberControl& {
-            detail::FiberControl& fiber =
-                detail::createFiber(scheduler, function, *scheduler.shown(), detail::StopRole::Delegated);
-            fiber.detached = true;
-            scheduler.wake(fiber);
-            return fiber;
+            detail::startFiber(function, {.stopRole = detail::StopRole::Delegated});
+            return detail::thisFiberPool->fibers().back();
         };
         const auto waitUntilOver = [&] { (void)over.wait(); };
         startCall(waitUntilOver);

@@ -47,7 +47,7 @@ TEST(Model, TimersFireOnTimeOnceAndInOrder) {
                 due.push_back(model.begin()->second);
             RC_ASSERT(std::exchange(fired, {}) == due);
             const Clock::time_point nearest = model.empty() ? Clock::time_point::max() : model.begin()->first;
-            const Clock::time_point told = detail::thisScheduler->timers().nearest();
+            const Clock::time_point told = detail::thisTimers->wheel().nearest();
             RC_ASSERT(told <= nearest);
             if (model.size() <= detail::TimerWheel::exactUpTo) RC_ASSERT(told == nearest);
         }

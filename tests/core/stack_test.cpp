@@ -16,8 +16,7 @@ bool faults(const std::byte* address) {
 }
 
 const std::byte* bottomOfCurrentStack() {
-    const detail::Scheduler& scheduler = *detail::thisScheduler;
-    return scheduler.stacks().bottomOf(scheduler.current()->stack);
+    return detail::thisFiberPool->stacks().bottomOf(detail::thisScheduler->current()->stack);
 }
 
 bool currentStackIsGuarded() { return faults(bottomOfCurrentStack() - 64) && faults(bottomOfCurrentStack() - 65536); }

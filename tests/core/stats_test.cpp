@@ -114,7 +114,11 @@ TEST(Stats, SubtractionKeepsGaugesAndNeverGivesNaN) {
 Cycles spunIn(detail::SpinPolicy& policy, Cycles length) {
     Cycles spun = 0;
     for (Cycles start = 0; start < 1000 * length; start += length) {
-        for (Cycles time = start; time < start + length && policy.shouldSpin(time); ++time) ++spun;
+        for (Cycles time = start; time < start + length; ++time) {
+            policy.noWorkFound(time);
+            if (!policy.isSpinning()) break;
+            ++spun;
+        }
         policy.workFound(start + length);
     }
     return spun;

@@ -23,7 +23,7 @@ TEST(TcpServer, LeavesTheLastEighthOfTheFibersToCalls) {
                                }};
         std::vector<TcpStream> silent(40);
         for (TcpStream& client : silent) client = clientOf(server.localAddress());
-        const auto fibers = [] { return detail::thisScheduler->liveStats().liveFibers.get(); };
+        const auto fibers = [] { return detail::liveFiberCount(); };
         waitUntil([&] { return fibers() >= 28; }, "the server has its share of the fibers");
         sleepFor(20ms);
         EXPECT_EQ(fibers(), 28U);

@@ -1,6 +1,6 @@
 #include <pinwheel/core/helper_cpus.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 #include <pinwheel/core/detail/diag/logging.hpp>
 #include <pinwheel/core/detail/platform/threads.hpp>
@@ -8,7 +8,7 @@
 namespace pinwheel::detail {
 
 OnHelperCpus::OnHelperCpus() : ownCpus_{thisThreadsCpus()}, process_{platform().processId()} {
-    const std::vector<unsigned>& chosen = thisLoop->config().helperCpus;
+    const std::vector<unsigned>& chosen = thisReactor->config.helperCpus;
     const Result<void> moved = confineThisThread(chosen.empty() ? processCpus() : chosen);
     if (!moved) throw std::system_error{moved.error(), "cannot run on the CPUs of Config::helperCpus"};
 }

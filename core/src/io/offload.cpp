@@ -1,36 +1,57 @@
 #include <pinwheel/core/offload.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 #include <pinwheel/core/detail/io/look_up.hpp>
+#include <pinwheel/core/detail/sched/operation.hpp>
 #include <pinwheel/core/detail/sync/completion.hpp>
 
 #include <utility>
 
 namespace pinwheel::detail {
+namespace {
+
+/// Work on a helper thread. It cannot be interrupted, so a cancel only withdraws work that has not started.
+class OffloadOperation : NonCopyable {
+public:
+    explicit OffloadOperation(HelperPool::Work& work) {
+        ticket_ = pool_.submit([this, &work] {
+            work();
+            ended_.signal();
+        });
+    }
+
+    [[nodiscard]] Result<void> waitForEnd(Deadline deadline) { return ended_.wait(deadline); }
+
+    [[nodiscard]] CancelRequest requestCancel() noexcept {
+        const bool withdrawn = pool_.withdraw(ticket_);
+        return withdrawn ? CancelRequest::Withdrawn : CancelRequest::Pending;
+    }
+
+private:
+    ExternalWork externalWork_;
+    HelperPool& pool_ = thisReactor->helpers;
+    Completion ended_{"offload"};
+    HelperPool::Ticket ticket_{};
+};
+
+} // namespace
 
 Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline) {
     requireFiber("offload");
     throwIfCancelled();
-    const ExternalWork elsewhere;
-    HelperPool& pool = thisLoop->helpers();
-    Completion ended{"offload"};
-    const HelperPool::Ticket ticket = pool.submit([&] {
-        work();
-        ended.signal();
-    });
-    try {
-        if (!ended.waitWhileWilling(deadline) && pool.withdraw(ticket)) return failure(std::errc::timed_out);
-    } catch (const Cancelled&) {
-        if (pool.withdraw(ticket)) throw;
-    }
-    ended.wait();
-    return {};
+    OffloadOperation operation{work};
+    const OperationEnd end = awaitOperation(operation, deadline);
+    if (end == OperationEnd::Ended) return {};
+    throwIfCancelled();
+    return failure(std::errc::timed_out);
 }
 
 LookUp::LookUp(std::move_only_function<void()> work)
-    : ticket_{std::to_underlying(thisLoop->lookUps().submit(std::move(work)))} {}
+    : ticket_{std::to_underlying(thisReactor->lookUps.submit(std::move(work)))} {}
 
-LookUp::~LookUp() { (void)thisLoop->lookUps().withdraw(HelperPool::Ticket{ticket_}); }
+LookUp::~LookUp() {
+    (void)thisReactor->lookUps.withdraw(HelperPool::Ticket{ticket_}); // work that has started runs on by itself
+}
 
 } // namespace pinwheel::detail

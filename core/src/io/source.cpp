@@ -1,11 +1,11 @@
 #include <pinwheel/core/source.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel {
 
 Result<std::unique_ptr<detail::SourceState>> detail::registerDescriptor(int fd) {
-    SourcePoller* epoll = loopFor("registerSource, or opening a socket,").idlers().epoll();
+    SourcePoller* epoll = reactorFor("registerSource, or opening a socket,").poller.get();
     if (epoll == nullptr) return failure(Error::NoEpollIdler);
     auto state = std::make_unique<SourceState>();
     state->fd = fd;
@@ -25,7 +25,7 @@ void detail::deregister(std::unique_ptr<SourceState> state) noexcept {
 void detail::deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept {
     if (!state) return;
     state->threadChecker.check("closing a source or a socket");
-    if (state->is_linked()) thisLoop->idlers().epoll()->remove(state->fd);
+    if (state->is_linked()) thisReactor->poller->remove(state->fd);
 }
 
 bool detail::reallyReadable(SourceState* source) {

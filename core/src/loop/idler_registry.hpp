@@ -2,63 +2,52 @@
 
 #include "io/source_poller.hpp"
 #include "loop/idler_set.hpp"
-#include "loop/step_timer.hpp"
+#include "loop/sleep_veto.hpp"
 
-#include <optional>
+#include <pinwheel/core/detail/diag/unhandled.hpp>
 
 namespace pinwheel::detail {
 
-/// A reactor's idlers of both kinds, and the booking of the time spent in them.
-///
-/// The epoll idler is one of the callbacks. What sets it apart is that the waitable idlers share its sleep.
-class Idlers : NonCopyable {
-public:
-    Idlers(Scheduler& scheduler, StepTimer& time);
+/// The id of the epoll idler among the callbacks. It is never handed out, and is not that of a default-made IdlerId.
+inline constexpr IdlerId epollIdlerId{~std::uint64_t{0}};
 
+/// A reactor's idlers of both kinds: idle callbacks, and the waitable idlers that share the epoll idler's sleep.
+class IdlerRegistry : NonCopyable {
+public:
+    /// The poller is null for a reactor without the epoll idler.
+    IdlerRegistry(SourcePoller* poller, SleepVeto& veto) noexcept : poller_{poller}, veto_{veto} {}
+
+    void addEpollIdler(IdleCallback callback);
     IdlerId add(IdleCallback callback, const Label& label);
+    /// These two throw `std::system_error` if there is no epoll idler, or epoll refuses the descriptor.
     IdlerId add(WaitableIdler& idler);
     IdlerId add(QueueIdler& idler);
+
     void remove(IdlerId id) noexcept;
     /// Removes every idler but the epoll idler and `kept`.
-    void dropAllBut(const WaitableIdler* kept) noexcept;
+    void removeAllBut(const WaitableIdler* kept) noexcept;
 
-    [[nodiscard]] std::size_t callbackCount() const noexcept { return callbacks_.size(); }
-    /// Null if there is no epoll idler.
-    [[nodiscard]] SourcePoller* epoll() noexcept { return epoll_ ? &*epoll_ : nullptr; }
-    [[nodiscard]] Cycles sinceCallbacksRan() const noexcept { return time_.stepStart() - callbacksRanAt_; }
+    [[nodiscard]] IdlerSet<CallbackEntry>& callbacks() noexcept { return callbacks_; }
+    [[nodiscard]] IdlerSet<WaitableEntry>& waitables() noexcept { return waitables_; }
 
-    /// Polls each waitable idler. True if one worked.
-    bool pollWaitables() noexcept;
+    /// Runs `function`, which calls into the idler of `entry`. An idler that throws is reported and removed.
+    template <std::invocable F>
+    void callGuarded(IdlerEntry& entry, F function) noexcept {
+        const bool returned = runGuarded(entry.label, function);
+        if (!returned) remove(entry.id);
+    }
 
-    /// Calls each callback, and books as `idlePhase` those that say that they were idle. True if all did.
-    bool runCallbacks(Duration timeout, Phase idlePhase) noexcept;
-
-    /// Asks every idler once, without blocking, and epoll until it has told all.
-    void takeInArrivals() noexcept;
-    /// As `QueueIdler`'s, for all of them.
-    void recordBacklog() noexcept;
-    [[nodiscard]] bool backlogRemains() noexcept;
-
-    /// Calls off the next sleep, so that the loop first takes another turn.
-    void vetoSleep() noexcept { vetoed_ = true; }
-    [[nodiscard]] bool takeVeto() noexcept { return std::exchange(vetoed_, false); }
+    /// Polls each waitable idler. Gives `Worked` if any did.
+    Poll pollWaitables() noexcept;
 
 private:
-    int pollEpoll() noexcept;
-    bool waitInEpoll(Duration timeout) noexcept;
-    [[nodiscard]] bool prepareToSleep() noexcept;
-    template <std::invocable F>
-    void call(IdlerEntry& entry, F function) noexcept;
+    [[nodiscard]] IdlerId newId() noexcept;
 
-    Scheduler& scheduler_;
-    StepTimer& time_;
-    std::optional<SourcePoller> epoll_;
+    SourcePoller* poller_;
+    SleepVeto& veto_;
     IdlerSet<CallbackEntry> callbacks_;
     IdlerSet<WaitableEntry> waitables_;
     std::uint64_t lastId_ = 0;
-    Cycles callbacksRanAt_ = 0;
-    int lastEventCount_ = 0;
-    bool vetoed_ = false;
 };
 
 } // namespace pinwheel::detail

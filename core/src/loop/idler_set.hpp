@@ -1,7 +1,7 @@
 #pragma once
 
+#include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/loop/queue_idler.hpp>
-#include <pinwheel/core/detail/sched/scheduler.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 
 struct IdlerEntry {
     IdlerId id;
-    const Label& label; ///< It never goes, since another thread may be reading it.
+    const Label& label; ///< Another thread may be reading the label, so it is never destroyed.
     bool removed = false;
 };
 
@@ -23,12 +23,13 @@ struct CallbackEntry : IdlerEntry {
 
 struct WaitableEntry : IdlerEntry {
     WaitableIdler* idler;
-    QueueIdler* queue; ///< The same object, if it is one.
+    QueueIdler* queue; ///< The same object as `idler`, or null if that is no QueueIdler.
     int fd;
-    bool expectsWoke = false;
+    bool expectsWoke = false; ///< The idler has agreed to a sleep, and is owed a call of `woke`.
 };
 
-/// The idlers of one kind. Any of them may add or remove idlers, itself too, while it is being called.
+/// The idlers of one kind. An idler may add or remove idlers, itself included, while it is being called. So during a
+/// visit an entry is only flagged as removed, and is erased afterwards.
 template <std::derived_from<IdlerEntry> Entry>
 class IdlerSet {
 public:
@@ -39,7 +40,7 @@ public:
         ++size_;
     }
 
-    /// Null if there is none.
+    /// Null if there is no such idler.
     [[nodiscard]] Entry* find(IdlerId id) const noexcept {
         const auto found = std::ranges::find_if(entries_, [&](auto& each) { return each->id == id && !each->removed; });
         return found != entries_.end() ? found->get() : nullptr;
@@ -48,34 +49,36 @@ public:
     void remove(Entry& entry) noexcept {
         entry.removed = true;
         --size_;
-        if (!visiting_) sweep();
+        if (!visiting_) eraseRemoved();
     }
 
     /// Visits the idlers that are there at the start, and still there when their turn comes.
     template <std::invocable<Entry&> F>
     void forEach(F visit) noexcept {
         visiting_ = true;
-        for (std::size_t i = 0, count = entries_.size(); i < count; ++i) {
-            if (Entry& entry = *entries_[i]; !entry.removed) visit(entry);
+        const std::size_t count = entries_.size();
+        for (std::size_t i = 0; i < count; ++i) {
+            Entry& entry = *entries_[i];
+            if (!entry.removed) visit(entry);
         }
         visiting_ = false;
         if (entries_.size() != size_) [[unlikely]]
-            sweep();
+            eraseRemoved();
     }
 
 private:
-    /// One at a time, because the destructor of a callback may come back here.
-    void sweep() noexcept {
+    /// The destructor of a callback may use this set. So entries go one at a time, each after it has left the vector.
+    void eraseRemoved() noexcept {
         for (;;) {
             const auto found = std::ranges::find_if(entries_, [](auto& each) { return each->removed; });
             if (found == entries_.end()) return;
-            const std::unique_ptr<Entry> last = std::move(*found);
+            const std::unique_ptr<Entry> erased = std::move(*found);
             entries_.erase(found);
         }
     }
 
     std::vector<std::unique_ptr<Entry>> entries_;
-    std::size_t size_ = 0;
+    std::size_t size_ = 0; ///< Of those that are not flagged.
     bool visiting_ = false;
 };
 

@@ -1,7 +1,7 @@
 #include <pinwheel/core/detail/loop/inbox.hpp>
 
-#include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/core/detail/sched/scheduler.hpp>
+#include <pinwheel/core/detail/diag/unhandled.hpp>
+#include <pinwheel/core/detail/loop/work_slice.hpp>
 
 namespace pinwheel::detail {
 
@@ -62,7 +62,7 @@ Poll Inbox::runItems() {
     while (!taken_.empty() && slice.takeOne()) {
         InboxItem& errand = taken_.front();
         taken_.pop_front();
-        runGuarded(*thisScheduler, label, [&] { errand.run(); });
+        runGuarded(label, [&] { errand.run(); });
     }
     return Poll::Worked;
 }

@@ -1,6 +1,6 @@
 #include <pinwheel/core/reactor.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 #include <pinwheel/core/detail/platform/threads.hpp>
 
@@ -17,7 +17,7 @@ void require(bool valid, const char* setting, const T& value, const char* allowe
 }
 
 Config validated(Config config) {
-    if (detail::thisLoop != nullptr) {
+    if (detail::thisReactor != nullptr) {
         throw std::logic_error{"this thread has a reactor already; use theReactor(), or another thread"};
     }
     if (detail::shadowStackIsOn()) {
@@ -37,54 +37,63 @@ Config validated(Config config) {
     return config;
 }
 
+/// Unwinds what was started and never run, and closes the inbox for good.
+void finish(detail::ReactorState& reactor) noexcept {
+    reactor.idlers.removeAllBut(reactor.inbox.get()); // what the others refer to may be gone by now
+    bool closed = false;
+    while (!closed) {
+        reactor.loop.requestStop();
+        reactor.loop.run();
+        closed = !reactor.inbox || reactor.inbox->closeIfEmpty(); // another thread may have posted a last wake-up
+    }
+}
+
 } // namespace
 
-Reactor::Reactor(Config config) : loop_{new detail::Loop{*this, validated(std::move(config))}} {}
+Reactor::Reactor(Config config) : state_{new detail::ReactorState{*this, validated(std::move(config))}} {}
 
 Reactor::~Reactor() {
     if (detail::isExitingFromInside()) return;
-    if (loop("the destructor of Reactor").running()) detail::misuse("a Reactor", "was destroyed while it runs");
-    loop_->finish();
-    delete loop_;
+    if (stateFor("the destructor of Reactor").loop.running())
+        detail::misuse("a Reactor", "was destroyed while it runs");
+    finish(*state_);
+    delete state_;
 }
 
-detail::Loop& Reactor::loop(const char* what) const noexcept {
-    if (loop_ != detail::thisLoop)
+detail::ReactorState& Reactor::stateFor(const char* what) const noexcept {
+    if (state_ != detail::thisReactor) {
         detail::misuse(what, "was called on another thread than the one that made the reactor");
-    return *loop_;
+    }
+    return *state_;
 }
 
-void Reactor::requireIdle() const noexcept {
-    if (loop("Reactor::run").running()) detail::misuse("Reactor::run", "was called while the reactor runs");
+void Reactor::requireNotRunning() const noexcept {
+    if (stateFor("Reactor::run").loop.running()) detail::misuse("Reactor::run", "was called while the reactor runs");
 }
 
 void Reactor::run() {
-    requireIdle();
-    loop_->run();
+    requireNotRunning();
+    state_->loop.run();
 }
 
-void Reactor::shutdown() noexcept { loop("Reactor::shutdown").requestStop(); }
+void Reactor::shutdown() noexcept { stateFor("Reactor::shutdown").loop.requestStop(); }
 
 IdlerId Reactor::addCallback(IdleCallback callback, const detail::Label& label) {
-    return loop("Reactor::registerIdleCallback").idlers().add(std::move(callback), label);
+    return stateFor("Reactor::registerIdleCallback").idlers.add(std::move(callback), label);
 }
 
-IdlerId Reactor::registerIdler(WaitableIdler& idler) { return loop("Reactor::registerIdler").idlers().add(idler); }
+IdlerId Reactor::registerIdler(WaitableIdler& idler) { return stateFor("Reactor::registerIdler").idlers.add(idler); }
 
-void Reactor::unregisterIdler(IdlerId id) noexcept { loop("Reactor::unregisterIdler").idlers().remove(id); }
+void Reactor::unregisterIdler(IdlerId id) noexcept { stateFor("Reactor::unregisterIdler").idlers.remove(id); }
 
-ReactorHandle Reactor::handle() const { return ReactorHandle{loop_->inboxOrThrow()}; }
+ReactorHandle Reactor::handle() const { return ReactorHandle{state_->inboxOrThrow()}; }
 
-ReactorStats Reactor::reactorStats() const { return loop_->liveStats()->stats(); }
+ReactorStats Reactor::reactorStats() const { return state_->liveStats->snapshot(); }
 
-const Config& Reactor::config() const noexcept { return loop_->config(); }
+const Config& Reactor::config() const noexcept { return state_->config; }
 
-Reactor& theReactor() noexcept { return detail::loopFor("theReactor").reactor(); }
+Reactor& theReactor() noexcept { return detail::reactorFor("theReactor").owner; }
 
-void shutdown() noexcept { detail::loopFor("shutdown").requestStop(); }
-
-Clock::time_point now() noexcept {
-    return detail::thisScheduler != nullptr ? detail::thisScheduler->now() : detail::realNow();
-}
+void shutdown() noexcept { detail::reactorFor("shutdown").loop.requestStop(); }
 
 } // namespace pinwheel

@@ -6,46 +6,55 @@
 
 namespace pinwheel::detail {
 
-/// Decides whether an idle reactor spins before it sleeps.
+/// Decides whether an idle reactor spins before it sleeps. A plain value, which is told the time.
 ///
-/// A spin that meets work saves a wake-up; one that does not only burns CPU. So a spin is tried only after a short idle
-/// period, and each one that fails doubles the number of chances that are passed over before the next.
+/// A spin that meets work saves a wake-up, and one that does not only burns CPU. So a spin is tried only if the last
+/// idle period was short, and each spin that fails doubles the number of chances that are skipped before the next.
 class SpinPolicy {
 public:
+    /// `limit` is the longest spin.
     explicit SpinPolicy(Cycles limit) noexcept : limit_{limit} {}
 
-    /// Asked on each turn that finds nothing to do.
-    [[nodiscard]] bool shouldSpin(Cycles time) noexcept {
-        if (!idle_) {
-            idle_ = true;
-            idleSince_ = time;
-            spinning_ = lastWasShort_ && toPassOver_ == 0;
-            if (lastWasShort_ && toPassOver_ != 0) --toPassOver_;
-        }
-        if (spinning_ && time - idleSince_ >= limit_) {
-            spinning_ = false;
-            toPassOver_ = penalty_;
-            penalty_ = std::min(penalty_ * 2 + 1, maxPenalty);
-        }
-        return spinning_;
+    /// After each turn that finds nothing to do.
+    void noWorkFound(Cycles time) noexcept {
+        if (!idle_) beginIdlePeriod(time);
+        if (spinning_ && time - idleSince_ >= limit_) giveUpSpin();
     }
 
+    /// After `noWorkFound`: whether to spin, and not to sleep.
+    [[nodiscard]] bool isSpinning() const noexcept { return spinning_; }
+
+    /// After each turn that finds work.
     void workFound(Cycles time) noexcept {
         if (!idle_) return;
         idle_ = false;
-        if (spinning_) penalty_ /= 2;
+        if (spinning_) backoff_ /= 2;
         lastWasShort_ = (time - idleSince_) / shortPeriodInLimits < limit_;
     }
 
 private:
-    /// A period spent asleep includes the wake-ups, ours and a peer's, that spinning would have saved.
+    /// A period spent asleep includes the wake-ups, ours and a peer's, that spinning would have saved. So a period of
+    /// several times the limit still counts as short.
     static constexpr Cycles shortPeriodInLimits = 4;
-    static constexpr unsigned maxPenalty = 63;
+    static constexpr unsigned maxBackoff = 63;
+
+    void beginIdlePeriod(Cycles time) noexcept {
+        idle_ = true;
+        idleSince_ = time;
+        spinning_ = lastWasShort_ && chancesToSkip_ == 0;
+        if (lastWasShort_ && chancesToSkip_ != 0) --chancesToSkip_;
+    }
+
+    void giveUpSpin() noexcept {
+        spinning_ = false;
+        chancesToSkip_ = backoff_;
+        backoff_ = std::min(backoff_ * 2 + 1, maxBackoff);
+    }
 
     Cycles limit_;
     Cycles idleSince_ = 0;
-    unsigned penalty_ = 0;
-    unsigned toPassOver_ = 0;
+    unsigned backoff_ = 0; ///< What `chancesToSkip_` becomes if the next spin fails.
+    unsigned chancesToSkip_ = 0;
     bool idle_ = false;
     bool spinning_ = false;
     bool lastWasShort_ = false;

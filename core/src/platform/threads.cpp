@@ -1,6 +1,6 @@
 #include <pinwheel/core/detail/platform/threads.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {
 namespace {
@@ -44,6 +44,6 @@ void detectExitOnThisThread() noexcept { thread_local const ExitDetector detecto
 
 bool isExitingFromInside() noexcept { return exitingFromInside; }
 
-bool mayBlockThisThread() noexcept { return !startedByLibrary && (thisLoop == nullptr || !thisLoop->running()); }
+bool mayBlockThisThread() noexcept { return !startedByLibrary && !runsReactorNow(); }
 
 } // namespace pinwheel::detail

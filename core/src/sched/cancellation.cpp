@@ -1,6 +1,7 @@
-#include <pinwheel/core/cancel.hpp>
+#include <pinwheel/core/detail/sched/cancellation.hpp>
 
 #include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/sched/stop_policy.hpp>
 
 #include <algorithm>
 
@@ -12,7 +13,20 @@ bool holdsBackCancellation(const CancelScope& scope, const Scheduler& scheduler)
     return scope.shield || scheduler.uncaughtExceptions() > scope.uncaughtAtEntry;
 }
 
+void cancelScope(FiberControl& fiber, CancelScope& scope) noexcept {
+    if (scope.cancelled) return;
+    scope.cancelled = true;
+    ++fiber.cancelledScopes;
+    thisScheduler->wake(fiber);
+}
+
 } // namespace
+
+void cancelFiber(FiberControl& fiber) noexcept {
+    if (fiber.wholeFiber.cancelled) return;
+    thisStopPolicy->fiberCancelled(fiber);
+    cancelScope(fiber, fiber.wholeFiber);
+}
 
 bool cancellationIsDue(const Scheduler& scheduler) noexcept {
     for (const CancelScope* scope = scheduler.current()->innermostScope; scope != nullptr; scope = scope->outer) {
@@ -32,10 +46,12 @@ Deadline enclosingDeadline() noexcept {
     return earliest;
 }
 
-EnteredScope::EnteredScope(bool shield, Deadline deadline) noexcept
-    : fiber_{thisScheduler != nullptr ? thisScheduler->current() : nullptr} {
+EnteredScope::EnteredScope(Kind kind, Deadline deadline) noexcept : fiber_{currentFiberOrNull()} {
     if (fiber_ == nullptr) return;
-    scope_ = {fiber_->innermostScope, thisScheduler->uncaughtExceptions(), false, shield, deadline};
+    scope_ = {.outer = fiber_->innermostScope,
+              .uncaughtAtEntry = thisScheduler->uncaughtExceptions(),
+              .shield = kind == Kind::Shield,
+              .deadline = deadline};
     fiber_->innermostScope = &scope_;
 }
 
@@ -46,10 +62,10 @@ EnteredScope::~EnteredScope() {
     if (scope_.cancelled) --fiber_->cancelledScopes;
 }
 
-void EnteredScope::cancel() noexcept { thisScheduler->cancel(*fiber_, scope_); }
+void EnteredScope::cancel() noexcept { cancelScope(*fiber_, scope_); }
 
 void throwCancellation() {
-    if (isCancelled()) throw Cancelled{};
+    throwIfCancelled();
     throw std::system_error{std::make_error_code(std::errc::operation_canceled)};
 }
 

@@ -1,23 +1,19 @@
 #include <pinwheel/core/detail/sched/fairness.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {
 
 bool budgetIsExhausted(Scheduler& scheduler) noexcept {
-    if (thisLoop->turnIsOverdue()) scheduler.budget().useUp();
+    if (thisReactor->steps.turnIsOverdue()) scheduler.budget().useUp();
     return scheduler.budget().isUsedUp();
 }
 
 void yieldForFairness(Scheduler& scheduler) noexcept {
-    const bool isSlow = thisLoop->turnIsOverdue();
+    const bool isSlow = thisReactor->steps.turnIsOverdue();
     if (isSlow) scheduler.endBatch();
     scheduler.requeue();
     if (isSlow) scheduler.budget().checkAtNextOperation();
-}
-
-void throwIfCancelled() {
-    if (isCancelled()) throw Cancelled{};
 }
 
 bool MaybeYieldAfter::checkBudget(Scheduler& scheduler) {

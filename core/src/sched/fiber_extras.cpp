@@ -10,7 +10,7 @@ namespace pinwheel {
 namespace {
 
 detail::FiberExtras& extrasOf(detail::FiberControl& fiber) {
-    if (fiber.extras == nullptr) fiber.extras = new detail::FiberExtras; // freed by Scheduler::dispose
+    if (fiber.extras == nullptr) fiber.extras = new detail::FiberExtras; // freed by FiberPool::dispose
     return *fiber.extras;
 }
 
@@ -35,7 +35,7 @@ void FiberHandle::setName(std::string name) const {
     const std::lock_guard lock{scheduler.liveStats().labels};
     extras.setName(std::move(name));
     fiber->label = &extras.label;
-    if (fiber == scheduler.current()) scheduler.show(fiber->label);
+    if (fiber == scheduler.current()) scheduler.liveStats().setRunning(fiber->label);
 }
 
 std::string FiberHandle::name() const {

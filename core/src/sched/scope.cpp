@@ -1,5 +1,7 @@
 #include <pinwheel/core/scope.hpp>
 
+#include <pinwheel/core/detail/diag/unhandled.hpp>
+
 namespace pinwheel {
 namespace {
 
@@ -23,7 +25,7 @@ Scope::~Scope() {
         while (!children_.empty()) (void)joiners_.wait({}, "Scope");
     }
     if (error_ && error_ != std::errc::operation_canceled) exception_ = exceptionFor(error_);
-    if (exception_ && detail::thisScheduler != nullptr) detail::thisScheduler->reportUnhandled(exception_, childLabel);
+    if (exception_ && detail::thisScheduler != nullptr) detail::reportUnhandled(exception_, childLabel);
 }
 
 Result<void> Scope::join(Deadline deadline) {
@@ -51,7 +53,7 @@ void Scope::childEnded(std::list<FiberHandle>::iterator place,
     const std::error_code interrupted = cancelled_ ? std::error_code{} : make_error_code(std::errc::operation_canceled);
     const std::error_code error = outcome.wasCancelled() ? interrupted : outcome.value.value_or(std::error_code{});
     if (exception_ || error_) {
-        if (outcome.error) detail::thisScheduler->reportUnhandled(outcome.error, childLabel);
+        if (outcome.error) detail::reportUnhandled(outcome.error, childLabel);
     } else if (outcome.error || error) {
         exception_ = outcome.error;
         error_ = error;

@@ -1,20 +1,20 @@
 #include <pinwheel/core/suspension.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel {
 
 bool ResumeToken::resume() const noexcept {
     detail::refuseIfForeign(reactor_, "ResumeToken::resume");
     if (id_ == 0 || reactor_ != detail::thisReactorSerial) return false;
-    detail::SuspensionEntry* entry = detail::thisLoop->suspensions().find(id_);
+    detail::SuspensionEntry* entry = detail::thisReactor->suspensions.find(id_);
     if (entry == nullptr || entry->waiter.done()) return false;
     entry->waiter.complete();
     return true;
 }
 
 Suspension::Suspension() noexcept : fiber_{&detail::currentFiberFor("Suspension")} {
-    detail::thisLoop->suspensions().add(entry_);
+    detail::thisReactor->suspensions.add(entry_);
     token_ = ResumeToken{entry_.id};
 }
 

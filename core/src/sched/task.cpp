@@ -1,37 +1,44 @@
 #include <pinwheel/core/task.hpp>
 
+#include <pinwheel/core/detail/diag/unhandled.hpp>
+#include <pinwheel/core/detail/sched/stop_policy.hpp>
+
 namespace pinwheel::detail {
 
 void TaskControl::start(std::unique_ptr<TaskControl> task) {
-    thisScheduler->addJob(*task);
-    (void)task.release();
+    Scheduler& scheduler = *thisScheduler;
+    scheduler.reserveSlot();
+    TaskControl& started = *task.release();
+    thisStopPolicy->taskStarted(started);
+    scheduler.enqueue(started);
 }
 
 void scheduleHere(std::unique_ptr<TaskControl> task) {
-    if (!schedulerFor("schedule or oneshot").stopping()) TaskControl::start(std::move(task));
+    requireReactor("schedule or oneshot");
+    if (thisStopPolicy->allowsTicks()) TaskControl::start(std::move(task));
 }
 
 void TaskControl::run() noexcept {
-    Scheduler& scheduler = *thisScheduler;
     Tick next = Tick::Final;
     if (!dropped) {
-        scheduler.liveStats().ticks.add();
-        runGuarded(scheduler, label_, [&] {
-            const WaitSet::Round round{watch_};
+        countInReactor<&ReactorStats::numTicks>();
+        runGuarded(label_, [&] {
+            const WaitSet::Round round{waitSet_};
             const Result<Tick> result = tick();
             if (!result) throw std::system_error{result.error()};
             next = *result;
         });
     }
 
-    if (next == Tick::Final || scheduler.stopping()) {
-        scheduler.removeJob(*this);
-        runGuarded(scheduler, label_, [this] { delete this; });
-    } else if (next == Tick::WouldBlock && watch_.shouldSleep()) {
-        parked = true;
-        scheduler.liveStats().awakeTasks.subtract();
+    Scheduler& scheduler = *thisScheduler;
+    if (next == Tick::Final || !thisStopPolicy->allowsTicks()) {
+        unlink(); // first, since the task's destructor may begin a stop, which visits the list of tasks
+        scheduler.endTask();
+        runGuarded(label_, [this] { delete this; });
+    } else if (next == Tick::WouldBlock && waitSet_.shouldSleep()) {
+        scheduler.parkTask(*this);
     } else {
-        scheduler.queue().push(*this);
+        scheduler.requeueTask(*this);
     }
 }
 

@@ -1,6 +1,6 @@
 #include <pinwheel/core/this_fiber.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel {
 
@@ -12,9 +12,8 @@ detail::FiberControl* FiberHandle::find(const char* what) const noexcept {
 }
 
 void FiberHandle::cancel() const noexcept {
-    if (detail::FiberControl* fiber = find("FiberHandle::cancel")) {
-        detail::thisScheduler->cancel(*fiber, fiber->wholeFiber);
-    }
+    detail::FiberControl* fiber = find("FiberHandle::cancel");
+    if (fiber != nullptr) detail::cancelFiber(*fiber);
 }
 
 FiberHandle currentFiber() noexcept {
@@ -25,7 +24,7 @@ FiberHandle currentFiber() noexcept {
 
 void maybeYield() {
     detail::Scheduler& scheduler = detail::requireFiber("maybeYield");
-    if (!detail::thisLoop->turnIsOverdue() && !isCancelled()) return;
+    if (!detail::thisReactor->steps.turnIsOverdue() && !isCancelled()) return;
     scheduler.endBatch();
     scheduler.requeue();
     detail::throwIfCancelled();
@@ -42,9 +41,9 @@ void sleepUntil(Deadline deadline) {
         bool cancelledBeforeEnd = false;
         detail::Waiter waiter;
     };
-    detail::Scheduler& scheduler = detail::requireFiber("sleepFor or sleepUntil");
+    detail::requireFiber("sleepFor or sleepUntil");
     Sleep sleep;
-    if (!deadline.isNever()) scheduler.timers().arm(sleep, deadline.when());
+    detail::thisTimers->arm(sleep, deadline);
     (void)detail::wait(sleep.waiter, {}, "sleep");
     // It has no result to lose to a cancellation. But one that ended before a `withTimeout` did is no timeout.
     if (sleep.cancelledBeforeEnd || sleep.fiber.wholeFiber.cancelled) detail::throwIfCancelled();

@@ -1,6 +1,7 @@
 #include <pinwheel/core/detail/sched/wait.hpp>
 
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
 
 namespace pinwheel::detail {
 namespace {
@@ -21,7 +22,7 @@ Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
     FiberControl& self = *scheduler.current();
     self.waitingFor = what;
     WaitTimer timer{self};
-    if (!deadline.isNever()) scheduler.timers().arm(timer, deadline.when());
+    thisTimers->arm(timer, deadline);
 
     while (!waiter.done()) {
         const bool cancelled = self.cancelledScopes != 0 && cancellationIsDue(scheduler);

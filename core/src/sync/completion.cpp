@@ -1,22 +1,22 @@
 #include <pinwheel/core/detail/sync/completion.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {
 
 bool waitsAsFiber(const char* what) noexcept {
-    if (thisLoop == nullptr || !thisLoop->running()) return false;
+    if (!runsReactorNow()) return false;
     requireFiber(what);
     return true;
 }
 
 Completion::Completion(const char* what)
-    : what_{what}, inbox_{waitsAsFiber(what) ? sharedInbox() : nullptr},
-      waiter_{inbox_ ? thisScheduler->current() : nullptr} {}
+    : what_{what}, inbox_{waitsAsFiber(what) ? thisReactor->inboxOrThrow() : nullptr}, waiter_{currentFiberOrNull()} {}
 
 void Completion::signal() noexcept {
-    if (const std::shared_ptr<Inbox> inbox = inbox_) { // a copy, as this may be gone before `post` returns
-        (void)inbox->post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*this));
+    const std::shared_ptr<Inbox> inbox = inbox_; // a copy, since this object may be gone before `post` returns
+    if (inbox) {
+        (void)inbox->post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*this)); // accepted while it has a fiber
         return;
     }
     const std::lock_guard lock{mutex_};
@@ -24,19 +24,10 @@ void Completion::signal() noexcept {
     changed_.notifyOne();
 }
 
-Result<void> Completion::waitWhileWilling(Deadline deadline) {
+Result<void> Completion::wait(Deadline deadline) {
     if (inbox_) return detail::wait(waiter_, deadline, what_);
     std::unique_lock lock{mutex_};
     return changed_.waitUntil(lock, deadline, [this] { return signalled_; });
-}
-
-void Completion::wait() noexcept {
-    if (inbox_) {
-        waitShielded(waiter_, what_);
-        return;
-    }
-    std::unique_lock lock{mutex_};
-    changed_.wait(lock, [this] { return signalled_; });
 }
 
 } // namespace pinwheel::detail

@@ -1,13 +1,15 @@
 #include <pinwheel/core/detail/sync/shared_wait_list.hpp>
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 #include <algorithm>
 
 namespace pinwheel::detail {
 namespace {
 
-bool isThisReactors(const Inbox& inbox) noexcept { return thisLoop != nullptr && thisLoop->inbox().get() == &inbox; }
+bool isThisReactors(const Inbox& inbox) noexcept {
+    return thisReactor != nullptr && thisReactor->inbox.get() == &inbox;
+}
 
 } // namespace
 
@@ -54,7 +56,7 @@ private:
         Waiter waiter;
     };
 
-    Inbox& inbox_ = *sharedInbox();
+    Inbox& inbox_ = *thisReactor->inboxOrThrow();
     WakeUp wakeUp_;
 };
 
@@ -104,7 +106,7 @@ private:
     }
 
     const ReactorSerial reactor_ = thisReactorSerial;
-    const std::weak_ptr<Inbox> inbox_ = sharedInbox();
+    const std::weak_ptr<Inbox> inbox_ = thisReactor->inboxOrThrow();
     WaitSetQueue queue_;
     bool wantOffer_ = false;
     /// Whether this is in the inbox. Whoever raises it may use the link; lowering it hands that back.

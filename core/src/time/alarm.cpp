@@ -2,7 +2,8 @@
 
 #include "time/period.hpp"
 
-#include <pinwheel/core/detail/sched/scheduler.hpp>
+#include <pinwheel/core/detail/diag/unhandled.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
 
 namespace pinwheel {
 
@@ -16,21 +17,16 @@ void Alarm::cancel() noexcept {
 }
 
 void Alarm::set(Clock::time_point when, Duration period) noexcept {
-    detail::Scheduler& scheduler = detail::schedulerFor("Alarm::arm");
+    detail::requireReactor("Alarm::arm");
     threadChecker_.check("Alarm::arm");
     due_ = when;
     period_ = period;
-    if (when == Clock::time_point::max()) {
-        disarm();
-    } else {
-        scheduler.timers().arm(*this, when);
-    }
+    detail::thisTimers->arm(*this, when);
 }
 
 void Alarm::expire() noexcept {
-    detail::Scheduler& scheduler = *detail::thisScheduler;
-    if (period_ != Duration::zero()) set(detail::nextBeat(due_, period_, scheduler.now()), period_);
-    detail::runGuarded(scheduler, *label_, callback_); // last, because it may destroy this
+    if (period_ != Duration::zero()) set(detail::nextBeat(due_, period_, now()), period_);
+    detail::runGuarded(*label_, callback_); // last, because the callback may destroy this Alarm
 }
 
 } // namespace pinwheel

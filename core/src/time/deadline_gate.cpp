@@ -1,25 +1,47 @@
 #include "time/deadline_gate.hpp"
 
-#include "loop/loop.hpp"
+#include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {
 
-void DeadlineTimer::expire() noexcept { thisLoop->deadlines().reach(*this); }
+void DeadlineTimer::expire() noexcept { thisReactor->deadlines.add(*this); }
 
-void DeadlineGate::reach(DeadlineTimer& timer) noexcept {
-    behindNextMark_.push_back(timer); // first, since what arrives may destroy it
-    if (!hasLooked_) idlers_.takeInArrivals();
-    hasLooked_ = true;
+void DeadlineGate::add(DeadlineTimer& timer) noexcept {
+    awaitingNextBacklog_.push_back(timer); // first, since what the idlers find may destroy the timer
+    if (!hasPolled_) pollEveryIdler();
+    hasPolled_ = true;
     release();
 }
 
 void DeadlineGate::release() noexcept {
-    while (holdsAny() && !idlers_.backlogRemains()) {
-        behindMark_.clear_and_dispose([](DeadlineTimer* timer) { timer->timeOut(); });
-        if (behindNextMark_.empty()) return;
-        behindMark_.swap(behindNextMark_);
-        idlers_.recordBacklog();
+    while (holdsAny() && !backlogRemains()) {
+        awaitingBacklog_.clear_and_dispose([](DeadlineTimer* timer) { timer->timeOut(); });
+        if (awaitingNextBacklog_.empty()) return;
+        awaitingBacklog_.swap(awaitingNextBacklog_);
+        recordBacklog();
     }
+}
+
+void DeadlineGate::pollEveryIdler() noexcept {
+    if (epollIdler_) epollIdler_->fetchAll();
+    idlers_.callbacks().forEach([&](CallbackEntry& entry) {
+        if (entry.id != epollIdlerId) idlers_.callGuarded(entry, [&] { entry.callback(Duration::zero()); });
+    });
+    idlers_.pollWaitables();
+}
+
+void DeadlineGate::recordBacklog() noexcept {
+    idlers_.waitables().forEach([](WaitableEntry& entry) {
+        if (entry.queue != nullptr) entry.queue->recordBacklog();
+    });
+}
+
+bool DeadlineGate::backlogRemains() noexcept {
+    bool remains = false;
+    idlers_.waitables().forEach([&](WaitableEntry& entry) {
+        if (entry.queue != nullptr && entry.queue->backlogRemains()) remains = true;
+    });
+    return remains;
 }
 
 } // namespace pinwheel::detail

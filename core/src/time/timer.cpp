@@ -4,15 +4,16 @@
 
 #include <pinwheel/core/detail/sched/wait_set.hpp>
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
 
 namespace pinwheel {
 
 /// It is a deadline, since a Timer is how tasks and `waitAny` give up on their other sources.
 struct Timer::State final : detail::DeadlineTimer {
     void armAt(Clock::time_point when) noexcept {
-        detail::Scheduler& scheduler = detail::schedulerFor("Timer");
+        detail::requireReactor("Timer");
         due = when;
-        if (when != Clock::time_point::max()) scheduler.timers().arm(*this, when);
+        detail::thisTimers->arm(*this, when);
     }
 
     void timeOut() noexcept override {

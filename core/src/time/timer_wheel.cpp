@@ -64,7 +64,7 @@ Clock::time_point TimerWheel::nearest() noexcept {
     return Clock::time_point{Duration{static_cast<Duration::rep>(slot.earliest)}};
 }
 
-bool TimerWheel::collectDue(Clock::time_point time) noexcept {
+void TimerWheel::collectDue(Clock::time_point time) noexcept {
     while (!empty()) {
         const unsigned first = firstSlot();
         if (slots_[first].earliest > toTicks(time)) break;
@@ -84,7 +84,6 @@ bool TimerWheel::collectDue(Clock::time_point time) noexcept {
             }
         }
     }
-    return !collected_.empty();
 }
 
 unsigned TimerWheel::fireCollected(unsigned limit) noexcept {

@@ -71,7 +71,7 @@ double Balancer::recentLoad(unsigned shard) noexcept {
     double load = std::clamp((reading.busy - sample.reading.busy) / window + reading.stolen, 0.0, 1.0);
     if (window > 10 * memory) {
         // The mean of so long a window says little about now. This shard is busy accepting, so its queue speaks for it.
-        const bool busyNow = shard == thisShard() ? !thisScheduler->queue().empty() : reading.busyNow;
+        const bool busyNow = shard == thisShard() ? hasRunnableWork() : reading.busyNow;
         load = (load + (busyNow ? 1 : 0)) / 2;
     }
     sample = {reading, Clock::now(), std::lerp(sample.load, load, std::min(window / memory, 1.0)), connections};

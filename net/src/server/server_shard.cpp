@@ -1,7 +1,7 @@
 #include "server/server_shard.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/core/fiber.hpp>
+#include <pinwheel/core/reactor.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <algorithm>
@@ -10,9 +10,9 @@ namespace pinwheel::detail {
 namespace {
 
 /// The last eighth of the fibers is kept for the calls and children of the connections that are being served.
-bool hasFiberToSpare(const Scheduler& scheduler) noexcept {
-    const std::size_t limit = scheduler.config().maxFibers;
-    return scheduler.liveStats().liveFibers.get() < limit - limit / 8;
+bool hasFiberToSpare() noexcept {
+    const std::size_t limit = theReactor().config().maxFibers;
+    return liveFiberCount() < limit - limit / 8;
 }
 
 } // namespace
@@ -51,18 +51,15 @@ void ServerShard::startQueued() noexcept {
 
 bool ServerShard::startFirstQueued() noexcept {
     static constexpr Label label{WorkKind::Fiber, "connection"};
-    if (!hasFiberToSpare(*thisScheduler)) {
+    if (!hasFiberToSpare()) {
         logPause("seven eighths of Config::maxFibers are in use");
         return false;
     }
 
     try {
         const auto position = queued_.begin();
-        FiberControl& fiber = createFiber(*thisScheduler, [this, position] { serve(position); }, label);
-        fiber.detached = true;
-        thisScheduler->wake(fiber);
-        position->fiber = FiberHandle{fiber};
-        if (thisScheduler->stopping()) position->fiber.cancel(); // a drain started the handler, which is no clean-up
+        const FiberOptions options{.label = &label, .stopRole = StopRole::Service};
+        position->fiber = startFiber([this, position] { serve(position); }, options);
         running_.splice(running_.end(), queued_, position);
         return true;
     } catch (const std::exception& error) {

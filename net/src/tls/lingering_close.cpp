@@ -94,13 +94,13 @@ void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept {
     ClosingSocket closing{std::move(socket)};
     if (!closing.discardInput()) return;
     if (!options.dataInTransit && unsentBytesOf(fd) == 0) return;
-    if (thisScheduler == nullptr || lingeringSockets == mostLingeringSockets || hasLingerOption(fd)) return;
+    if (!hasReactor() || lingeringSockets == mostLingeringSockets || hasLingerOption(fd)) return;
     if (socketPlatform().shutdownWrite(fd) != 0) return;
 
     static constexpr Label label{WorkKind::Fiber, "TLS close"};
-    const bool timePasses = thisScheduler->config().clock == nullptr; // nobody may advance a ManualClock in a stop
+    const bool timePasses = !usesManualClock(); // nobody may advance a ManualClock in a stop
     try {
-        spawnAs(label, Lingerer{std::move(closing), options.delaysStop && timePasses}).detach();
+        startFiber(Lingerer{std::move(closing), options.delaysStop && timePasses}, {.label = &label});
         ++lingeringSockets;
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): with no fiber to be had, it closes at once
     }

@@ -136,20 +136,18 @@ bool Mailbox::receive() noexcept {
 }
 
 void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) noexcept {
-    Scheduler& scheduler = *thisScheduler;
-    // A stop that reached this shard only later would cancel the fibers that the clean-up starts.
-    if (request.role == StopRole::CleanUp && currentShard->cluster.stopping()) shutdown();
     try {
         // The fiber runs at once, and copies the request before it can wait.
         const auto serve = [this, &request, &ring, &slice] { serveCalls(request, ring, slice); };
-        FiberControl& fiber = createFiber(scheduler, serve, labelOf<WorkKind::Fiber, Mailbox>, request.role);
-        fiber.detached = true;
-        const FiberHandle handle{fiber};
         starting_ = request.call;
-        scheduler.runNow(fiber); // not queued, so that it starts before the next message does
+        // Not queued, so that the call starts before the next message does.
+        const FiberHandle handle = startFiber(
+            serve,
+            {.label = &labelOf<WorkKind::Fiber, Mailbox>, .stopRole = request.role, .start = FiberStart::AtOnce});
         if (starting_ != nullptr) std::exchange(starting_, nullptr)->server = handle;
         return;
     } catch (...) {
+        starting_ = nullptr;
         request.call->refusal = std::current_exception();
     }
     const Message reply = Message::of([call = request.call]() noexcept { call->replied(); });
@@ -159,7 +157,7 @@ void Mailbox::startCall(const Message& request, Ring& ring, WorkSlice& slice) no
 /// Most calls never wait, and one fiber then serves a whole run of them. Once a call has waited, the poll that started
 /// it is over and `slice` has gone.
 void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept {
-    const FiberControl& self = *thisScheduler->current();
+    const FiberControl& self = currentFiberRecord();
     for (;;) {
         PendingCall* call = message.call;
 
@@ -169,7 +167,7 @@ void Mailbox::serveCalls(Message message, Ring& ring, WorkSlice& slice) noexcept
         outbox_.sendAtOnce(ring.from, message, call->requestOrReply);
         if (starting_ != call) return;
         starting_ = nullptr;
-        if (!self.isReusable() || !ring.hasMessage() || ring.nextRole() != self.role || !slice.takeOne()) return;
+        if (!self.isReusable() || !ring.hasMessage() || ring.nextRole() != self.stopRole || !slice.takeOne()) return;
         ring.pop(message);
         received_.add();
 

@@ -12,10 +12,10 @@ Outbox* outboxTo(unsigned shard, const char* what) {
     return self.mailbox.outbox();
 }
 
-/// During a stop only fibers that are not cancelled may post, so that no chain of posts can outlast it.
+/// Null if a stop refuses the post.
 Outbox* outboxForPost(unsigned shard, const char* what) {
-    const Scheduler& scheduler = schedulerFor(what);
-    if (scheduler.stopping() && (scheduler.current() == nullptr || isCancelled())) return nullptr;
+    requireReactor(what);
+    if (!maySendOneWay()) return nullptr;
     return outboxTo(shard, what);
 }
 
@@ -30,14 +30,26 @@ void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     outbox.sendAtOnce(call.shard, Message::of(cancel), call.cancellationOrReceipt);
 }
 
-[[gnu::cold]] void cancelAndWait(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answers,
-                                 const char* what) noexcept {
-    for (PendingCall* call : calls) {
-        if (call->answers != nullptr) sendCancellation(outbox, *call);
+/// The calls that one fiber has under way, as one Operation.
+struct CallOperation {
+    Outbox& outbox;
+    std::span<PendingCall* const> calls;
+    const char* what;
+    Answers answers = {};
+
+    [[nodiscard, gnu::always_inline]] Result<void> waitForEnd(Deadline deadline) {
+        if (answers.owed == 0) return {};
+        answers.waiter.rearm(); // the count may have touched zero while later calls waited for room
+        return wait(answers.waiter, deadline, what);
     }
-    answers.waiter.rearm();
-    if (answers.owed != 0) waitShielded(answers.waiter, what);
-}
+
+    [[nodiscard]] CancelRequest requestCancel() noexcept {
+        for (PendingCall* call : calls) {
+            if (call->answers != nullptr) sendCancellation(outbox, *call);
+        }
+        return CancelRequest::Pending;
+    }
+};
 
 /// Counts a call as under way, and takes that back unless it is then sent.
 class SendAttempt : NonCopyable {
@@ -46,7 +58,7 @@ public:
         // Counted first: a sender that waits for room may have its reply before it runs again.
         call.answers = &answers;
         ++answers.owed;
-        if (thisScheduler->config().clock != nullptr && call.shard != thisShard()) call.elsewhere.emplace();
+        if (usesManualClock() && call.shard != thisShard()) call.elsewhere.emplace();
     }
 
     ~SendAttempt() {
@@ -74,7 +86,6 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
         }
         attempt.succeeded();
     }
-    answers.waiter.rearm();
     return true;
 }
 
@@ -104,43 +115,45 @@ void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const
     Outbox* outbox = nullptr;
     for (const PendingCall* call : calls) outbox = outboxTo(call->shard, what);
     if (outbox == nullptr) throw std::system_error{Error::Stopped, what};
-    if (isCancelled()) throw Cancelled{};
-    if (thisScheduler->stopping() && thisScheduler->current()->cleansUp()) [[unlikely]] {
+    throwIfCancelled();
+    if (roleOfDelegate() == StopRole::CleanUp) [[unlikely]] {
         for (PendingCall* call : calls) call->markAsCleanUp();
     }
 
-    Answers answers;
+    CallOperation operation{*outbox, calls, what};
+    bool allSent = false;
     try {
-        if (sendAll(*outbox, calls, answers, deadline, what) &&
-            (answers.owed == 0 || wait(answers.waiter, deadline, what)))
-            return;
+        allSent = sendAll(*outbox, calls, operation.answers, deadline, what);
     } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
     } catch (...) {
-        cancelAndWait(*outbox, calls, answers, what);
+        cancelOperation(operation);
         throw;
     }
-    cancelAndWait(*outbox, calls, answers, what);
+    if (allSent) {
+        awaitOperation(operation, deadline);
+    } else {
+        cancelOperation(operation);
+    }
 }
 
-/// The usual case of `exchangeCalls`, in a straight line.
+/// `exchangeCalls`, with a short cut for the usual call: one that goes straight into the ring.
 void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
-    Scheduler& scheduler = requireFiber(what);
+    requireFiber(what);
     const std::array calls{&call};
     Outbox* outbox = outboxTo(call.shard, what);
-    const bool isUsual = !scheduler.stopping() && scheduler.current()->cancelledScopes == 0 && deadline.isNever() &&
-                         scheduler.config().clock == nullptr;
-    if (!isUsual || !outbox->trySend(call.shard, call.request)) [[unlikely]]
-        return exchangeCalls(calls, deadline, what);
-
-    // The reply cannot be read before this fiber waits.
-    Answers answers;
-    answers.owed = 1;
-    call.answers = &answers;
-    try {
-        (void)wait(answers.waiter, {}, what);
-    } catch (const Cancelled&) {
-        cancelAndWait(*outbox, calls, answers, what);
+    const bool isUsual = outbox != nullptr && currentFiberRecord().cancelledScopes == 0 &&
+                         roleOfDelegate() == StopRole::Delegated && !usesManualClock();
+    const bool sent = isUsual && outbox->trySend(call.shard, call.request);
+    if (!sent) [[unlikely]] {
+        exchangeCalls(calls, deadline, what);
+        return;
     }
+
+    // The reply cannot be read before this fiber waits, so the call can be counted after it is sent.
+    CallOperation operation{*outbox, calls, what};
+    operation.answers.owed = 1;
+    call.answers = &operation.answers;
+    awaitOperation(operation, deadline);
 }
 
 } // namespace pinwheel::detail

@@ -13,7 +13,7 @@ Json listFibers() {
     constexpr std::size_t mostListed = 1000;
     Json fibers = Json::array();
     std::map<const Label*, std::string> names;
-    for (const FiberControl& fiber : thisScheduler->fibers()) {
+    for (const FiberControl& fiber : liveFibers()) {
         if (fibers.size() == mostListed) break;
         std::string& name = names[fiber.label];
         if (name.empty()) name = fiber.label->text();

@@ -82,9 +82,11 @@ std::optional<Stall> Watchdog::examine(Watched& shard) const {
     const std::lock_guard lock{shard.mutex};
     if (!shard.probe) return std::nullopt;
     const LiveStats& liveStats = *shard.liveStats;
-    const auto progress = [&] { return liveStats.switches.get() + liveStats.guardedRuns.get(); };
+    const auto progress = [&] {
+        return liveStats.counters.of<&ReactorStats::numContextSwitches>().get() + liveStats.guardedRuns.get();
+    };
     if (const std::uint64_t count = progress();
-        std::exchange(shard.progress, count) != count || liveStats.running.load(std::memory_order_relaxed) == nullptr) {
+        std::exchange(shard.progress, count) != count || liveStats.runningNow() == nullptr) {
         if (shard.held >= options_.threshold && !shard.reported) ++shard.skipped;
         shard.cpuTime.reset();
         shard.held = {};

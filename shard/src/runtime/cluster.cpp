@@ -202,10 +202,10 @@ void Cluster::startSamplingSteal() {
 
 LoadReading Cluster::load(unsigned shard) noexcept {
     const LiveStats& liveStats = *members_[shard].liveStats;
-    const auto [totals, phase] = liveStats.accounting.peek(liveStats.counter);
+    const auto [totals, phase] = liveStats.accounting.peek(liveStats.cycleCounter);
     const auto time = [&](Cycles cycles) {
         return saturate(std::chrono::duration<double>{static_cast<double>(cycles) /
-                                                      static_cast<double>(liveStats.counter.perSecond)});
+                                                      static_cast<double>(liveStats.cycleCounter.perSecond)});
     };
     const auto [busy, spin, sleep] = totals;
     return {time(busy), time(busy + spin + sleep), stealSampler_.recentRatio(shard), phase == Phase::Busy};
@@ -219,7 +219,7 @@ Utilization Cluster::utilization() const {
         const Member& member = members_[number];
         view.shards.push_back({.shard = number,
                                .cpu = cpu ? std::optional{cpu->id} : std::nullopt,
-                               .stats = member.liveStats->stats(),
+                               .stats = member.liveStats->snapshot(),
                                .steal = member.steal.read(),
                                .node = cpu ? std::optional{cpu->node} : std::nullopt,
                                .messagesIn = member.shard->mailbox.received(),

@@ -83,7 +83,7 @@ void cleanUpOnAll(const Label& label, const std::function<void()>& step) {
     });
 
     for (auto& call : calls) {
-        if (call.outcome().error) thisScheduler->reportUnhandled(call.outcome().error, label);
+        if (call.outcome().error) reportUnhandled(call.outcome().error, label);
     }
 }
 

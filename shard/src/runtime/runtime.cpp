@@ -16,12 +16,9 @@ public:
 
     /// On the shard's loop.
     static void start(const std::shared_ptr<OutsideCall>& call, const Label& label) {
-        Scheduler& scheduler = *thisScheduler;
         try {
-            FiberControl& fiber = createFiber(scheduler, [call] { call->serve(nullptr); }, label);
-            fiber.detached = true;
-            call->fiber_ = FiberHandle{fiber};
-            scheduler.runNow(fiber); // not queued, so that it starts ahead of whatever was sent after it
+            // Not queued, so that the call starts ahead of whatever was sent after it.
+            call->fiber_ = startFiber([call] { call->serve(nullptr); }, {.label = &label, .start = FiberStart::AtOnce});
         } catch (...) {
             call->serve(std::current_exception());
         }
@@ -47,6 +44,26 @@ private:
 };
 
 const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept { return runtime.cluster_; }
+
+namespace {
+
+/// A call from outside the runtime, as the Operation that its caller waits for.
+struct OutsideCallOperation {
+    detail::Completion& ended;
+    const std::shared_ptr<detail::OutsideCall>& call;
+    detail::RuntimeSerial runtime;
+    unsigned shard;
+
+    [[nodiscard]] Result<void> waitForEnd(Deadline deadline) { return ended.wait(deadline); }
+
+    [[nodiscard]] detail::CancelRequest requestCancel() noexcept {
+        const std::shared_ptr<detail::Inbox> inbox = detail::Cluster::inboxOf(runtime, shard);
+        if (inbox) detail::OutsideCall::cancel(call, *inbox);
+        return detail::CancelRequest::Pending;
+    }
+};
+
+} // namespace
 
 Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(*this, options)} {}
 
@@ -74,7 +91,7 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
     const detail::RuntimeSerial runtime = cluster_->serial();
     const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
     std::optional<detail::ExternalWork> elsewhere;
-    if (detail::thisScheduler != nullptr && !isOwnShard) elsewhere.emplace();
+    if (detail::hasReactor() && !isOwnShard) elsewhere.emplace();
 
     std::exception_ptr refusal;
     const auto serve = [&](std::exception_ptr why) {
@@ -87,15 +104,8 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
     };
     const std::shared_ptr<detail::OutsideCall> call = startCall(shard, serve, label);
 
-    bool over = false;
-    try {
-        over = ended.waitWhileWilling(deadline).has_value();
-    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
-    }
-    if (!over) {
-        if (const auto inbox = detail::Cluster::inboxOf(runtime, shard)) detail::OutsideCall::cancel(call, *inbox);
-        ended.wait();
-    }
+    OutsideCallOperation operation{ended, call, runtime, shard};
+    detail::awaitOperation(operation, deadline);
     if (refusal) std::rethrow_exception(refusal);
 }
 

@@ -19,6 +19,7 @@ public:
                   owner.watchdog().pulse(itsNumber)} {}
 
     void stopBegan() noexcept override { cluster.requestStop(); }
+    [[nodiscard]] bool isStopping() const noexcept override { return cluster.stopping(); }
     [[nodiscard]] bool mayExit() noexcept override { return mailbox.everyShardIsQuiet(); }
 
     Cluster& cluster;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/diag/label.hpp>
-#include <pinwheel/core/detail/diag/misuse.hpp>
+#include <pinwheel/core/detail/diag/thread_checker.hpp>
 #include <pinwheel/core/detail/time/timer_wheel.hpp>
 
 #include <concepts>

@@ -30,7 +30,7 @@ private:
 /// kernel refuses those CPUs. Never waits; a reactor's thread only.
 template <std::invocable F>
 decltype(auto) withHelperCpus(F&& start) {
-    (void)detail::schedulerFor("withHelperCpus");
+    detail::requireReactor("withHelperCpus");
     const detail::OnHelperCpus unpinned;
     return std::invoke(std::forward<F>(start));
 }

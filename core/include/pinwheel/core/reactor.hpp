@@ -11,7 +11,7 @@
 
 namespace pinwheel {
 namespace detail {
-class Loop;
+struct ReactorState;
 }
 
 /// Runs many fibers, tasks and timers on one thread, sleeps when they have nothing to do, and accounts for the time.
@@ -32,7 +32,7 @@ public:
     /// its exception. Holds the thread until then. A reactor that has returned can run again.
     template <std::invocable F>
     detail::ValueOf<F> run(F&& function) {
-        requireIdle();
+        requireNotRunning();
         detail::Outcome<detail::ValueOf<F>> outcome;
         spawn([&] {
             outcome.capture(function);
@@ -81,11 +81,11 @@ public:
 
 private:
     IdlerId addCallback(IdleCallback callback, const detail::Label& label);
-    void requireIdle() const noexcept;
-    [[nodiscard]] detail::Loop& loop(const char* what) const noexcept;
+    void requireNotRunning() const noexcept;
+    [[nodiscard]] detail::ReactorState& stateFor(const char* what) const noexcept;
 
     /// Owned. A `unique_ptr` would be cleared during an exit, in which the reactor's thread may still read this.
-    detail::Loop* const loop_;
+    detail::ReactorState* const state_;
 };
 
 /// The calling thread's reactor. Never waits; a reactor's thread only.

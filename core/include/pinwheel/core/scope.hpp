@@ -31,11 +31,9 @@ public:
             detail::destroyFiberLocals();
             childEnded(place, outcome);
         };
-        Fiber<void> fiber = detail::spawnAs(detail::labelOf<detail::WorkKind::Fiber, F>, std::move(child));
-        *place = fiber.handle();
+        *place = detail::startFiber(std::move(child), {.label = &detail::labelOf<detail::WorkKind::Fiber, F>});
         children_.splice(children_.end(), entry);
-        if (cancelled_) fiber.cancel();
-        fiber.detach();
+        if (cancelled_) place->cancel();
     }
 
     /// Returns when all children have ended, and gives or throws the first failure. The scope can then be used again.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/detail/diag/statistic.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <array>
@@ -76,4 +77,22 @@ struct ReactorStats {
 [[nodiscard]] ReactorStats operator-(ReactorStats later, const ReactorStats& earlier) noexcept;
 [[nodiscard]] ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept;
 
+namespace detail {
+
+/// The plain counts of ReactorStats. To add one, put its field at the end of the struct and its row here, and call
+/// `countInReactor` where the event happens.
+inline constexpr auto reactorStatistics = std::to_array<Statistic<ReactorStats>>({
+    {&ReactorStats::numContextSwitches, StatisticKind::Counter, "switches", "context_switches_total",
+     "Times that a fiber was given the CPU."},
+    {&ReactorStats::numTicks, StatisticKind::Counter, "ticks", "ticks_total", "Ticks of tasks."},
+    {&ReactorStats::numTimersFired, StatisticKind::Counter, nullptr, "timers_fired_total", "Timers that fired."},
+    {&ReactorStats::numSleeps, StatisticKind::Counter, nullptr, "sleeps_total",
+     "Times that the shard was allowed to block."},
+    {&ReactorStats::numWakeups, StatisticKind::Counter, "wakeups", "wakeups_total",
+     "Sleeps that ended before their timeout."},
+    {&ReactorStats::runQueueLength, StatisticKind::Gauge, "runQueue", "run_queue_length",
+     "Fibers and tasks that are ready to run."},
+});
+
+} // namespace detail
 } // namespace pinwheel

@@ -62,7 +62,7 @@ private:
     virtual Result<Tick> tick() = 0;
 
     const Label& label_;
-    WaitSet watch_{this};
+    WaitSet waitSet_{this};
 };
 
 /// Labelled by the type `Code`.

@@ -6,6 +6,9 @@
 #include <string>
 
 namespace pinwheel {
+namespace detail {
+class FiberOwner;
+}
 
 /// Names a fiber without owning it. It goes stale when the fiber ends, and then does nothing.
 ///
@@ -31,6 +34,7 @@ public:
     bool operator==(const FiberHandle&) const = default;
 
 private:
+    friend detail::FiberOwner;
     friend bool resumeFiber(FiberHandle handle) noexcept;
     [[nodiscard]] detail::FiberControl* find(const char* what) const noexcept;
 
@@ -59,7 +63,7 @@ void maybeYield();
 /// Never waits; a local variable on a reactor's thread.
 class [[nodiscard]] NoSwitchGuard : detail::NonCopyable {
 public:
-    NoSwitchGuard() noexcept : couldWait_{detail::schedulerFor("NoSwitchGuard").mayWait()} {
+    NoSwitchGuard() noexcept : couldWait_{detail::requireReactor("NoSwitchGuard").mayWait()} {
         detail::thisScheduler->setMayWait(false);
     }
     ~NoSwitchGuard() { detail::thisScheduler->setMayWait(couldWait_); }

@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/cancel.hpp>
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <concepts>
@@ -13,9 +14,9 @@ namespace detail {
 /// A scope of the current fiber that cancels itself at a deadline.
 class TimedScope final : DeadlineTimer {
 public:
-    explicit TimedScope(Deadline deadline) noexcept : scope_{false, deadline} {
-        Scheduler& scheduler = requireFiber("withTimeout");
-        if (!deadline.isNever()) scheduler.timers().arm(*this, deadline.when());
+    explicit TimedScope(Deadline deadline) noexcept : scope_{EnteredScope::Kind::Cancellable, deadline} {
+        requireFiber("withTimeout");
+        thisTimers->arm(*this, deadline);
     }
 
     [[nodiscard]] bool expired() const noexcept { return scope_.cancelled(); }
@@ -50,7 +51,7 @@ template <std::invocable F>
             if (!scope.expired()) throw;
         }
     }
-    if (isCancelled()) throw Cancelled{};
+    detail::throwIfCancelled();
     return failure(std::errc::timed_out);
 }
 

@@ -2,7 +2,7 @@
 
 #include "platform/linux/standard_error.hpp"
 
-#include <pinwheel/core/detail/sched/scheduler.hpp>
+#include <pinwheel/core/detail/sched/fiber_pool.hpp>
 
 #include <fmt/format.h>
 
@@ -21,9 +21,9 @@ struct sigaction previousAction;
 
 /// All fibers are searched, because in the middle of a switch the current one is not the one on the CPU.
 const FiberControl* fiberGuardedAt(const void* address) noexcept {
-    if (thisScheduler == nullptr) return nullptr;
-    for (const FiberControl& fiber : thisScheduler->fibers()) {
-        const std::span<const std::byte> guard = thisScheduler->stacks().guardOf(fiber.stack);
+    if (thisFiberPool == nullptr) return nullptr;
+    for (const FiberControl& fiber : thisFiberPool->fibers()) {
+        const std::span<const std::byte> guard = thisFiberPool->stacks().guardOf(fiber.stack);
         if (address >= guard.data() && address < guard.data() + guard.size()) return &fiber;
     }
     return nullptr;
@@ -38,7 +38,7 @@ void report(const FiberControl& fiber) noexcept {
         fmt::format_to_n(
             line.data(), line.size(),
             "pinwheel: stack overflow in fiber {:?} on thread \"{}\": its stack is {} KiB; raise Config::stackSize\n",
-            name.substr(0, 200), thread.data(), thisScheduler->stacks().stackSize() / 1024)
+            name.substr(0, 200), thread.data(), thisFiberPool->stacks().stackSize() / 1024)
             .out;
     writeToStderr({std::as_const(line).data(), end});
 }

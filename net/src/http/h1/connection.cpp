@@ -156,7 +156,7 @@ void HttpConnection::dispatch(HttpRequest& request, ResponseWriter& writer) cons
     } catch (const Cancelled&) {
         throw;
     } catch (...) {
-        thisScheduler->reportUnhandled(std::current_exception(), label);
+        reportUnhandled(std::current_exception(), label);
         writer.fail(500, "internal server error");
     }
 }

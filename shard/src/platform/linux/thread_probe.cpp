@@ -84,7 +84,7 @@ void ThreadProbe::onSignal(int, siginfo_t*, void* context) noexcept {
     auto [instruction, lowest, frame] = registersOf(static_cast<const ucontext_t*>(context)->uc_mcontext);
 
     std::span<const std::byte> stack = self->stack_;
-    if (const FiberControl* fiber = thisScheduler->current())
+    if (const FiberControl* fiber = currentFiberOrNull())
         stack = {static_cast<const std::byte*>(fiber->context.stackBottom), fiber->context.stackSize};
     const auto bottom = reinterpret_cast<std::uintptr_t>(stack.data());
     constexpr std::size_t word = sizeof(void*);

@@ -1,72 +1,84 @@
 #pragma once
 
-// What the layers above may ask of the reactor that hosts them, beyond its public calls. All of it is for the
-// reactor's own thread.
+// All that the layers above may use of core, beyond its public headers. The reactor's own parts (the scheduler and its
+// run queue, the fiber pool, the stop policy and the timers) are reached only through the calls below.
 
-#include <pinwheel/core/detail/diag/label.hpp>
-#include <pinwheel/core/detail/diag/live_stats.hpp>
-#include <pinwheel/core/detail/diag/logging.hpp>
-#include <pinwheel/core/detail/diag/printable.hpp>
-#include <pinwheel/core/detail/io/descriptor.hpp>
+// Starting work.
+#include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/sched/start_fiber.hpp>
+
+// Waiting: the wait primitive, operations, sources and fairness.
+#include <pinwheel/core/detail/sched/fairness.hpp>
+#include <pinwheel/core/detail/sched/operation.hpp>
+#include <pinwheel/core/detail/sched/wait.hpp>
+#include <pinwheel/core/detail/sched/wait_set.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
+
+// Other threads, and the idlers that serve them.
 #include <pinwheel/core/detail/io/look_up.hpp>
 #include <pinwheel/core/detail/loop/inbox.hpp>
 #include <pinwheel/core/detail/loop/queue_idler.hpp>
 #include <pinwheel/core/detail/loop/waker.hpp>
-#include <pinwheel/core/detail/non_copyable.hpp>
-#include <pinwheel/core/detail/platform/thread_condition.hpp>
-#include <pinwheel/core/detail/platform/threads.hpp>
-#include <pinwheel/core/detail/sched/fairness.hpp>
-#include <pinwheel/core/detail/sched/fiber_body.hpp>
-#include <pinwheel/core/detail/sched/fiber_control.hpp>
-#include <pinwheel/core/detail/sched/outcome.hpp>
-#include <pinwheel/core/detail/sched/scheduler.hpp>
-#include <pinwheel/core/detail/sched/wait.hpp>
-#include <pinwheel/core/detail/sched/wait_set.hpp>
+#include <pinwheel/core/detail/loop/work_slice.hpp>
 #include <pinwheel/core/detail/sync/completion.hpp>
 #include <pinwheel/core/detail/sync/shared_channel.hpp>
+
+// The platform.
+#include <pinwheel/core/detail/io/descriptor.hpp>
+#include <pinwheel/core/detail/platform/thread_condition.hpp>
+#include <pinwheel/core/detail/platform/threads.hpp>
+
+// Diagnostics and small tools.
+#include <pinwheel/core/detail/diag/live_stats.hpp>
+#include <pinwheel/core/detail/diag/logging.hpp>
+#include <pinwheel/core/detail/diag/printable.hpp>
+#include <pinwheel/core/detail/diag/unhandled.hpp>
 #include <pinwheel/core/detail/text.hpp>
-#include <pinwheel/core/detail/time/external_work.hpp>
 
 #include <memory>
 
 namespace pinwheel::detail {
 
-/// Ties a reactor's stop to something larger.
-class StopPartner {
-public:
-    /// The reactor has begun to stop.
-    virtual void stopBegan() noexcept = 0;
-    /// Asked on every turn of a stopping reactor that has nothing left to run. It serves its idlers until this agrees.
-    [[nodiscard]] virtual bool mayExit() noexcept = 0;
+/// Whether the calling thread has a reactor. Every other call in this file is for such a thread only.
+[[nodiscard]] inline bool hasReactor() noexcept { return thisScheduler != nullptr; }
 
-protected:
-    ~StopPartner() = default;
-};
-
-void setStopPartner(StopPartner* partner) noexcept;
+[[nodiscard]] inline bool usesManualClock() noexcept { return thisTimers->manualClock() != nullptr; }
 
 /// `Reactor::registerIdler`, for an idler whose backlog deadlines wait for.
 void registerQueueIdler(QueueIdler& idler);
 
-[[nodiscard]] std::shared_ptr<LiveStats> sharedLiveStats() noexcept;
-
 /// Throws `Error::NoEpollIdler` if nothing could wake the reactor.
 [[nodiscard]] const std::shared_ptr<Inbox>& sharedInbox();
 
-/// Paces an idler that has found a queue of work: it reads as busy from the start, however long the work takes, and
-/// stops in time for timers and fibers to have their turn.
-class WorkSlice {
-public:
-    WorkSlice() noexcept;
+// Stopping. `stop_policy.hpp` has the rules.
 
-    /// Whether there is time for one more item. The first always fits.
-    [[nodiscard]] bool takeOne() noexcept { return taken_++ != nextCheck_ || extend(); }
+inline void setStopPartner(StopPartner* partner) noexcept { thisStopPolicy->setPartner(partner); }
 
-private:
-    [[nodiscard]] bool extend() noexcept;
+/// Whether the running code may send a one-way message to another reactor.
+[[nodiscard]] inline bool maySendOneWay() noexcept { return thisStopPolicy->allowsOneWayMessage(); }
 
-    unsigned taken_ = 0;
-    unsigned nextCheck_ = 1;
-};
+/// The role of a fiber that another reactor starts, to do work that the current fiber waits for.
+[[nodiscard]] inline StopRole roleOfDelegate() noexcept { return thisStopPolicy->roleOfDelegate(); }
+
+// What the reactor is doing.
+
+[[nodiscard]] std::shared_ptr<LiveStats> sharedLiveStats() noexcept;
+
+/// Whether a fiber or a task is waiting for its turn.
+[[nodiscard]] inline bool hasRunnableWork() noexcept { return thisScheduler->hasRunnable(); }
+
+/// Oldest first.
+[[nodiscard]] inline const List<FiberControl>& liveFibers() noexcept { return thisFiberPool->fibers(); }
+[[nodiscard]] inline std::uint64_t liveFiberCount() noexcept { return thisScheduler->liveStats().liveFibers.get(); }
+
+/// Fibers only.
+[[nodiscard]] inline const FiberControl& currentFiberRecord() noexcept { return *thisScheduler->current(); }
+
+/// Changes what diagnostics show for the current fiber.
+inline void relabelCurrentFiber(const Label& label) noexcept {
+    Scheduler& scheduler = *thisScheduler;
+    scheduler.current()->label = &label;
+    scheduler.liveStats().setRunning(&label);
+}
 
 } // namespace pinwheel::detail

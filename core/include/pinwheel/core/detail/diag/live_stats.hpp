@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/diag/label.hpp>
+#include <pinwheel/core/detail/diag/statistic.hpp>
 #include <pinwheel/core/detail/diag/time_accounting.hpp>
 #include <pinwheel/core/stats.hpp>
 
@@ -9,47 +10,40 @@
 
 namespace pinwheel::detail {
 
-/// A number that one thread writes, at the cost of a plain store, and any thread reads. It orders nothing.
-class RelaxedCounter {
-public:
-    void add(std::uint64_t amount = 1) noexcept { set(get() + amount); }
-    void subtract(std::uint64_t amount = 1) noexcept { set(get() - amount); }
-    void set(std::uint64_t value) noexcept { value_.store(value, std::memory_order_relaxed); }
-    [[nodiscard]] std::uint64_t get() const noexcept { return value_.load(std::memory_order_relaxed); }
-
-private:
-    std::atomic<std::uint64_t> value_ = 0;
-};
-
-/// All that other threads may read of a reactor. It is shared, so a reader can outlive the reactor.
+/// All that other threads may read of a reactor, which they do without waking it. Only the reactor's thread writes.
+/// A reader shares ownership, so it can outlive the reactor.
+///
+/// What a switch writes comes first, and fills one cache line.
 struct alignas(64) LiveStats {
-    explicit LiveStats(CycleCounter cycleCounter) noexcept : counter{cycleCounter} {}
+    explicit LiveStats(CycleCounter counter) noexcept : cycleCounter{counter} {}
 
-    /// Any thread.
-    [[nodiscard]] ReactorStats stats() const;
+    /// The figures as of now. Any thread.
+    [[nodiscard]] ReactorStats snapshot() const;
     /// What has the CPU, as `Label::describe` puts it; empty for the reactor's own code. Any thread.
     [[nodiscard]] std::string describeRunning() const;
 
-    /// What has the CPU; null for the reactor's own code. Released, for readers that follow it.
+    /// Says what has the CPU from now on: null for the reactor's own code.
+    void setRunning(const Label* label) noexcept { running.store(label, std::memory_order_release); }
+    /// Any thread may compare the result, but only the reactor's may follow it.
+    [[nodiscard]] const Label* runningNow() const noexcept { return running.load(std::memory_order_relaxed); }
+
+    /// Released by `setRunning`, and acquired by `describeRunning`.
     std::atomic<const Label*> running = nullptr;
-    RelaxedCounter switches;
     RelaxedCounter liveFibers;
-    RelaxedCounter awakeFibers; ///< Running or runnable.
-    RelaxedCounter inFiber;     ///< 1 while a fiber, and not the loop, has the CPU.
-    RelaxedCounter ticks;
+    RelaxedCounter awakeFibers;   ///< Running or runnable.
+    RelaxedCounter runningFibers; ///< 1 while a fiber, and not the loop, has the CPU.
     RelaxedCounter awakeTasks;
     RelaxedCounter
-        guardedRuns; ///< Calls of users' code on the loop. With `switches`, it shows that the reactor moves on.
-    RelaxedCounter timersFired;
-    RelaxedCounter sleeps;
-    RelaxedCounter wakeups;
+        guardedRuns; ///< Calls of users' code on the loop. With the switches, they show that it is not stuck.
+    Counters<reactorStatistics> counters;
+
     RelaxedCounter turnCycles;
     std::array<RelaxedCounter, LoopLatency::bucketCount> turns;
 
-    const CycleCounter counter;
+    const CycleCounter cycleCounter;
     TimeAccounting accounting;
 
-    /// Held by another thread that follows `running`, and by the reactor to change or free a label.
+    /// Another thread holds it to follow `running`, and the reactor holds it to change or free a label.
     mutable std::mutex labels;
 };
 

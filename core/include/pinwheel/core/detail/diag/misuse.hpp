@@ -1,40 +1,18 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 namespace pinwheel::detail {
 
-/// Stops the program, saying that `what` `problem`, and where this thread is.
+/// Stops the program with the sentence "`what` `problem`", and the names of the calling fiber and thread.
 [[noreturn, gnu::cold]] void misuse(std::string_view what, std::string_view problem) noexcept;
 
-/// As `misuse`, for a call on a thread `which`, for example, "has no reactor".
+/// As `misuse`, for a call on the wrong kind of thread. `which` completes "a thread that", as "has no reactor" does.
 [[noreturn, gnu::cold]] void refuseOnThisThread(const char* what, const char* which) noexcept;
 
-/// Tells reactors apart, dead ones too, as an address could not.
-enum class ReactorSerial : std::uint64_t { None = 0 };
+[[noreturn, gnu::cold]] void refuseWithoutReactor(const char* what) noexcept;
 
-extern thread_local constinit ReactorSerial thisReactorSerial [[gnu::tls_model("initial-exec")]];
-
-[[nodiscard]] ReactorSerial registerReactor();
-void unregisterReactor(ReactorSerial serial) noexcept;
-
-/// Stops the program if `owner` is a reactor that lives on another thread.
-void refuseIfForeign(ReactorSerial owner, const char* what) noexcept;
-
-/// Catches the use of one reactor's object from another thread. An object belongs to the first reactor that uses it,
-/// for as long as that reactor lives.
-class ThreadChecker {
-public:
-    void check(const char* what) const noexcept {
-        if (owner_ == thisReactorSerial) [[likely]]
-            return;
-        if (owner_ != ReactorSerial::None) refuseIfForeign(owner_, what);
-        owner_ = thisReactorSerial;
-    }
-
-private:
-    mutable ReactorSerial owner_ = ReactorSerial::None;
-};
+/// For a call that may wait, made where nothing may.
+[[noreturn, gnu::cold]] void refuseToWait(const char* what) noexcept;
 
 } // namespace pinwheel::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/detail/time/external_work.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -18,7 +18,7 @@ public:
 
 private:
     std::uint64_t ticket_;
-    ExternalWork elsewhere_;
+    ExternalWork externalWork_;
 };
 
 } // namespace pinwheel::detail

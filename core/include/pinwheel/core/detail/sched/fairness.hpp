@@ -3,6 +3,7 @@
 // An operation that may never need to wait yields once in a while, so that a fiber whose operations always succeed
 // starves nobody and can be cancelled. `Cancelled` is thrown only before the operation, so no result is lost.
 
+#include <pinwheel/core/cancel.hpp>
 #include <pinwheel/core/detail/sched/scheduler.hpp>
 
 namespace pinwheel::detail {
@@ -12,8 +13,6 @@ namespace pinwheel::detail {
 
 /// Lets others run.
 void yieldForFairness(Scheduler& scheduler) noexcept;
-
-void throwIfCancelled();
 
 /// The entry to an operation whose answer must be fresh when it returns, such as a read. It yields beforehand.
 inline void maybeYieldBefore(const char* what, Cost cost) {

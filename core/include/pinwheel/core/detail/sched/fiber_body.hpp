@@ -1,7 +1,7 @@
 #pragma once
 
+#include <pinwheel/core/detail/sched/fiber_control.hpp>
 #include <pinwheel/core/detail/sched/outcome.hpp>
-#include <pinwheel/core/detail/sched/scheduler.hpp>
 
 #include <memory>
 #include <new>
@@ -9,6 +9,7 @@
 
 namespace pinwheel::detail {
 
+/// The part of a body that `Fiber<T>` reads, without knowing the type of the function.
 template <typename T>
 class BodyWithOutcome : public FiberBody {
 public:
@@ -31,7 +32,7 @@ public:
 
     void run() noexcept override {
         this->outcome.capture(*function_);
-        function_.reset(); // here, because the destructors of its captures may wait
+        function_.reset(); // the destructors of its captures may wait, so they must run on the fiber
     }
 
     std::exception_ptr dispose() noexcept override {
@@ -47,29 +48,5 @@ public:
 private:
     std::optional<F> function_;
 };
-
-/// Makes a parked fiber that will call `function`.
-template <typename F>
-[[nodiscard]] FiberControl& createFiber(Scheduler& scheduler, F&& function,
-                                        const Label& label = labelOf<WorkKind::Fiber, std::decay_t<F>>,
-                                        StopRole role = StopRole::Ordinary) {
-    using ItsBody = Body<std::decay_t<F>>;
-    FiberControl& fiber = scheduler.reserve(role);
-    auto* top = reinterpret_cast<std::byte*>(&fiber);
-    try {
-        ItsBody* body = nullptr;
-        if constexpr (ItsBody::fitsOnStack()) {
-            top -= sizeof(ItsBody);
-            body = new (top) ItsBody{std::in_place, std::forward<F>(function)};
-        } else {
-            body = new ItsBody{std::in_place, std::forward<F>(function)};
-        }
-        scheduler.launch(fiber, *body, top, label);
-    } catch (...) {
-        scheduler.abandon(fiber);
-        throw;
-    }
-    return fiber;
-}
 
 } // namespace pinwheel::detail

@@ -14,17 +14,18 @@ namespace pinwheel::detail {
 
 class Waiter;
 struct FiberExtras;
+enum class StopRole : std::uint8_t;
 
-/// A stretch of a fiber's execution that can be cancelled by itself, or shielded from cancellation around it.
+/// A stretch of a fiber's execution that can be cancelled by itself, or shielded from the cancellation around it.
 struct CancelScope {
     CancelScope* outer = nullptr;
     unsigned uncaughtAtEntry = 0; ///< With more exceptions than this in flight, the scope is unwinding.
     bool cancelled = false;
     bool shield = false;
-    Deadline deadline = {}; ///< When it will be cancelled, if that is known.
+    Deadline deadline = {}; ///< When the scope will be cancelled, if that is known.
 };
 
-/// A fiber's function and result, whose types only `spawn` knows.
+/// A fiber's function and result, whose types only `startFiber` knows.
 class FiberBody {
 public:
     virtual void run() noexcept = 0;
@@ -35,41 +36,34 @@ protected:
     ~FiberBody() = default;
 };
 
-enum class StopRole : std::uint8_t {
-    Ordinary,
-    Delegated, ///< A stop leaves it alone, because whoever waits for it passes cancellation on.
-    CleanUp,   ///< A call that a destructor depends on, so `Config::maxFibers` must not refuse it.
-};
-
-/// What a switch to a fiber touches, all within its first cache line.
+/// The fields that a switch to a fiber touches. They all lie in the first cache line of its record.
 struct FiberHotPart : Runnable {
-    unsigned cancelledScopes = 0; ///< Zero spares a wait the look through the scopes.
+    unsigned cancelledScopes = 0; ///< While it is zero, a wait need not look through the scopes.
     const Label* label = nullptr;
     const char* waitingFor = nullptr;
     Context context;
 };
 
-/// The scheduler's record of one fiber. It lies at the top of the fiber's stack, and the body just below it.
+/// The record of one fiber. It lies at the top of the fiber's stack, with the body just below it.
 struct alignas(64) FiberControl : FiberHotPart, Link {
     std::uint64_t id = 0; ///< Unique in its reactor; zero once the fiber has ended.
     FiberBody* body = nullptr;
-    FiberExtras* extras = nullptr;
+    FiberExtras* extras = nullptr; ///< Owned. Null until the fiber has a name or a FiberLocal.
     Waiter* joiner = nullptr;
     Waiter* suspension = nullptr; ///< The wait that `resumeFiber` ends.
     CancelScope wholeFiber;
     CancelScope* innermostScope = &wholeFiber;
     Stack stack{};
-    bool detached = false;
-    bool hasGivenHandle = false;
-    StopRole role = StopRole::Ordinary;
+    bool detached = false;       ///< No Fiber object owns it, so it is freed as it ends.
+    bool hasGivenHandle = false; ///< It has called `currentFiber()`.
+    StopRole stopRole{};
 
     [[nodiscard]] bool ended() const noexcept { return id == 0; }
-    /// Whether it could pass for a new fiber.
+
+    /// Whether the fiber can go on to other work, which could not tell it from a new fiber.
     [[nodiscard]] bool isReusable() const noexcept {
         return cancelledScopes == 0 && extras == nullptr && !hasGivenHandle;
     }
-    /// During a stop: whether all that it can still do is clean-up, its own or a caller's.
-    [[nodiscard]] bool cleansUp() const noexcept { return wholeFiber.cancelled || role == StopRole::CleanUp; }
 };
 
 } // namespace pinwheel::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pinwheel/core/detail/list.hpp>
+
 #include <cstddef>
 #include <vector>
 
@@ -11,7 +13,18 @@ struct Runnable {
     bool parked = false; ///< Neither running nor queued, so a wake-up must queue it.
 };
 
-/// First in, first out. An array rather than a list, so that the scheduler can prefetch what will run soon.
+/// A tick task, as the scheduler and the stop policy see it. The loop runs it on the thread's own stack.
+class RunnableTask : public Runnable, public Link {
+public:
+    bool dropped = false; ///< A stop has denied the task another tick, so it runs only to destroy itself.
+
+    virtual void run() noexcept = 0;
+
+protected:
+    ~RunnableTask() = default;
+};
+
+/// First in, first out. The scheduler prefetches what will run soon, so this is an array and not a list.
 class RunQueue {
 public:
     [[nodiscard]] bool empty() const noexcept { return head_ == tail_; }
@@ -20,16 +33,24 @@ public:
     /// What is `index` places from the front.
     [[nodiscard]] Runnable& operator[](std::size_t index) const noexcept { return *slots_[(head_ + index) & mask_]; }
 
-    /// Makes room for one more runnable in the world, so that `push` can never fail.
-    void admit() {
-        if (admitted_ > mask_) [[unlikely]]
+    /// Each runnable holds one reservation for all its life, so `push` can never fail.
+    void reserveSlot() {
+        if (reserved_ > mask_) [[unlikely]]
             grow();
-        ++admitted_;
+        ++reserved_;
     }
-    void dismiss() noexcept { --admitted_; }
+    void releaseSlot() noexcept { --reserved_; }
 
-    void push(Runnable& runnable) noexcept { slots_[tail_++ & mask_] = &runnable; }
-    Runnable& pop() noexcept { return *slots_[head_++ & mask_]; }
+    void push(Runnable& runnable) noexcept {
+        slots_[tail_ & mask_] = &runnable;
+        ++tail_;
+    }
+
+    Runnable& pop() noexcept {
+        Runnable& front = (*this)[0];
+        ++head_;
+        return front;
+    }
 
 private:
     void grow();
@@ -38,7 +59,7 @@ private:
     std::size_t tail_ = 0;
     std::size_t mask_ = 63;
     std::vector<Runnable*> slots_ = std::vector<Runnable*>(mask_ + 1);
-    std::size_t admitted_ = 0;
+    std::size_t reserved_ = 0;
 };
 
 } // namespace pinwheel::detail

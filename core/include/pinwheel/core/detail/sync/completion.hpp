@@ -9,31 +9,32 @@
 
 namespace pinwheel::detail {
 
-/// For a call named `what` that parks a fiber but blocks any other caller: whether this caller is a fiber. Blocking a
-/// running reactor stops the program.
+/// Some calls park a fiber, but block any other caller. For such a call, named `what`: whether this caller is a fiber.
+/// Blocking a running reactor stops the program.
 [[nodiscard]] bool waitsAsFiber(const char* what) noexcept;
 
-/// The end of work that another thread does on its maker's stack. The maker may be a fiber or an ordinary thread.
+/// Lets another thread tell a fiber, or an ordinary thread, that an Operation has ended. The waiter makes it.
 class Completion final : InboxItem {
 public:
+    /// `what` is shown as what the fiber waits for.
     explicit Completion(const char* what);
 
-    /// Any thread, once. It must be that thread's last access to anything of the maker's.
+    /// Any thread, once. The waiter may leave at once, so this must be the caller's last access to the waiter's memory.
     void signal() noexcept;
 
-    /// Gives up at the deadline or on cancellation, after which it can wait again.
-    [[nodiscard]] Result<void> waitWhileWilling(Deadline deadline);
-    /// Cannot be cancelled, since the other thread may still be using the stack.
-    void wait() noexcept;
+    /// Returns once `signal` has been called. It gives up as any wait does, and can then be called again.
+    [[nodiscard]] Result<void> wait(Deadline deadline);
 
 private:
     void run() override { waiter_.complete(); }
 
     const char* what_;
 
+    // For a fiber.
     std::shared_ptr<Inbox> inbox_; ///< Null for an ordinary thread.
     Waiter waiter_;
 
+    // For an ordinary thread.
     std::mutex mutex_;
     ThreadCondition changed_;
     bool signalled_ = false;

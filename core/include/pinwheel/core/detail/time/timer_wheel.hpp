@@ -48,8 +48,8 @@ public:
     /// after the first of more than `exactUpTo` timers in one slot was cancelled.
     [[nodiscard]] Clock::time_point nearest() noexcept;
 
-    /// Sets aside the timers that are due at `time`, which must never go back. False if there are none.
-    [[nodiscard]] bool collectDue(Clock::time_point time) noexcept;
+    /// Sets aside the timers that are due at `time`, which must never go back.
+    void collectDue(Clock::time_point time) noexcept;
 
     [[nodiscard]] bool hasCollected() const noexcept { return !collected_.empty(); }
 

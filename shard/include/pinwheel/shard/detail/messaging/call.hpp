@@ -98,7 +98,7 @@ private:
         } else {
             function = message.as<F*>();
         }
-        thisScheduler->relabel(labelOf<WorkKind::Fiber, F>);
+        relabelCurrentFiber(labelOf<WorkKind::Fiber, F>);
 
         if constexpr (std::copy_constructible<Stored> && Message::fits<ReplyWithValue>) {
             Outcome<Value> here;

@@ -37,7 +37,7 @@ public:
     void sent() noexcept { (void)boxed_.release(); }
 
 private:
-    static void run(F& function) noexcept { runGuarded(*thisScheduler, labelOf<WorkKind::Post, F>, function); }
+    static void run(F& function) noexcept { runGuarded(labelOf<WorkKind::Post, F>, function); }
 
     Message message_;
     std::unique_ptr<F> boxed_;

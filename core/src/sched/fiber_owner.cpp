@@ -1,4 +1,6 @@
-#include <pinwheel/core/fiber.hpp>
+#include <pinwheel/core/detail/sched/fiber_owner.hpp>
+
+#include <pinwheel/core/detail/sched/fiber_pool.hpp>
 
 namespace pinwheel::detail {
 
@@ -15,7 +17,7 @@ void FiberOwner::detach() noexcept {
     if (fiber->joiner != nullptr) misuse("Fiber::detach", "was called while another fiber joins");
     fiber_ = nullptr;
     fiber->detached = true;
-    if (fiber->ended()) thisScheduler->dispose(*fiber);
+    if (fiber->ended()) thisFiberPool->dispose(*fiber);
 }
 
 void FiberOwner::refuseJoin() const noexcept {
@@ -28,13 +30,13 @@ void FiberOwner::finish() noexcept {
     FiberControl& fiber = *get("the destructor of Fiber");
     if (fiber.joiner != nullptr) refuseJoin();
     if (!fiber.ended()) [[unlikely]] {
-        Scheduler& scheduler = requireFiber("the destructor of an unfinished Fiber");
+        const Scheduler& scheduler = requireFiber("the destructor of an unfinished Fiber");
         if (&fiber == scheduler.current()) refuseJoin();
-        scheduler.cancel(fiber, fiber.wholeFiber);
+        cancelFiber(fiber);
         Joiner joiner{fiber};
         waitShielded(joiner, "join");
     }
-    thisScheduler->dispose(fiber);
+    thisFiberPool->dispose(fiber);
 }
 
 } // namespace pinwheel::detail

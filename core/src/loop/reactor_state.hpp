@@ -1,0 +1,77 @@
+#pragma once
+
+#include "io/helper_pool.hpp"
+#include "loop/callback_runner.hpp"
+#include "loop/epoll_idler.hpp"
+#include "loop/idler_registry.hpp"
+#include "loop/loop.hpp"
+#include "loop/step_timer.hpp"
+#include "platform/linux/overflow_guard.hpp"
+#include "sched/suspensions.hpp"
+#include "time/clock_claim.hpp"
+#include "time/deadline_gate.hpp"
+
+#include <pinwheel/core/detail/loop/inbox.hpp>
+#include <pinwheel/core/detail/sched/fiber_pool.hpp>
+#include <pinwheel/core/detail/sched/stop_policy.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
+#include <pinwheel/core/reactor.hpp>
+
+#include <memory>
+#include <optional>
+
+namespace pinwheel::detail {
+
+/// The inside of a Reactor. It only owns the parts, in the order in which they depend on each other, and points the
+/// thread's `this...` variables at them.
+struct ReactorState : NonCopyable {
+    ReactorState(Reactor& itsOwner, Config itsConfig);
+    ~ReactorState();
+
+    /// Throws `Error::NoEpollIdler` if there is no inbox.
+    [[nodiscard]] const std::shared_ptr<Inbox>& inboxOrThrow() const;
+
+    Reactor& owner;
+    const Config config;
+    const ClockClaim clockClaim{config.clock};
+
+    const std::shared_ptr<LiveStats> liveStats = std::make_shared<LiveStats>(config.cycleCounter);
+    StepTimer steps{*liveStats, config.idlerInterval};
+
+    // Without `Config::registerDefaultIdler` these two are null, and `epollIdler` is empty.
+    const std::unique_ptr<SourcePoller> poller;
+    const std::shared_ptr<Inbox> inbox;
+
+    Scheduler scheduler{*liveStats};
+    StopPolicy stopPolicy{inbox.get()};
+    FiberPool fiberPool{config, scheduler, stopPolicy};
+    Timers timers{config.clock};
+    Suspensions suspensions;
+
+    SleepVeto veto;
+    IdlerRegistry idlers{poller.get(), veto};
+    std::optional<EpollIdler> epollIdler;
+    CallbackRunner callbacks{idlers, steps};
+    DeadlineGate deadlines{idlers, epollIdler};
+
+    HelperPool helpers{config, "pinwheel-helper"};
+    /// A name look-up can take minutes and cannot be interrupted, so look-ups have threads of their own.
+    HelperPool lookUps{config, "pinwheel-lookup"};
+
+    OverflowGuard overflowGuard;
+    Loop loop{*this};
+};
+
+/// Null on a thread that has no reactor.
+extern thread_local constinit ReactorState* thisReactor [[gnu::tls_model("initial-exec")]];
+
+/// The calling thread's reactor, for a call named `what` that needs one.
+[[nodiscard]] inline ReactorState& reactorFor(const char* what) noexcept {
+    if (thisReactor == nullptr) refuseWithoutReactor(what);
+    return *thisReactor;
+}
+
+/// Whether the calling thread is inside `Reactor::run`.
+[[nodiscard]] inline bool runsReactorNow() noexcept { return thisReactor != nullptr && thisReactor->loop.running(); }
+
+} // namespace pinwheel::detail

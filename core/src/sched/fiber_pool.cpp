@@ -1,0 +1,107 @@
+#include <pinwheel/core/detail/sched/fiber_pool.hpp>
+
+#include "sched/fiber_extras.hpp"
+
+#include <pinwheel/core/detail/diag/unhandled.hpp>
+#include <pinwheel/core/detail/sched/stop_policy.hpp>
+#include <pinwheel/core/detail/sched/wait.hpp>
+
+#include <fmt/format.h>
+
+#include <new>
+
+namespace pinwheel::detail {
+namespace {
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuseFiber(std::size_t number) {
+    throw std::system_error{Error::TooManyFibers, fmt::format("cannot spawn fiber {}", number)};
+}
+
+} // namespace
+
+thread_local constinit FiberPool* thisFiberPool = nullptr;
+
+FiberPool::FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& stopPolicy)
+    : scheduler_{scheduler}, stopPolicy_{stopPolicy}, liveStats_{scheduler.liveStats()}, maxFibers_{config.maxFibers},
+      stacks_{config} {}
+
+FiberPool::~FiberPool() {
+    if (stacksInUse_ != 0) misuse("a Reactor", "was destroyed before a Fiber object of its own");
+}
+
+FiberControl& FiberPool::reserve(StopRole role) {
+    if (role == StopRole::CleanUp) [[unlikely]] {
+        stopPolicy_.prepareForCleanUp();
+    } else if (liveStats_.liveFibers.get() >= maxFibers_) [[unlikely]] {
+        refuseFiber(maxFibers_ + 1);
+    }
+
+    scheduler_.reserveSlot();
+    Stack stack{};
+    try {
+        stack = stacks_.acquire();
+    } catch (...) {
+        scheduler_.releaseSlot();
+        throw;
+    }
+    ++stacksInUse_;
+    recycleStack({stacks_.bottomOf(stack), stack.top});
+
+    auto* fiber = new (stack.top - sizeof(FiberControl)) FiberControl;
+    fiber->stack = stack;
+    fiber->stopRole = role;
+    return *fiber;
+}
+
+void FiberPool::release(FiberControl& fiber) noexcept {
+    // Stale handles still read the record's id, so the record is not destroyed.
+    scheduler_.releaseSlot();
+    --stacksInUse_;
+    stacks_.release(fiber.stack);
+}
+
+void FiberPool::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
+    ++lastId_;
+    fiber.isFiber = true;
+    fiber.id = lastId_;
+    fiber.body = &body;
+    fiber.label = &label;
+    makeContext(fiber.context, {stacks_.bottomOf(fiber.stack), top}, fiberMain);
+    fibers_.push_back(fiber);
+    liveStats_.liveFibers.add();
+    stopPolicy_.fiberStarted(fiber);
+}
+
+void FiberPool::fiberMain(Transfer transfer) noexcept {
+    FiberPool& pool = *thisFiberPool;
+    Scheduler& scheduler = pool.scheduler_;
+    scheduler.beginFiber(transfer);
+    FiberControl& fiber = *scheduler.current();
+
+    fiber.body->run();
+    if (fiber.extras != nullptr) fiber.extras->destroyLocals();
+
+    pool.stopPolicy_.fiberEnded(fiber);
+    fiber.id = 0;
+    if (fiber.joiner != nullptr) fiber.joiner->complete();
+    if (fiber.detached) pool.dispose(fiber);
+    fiber.unlink();
+    pool.liveStats_.liveFibers.subtract();
+    scheduler.exitFiber();
+}
+
+void FiberPool::dispose(FiberControl& fiber) noexcept {
+    const std::exception_ptr error = fiber.body->dispose();
+    if (error) [[unlikely]]
+        reportUnhandled(error, *fiber.label);
+
+    if (fiber.extras != nullptr) [[unlikely]] {
+        // The extras hold the label of a named fiber, which another thread may be reading.
+        const std::lock_guard lock{liveStats_.labels};
+        if (liveStats_.runningNow() == fiber.label) liveStats_.setRunning(nullptr);
+        delete fiber.extras;
+    }
+    release(fiber);
+}
+
+} // namespace pinwheel::detail
