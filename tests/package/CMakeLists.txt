@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(server CXX)
 
 # Its own find modules are of no use to Pinwheel.
-foreach(name Boost fmt Hwloc nlohmann_json OpenSSL Threads)
+foreach(name Boost CLI11 fmt Hwloc nlohmann_json OpenSSL Threads)
     file(WRITE ${PROJECT_BINARY_DIR}/modules/Find${name}.cmake "message(FATAL_ERROR \"the user's Find${name} ran\")")
 endforeach()
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_BINARY_DIR}/modules)
@@ -16,5 +16,7 @@ else()
     find_package(pinwheel 1 REQUIRED)
 endif()
 
-add_executable(server server.cpp)
-target_link_libraries(server PRIVATE pinwheel::net)
+foreach(name readme greeter)
+    add_executable(${name} ${name}.cpp)
+    target_link_libraries(${name} PRIVATE pinwheel::program)
+endforeach()

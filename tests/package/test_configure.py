@@ -8,6 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = os.environ["PINWHEEL_PREFIX"]
+WITHOUT_CLI11 = "-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"
+SAY_IF_PROGRAM_EXISTS = 'if(TARGET pinwheel::program)\n    message("<program>")\nendif()'
 
 
 class ProjectTest(unittest.TestCase):
@@ -59,7 +61,7 @@ class EitherWay:
     """What holds for both the installed package and the subproject. USE is the line that brings Pinwheel in."""
 
     def test_own_find_modules_are_neither_used_nor_changed(self):
-        for name in ["Boost", "fmt", "Hwloc", "hwloc", "nlohmann_json", "OpenSSL", "Threads"]:
+        for name in ["Boost", "CLI11", "fmt", "Hwloc", "hwloc", "nlohmann_json", "OpenSSL", "Threads"]:
             self.write(f"modules/Find{name}.cmake", "message(FATAL_ERROR wrong)")
         output = self.assert_works(
             "set(CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/modules)",
@@ -121,20 +123,48 @@ class Subproject(EitherWay, ProjectTest):
         own = ["add_library(fmt STATIC main.cpp)", "add_library(fmt::fmt ALIAS fmt)"]
         self.assert_works(*own, "set(PINWHEEL_INSTALL OFF)", self.USE)
 
+    def test_with_cli11_it_has_the_program_library(self):
+        output = self.assert_works(self.USE, SAY_IF_PROGRAM_EXISTS)
+        self.assertIn("<program>", output)
+        self.assertNotIn("CLI11", output)
+
+    def test_without_cli11_it_leaves_that_library_out_and_says_so_once(self):
+        output = self.assert_works(self.USE, SAY_IF_PROGRAM_EXISTS, options=[WITHOUT_CLI11])
+        self.assertNotIn("<program>", output)
+        self.assertEqual(output.count("CLI11"), 1)
+        self.assertIn("leaving out pinwheel::program", output)
+        self.assertNotIn("src/program/", (self.folder / "build/build.ninja").read_text())
+        libraries = (self.folder / "build/pinwheel/pinwheel.pc").read_text()
+        self.assertIn("-L${libdir} -lpinwheel_net -lpinwheel_shard -lpinwheel_core ", libraries)
+
+    def test_the_programs_need_cli11(self):
+        self.assert_refused("CLI11", self.USE, options=[WITHOUT_CLI11, "-DPINWHEEL_BUILD_PROGRAMS=ON"])
+
+    def test_a_parents_own_cli11_is_used(self):
+        own = ["add_library(CLI11 INTERFACE)", "add_library(CLI11::CLI11 ALIAS CLI11)"]
+        self.assertIn("<program>", self.assert_works(*own, self.USE, SAY_IF_PROGRAM_EXISTS, options=[WITHOUT_CLI11]))
+
+    def test_a_parents_own_cli11_may_come_later(self):
+        self.assert_works(self.USE, "add_library(CLI11 INTERFACE)", "add_library(CLI11::CLI11 ALIAS CLI11)")
+
 
 class Package(EitherWay, ProjectTest):
     USE = "find_package(pinwheel 1 REQUIRED)"
 
     def test_components(self):
         output = self.assert_works(
-            "find_package(pinwheel REQUIRED COMPONENTS core shard net OPTIONAL_COMPONENTS nett)",
-            'message("<${pinwheel_net_FOUND}|${pinwheel_nett_FOUND}>")',
+            "find_package(pinwheel REQUIRED COMPONENTS core shard net program OPTIONAL_COMPONENTS nett)",
+            'message("<${pinwheel_net_FOUND}|${pinwheel_program_FOUND}|${pinwheel_nett_FOUND}>")',
         )
-        self.assertIn("<TRUE|FALSE>", output)
+        self.assertIn("<TRUE|TRUE|FALSE>", output)
+
+    def test_the_program_library_needs_no_cli11(self):
+        self.assertIn("<program>", self.assert_works(self.USE, SAY_IF_PROGRAM_EXISTS, options=[WITHOUT_CLI11]))
 
     def test_unknown_component(self):
         for name in ["pinwheel", "Pinwheel"]:
-            self.assert_refused("no component 'nett'. It has: core, shard, net", f"find_package({name} REQUIRED net nett)")
+            message = "no component 'nett'. It has: core, shard, net, program"
+            self.assert_refused(message, f"find_package({name} REQUIRED net nett)")
 
     def test_a_quiet_failure_says_nothing_and_makes_no_target(self):
         status, output = self.configure(
