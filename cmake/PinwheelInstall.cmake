@@ -35,7 +35,7 @@ install(FILES ${PROJECT_BINARY_DIR}/pinwheel.pc DESTINATION ${CMAKE_INSTALL_LIBD
 
 if(PROJECT_IS_TOP_LEVEL) # `cpack` then makes a .deb
     install(FILES README.md TYPE DOC)
-    install(DIRECTORY docs TYPE DOC)
+    install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN doxygen EXCLUDE) # but not its tools
     set(CPACK_GENERATOR DEB)
     set(CPACK_PACKAGE_CONTACT "The Pinwheel project")
     set(CPACK_PACKAGE_DESCRIPTION "Headers, libraries, the pinwheel program and the example servers.")
