@@ -1,21 +1,72 @@
 #pragma once
 
-#include "http/refusal.hpp"
+// The rules for headers that hold in every version of HTTP (RFC 9110).
 
-#include <pinwheel/net/http_request.hpp>
+#include "http/refusal.hpp"
+#include "http/syntax.hpp"
+
+#include <pinwheel/net/http_field.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string_view>
 
 namespace pinwheel::detail {
 
-/// What a request's headers ask of the server.
-struct HeaderTerms {
-    bool isChunked = false;
-    bool keepAlive = false;
-    bool expectsContinue = false;
+/// What a request's `Host`, `Expect` and `Content-Length` say. A protocol has headers of its own to judge too, so the
+/// one pass over the headers is the protocol's, and it shows each to `note`. Several lines of one name count as one
+/// list.
+class CommonHeaders {
+public:
+    void note(const HttpField& header) noexcept {
+        if (isKeyword(header.name, "host")) {
+            ++hostCount_;
+            host_ = header.value;
+        } else if (isKeyword(header.name, "content-length")) {
+            hasContentLength_ = true;
+        } else if (isKeyword(header.name, "expect")) {
+            forEachListElement(header.value, [this](std::string_view expectation) { noteExpectation(expectation); });
+        }
+    }
+
+    [[nodiscard]] bool hasHost() const noexcept { return hostCount_ != 0; }
+    [[nodiscard]] bool hasContentLength() const noexcept { return hasContentLength_; }
+    /// Whether the client waits for "100 Continue" before it sends the body.
+    [[nodiscard]] bool expectsContinue() const noexcept { return expectsContinue_; }
+
+    /// Passes a request with no `Host`, since the version decides whether it needs one.
+    [[nodiscard]] Refusable<> checkHost() const noexcept {
+        if (hostCount_ > 1 || !isHost(host_)) return refused(400, "Host is repeated or malformed");
+        return {};
+    }
+    [[nodiscard]] Refusable<> checkExpectations() const noexcept {
+        if (expectsOther_) return refused(417, "only 100-continue can be expected");
+        return {};
+    }
+
+private:
+    void noteExpectation(std::string_view expectation) noexcept {
+        if (isKeyword(expectation, "100-continue")) {
+            expectsContinue_ = true;
+        } else {
+            expectsOther_ = true;
+        }
+    }
+
+    std::size_t hostCount_ = 0;
+    std::string_view host_;
+    bool hasContentLength_ = false;
+    bool expectsContinue_ = false;
+    bool expectsOther_ = false;
 };
 
-/// Applies the rules of RFC 9110 and 9112 for `Host`, `Connection`, `Expect` and `Transfer-Encoding`, in one pass.
-/// Several lines of one name count as one list. A `Content-Length`, which must be valid, is cut to one number if it
-/// repeats that.
-[[nodiscard]] Refusable<HeaderTerms> applyHeaderRules(std::span<HttpField> headers, bool isHttp11) noexcept;
+/// A request may repeat its length, as in `Content-Length: 5, 5`, but a handler should see one number. This cuts each
+/// such header to its first number. The caller must have checked that the numbers agree.
+void reduceContentLength(std::span<HttpField> headers) noexcept;
+
+/// Throws `std::invalid_argument` if `value` could end its line in a response, and so forge another header.
+void requireFieldValue(std::string_view name, std::string_view value);
+/// Throws `std::invalid_argument` unless a handler may add this header to a response.
+void requireResponseHeader(std::string_view name, std::string_view value);
 
 } // namespace pinwheel::detail

@@ -19,6 +19,4 @@ using Refusable = std::expected<T, Refusal>;
     return std::unexpected{Refusal{status, reason}};
 }
 
-inline constexpr auto ambiguousLength = refused(400, "the body's length is malformed or ambiguous");
-
 } // namespace pinwheel::detail

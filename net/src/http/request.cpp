@@ -3,6 +3,9 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/detail/socket/socket.hpp>
 
+#include <algorithm>
+#include <stdexcept>
+
 namespace pinwheel {
 
 std::string_view HttpRequest::param(std::string_view name) const {
@@ -12,14 +15,14 @@ std::string_view HttpRequest::param(std::string_view name) const {
 }
 
 std::optional<std::string_view> HttpRequest::query(std::string_view name) const noexcept {
-    const auto found = std::ranges::find(query_, name, &HttpField::name);
-    return found != query_.end() ? std::optional{found->value} : std::nullopt;
+    const auto found = std::ranges::find(head_.query, name, &HttpField::name);
+    return found != head_.query.end() ? std::optional{found->value} : std::nullopt;
 }
 
 std::optional<std::string_view> HttpRequest::header(std::string_view name) const noexcept {
     const auto found = std::ranges::find_if(
-        headers_, [&](const HttpField& each) { return detail::equalsIgnoringCase(each.name, name); });
-    return found != headers_.end() ? std::optional{found->value} : std::nullopt;
+        head_.headers, [&](const HttpField& each) { return detail::equalsIgnoringCase(each.name, name); });
+    return found != head_.headers.end() ? std::optional{found->value} : std::nullopt;
 }
 
 Address HttpRequest::peerAddress() const noexcept { return detail::peerAddressOf(fd_); }

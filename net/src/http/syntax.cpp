@@ -18,13 +18,14 @@ public:
         }
     }
 
-    /// Removes the members that `text` begins with, and gives their count.
-    std::size_t skip(std::string_view& text) const noexcept {
+    /// How many members `text` begins with.
+    [[nodiscard]] std::size_t countLeading(std::string_view text) const noexcept {
         std::size_t count = 0;
         while (count != text.size() && members_[static_cast<unsigned char>(text[count])]) ++count;
-        text.remove_prefix(count);
         return count;
     }
+    /// Removes the members that `text` begins with.
+    void skip(std::string_view& text) const noexcept { text.remove_prefix(countLeading(text)); }
 
 private:
     std::array<bool, 256> members_{};
@@ -39,12 +40,6 @@ constexpr CharacterSet blankCharacters{" \t"};
 constexpr CharacterSet listSeparators{" \t,"};
 
 constexpr std::size_t escapeLength = 3;
-
-bool skipCharacter(std::string_view& text, char wanted) noexcept {
-    if (!text.starts_with(wanted)) return false;
-    text.remove_prefix(1);
-    return true;
-}
 
 /// The byte of the escape, such as "%2F", that `text` begins with.
 std::optional<char> leadingEscape(std::string_view text) noexcept {
@@ -63,12 +58,14 @@ void skipHostName(std::string_view& text) noexcept {
     }
 }
 
-/// What stands between the brackets. Some clients leave the zone in, as in "fe80::1%eth0".
+/// Whether `text` may stand between the brackets of a host. Some clients leave the zone in, as in "fe80::1%eth0".
 bool isIpv6Literal(std::string_view text) noexcept {
     const std::string_view address = text.substr(0, text.find('%'));
-    std::string_view zone = text.substr(address.size());
-    if (skipCharacter(zone, '%')) skipHostName(zone);
-    if (!zone.empty()) return false;
+    if (address.size() != text.size()) {
+        std::string_view zone = text.substr(address.size() + 1);
+        skipHostName(zone);
+        if (!zone.empty()) return false;
+    }
 
     std::array<char, INET6_ADDRSTRLEN> terminated{};
     if (address.size() >= terminated.size() || address.contains('\0')) return false;
@@ -77,55 +74,66 @@ bool isIpv6Literal(std::string_view text) noexcept {
     return inet_pton(AF_INET6, terminated.data(), &parsed) == 1;
 }
 
-/// A token or a quoted string.
-bool skipExtensionValue(std::string_view& text) noexcept {
-    if (!skipCharacter(text, '"')) return tokenCharacters.skip(text) != 0;
-    while (!skipCharacter(text, '"')) {
-        skipCharacter(text, '\\');
-        if (text.empty()) return false;
-        text.remove_prefix(1);
+/// The length of the token or the quoted string that `text` begins with. Zero if it begins with neither.
+std::size_t extensionValueLength(std::string_view text) noexcept {
+    if (!text.starts_with('"')) return tokenCharacters.countLeading(text);
+    std::size_t at = 1;
+    while (at < text.size()) {
+        if (text[at] == '"') return at + 1;
+        at += text[at] == '\\' ? 2 : 1; // a backslash quotes the next character
     }
-    return true;
+    return 0;
 }
 
-/// Blanks may stand around a delimiter. Those that lead to none are left.
-bool skipDelimiter(std::string_view& text, char delimiter) noexcept {
-    std::string_view rest = text;
-    blankCharacters.skip(rest);
-    if (!skipCharacter(rest, delimiter)) return false;
-    blankCharacters.skip(rest);
-    text = rest;
-    return true;
+/// What follows `delimiter` and the blanks around it. Nothing if `text` does not begin with them.
+std::optional<std::string_view> afterDelimiter(std::string_view text, char delimiter) noexcept {
+    blankCharacters.skip(text);
+    if (!text.starts_with(delimiter)) return std::nullopt;
+    text.remove_prefix(1);
+    blankCharacters.skip(text);
+    return text;
 }
 
 } // namespace
 
-bool isToken(std::string_view text) noexcept { return tokenCharacters.skip(text) != 0 && text.empty(); }
+bool isToken(std::string_view text) noexcept {
+    return !text.empty() && tokenCharacters.countLeading(text) == text.size();
+}
 
 bool isFieldValue(std::string_view text) noexcept {
     return std::ranges::all_of(text, [](unsigned char c) { return c == '\t' || (c >= ' ' && c != 0x7f); });
 }
 
 bool isHost(std::string_view text) noexcept {
-    if (skipCharacter(text, '[')) {
+    if (text.starts_with('[')) {
         const std::size_t end = text.find(']');
-        if (end == std::string_view::npos || !isIpv6Literal(text.substr(0, end))) return false;
+        if (end == std::string_view::npos || !isIpv6Literal(text.substr(1, end - 1))) return false;
         text.remove_prefix(end + 1);
     } else {
         skipHostName(text);
     }
-    if (skipCharacter(text, ':')) portCharacters.skip(text);
+    if (text.starts_with(':')) {
+        text.remove_prefix(1);
+        portCharacters.skip(text);
+    }
     return text.empty();
 }
 
 bool areChunkExtensions(std::string_view text) noexcept {
-    while (skipDelimiter(text, ';')) {
-        const bool hasName = tokenCharacters.skip(text) != 0;
-        if (!hasName) return false;
-        const bool hasValue = skipDelimiter(text, '=');
-        if (hasValue && !skipExtensionValue(text)) return false;
+    while (!text.empty()) {
+        const std::optional<std::string_view> fromName = afterDelimiter(text, ';');
+        if (!fromName) return false;
+        const std::size_t nameLength = tokenCharacters.countLeading(*fromName);
+        if (nameLength == 0) return false;
+        text = fromName->substr(nameLength);
+
+        const std::optional<std::string_view> fromValue = afterDelimiter(text, '=');
+        if (!fromValue) continue;
+        const std::size_t valueLength = extensionValueLength(*fromValue);
+        if (valueLength == 0) return false;
+        text = fromValue->substr(valueLength);
     }
-    return text.empty();
+    return true;
 }
 
 std::string_view takeListElement(std::string_view& list) noexcept {
@@ -137,19 +145,19 @@ std::string_view takeListElement(std::string_view& list) noexcept {
     return element;
 }
 
-bool appendDecoded(std::string& to, std::string_view text, char plus) {
-    bool clean = true;
+bool appendDecoded(std::string& to, std::string_view text, PlusSign plus) {
+    bool escapesAreValid = true;
     while (!text.empty()) {
         if (const std::optional<char> byte = leadingEscape(text)) {
             to += *byte;
             text.remove_prefix(escapeLength);
         } else {
-            clean &= text[0] != '%';
-            to += text[0] == '+' ? plus : text[0];
+            if (text[0] == '%') escapesAreValid = false;
+            to += text[0] == '+' ? static_cast<char>(plus) : text[0];
             text.remove_prefix(1);
         }
     }
-    return clean;
+    return escapesAreValid;
 }
 
 } // namespace pinwheel::detail

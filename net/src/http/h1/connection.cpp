@@ -144,10 +144,10 @@ HttpConnection::Next HttpConnection::respond(Exchange& exchange) {
 void HttpConnection::dispatch(HttpRequest& request, ResponseWriter& writer) const {
     static constexpr Label label{WorkKind::Fiber, "HTTP handler"};
     HttpResponse& response = writer.response();
-    if (request.segments_.empty()) return; // OPTIONS *
-    const HttpHandler* handler = service_.routes.find(request.method(), request.segments_, request.params_);
+    if (request.head_.segments.empty()) return; // OPTIONS *
+    const HttpHandler* handler = service_.routes.find(request.method(), request.head_.segments, request.params_);
     if (handler == nullptr) {
-        const std::string allowed = service_.routes.methodsFor(request.segments_);
+        const std::string allowed = service_.routes.methodsFor(request.head_.segments);
         if (allowed.empty()) return writer.fail(404, "not found");
         return void(response.setStatus(405).addHeader("Allow", allowed).send("method not allowed\n"));
     }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "http/h1/body_reader.hpp"
-#include "http/header_rules.hpp"
+#include "http/h1/head_splitter.hpp"
+#include "http/h1/request_terms.hpp"
 
 #include <pinwheel/net/http_request.hpp>
 
@@ -32,7 +33,7 @@ public:
     [[nodiscard]] bool isHead() const noexcept { return isHead_; }
     /// These are known once the head has been read.
     [[nodiscard]] HttpRequest& request() noexcept { return request_; }
-    [[nodiscard]] const HeaderTerms& terms() const noexcept { return terms_; }
+    [[nodiscard]] const RequestTerms& terms() const noexcept { return terms_; }
 
     /// The bytes of blank lines before the request. They are skipped, up to `maxHeaderBytes`.
     [[nodiscard]] std::size_t blankBytes() const noexcept { return blankBytes_; }
@@ -43,8 +44,6 @@ public:
     [[nodiscard]] std::size_t retainedBytes() const noexcept;
 
 private:
-    class Grammar;
-
     /// These remove what they take from `bytes`.
     [[nodiscard]] Refusable<> takeBlankLines(std::string_view& bytes) noexcept;
     [[nodiscard]] Refusable<> takeHead(std::string_view& bytes);
@@ -52,19 +51,10 @@ private:
 
     /// The length of the head, or zero while it is incomplete.
     [[nodiscard]] Refusable<std::size_t> findEndOfHead(std::string_view bytes);
-    [[nodiscard]] Refusable<> splitHead(std::string_view head);
-    [[nodiscard]] Refusable<> parseTarget();
-    /// Removes the scheme and the host from a target that is a whole URL.
-    [[nodiscard]] Refusable<> takeOrigin(std::string_view& target);
-    [[nodiscard]] Refusable<> parsePath(std::string_view path);
-    void parseQuery(std::string_view query);
 
     RequestLimits limits_;
     HttpRequest request_;
-    std::string head_;
-    std::string decoded_; ///< Reserved in full before any view into it is made.
-    std::unique_ptr<Grammar> grammar_;
-    std::vector<std::size_t> linesToHide_; ///< From the grammar, by where they start.
+    HeadSplitter splitter_{request_.head_};
     BodyBuffer body_;
     BodyReader bodyReader_{limits_, body_};
     std::size_t blankBytes_ = 0;
@@ -72,7 +62,7 @@ private:
     std::size_t scanned_ = 0;
     State state_ = State::Head;
     Refusal refusal_;
-    HeaderTerms terms_;
+    RequestTerms terms_;
     bool isHead_ = false;
 };
 

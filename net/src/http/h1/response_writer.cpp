@@ -1,5 +1,6 @@
 #include "http/h1/response_writer.hpp"
 
+#include "http/header_rules.hpp"
 #include "http/syntax.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
@@ -40,12 +41,6 @@ void appendStatusLine(std::string& head, int status) {
     const auto reason = known != boost::beast::http::status::unknown ? obsolete_reason(known) : "";
     fmt::format_to(std::back_inserter(head), "HTTP/1.1 {} {}\r\n", status,
                    std::string_view{reason.data(), reason.size()});
-}
-
-void requireFieldValue(std::string_view name, std::string_view value) {
-    if (!isFieldValue(value))
-        throw std::invalid_argument{
-            fmt::format("the value of header {} has a line break or another control character", name)};
 }
 
 } // namespace
@@ -160,12 +155,7 @@ HttpResponse& HttpResponse::setStatus(int status) {
 
 HttpResponse& HttpResponse::addHeader(std::string_view name, std::string_view value) {
     writer_.requireStage(Stage::Head, "addHeader");
-    if (!detail::isToken(name)) throw std::invalid_argument{fmt::format("{:?} cannot be the name of a header", name)};
-    detail::requireFieldValue(name, value);
-    for (const std::string_view own : {"content-length", "transfer-encoding", "connection", "date"}) {
-        if (detail::equalsIgnoringCase(name, own))
-            throw std::invalid_argument{fmt::format("the server sets {} itself", name)};
-    }
+    detail::requireResponseHeader(name, value);
     detail::appendAll(writer_.headers_, name, ": ", value, detail::crlf);
     writer_.hasContentType_ |= detail::equalsIgnoringCase(name, "content-type");
     writer_.hasUpgrade_ |= detail::equalsIgnoringCase(name, "upgrade");
