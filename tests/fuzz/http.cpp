@@ -2,7 +2,7 @@
 
 #include "fuzz.hpp"
 
-#include "http/h1/request_parser.hpp"
+#include "http/h1/head_parser.hpp"
 
 namespace {
 

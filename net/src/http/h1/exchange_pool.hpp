@@ -1,6 +1,6 @@
 #pragma once
 
-#include "http/h1/request_parser.hpp"
+#include "http/h1/head_parser.hpp"
 #include "http/h1/response_writer.hpp"
 
 #include <pinwheel/net/http_server.hpp>

@@ -1,4 +1,4 @@
-#include "http/h1/request_parser.hpp"
+#include "http/h1/head_parser.hpp"
 
 #include "http/syntax.hpp"
 #include "http/target.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "http/h1/body_reader.hpp"
+#include "http/h1/body_decoder.hpp"
 #include "http/h1/head_splitter.hpp"
 #include "http/h1/request_terms.hpp"
 
