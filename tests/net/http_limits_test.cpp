@@ -1,8 +1,10 @@
 // What a client can make large or long.
 
 #include "http_fixture.hpp"
+#include "http_in_memory.hpp"
 
 #include "http/h1/arrival_limit.hpp"
+#include "http/h1/body_decoder.hpp"
 #include "http/h1/exchange_pool.hpp"
 
 #include <sys/ioctl.h>
@@ -122,9 +124,10 @@ TEST(HttpMemory, ALargeBodysPagesGoBackToTheKernel) {
     if (sanitized || emulated()) GTEST_SKIP() << "the memory is not the allocator's own";
     const std::string large(3'000'000, 'x');
     detail::BodyBudget budget{.limit = SIZE_MAX};
-    detail::BodyBuffer body{budget};
+    detail::BodyBuffer body{SIZE_MAX, budget};
     for (int round = 0; round < 3; ++round) { // glibc unmaps the first by itself
-        ASSERT_TRUE(body.append(large, 0));
+        MemorySource source{{large}};
+        ASSERT_TRUE(body.readAll(source, large.size()));
         const auto start = reinterpret_cast<std::uintptr_t>(body.view().data());
         EXPECT_GT(residentPagesIn(start, large.size()), 0U);
         body.clear();
@@ -136,12 +139,14 @@ TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
     inFiber([] {
         detail::ExchangePool pool{{}};
         const auto bytesKeptAfter = [&](const std::string& request) {
-            std::unique_ptr<detail::Exchange> exchange = pool.take();
-            EXPECT_EQ(exchange->parser.feed(request), request.size());
-            pool.giveBack(std::move(exchange));
-            return pool.take()->parser.retainedBytes();
+            std::unique_ptr<detail::PooledExchange> pooled = pool.take();
+            std::string_view input = request;
+            EXPECT_TRUE(pooled->parser.take(input));
+            EXPECT_EQ(input, "");
+            pool.giveBack(std::move(pooled));
+            return pool.take()->retainedBytes();
         };
-        const std::size_t bytesWhenNew = pool.take()->parser.retainedBytes();
+        const std::size_t bytesWhenNew = pool.take()->retainedBytes();
         EXPECT_GT(bytesKeptAfter(rootRequest), bytesWhenNew);
         EXPECT_EQ(bytesKeptAfter("GET /?" + timesOver("a&", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
         EXPECT_EQ(bytesKeptAfter("GET /" + timesOver("/", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
@@ -153,16 +158,16 @@ TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
 [[noreturn]] void receiveABodyBeyondTheAddressSpace() {
     const std::string piece(1 << 20, 'x');
     detail::BodyBudget budget{.limit = SIZE_MAX};
-    detail::RequestParser parser{{.maxHeaderBytes = 1000, .maxBodyBytes = SIZE_MAX}, budget};
-    (void)parser.feed(headOfPost("/", 1000 * piece.size()));
+    detail::BodyBuffer body{SIZE_MAX, budget};
+    MemorySource source{std::vector<std::string_view>(1000, piece)};
 
     rlim_t pages = 0;
     std::ifstream{"/proc/self/statm"} >> pages;
     const rlim_t bytes = pages * static_cast<rlim_t>(sysconf(_SC_PAGESIZE)) + 10 * piece.size();
     const rlimit limit{bytes, bytes};
     setrlimit(RLIMIT_AS, &limit);
-    while (parser.state() == detail::RequestParser::State::Body) (void)parser.feed(piece);
-    _exit(parser.refusal().status == 503 && budget.used == 0 ? 0 : 1);
+    const detail::Refusable<> received = body.readAll(source, 1000 * piece.size());
+    _exit(!received && received.error().status == 503 && budget.used == 0 ? 0 : 1);
 }
 
 TEST(HttpMemory, ABodyThatCannotBeAllocatedGives503) {
@@ -218,16 +223,29 @@ TEST_F(HttpLimits, ChunkFramingIsBoundedByTheBody) {
         {.maxHeaderBytes = 300});
 }
 
+/// Offers `take` an incomplete line, and then offers it again with a line feed put among the bytes that it has seen.
+/// Only a second search could find that, and would refuse the line.
+template <std::invocable<std::string_view&> Take>
+void expectNoSecondSearch(const std::string& start, Take take) {
+    const std::string first = start + "xxxx";
+    std::string_view input = first;
+    ASSERT_TRUE(take(input)) << start;
+
+    std::string second{input};
+    second[second.size() - 2] = '\n';
+    second += 'x';
+    input = second;
+    EXPECT_TRUE(take(input)) << start;
+    EXPECT_EQ(input, second);
+}
+
 TEST(HttpScanning, NoByteOfAnIncompleteLineIsSearchedTwice) {
-    // A line feed is put among the bytes that have been offered already. Only a second search could find it.
-    for (const std::string& start : {postHead + "A: ", chunkedHead + "1;", chunkedHead + "0\r\nA: "}) {
-        detail::BodyBudget budget{.limit = SIZE_MAX};
-        detail::RequestParser parser{{.maxHeaderBytes = 1000, .maxBodyBytes = 1000}, budget};
-        std::string bytes = start + "xxxx";
-        bytes.erase(0, parser.feed(bytes));
-        bytes[bytes.size() - 2] = '\n';
-        EXPECT_EQ(parser.feed(bytes + "x"), 0U);
-        EXPECT_NE(parser.state(), detail::RequestParser::State::Refused) << start;
+    detail::RequestHead head;
+    detail::HeadParser parser{1000, head};
+    expectNoSecondSearch(postHead + "A: ", [&](std::string_view& input) { return parser.take(input); });
+    for (const char* start : {"1;", "0\r\nA: "}) {
+        detail::BodyDecoder decoder{std::nullopt, 1000};
+        expectNoSecondSearch(start, [&](std::string_view& input) { return decoder.takePiece(input, 1000); });
     }
 }
 

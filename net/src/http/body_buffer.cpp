@@ -10,6 +10,9 @@
 namespace pinwheel::detail {
 namespace {
 
+constexpr auto noRoomForBody = refused(503, "the server has no room for the body; try again later");
+
+/// The memory of a larger body is not kept for the next request.
 constexpr std::size_t largestBodyKept = std::size_t{64} * 1024;
 
 /// While a shard holds no more than this, freed bodies are left to the allocator, which reuses them without page
@@ -28,21 +31,41 @@ void discardPages(std::span<char> memory) noexcept {
 
 } // namespace
 
-bool BodyBuffer::append(std::string_view bytes, std::size_t mostToFollow) noexcept {
-    if (bytes.empty()) return true;
-    if (!budgetAllows(bytes.size())) return false;
+Refusable<> BodyBuffer::readAll(BodySource& source, std::optional<std::uint64_t> length) {
+    if (length && *length > maxBytes_) return bodyTooLarge;
+    if (length && *length > budget_.available()) return noRoomForBody;
+    const Refusable<> appended = appendPieces(source, length.value_or(maxBytes_));
+    if (!appended) clear();
+    return appended;
+}
+
+Refusable<> BodyBuffer::appendPieces(BodySource& source, std::size_t mostBytes) {
+    for (;;) {
+        const std::size_t room = mostBytes - size_;
+        const Refusable<std::string_view> piece = source.nextPiece(room);
+        if (!piece) return std::unexpected{piece.error()};
+        if (piece->empty()) return {};
+        if (piece->size() > room) return bodyTooLarge;
+        const Refusable<> appended = append(*piece, room - piece->size());
+        if (!appended) return appended;
+    }
+}
+
+Refusable<> BodyBuffer::append(std::string_view bytes, std::size_t mostToFollow) noexcept {
+    if (bytes.size() > budget_.available()) return noRoomForBody;
     const std::size_t needed = size_ + bytes.size();
     if (needed > capacity_) {
-        // Growing fourfold keeps the copying to little more than the body's size. Room that stays unused is not
-        // touched.
+        // Growing fourfold keeps the copying to little more than the body's size. Room that stays unused is never
+        // touched, so it costs no pages.
         const std::size_t spareRoom = std::min(3 * needed, mostToFollow);
-        if (!grow(needed + spareRoom)) return false;
+        const Refusable<> grown = grow(needed + spareRoom);
+        if (!grown) return grown;
     }
     std::ranges::copy(bytes, memory_.get() + size_);
     size_ = needed;
     memory_[size_] = '\0';
     budget_.used += bytes.size();
-    return true;
+    return {};
 }
 
 void BodyBuffer::clear() noexcept {
@@ -51,18 +74,18 @@ void BodyBuffer::clear() noexcept {
     size_ = 0;
 }
 
-bool BodyBuffer::grow(std::size_t capacity) noexcept {
+Refusable<> BodyBuffer::grow(std::size_t capacity) noexcept {
     std::unique_ptr<char[]> larger;
     try {
         larger = std::make_unique_for_overwrite<char[]>(capacity + 1);
     } catch (const std::bad_alloc&) {
-        return false;
+        return noRoomForBody;
     }
     std::ranges::copy(view(), larger.get());
     freeMemory();
     memory_ = std::move(larger);
     capacity_ = capacity;
-    return true;
+    return {};
 }
 
 void BodyBuffer::freeMemory() noexcept {

@@ -1,9 +1,14 @@
 #pragma once
 
+#include "http/body_source.hpp"
+#include "http/refusal.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace pinwheel::detail {
@@ -16,27 +21,33 @@ struct BodyBudget {
     [[nodiscard]] std::size_t available() const noexcept { return limit - used; }
 };
 
-/// One request's body. Bytes count against the budget from their arrival until `clear`, so a client that only
-/// announces a body takes nothing from the others.
+/// A handler sees its request's body whole, so this collects the pieces, within a limit for each body and a budget for
+/// all. Bytes count against the budget from their arrival until `clear`, so a client that only announces a body takes
+/// nothing from the others.
 class BodyBuffer : NonCopyable {
 public:
-    explicit BodyBuffer(BodyBudget& budget) noexcept : budget_{budget} {}
+    BodyBuffer(std::size_t maxBytes, BodyBudget& budget) noexcept : maxBytes_{maxBytes}, budget_{budget} {}
     ~BodyBuffer() { clear(); }
 
-    /// A NUL follows it, for handlers that give it to C.
-    [[nodiscard]] std::string_view view() const noexcept { return {size_ != 0 ? memory_.get() : "", size_}; }
-    [[nodiscard]] bool budgetAllows(std::size_t count) const noexcept { return count <= budget_.available(); }
+    /// Reads a body into this buffer, which must be empty, and is so again after a refusal. A body over the limit gets
+    /// 413, and one that the budget or the memory has no room for gets 503. If `length` shows that in advance, the
+    /// source is asked for nothing. Waits.
+    [[nodiscard]] Refusable<> readAll(BodySource& source, std::optional<std::uint64_t> length);
 
-    /// False, with nothing changed, if the budget or the memory has run out. At most `mostToFollow` bytes will be
-    /// appended after these.
-    [[nodiscard]] bool append(std::string_view bytes, std::size_t mostToFollow) noexcept;
-    /// Keeps a small body's memory for the next.
+    /// A NUL follows the body, for handlers that give it to C.
+    [[nodiscard]] std::string_view view() const noexcept { return {size_ != 0 ? memory_.get() : "", size_}; }
+    /// Keeps a small body's memory for the next one.
     void clear() noexcept;
 
 private:
-    [[nodiscard]] bool grow(std::size_t capacity) noexcept;
+    /// The body may have `mostBytes` in all.
+    [[nodiscard]] Refusable<> appendPieces(BodySource& source, std::size_t mostBytes);
+    /// At most `mostToFollow` bytes will be appended after these.
+    [[nodiscard]] Refusable<> append(std::string_view bytes, std::size_t mostToFollow) noexcept;
+    [[nodiscard]] Refusable<> grow(std::size_t capacity) noexcept;
     void freeMemory() noexcept;
 
+    std::size_t maxBytes_;
     BodyBudget& budget_;
     std::unique_ptr<char[]> memory_;
     std::size_t size_ = 0;

@@ -1,6 +1,6 @@
 #include <pinwheel/net/checked_handler.hpp>
 
-#include "http/h1/response_writer.hpp"
+#include "http/responder.hpp"
 
 #include <algorithm>
 #include <array>
@@ -26,9 +26,9 @@ bool meansPeerHasGone(std::error_code error) noexcept {
 }
 
 bool isOrdinaryEndOfResponse(std::error_code error, const HttpResponse& response) noexcept {
-    const detail::ResponseWriter& writer = detail::ResponseWriter::of(response);
-    if (writer.stage() == detail::ResponseWriter::Stage::Broken) return meansPeerHasGone(error);
-    return writer.hasDeclinedBody() && error == Error::Closed;
+    const detail::Responder& responder = detail::Responder::of(response);
+    if (responder.stage() == detail::Responder::Stage::Broken) return meansPeerHasGone(error);
+    return responder.hasDeclinedBody() && error == Error::Closed;
 }
 
 bool isOrdinaryEndOfConnection(std::error_code error) noexcept {

@@ -5,9 +5,12 @@
 
 namespace pinwheel::detail {
 
-/// Why a request is refused.
+/// Why a request cannot reach its handler, as the status and the text of the answer that it gets instead.
 struct Refusal {
-    int status = 0;
+    /// The status of a refusal that nobody is left to hear.
+    static constexpr int noAnswer = 0;
+
+    int status = noAnswer;
     std::string_view reason;
 };
 
@@ -18,5 +21,8 @@ using Refusable = std::expected<T, Refusal>;
 [[nodiscard]] constexpr std::unexpected<Refusal> refused(int status, std::string_view reason) noexcept {
     return std::unexpected{Refusal{status, reason}};
 }
+
+inline constexpr auto clientHasGone = refused(Refusal::noAnswer, "the client has gone");
+inline constexpr auto bodyTooLarge = refused(413, "the body is too large");
 
 } // namespace pinwheel::detail

@@ -1,7 +1,8 @@
 #include <pinwheel/net/http_request.hpp>
 
+#include "http/body_source.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/net/detail/socket/socket.hpp>
 
 #include <algorithm>
 #include <stdexcept>
@@ -25,6 +26,6 @@ std::optional<std::string_view> HttpRequest::header(std::string_view name) const
     return found != head_.headers.end() ? std::optional{found->value} : std::nullopt;
 }
 
-Address HttpRequest::peerAddress() const noexcept { return detail::peerAddressOf(fd_); }
+Address HttpRequest::peerAddress() const noexcept { return source_ != nullptr ? source_->peerAddress() : Address{}; }
 
 } // namespace pinwheel

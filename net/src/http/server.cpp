@@ -1,36 +1,65 @@
+#include <pinwheel/net/http_server.hpp>
+
 #include "http/h1/connection.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
 
 namespace pinwheel {
 namespace {
 
-TcpServer::Handler httpHandler(const HttpRouter& routes, const HttpOptions& options) {
-    if (options.maxHeaderBytes < 256)
+using FirstRequest = detail::HttpConnection::FirstRequest;
+
+void requireValidOptions(const HttpOptions& options) {
+    if (options.maxHeaderBytes < 256) {
         throw std::invalid_argument{"maxHeaderBytes is " + std::to_string(options.maxHeaderBytes) +
                                     "; it must be at least 256"};
-    if (std::min({options.headerTimeout, options.bodyTimeout, options.writeTimeout, options.idleTimeout}) <=
-        Duration::zero()) {
-        throw std::invalid_argument{"an HTTP timeout is zero or less; for none, give Duration::max()"};
     }
-    return [service = detail::HttpService{routes, options}](TcpStream stream) mutable {
-        const int fd = stream.fd();
+    const Duration shortest =
+        std::min({options.headerTimeout, options.bodyTimeout, options.writeTimeout, options.idleTimeout});
+    if (shortest <= Duration::zero())
+        throw std::invalid_argument{"an HTTP timeout is zero or less; for none, give Duration::max()"};
+}
+
 #ifdef PINWHEEL_TLS
-        if (service.options.tls) {
-            const Deadline deadline = service.options.headerTimeout;
-            if (!stream.awaitRequest(deadline) && !stream.isReadable()) return;
-            Result<TlsStream> secure = TlsStream::accept(std::move(stream), *service.options.tls, deadline);
-            if (!secure) return;
-            const bool drainBegan = secure->draining();
-            detail::HttpConnection{service, {std::in_place, std::move(*secure)}, fd}.run(drainBegan);
-            return;
-        }
+void serveHttps(detail::HttpService& service, TcpStream&& stream) {
+    // Until its handshake begins, a connection is idle, and a drain closes it.
+    const Deadline deadline = service.options.headerTimeout;
+    const Result<void> arrived = stream.awaitRequest(deadline);
+    if (!arrived && !stream.isReadable()) return;
+
+    const int fd = stream.fd();
+    Result<TlsStream> secure = TlsStream::accept(std::move(stream), *service.options.tls, deadline);
+    if (!secure) return;
+
+    // A client can send its request only after the handshake, so a drain that began meanwhile waits for the request.
+    const FirstRequest first = secure->draining() ? FirstRequest::IsDue : FirstRequest::MayNotCome;
+    detail::HttpConnection connection{service, {std::move(*secure), fd}};
+    connection.run(first);
+}
 #endif
-        detail::HttpConnection{service, {std::in_place, std::move(stream)}, fd}.run();
+
+void serveHttp(detail::HttpService& service, TcpStream&& stream) {
+    const int fd = stream.fd();
+    detail::HttpConnection connection{service, {std::move(stream), fd}};
+    connection.run(FirstRequest::MayNotCome);
+}
+
+TcpServer::Handler makeConnectionHandler(const HttpRouter& routes, const HttpOptions& options) {
+    requireValidOptions(options);
+    auto serve = serveHttp;
+#ifdef PINWHEEL_TLS
+    if (options.tls) serve = serveHttps;
+#endif
+    return [serve, service = detail::HttpService{routes, options}](TcpStream stream) mutable {
+        serve(service, std::move(stream));
     };
 }
 
 } // namespace
 
 HttpServer::HttpServer(const Address& address, const HttpRouter& routes, const HttpOptions& options)
-    : TcpServer{address, httpHandler(routes, options), options.server} {}
+    : TcpServer{address, makeConnectionHandler(routes, options), options.server} {}
 
 } // namespace pinwheel

@@ -13,17 +13,17 @@
 namespace pinwheel {
 
 namespace detail {
-class RequestParser;
-class HttpConnection;
+class BodySource;
+class Exchange;
 } // namespace detail
 
 /// What a client has asked for, parsed and checked, with its whole body.
 ///
-///     routes.get("/users/{id}", [](const HttpRequest& request, HttpResponse& response) {
+///     Result<void> showUser(const HttpRequest& request, HttpResponse& response) { // for "/users/{id}"
 ///         const std::string_view id = request.param("id");
 ///         const std::string_view language = request.query("lang").value_or("en");
 ///         return response.send(describeUser(id, language));
-///     });
+///     }
 ///
 /// The request and all its views last until the handler returns, so copy what you keep for longer. No call waits. Any
 /// thread that the handler waits for may read the request.
@@ -62,13 +62,12 @@ public:
     [[nodiscard]] Address peerAddress() const noexcept;
 
 private:
-    friend detail::RequestParser;
-    friend detail::HttpConnection;
+    friend detail::Exchange;
 
     detail::RequestHead head_;
     std::vector<HttpField> params_;
     std::string_view body_ = "";
-    int fd_ = -1;
+    const detail::BodySource* source_ = nullptr;
 };
 
 } // namespace pinwheel

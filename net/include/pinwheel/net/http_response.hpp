@@ -7,7 +7,7 @@
 namespace pinwheel {
 
 namespace detail {
-class ResponseWriter;
+class Responder;
 }
 
 /// The answer to one request: set the status and headers, then `send` a whole body or `write` it in pieces. A handler
@@ -40,10 +40,10 @@ public:
     Result<void> flush();
 
 private:
-    friend detail::ResponseWriter;
-    explicit HttpResponse(detail::ResponseWriter& writer) noexcept : writer_{writer} {}
+    friend detail::Responder;
+    explicit HttpResponse(detail::Responder& responder) noexcept : responder_{responder} {}
 
-    detail::ResponseWriter& writer_;
+    detail::Responder& responder_;
 };
 
 } // namespace pinwheel

@@ -24,7 +24,7 @@ public:
     HttpRouter& post(std::string_view pattern, HttpHandler handler) { return add("POST", pattern, std::move(handler)); }
 
 private:
-    friend detail::HttpConnection;
+    friend detail::Exchange;
 
     struct Segment {
         enum class Kind : std::uint8_t { Text, Parameter, Rest };

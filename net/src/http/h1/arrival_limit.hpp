@@ -1,8 +1,10 @@
 #pragma once
 
-#include <pinwheel/core/time.hpp>
+#include "http/h1/transport.hpp"
+#include "http/refusal.hpp"
 
-#include <sys/ioctl.h>
+#include <pinwheel/core/time.hpp>
+#include <pinwheel/net/detail/socket/socket.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -24,8 +26,9 @@ public:
         if (lateBytesLeft_) *lateBytesLeft_ -= std::min(count, *lateBytesLeft_);
     }
     [[nodiscard]] bool allowsAnotherRead() noexcept {
-        if (!hasRead_) return true; // which spares most requests a look at the clock
-        if (!lateBytesLeft_ && now() >= deadline_.when()) lateBytesLeft_ = bytesInKernel() + mostBytesInTls;
+        // Most requests need only one read, and so never pay for a look at the clock.
+        if (!hasRead_) return true;
+        if (!lateBytesLeft_ && now() >= deadline_.when()) lateBytesLeft_ = unreadBytesOf(fd_) + mostBytesInTls;
         return lateBytesLeft_ != std::size_t{0};
     }
 
@@ -33,15 +36,21 @@ private:
     /// More than OpenSSL takes from the socket ahead of its reader.
     static constexpr std::size_t mostBytesInTls = std::size_t{64} * 1024;
 
-    [[nodiscard]] std::size_t bytesInKernel() const noexcept {
-        int count = 0;
-        return ioctl(fd_, FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
-    }
-
     Deadline deadline_;
     int fd_;
     bool hasRead_ = false;
     std::optional<std::size_t> lateBytesLeft_; ///< Empty until the time is up.
 };
+
+/// Adds at least one byte to the stream's buffer, or refuses the request as late, or gives `clientHasGone`. Waits.
+[[nodiscard]] inline Refusable<> receiveMore(HttpStream& stream, ArrivalLimit& limit) {
+    constexpr auto late = refused(408, "the request took too long to arrive");
+    if (!limit.allowsAnotherRead()) return late;
+    const Result<std::size_t> count = stream.fill(limit.deadline());
+    if (!count && count.error() == std::errc::timed_out) return late;
+    if (!count || *count == 0) return clientHasGone;
+    limit.noteRead(*count);
+    return {};
+}
 
 } // namespace pinwheel::detail

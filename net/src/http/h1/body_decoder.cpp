@@ -9,60 +9,36 @@ namespace pinwheel::detail {
 namespace {
 
 constexpr auto badChunk = refused(400, "a chunk or a trailer is malformed");
-constexpr auto noRoomForBody = refused(503, "the server has no room for the body; try again later");
 
 /// Enough for the longest plain size line, and a short extension.
 constexpr std::size_t freeBytesPerSizeLine = 32;
 
 } // namespace
 
-Refusable<> BodyReader::begin(std::optional<std::uint64_t> length) noexcept {
-    left_ = 0;
-    scanned_ = 0;
-    bodyAllowance_ = limits_.maxBodyBytes;
-    lineAllowance_ = limits_.maxHeaderBytes;
-    next_ = length ? Next::End : Next::Size;
-    if (!length) return {};
-
-    if (const Refusable<> expected = expectData(*length); !expected) return expected;
-    bodyAllowance_ = 0;
-    if (!body_.budgetAllows(left_)) return noRoomForBody;
-    return {};
-}
-
-Refusable<std::size_t> BodyReader::feed(std::string_view bytes) noexcept {
-    std::string_view rest = bytes;
-    while (!rest.empty() && !done()) {
-        Refusable<std::size_t> taken;
-        if (left_ != 0) {
-            taken = takeData(rest);
-        } else if (next_ == Next::EndOfChunk) {
-            taken = takeEndOfChunk(rest);
-        } else {
-            taken = takeLine(rest);
-        }
-        if (!taken) return taken;
-        if (*taken == 0) break;
-        rest.remove_prefix(*taken);
+Refusable<std::string_view> BodyDecoder::takePiece(std::string_view& bytes, std::size_t room) noexcept {
+    while (dataLeft_ == 0) {
+        if (next_ == Next::End || bytes.empty()) return {};
+        const Refusable<std::size_t> length = next_ == Next::EndOfChunk ? readEndOfChunk(bytes) : readLine(bytes);
+        if (!length) return std::unexpected{length.error()};
+        if (*length == 0) return {};
+        bytes.remove_prefix(*length);
     }
-    return bytes.size() - rest.size();
+    if (dataLeft_ > room) return bodyTooLarge;
+
+    const std::string_view piece = bytes.substr(0, dataLeft_);
+    bytes.remove_prefix(piece.size());
+    dataLeft_ -= piece.size();
+    return piece;
 }
 
-Refusable<std::size_t> BodyReader::takeData(std::string_view bytes) noexcept {
-    const std::string_view data = bytes.substr(0, left_);
-    left_ -= data.size();
-    if (!body_.append(data, left_ + bodyAllowance_)) return noRoomForBody;
-    return data.size();
-}
-
-Refusable<std::size_t> BodyReader::takeEndOfChunk(std::string_view bytes) noexcept {
+Refusable<std::size_t> BodyDecoder::readEndOfChunk(std::string_view bytes) noexcept {
     if (bytes == "\r") return 0;
     if (!bytes.starts_with(crlf)) return badChunk;
     next_ = Next::Size;
     return crlf.size();
 }
 
-Refusable<std::size_t> BodyReader::takeLine(std::string_view bytes) noexcept {
+Refusable<std::size_t> BodyDecoder::readLine(std::string_view bytes) noexcept {
     bytes = bytes.substr(0, lineAllowance_);
     const std::size_t lineFeed = bytes.find('\n', scanned_);
     if (lineFeed == std::string_view::npos) {
@@ -83,22 +59,24 @@ Refusable<std::size_t> BodyReader::takeLine(std::string_view bytes) noexcept {
     return length;
 }
 
-Refusable<> BodyReader::parseSize(std::string_view line) noexcept {
+Refusable<> BodyDecoder::parseSize(std::string_view line) noexcept {
     std::uint64_t size = 0;
     const auto [end, error] = std::from_chars(line.begin(), line.end(), size, 16);
     if (error != std::errc{} || !areChunkExtensions({end, line.end()})) return badChunk;
     if (size == 0) {
         next_ = Next::Trailer;
-        lineAllowance_ = limits_.maxHeaderBytes;
+        lineAllowance_ = maxHeaderBytes_;
         return {};
     }
+    dataLeft_ = size;
     next_ = Next::EndOfChunk;
-    for (const std::uint64_t refill : {size, std::uint64_t{freeBytesPerSizeLine}}) // their sum could overflow
-        lineAllowance_ += std::min<std::uint64_t>(refill, limits_.maxHeaderBytes - lineAllowance_);
-    return expectData(size);
+    // In two steps, since their sum could overflow.
+    refillAllowance(size);
+    refillAllowance(freeBytesPerSizeLine);
+    return {};
 }
 
-Refusable<> BodyReader::parseTrailer(std::string_view line) noexcept {
+Refusable<> BodyDecoder::parseTrailer(std::string_view line) noexcept {
     if (line.empty()) {
         next_ = Next::End;
         return {};
@@ -108,11 +86,8 @@ Refusable<> BodyReader::parseTrailer(std::string_view line) noexcept {
     return {};
 }
 
-Refusable<> BodyReader::expectData(std::uint64_t count) noexcept {
-    if (count > bodyAllowance_) return refused(413, "the body is too large");
-    left_ = count;
-    bodyAllowance_ -= count;
-    return {};
+void BodyDecoder::refillAllowance(std::uint64_t count) noexcept {
+    lineAllowance_ += std::min<std::uint64_t>(count, maxHeaderBytes_ - lineAllowance_);
 }
 
 } // namespace pinwheel::detail

@@ -1,55 +1,52 @@
 #pragma once
 
-#include "http/body_buffer.hpp"
 #include "http/refusal.hpp"
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace pinwheel::detail {
 
-/// As in HttpOptions.
-struct RequestLimits {
-    std::size_t maxHeaderBytes = 0;
-    std::size_t maxBodyBytes = 0;
-};
-
-/// Takes a request's body out of its framing. Chunk extensions and trailers are checked, and dropped.
+/// Takes one request's body out of its framing, with no I/O and no copy. Chunk extensions and trailers are checked, and
+/// dropped.
 ///
-/// The framing is bounded by the body that it carries. Size lines draw on an allowance of `maxHeaderBytes`, which each
-/// chunk refills by its size and a little more. The trailers have `maxHeaderBytes` of their own.
+/// A client could send framing without end, so the framing is bounded by the body that it carries. Size lines draw on
+/// an allowance of `maxHeaderBytes`, which each chunk refills by its size and a little more. The trailers have
+/// `maxHeaderBytes` of their own.
 ///
-/// Beast 1.74 cannot be given this: it follows a quoted extension past the end of its line, and a last chunk that comes
+/// Beast 1.74 cannot do this job: it follows a quoted extension past the end of its line, and a last chunk that comes
 /// in small pieces fails one of its assertions.
-class BodyReader {
+class BodyDecoder {
 public:
-    BodyReader(const RequestLimits& limits, BodyBuffer& body) noexcept : limits_{limits}, body_{body} {}
+    /// With no length, the body is chunked.
+    BodyDecoder(std::optional<std::uint64_t> length, std::size_t maxHeaderBytes) noexcept
+        : maxHeaderBytes_{maxHeaderBytes}, lineAllowance_{maxHeaderBytes}, dataLeft_{length.value_or(0)},
+          next_{length ? Next::End : Next::Size} {}
 
-    /// With no length, the body is chunked. Refuses a length that there is no room for.
-    [[nodiscard]] Refusable<> begin(std::optional<std::uint64_t> length) noexcept;
-    /// Gives how much of `bytes` it took. The next call must offer the rest again.
-    [[nodiscard]] Refusable<std::size_t> feed(std::string_view bytes) noexcept;
-    [[nodiscard]] bool done() const noexcept { return left_ == 0 && next_ == Next::End; }
+    /// Removes the next piece of the body from `bytes`, with the framing before it, and gives that piece. The piece is
+    /// empty if the body is `done`, or if `bytes` has too little; the next call must then offer what is left again, and
+    /// more. A chunk that is larger than `room` is refused as soon as its size is known.
+    [[nodiscard]] Refusable<std::string_view> takePiece(std::string_view& bytes, std::size_t room) noexcept;
+    [[nodiscard]] bool done() const noexcept { return dataLeft_ == 0 && next_ == Next::End; }
 
 private:
     enum class Next : std::uint8_t { Size, EndOfChunk, Trailer, End };
 
-    /// These give how much they took, which is nothing while a line is incomplete.
-    [[nodiscard]] Refusable<std::size_t> takeData(std::string_view bytes) noexcept;
-    [[nodiscard]] Refusable<std::size_t> takeEndOfChunk(std::string_view bytes) noexcept;
-    [[nodiscard]] Refusable<std::size_t> takeLine(std::string_view bytes) noexcept;
+    // These give the length of the framing that they have read, which is zero while it is incomplete.
+    [[nodiscard]] Refusable<std::size_t> readEndOfChunk(std::string_view bytes) noexcept;
+    [[nodiscard]] Refusable<std::size_t> readLine(std::string_view bytes) noexcept;
 
     [[nodiscard]] Refusable<> parseSize(std::string_view line) noexcept;
     [[nodiscard]] Refusable<> parseTrailer(std::string_view line) noexcept;
-    [[nodiscard]] Refusable<> expectData(std::uint64_t count) noexcept;
+    void refillAllowance(std::uint64_t count) noexcept;
 
-    RequestLimits limits_;
-    BodyBuffer& body_;
-    std::size_t left_ = 0;          ///< Bytes of the body that come before `next_`.
-    std::size_t bodyAllowance_ = 0; ///< How many more may come after those.
-    std::size_t lineAllowance_ = 0;
+    std::size_t maxHeaderBytes_;
+    std::size_t lineAllowance_;
     std::size_t scanned_ = 0; ///< How much of an incomplete line is known to have no line feed.
-    Next next_ = Next::End;
+    std::uint64_t dataLeft_;  ///< The bytes of the body that come before `next_`.
+    Next next_;
 };
 
 } // namespace pinwheel::detail

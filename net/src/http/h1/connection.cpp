@@ -1,69 +1,63 @@
 #include "http/h1/connection.hpp"
 
+#include "http/h1/arrival_limit.hpp"
+#include "http/h1/body_reader.hpp"
+#include "http/h1/response_writer.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+
 namespace pinwheel::detail {
 namespace {
 
-using ParserState = RequestParser::State;
-
-/// To HTTP/1.0 a close is the end of the body. So if the response is left unfinished for any reason, a cancellation
-/// included, this resets the connection.
-class TruncationGuard : NonCopyable {
-public:
-    TruncationGuard(const ResponseWriter& writer, int fd) noexcept : writer_{writer}, fd_{fd} {}
-    ~TruncationGuard() {
-        if (!writer_.closeWouldFakeTheEnd()) return;
-        const sockaddr nowhere{AF_UNSPEC, {}};
-        (void)connect(fd_, &nowhere, sizeof nowhere);
-    }
-
-private:
-    const ResponseWriter& writer_;
-    int fd_;
-};
+bool needsMoreInput(const Refusable<HeadParser::Progress>& progress) noexcept {
+    return progress && *progress == HeadParser::Progress::Partial;
+}
 
 } // namespace
 
-HttpConnection::HttpConnection(HttpService& service, Transport transport, int fd)
+HttpConnection::HttpConnection(HttpService& service, Transport transport)
     : service_{service},
-      stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}}, fd_{fd} {
+      stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}} {
     if (!service.exchanges) service.exchanges = std::make_shared<ExchangePool>(service.options);
 }
 
-void HttpConnection::run(bool requestIsDue) {
-    Next next = requestIsDue ? serveOne() : Next::KeepOpen;
-    while (next == Next::KeepOpen) {
-        next = awaitRequest();
-        if (next == Next::KeepOpen) next = serveOne();
+void HttpConnection::run(FirstRequest first) {
+    bool isIdle = first == FirstRequest::MayNotCome;
+    for (;;) {
+        if (isIdle) {
+            const Result<void> flushed = stream_.flush();
+            if (!flushed) return;
+            const bool hasInput = awaitInput();
+            if (!hasInput) {
+                closeIdle();
+                return;
+            }
+        }
+
+        std::unique_ptr<PooledExchange> pooled = service_.exchanges->take();
+        const Next next = serveRequest(*pooled);
+        service_.exchanges->giveBack(std::move(pooled));
+
+        if (next != Next::KeepOpen) {
+            close(next);
+            return;
+        }
+        isIdle = stream_.buffered().empty();
     }
-    close(next);
 }
 
-HttpConnection::Next HttpConnection::awaitRequest() {
-    if (!stream_.buffered().empty()) return Next::KeepOpen;
-    const Result<void> flushed = stream_.flush();
-    if (!flushed) return Next::Abandon;
-
+bool HttpConnection::awaitInput() {
     if (!idleUntil_) idleUntil_ = service_.options.idleTimeout;
     const Result<void> arrived = stream_.awaitRequest(*idleUntil_);
-    if (arrived || (arrived.error() == Error::Stopped && stream_.isReadable())) return Next::KeepOpen;
-    return unsentBytesOf(fd_) != 0 ? Next::CloseGracefully : Next::Close;
+    if (arrived) return true;
+    // A drain ends the wait even if there is input, but a request that has begun to arrive must still be served.
+    return arrived.error() == Error::Stopped && stream_.isReadable();
 }
 
-HttpConnection::Next HttpConnection::serveOne() {
-    std::unique_ptr<Exchange> exchange = service_.exchanges->take();
-    exchange->parser.setBlankBytes(blankBytes_);
-    Next next = Next::KeepOpen;
-    switch (receive(exchange->parser)) {
-    case Received::Request:
-        next = respond(*exchange);
-        idleUntil_.reset();
-        blankBytes_ = 0;
-        break;
-    case Received::OnlyBlankLines: blankBytes_ = exchange->parser.blankBytes(); break;
-    case Received::Disconnection: next = Next::Abandon; break;
-    }
-    service_.exchanges->giveBack(std::move(exchange));
-    return next;
+void HttpConnection::closeIdle() {
+    // A request that came after a plain close would reset the connection, and the kernel would drop what it has not
+    // sent.
+    if (unsentBytesOf(stream_.inner().fd()) != 0) closeGracefully(stream_);
 }
 
 void HttpConnection::close(Next how) {
@@ -72,93 +66,70 @@ void HttpConnection::close(Next how) {
     if (flushed && how == Next::CloseGracefully) closeGracefully(stream_);
 }
 
-HttpConnection::Received HttpConnection::receive(RequestParser& parser) {
-    // However many requests are buffered, others get their turn.
+HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
+    // Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.
     maybeYieldBefore("an HTTP connection", Cost::SystemCall);
+
+    pooled.parser.setBlankBytes(blankBytes_);
+    const Refusable<HeadParser::Progress> progress = receiveHead(pooled.parser);
+    if (!progress) return refuse(pooled, progress.error());
+    if (*progress == HeadParser::Progress::OnlyBlankLines) {
+        blankBytes_ = pooled.parser.blankBytes();
+        return Next::KeepOpen;
+    }
+
+    idleUntil_.reset();
+    blankBytes_ = 0;
+    return answer(pooled);
+}
+
+Refusable<HeadParser::Progress> HttpConnection::receiveHead(HeadParser& parser) {
     if (!stream_.buffered().empty()) {
-        parseBuffered(parser);
-        if (parser.state() == ParserState::Head && stream_.buffered().empty()) return Received::OnlyBlankLines;
+        const Refusable<HeadParser::Progress> progress = parseBuffered(parser);
+        if (!needsMoreInput(progress)) return progress;
     }
 
-    if (parser.state() == ParserState::Head) {
-        if (const Result<void> flushed = stream_.flush(); !flushed) return Received::Disconnection;
-        ArrivalLimit limit{service_.options.headerTimeout, fd_};
-        while (parser.state() == ParserState::Head) {
-            if (!receiveMore(parser, limit)) return Received::Disconnection;
-            if (parser.state() == ParserState::Head && stream_.buffered().empty()) return Received::OnlyBlankLines;
-        }
+    // The client's time starts once it has been sent the earlier responses.
+    const Result<void> flushed = stream_.flush();
+    if (!flushed) return clientHasGone;
+    ArrivalLimit limit{service_.options.headerTimeout, stream_.inner().fd()};
+    for (;;) {
+        const Refusable<> received = receiveMore(stream_, limit);
+        if (!received) return std::unexpected{received.error()};
+        const Refusable<HeadParser::Progress> progress = parseBuffered(parser);
+        if (!needsMoreInput(progress)) return progress;
     }
-
-    return parser.state() == ParserState::Body ? receiveBody(parser) : Received::Request;
 }
 
-HttpConnection::Received HttpConnection::receiveBody(RequestParser& parser) {
-    if (parser.terms().expectsContinue) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
-    if (const Result<void> flushed = stream_.flush(); !flushed) return Received::Disconnection;
-    ArrivalLimit limit{service_.options.bodyTimeout, fd_};
-    while (parser.state() == ParserState::Body) {
-        if (!receiveMore(parser, limit)) return Received::Disconnection;
-    }
-    return Received::Request;
+Refusable<HeadParser::Progress> HttpConnection::parseBuffered(HeadParser& parser) {
+    std::string_view rest = stream_.buffered();
+    const Refusable<HeadParser::Progress> progress = parser.take(rest);
+    stream_.consume(stream_.buffered().size() - rest.size());
+    return progress;
 }
 
-bool HttpConnection::receiveMore(RequestParser& parser, ArrivalLimit& limit) {
-    Result<std::size_t> count = failure(std::errc::timed_out);
-    if (limit.allowsAnotherRead()) count = stream_.fill(limit.deadline());
-    if (!count && count.error() == std::errc::timed_out) {
-        parser.refuse({408, "the request took too long to arrive"});
-        return true;
-    }
-    if (!count || *count == 0) return false;
-    limit.noteRead(*count);
-    parseBuffered(parser);
-    return true;
-}
+HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
+    const RequestHead& head = pooled.exchange.head();
+    const RequestTerms terms = pooled.parser.terms();
+    BodyReader reader{stream_, head.bodyLength, terms, service_.options};
+    ResponseWriter writer{stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}};
 
-void HttpConnection::parseBuffered(RequestParser& parser) { stream_.consume(parser.feed(stream_.buffered())); }
+    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, reader, writer);
 
-HttpConnection::Next HttpConnection::respond(Exchange& exchange) {
-    auto& [parser, writer] = exchange;
-    HttpRequest& request = parser.request();
-    const bool complete = parser.state() == ParserState::Complete;
-    const bool clientKeepsAlive = parser.terms().keepAlive;
-    writer.begin(stream_, {parser.isHead(), request.isHttp11(), complete && clientKeepsAlive});
-    const TruncationGuard guard{writer, fd_};
-    if (complete) {
-        request.fd_ = fd_;
-        dispatch(request, writer);
-    } else {
-        writer.fail(parser.refusal().status, parser.refusal().reason);
-    }
-    writer.finish();
-
-    if (writer.stage() == ResponseWriter::Stage::Broken || writer.closeWouldFakeTheEnd()) return Next::Abandon;
-    // The responses before this one are whole, and the client should get them.
-    if (writer.stage() == ResponseWriter::Stage::GivenUp) return Next::CloseGracefully;
+    if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
+    // Even if this response is cut short, those before it are whole, and the client should get them.
+    if (outcome != Exchange::Outcome::Answered) return Next::CloseGracefully;
     if (writer.keepAlive()) return Next::KeepOpen;
     // A client that asked for the close sends nothing more, except that some follow a body with a blank line.
-    const bool clientIsDone = complete && !clientKeepsAlive && request.body().empty() && stream_.buffered().empty();
+    const bool clientIsDone =
+        !terms.keepAlive && pooled.exchange.request().body().empty() && stream_.buffered().empty();
     return clientIsDone ? Next::Close : Next::CloseGracefully;
 }
 
-void HttpConnection::dispatch(HttpRequest& request, ResponseWriter& writer) const {
-    static constexpr Label label{WorkKind::Fiber, "HTTP handler"};
-    HttpResponse& response = writer.response();
-    if (request.head_.segments.empty()) return; // OPTIONS *
-    const HttpHandler* handler = service_.routes.find(request.method(), request.head_.segments, request.params_);
-    if (handler == nullptr) {
-        const std::string allowed = service_.routes.methodsFor(request.head_.segments);
-        if (allowed.empty()) return writer.fail(404, "not found");
-        return void(response.setStatus(405).addHeader("Allow", allowed).send("method not allowed\n"));
-    }
-    try {
-        (*handler)(request, response);
-    } catch (const Cancelled&) {
-        throw;
-    } catch (...) {
-        reportUnhandled(std::current_exception(), label);
-        writer.fail(500, "internal server error");
-    }
+HttpConnection::Next HttpConnection::refuse(PooledExchange& pooled, Refusal refusal) {
+    ResponseWriter writer{stream_, pooled.responseHeadText, {.keepAlive = false}};
+    const Exchange::Outcome outcome = pooled.exchange.refuse(refusal, writer);
+    return outcome == Exchange::Outcome::Broken ? Next::Abandon : Next::CloseGracefully;
 }
 
 } // namespace pinwheel::detail

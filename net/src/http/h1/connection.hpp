@@ -1,9 +1,13 @@
 #pragma once
 
-#include "http/h1/arrival_limit.hpp"
 #include "http/h1/exchange_pool.hpp"
+#include "http/h1/transport.hpp"
 
 #include <pinwheel/net/http_server.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
 
 namespace pinwheel::detail {
 
@@ -11,40 +15,50 @@ namespace pinwheel::detail {
 struct HttpService {
     HttpRouter routes;
     HttpOptions options;
-    /// Made on first use, since the service is copied to each shard.
+    /// The service is copied to each shard, and each needs a pool of its own. So its first connection makes the pool.
     std::shared_ptr<ExchangePool> exchanges = nullptr;
 };
 
-/// Serves the requests of one connection, in order.
+/// Serves the requests of one HTTP/1 connection, in order.
+///
+/// Pipelined responses should share a system call, so a response is only gathered in the stream's buffer. But a client
+/// may send nothing more until it has its answer. So the stream is flushed before every wait for input, and before the
+/// close.
 class HttpConnection : NonCopyable {
 public:
-    HttpConnection(HttpService& service, Transport transport, int fd);
-    /// Until the connection ends. `requestIsDue` keeps a drain from taking it for idle. Waits.
-    void run(bool requestIsDue = false);
+    enum class FirstRequest : std::uint8_t {
+        MayNotCome, ///< The connection is idle until it does, so a drain closes it.
+        IsDue,      ///< It is waited for as if it had begun, even in a drain.
+    };
+
+    HttpConnection(HttpService& service, Transport transport);
+    /// Returns when the connection has ended. Waits.
+    void run(FirstRequest first);
 
 private:
-    enum class Next : std::uint8_t { KeepOpen, Close, CloseGracefully, Abandon };
-    enum class Received : std::uint8_t { Request, OnlyBlankLines, Disconnection };
+    /// What becomes of the connection after a request.
+    enum class Next : std::uint8_t {
+        KeepOpen,
+        Close,           ///< The client will send nothing more.
+        CloseGracefully, ///< The client may still be sending, so a plain close could destroy the last response.
+        Abandon,         ///< Nothing more can be delivered.
+    };
 
-    /// `KeepOpen` once a request begins to arrive.
-    [[nodiscard]] Next awaitRequest();
-    [[nodiscard]] Next serveOne();
+    /// False if the connection has been idle for too long, or if the server drains.
+    [[nodiscard]] bool awaitInput();
+    void closeIdle();
     void close(Next how);
 
-    /// After `Request`, the parser has completed or refused one.
-    [[nodiscard]] Received receive(RequestParser& parser);
-    [[nodiscard]] Received receiveBody(RequestParser& parser);
-    /// Reads and parses, or refuses the request as late. False if the client has gone.
-    [[nodiscard]] bool receiveMore(RequestParser& parser, ArrivalLimit& limit);
-    void parseBuffered(RequestParser& parser);
-
-    [[nodiscard]] Next respond(Exchange& exchange);
-    void dispatch(HttpRequest& request, ResponseWriter& writer) const;
+    [[nodiscard]] Next serveRequest(PooledExchange& pooled);
+    /// Never gives `Partial`.
+    [[nodiscard]] Refusable<HeadParser::Progress> receiveHead(HeadParser& parser);
+    [[nodiscard]] Refusable<HeadParser::Progress> parseBuffered(HeadParser& parser);
+    [[nodiscard]] Next answer(PooledExchange& pooled);
+    [[nodiscard]] Next refuse(PooledExchange& pooled, Refusal refusal);
 
     HttpService& service_;
     HttpStream stream_;
-    int fd_;
-    /// Both count from the last response, so blank lines do not keep a connection open.
+    // Blank lines must not keep a connection open, so both of these count from the last response.
     std::optional<Deadline> idleUntil_;
     std::size_t blankBytes_ = 0;
 };

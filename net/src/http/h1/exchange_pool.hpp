@@ -1,35 +1,48 @@
 #pragma once
 
+#include "http/exchange.hpp"
 #include "http/h1/head_parser.hpp"
-#include "http/h1/response_writer.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 
+#include <memory>
+#include <string>
+#include <vector>
+
 namespace pinwheel::detail {
 
-/// What only a request under way needs, so that an idle connection holds none of it.
-struct Exchange {
-    Exchange(const RequestLimits& limits, BodyBudget& budget) : parser{limits, budget} {}
+/// An exchange, and the memory that HTTP/1 needs beside it for the two heads.
+struct PooledExchange {
+    PooledExchange(std::size_t maxHeaderBytes, std::size_t maxBodyBytes, BodyBudget& budget)
+        : exchange{maxBodyBytes, budget}, parser{maxHeaderBytes, exchange.head()} {}
 
-    RequestParser parser;
-    ResponseWriter writer;
+    /// The memory for heads that the next request would reuse.
+    [[nodiscard]] std::size_t retainedBytes() const noexcept {
+        return exchange.retainedBytes() + parser.retainedBytes() + responseHeadText.capacity();
+    }
+
+    Exchange exchange;
+    HeadParser parser;
+    std::string responseHeadText;
 };
 
-/// Lends exchanges to the connections of one shard, and bounds the memory that they hold: the bodies of those in use,
-/// and all of those that are not. It must outlive them.
+/// An idle connection should hold no memory for requests, and a request should allocate none. So the connections of a
+/// shard borrow an exchange from this pool for each request. The pool bounds the memory of those that are spare, and
+/// has the budget for the bodies of those in use, so it must outlive them.
 class ExchangePool : NonCopyable {
 public:
     explicit ExchangePool(const HttpOptions& options);
 
-    /// Ready for a new request.
-    [[nodiscard]] std::unique_ptr<Exchange> take();
-    /// One that is destroyed instead is only not reused.
-    void giveBack(std::unique_ptr<Exchange> exchange) noexcept;
+    /// The exchange is ready for a new request.
+    [[nodiscard]] std::unique_ptr<PooledExchange> take();
+    /// A borrower may destroy the exchange instead, as when an exception passes.
+    void giveBack(std::unique_ptr<PooledExchange> pooled) noexcept;
 
 private:
-    RequestLimits limits_;
+    std::size_t maxHeaderBytes_;
+    std::size_t maxBodyBytes_;
     BodyBudget budget_;
-    std::vector<std::unique_ptr<Exchange>> spare_;
+    std::vector<std::unique_ptr<PooledExchange>> spare_;
 };
 
 } // namespace pinwheel::detail

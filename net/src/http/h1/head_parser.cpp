@@ -4,91 +4,45 @@
 #include "http/target.hpp"
 
 namespace pinwheel::detail {
-namespace {
 
-constexpr auto bareLineFeed = refused(400, "lines must end with CRLF");
+Refusable<HeadParser::Progress> HeadParser::take(std::string_view& bytes) {
+    const Refusable<> skipped = takeBlankLines(bytes);
+    if (!skipped) return std::unexpected{skipped.error()};
+    if (bytes.empty()) return Progress::OnlyBlankLines;
 
-} // namespace
-
-RequestParser::RequestParser(const RequestLimits& limits, BodyBudget& budget) : limits_{limits}, body_{budget} {}
-
-RequestParser::~RequestParser() = default;
-
-void RequestParser::reset() noexcept {
-    blankBytes_ = lineStart_ = scanned_ = 0;
-    state_ = State::Head;
-    terms_ = {};
-    isHead_ = false;
-    body_.clear();
-    request_.head_.clear();
-    request_.params_.clear();
-    request_.body_ = "";
-    splitter_.reset();
-}
-
-std::size_t RequestParser::retainedBytes() const noexcept {
-    return splitter_.retainedBytes() + request_.head_.retainedBytes();
-}
-
-void RequestParser::refuse(Refusal refusal) noexcept {
-    state_ = State::Refused;
-    refusal_ = refusal;
-    body_.clear();
-}
-
-std::size_t RequestParser::feed(std::string_view bytes) {
-    std::string_view rest = bytes;
-    Refusable<> outcome;
-    if (state_ == State::Head) outcome = takeHead(rest);
-    if (state_ == State::Body) outcome = takeBody(rest);
-    if (!outcome) refuse(outcome.error());
-    return bytes.size() - rest.size();
-}
-
-Refusable<> RequestParser::takeBlankLines(std::string_view& bytes) noexcept {
-    while (bytes.starts_with(crlf)) {
-        bytes.remove_prefix(crlf.size());
-        scanned_ = 0;
-        blankBytes_ += crlf.size();
-        if (blankBytes_ > limits_.maxHeaderBytes) return refused(400, "too many blank lines come before the request");
-    }
-    return {};
-}
-
-Refusable<> RequestParser::takeHead(std::string_view& bytes) {
-    if (const Refusable<> skipped = takeBlankLines(bytes); !skipped) return skipped;
-    isHead_ = bytes.starts_with("HEAD ");
+    // An answer to HEAD has no body, even if the request is refused before it can be split.
+    if (bytes.starts_with("HEAD ")) head_.method = "HEAD";
     const Refusable<std::size_t> length = findEndOfHead(bytes);
     if (!length) return std::unexpected{length.error()};
-    if (*length == 0) return {};
+    if (*length == 0) return Progress::Partial;
 
-    if (const Refusable<> split = splitter_.split(bytes.substr(0, *length)); !split) return split;
+    const Refusable<> parsed = parse(bytes.substr(0, *length));
+    if (!parsed) return std::unexpected{parsed.error()};
     bytes.remove_prefix(*length);
-    const Refusable<RequestTerms> terms = applyHeaderRules(request_.head_);
-    if (!terms) return std::unexpected{terms.error()};
-    terms_ = *terms;
-    if (const Refusable<> parsed = parseTarget(request_.head_); !parsed) return parsed;
-
-    if (terms_.isChunked) request_.head_.bodyLength.reset();
-    if (const Refusable<> begun = bodyReader_.begin(request_.head_.bodyLength); !begun) return begun;
-    state_ = bodyReader_.done() ? State::Complete : State::Body;
-    return {};
+    return Progress::Complete;
 }
 
-Refusable<> RequestParser::takeBody(std::string_view& bytes) noexcept {
-    const Refusable<std::size_t> taken = bodyReader_.feed(bytes);
-    if (!taken) return std::unexpected{taken.error()};
-    bytes.remove_prefix(*taken);
-    if (bodyReader_.done()) {
-        request_.body_ = body_.view();
-        state_ = State::Complete;
+void HeadParser::reset() noexcept {
+    splitter_.reset();
+    terms_ = {};
+    blankBytes_ = 0;
+    lineStart_ = 0;
+    scanned_ = 0;
+}
+
+Refusable<> HeadParser::takeBlankLines(std::string_view& bytes) noexcept {
+    while (bytes.starts_with(crlf)) {
+        bytes.remove_prefix(crlf.size());
+        scanned_ = 0; // the carriage return may have come alone, and been scanned as the start of a head
+        blankBytes_ += crlf.size();
+        if (blankBytes_ > maxHeaderBytes_) return refused(400, "too many blank lines come before the request");
     }
     return {};
 }
 
-Refusable<std::size_t> RequestParser::findEndOfHead(std::string_view bytes) {
-    bytes = bytes.substr(0, limits_.maxHeaderBytes);
-    if (bytes.empty()) return 0;
+Refusable<std::size_t> HeadParser::findEndOfHead(std::string_view bytes) {
+    constexpr auto bareLineFeed = refused(400, "lines must end with CRLF");
+    bytes = bytes.substr(0, maxHeaderBytes_);
     if (bytes[0] == '\n') return bareLineFeed;
     if (bytes[0] != '\r' && !isToken(bytes.substr(0, 1))) return refused(400, "this is not plain HTTP");
 
@@ -100,11 +54,22 @@ Refusable<std::size_t> RequestParser::findEndOfHead(std::string_view bytes) {
         if (line.empty()) return lineFeed + 1;
         if (line[0] == ' ' || line[0] == '\t') return refused(400, "a header is folded");
         splitter_.noteLine(line, lineStart_);
-        scanned_ = lineStart_ = lineFeed + 1;
+        lineStart_ = lineFeed + 1;
+        scanned_ = lineStart_;
     }
     scanned_ = bytes.size();
-    if (scanned_ < limits_.maxHeaderBytes) return 0;
+    if (scanned_ < maxHeaderBytes_) return 0;
     return lineStart_ == 0 ? refused(414, "the request line is too long") : refused(431, "the headers are too large");
+}
+
+Refusable<> HeadParser::parse(std::string_view text) {
+    const Refusable<> split = splitter_.split(text);
+    if (!split) return split;
+    const Refusable<RequestTerms> terms = applyHeaderRules(head_);
+    if (!terms) return std::unexpected{terms.error()};
+    terms_ = *terms;
+    if (terms_.isChunked) head_.bodyLength.reset();
+    return parseTarget(head_);
 }
 
 } // namespace pinwheel::detail

@@ -1,69 +1,57 @@
 #pragma once
 
-#include "http/h1/body_decoder.hpp"
 #include "http/h1/head_splitter.hpp"
 #include "http/h1/request_terms.hpp"
+#include "http/refusal.hpp"
 
-#include <pinwheel/net/http_request.hpp>
-
-#include <memory>
+#include <cstdint>
+#include <string_view>
 
 namespace pinwheel::detail {
 
-/// Turns bytes into one request after another, with no I/O. Beast splits the head into its parts, once all of it is
-/// there; the limits, and what the parts mean, are decided here. However the bytes are divided between calls, the work
-/// is in proportion to their number. Its memory is reused, so a steady server allocates none.
-class RequestParser : NonCopyable {
+/// A head may arrive in any number of pieces, but can be judged only whole. This finds where it ends, within a limit on
+/// its size, and then turns it into a RequestHead. It does no I/O. However the bytes are divided between calls, the
+/// work is in proportion to their number.
+class HeadParser : NonCopyable {
 public:
-    enum class State : std::uint8_t { Head, Body, Complete, Refused };
+    enum class Progress : std::uint8_t {
+        OnlyBlankLines, ///< All the bytes were taken, and no request has begun.
+        Partial,
+        Complete,
+    };
 
-    RequestParser(const RequestLimits& limits, BodyBudget& budget);
-    ~RequestParser();
+    /// Fills in `head`, with views that last until `reset`.
+    HeadParser(std::size_t maxHeaderBytes, RequestHead& head) : maxHeaderBytes_{maxHeaderBytes}, head_{head} {}
 
-    /// Forgets the last request, and gives its body back to the budget.
-    void reset() noexcept;
-    /// Gives how much of `bytes` it took. The next call must offer the rest again, and more.
-    [[nodiscard]] std::size_t feed(std::string_view bytes);
-    /// Gives up on the request, and gives what has come of its body back to the budget.
-    void refuse(Refusal refusal) noexcept;
-
-    [[nodiscard]] State state() const noexcept { return state_; }
-    [[nodiscard]] Refusal refusal() const noexcept { return refusal_; }
-    /// Whether the method is HEAD. This is known even if the rest of the head is refused.
-    [[nodiscard]] bool isHead() const noexcept { return isHead_; }
-    /// These are known once the head has been read.
-    [[nodiscard]] HttpRequest& request() noexcept { return request_; }
+    /// Removes blank lines from the start of `bytes`, and then the head if all of it is there. The next call must offer
+    /// what is left again, and more. A refused head still has its method, if that is HEAD.
+    [[nodiscard]] Refusable<Progress> take(std::string_view& bytes);
+    /// Known once the head is complete.
     [[nodiscard]] const RequestTerms& terms() const noexcept { return terms_; }
 
-    /// The bytes of blank lines before the request. They are skipped, up to `maxHeaderBytes`.
+    /// The bytes of blank lines before the request. More than `maxHeaderBytes` are refused.
     [[nodiscard]] std::size_t blankBytes() const noexcept { return blankBytes_; }
-    /// For those that another parser has skipped before the same request.
+    /// Carries on the count of another parser, which has skipped blank lines before the same request.
     void setBlankBytes(std::size_t count) noexcept { blankBytes_ = count; }
 
-    /// The memory that `reset` keeps for heads.
-    [[nodiscard]] std::size_t retainedBytes() const noexcept;
+    /// Gets ready for another head. The caller clears the RequestHead.
+    void reset() noexcept;
+    /// The memory that `reset` keeps.
+    [[nodiscard]] std::size_t retainedBytes() const noexcept { return splitter_.retainedBytes(); }
 
 private:
-    /// These remove what they take from `bytes`.
     [[nodiscard]] Refusable<> takeBlankLines(std::string_view& bytes) noexcept;
-    [[nodiscard]] Refusable<> takeHead(std::string_view& bytes);
-    [[nodiscard]] Refusable<> takeBody(std::string_view& bytes) noexcept;
-
-    /// The length of the head, or zero while it is incomplete.
+    /// The length of the head, or zero while it is incomplete. `bytes` must not be empty.
     [[nodiscard]] Refusable<std::size_t> findEndOfHead(std::string_view bytes);
+    [[nodiscard]] Refusable<> parse(std::string_view text);
 
-    RequestLimits limits_;
-    HttpRequest request_;
-    HeadSplitter splitter_{request_.head_};
-    BodyBuffer body_;
-    BodyReader bodyReader_{limits_, body_};
-    std::size_t blankBytes_ = 0;
-    std::size_t lineStart_ = 0;
-    std::size_t scanned_ = 0;
-    State state_ = State::Head;
-    Refusal refusal_;
+    std::size_t maxHeaderBytes_;
+    RequestHead& head_;
+    HeadSplitter splitter_{head_};
     RequestTerms terms_;
-    bool isHead_ = false;
+    std::size_t blankBytes_ = 0;
+    std::size_t lineStart_ = 0; ///< The offset of the first line that is not complete yet.
+    std::size_t scanned_ = 0;   ///< From `lineStart_` up to this offset, there is no line feed.
 };
 
 } // namespace pinwheel::detail

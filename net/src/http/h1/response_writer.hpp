@@ -1,72 +1,61 @@
 #pragma once
 
 #include "http/h1/transport.hpp"
+#include "http/response_sink.hpp"
 
-#include <pinwheel/net/http_response.hpp>
-
+#include <cstdint>
 #include <string>
 
 namespace pinwheel::detail {
 
-/// The inside of an HttpResponse. Its memory is reused from one response to the next.
-class ResponseWriter : NonCopyable {
+/// The ResponseSink of HTTP/1: it frames one response onto the connection, and decides whether another may follow.
+///
+/// A client can tell that a body with a length, or in chunks, was cut short. But HTTP/1.0 has no chunks, so a streamed
+/// body ends with the connection, and an orderly close would make any part of it look whole. So if such a body is left
+/// unfinished for any reason, a cancellation included, the destructor resets the connection.
+class ResponseWriter final : public ResponseSink, NonCopyable {
 public:
-    enum class Stage : std::uint8_t {
-        Head,   ///< Nothing has been written.
-        Pieces, ///< A body of unknown length is under way.
-        Done,
-        GivenUp, ///< The handler failed in the middle of the body. The stream is sound.
-        Broken,  ///< The stream failed.
-    };
-    /// What the request and the server allow.
+    /// What the request allows.
     struct Terms {
-        bool isHead = false;
         bool isHttp11 = true;
         bool keepAlive = false;
     };
 
-    [[nodiscard]] static const ResponseWriter& of(const HttpResponse& response) noexcept { return response.writer_; }
-    /// Whether `write` has been called for a response that has no body.
-    [[nodiscard]] bool hasDeclinedBody() const noexcept { return stage_ == Stage::Pieces && !sendsBody(); }
+    /// The head is composed in `headText`, whose memory the caller keeps for the next response.
+    ResponseWriter(HttpStream& stream, std::string& headText, Terms terms) noexcept
+        : stream_{stream}, headText_{headText}, terms_{terms} {}
+    ~ResponseWriter() {
+        if (closeWouldHideTruncation()) resetClient();
+    }
 
-    void begin(HttpStream& stream, Terms terms) noexcept;
-    [[nodiscard]] HttpResponse& response() noexcept { return response_; }
-    /// In place of whatever the handler meant to send. Part of a body cannot be taken back, so it is left unfinished.
-    void fail(int status, std::string_view reason);
-    /// Completes the response. Waits.
-    void finish();
-    /// Whether the connection can take another request.
+    [[nodiscard]] Result<void> begin(const ResponseHead& head) override;
+    [[nodiscard]] Result<void> write(std::string_view piece) override;
+    [[nodiscard]] Result<void> end() override;
+    [[nodiscard]] Result<void> flush() override;
+    void closeConnection() noexcept override { terms_.keepAlive = false; }
+
+    /// Whether the connection can take another request after a whole response.
     [[nodiscard]] bool keepAlive() const noexcept { return terms_.keepAlive; }
-    [[nodiscard]] Stage stage() const noexcept { return stage_; }
-    /// Whether a body has begun that only the close of the connection would end, and has not been completed.
-    [[nodiscard]] bool closeWouldFakeTheEnd() const noexcept { return endsWithClose_ && stage_ != Stage::Done; }
-    /// The memory that it keeps for the next response.
-    [[nodiscard]] std::size_t retainedBytes() const noexcept { return headers_.capacity() + head_.capacity(); }
+    /// Whether a body is unfinished that only the close of the connection would end.
+    [[nodiscard]] bool closeWouldHideTruncation() const noexcept { return framing_ == Framing::UntilClose; }
 
 private:
-    friend HttpResponse;
+    /// How the client will know where the body that is under way ends.
+    enum class Framing : std::uint8_t {
+        None, ///< The head has told it, or no body is under way.
+        Chunks,
+        UntilClose,
+    };
 
-    void requireStage(Stage stage, const char* what) const;
-    [[nodiscard]] bool statusHasBody() const noexcept { return status_ != 204 && status_ != 205 && status_ != 304; }
-    [[nodiscard]] bool sendsBody() const noexcept { return statusHasBody() && !terms_.isHead; }
-    /// With no length, the body is of unknown length.
-    void composeHead(std::optional<std::size_t> length, std::string_view contentType);
-    void appendBodyHeaders(std::optional<std::size_t> length, std::string_view contentType);
-    void appendConnectionHeader();
-    Result<void> put(std::initializer_list<std::string_view> pieces);
-    Result<void> putChunk(std::string_view data);
+    void composeHead(const ResponseHead& head);
+    void appendConnectionHeader(const ResponseHead& head);
+    [[nodiscard]] Result<void> writeChunk(std::string_view data);
+    void resetClient() noexcept;
 
-    HttpResponse response_{*this};
-    HttpStream* stream_ = nullptr;
-    std::string headers_;
-    std::string head_;
+    HttpStream& stream_;
+    std::string& headText_;
     Terms terms_;
-    int status_ = 200;
-    Stage stage_ = Stage::Head;
-    bool hasContentType_ = false;
-    bool hasUpgrade_ = false;
-    bool endsWithClose_ = false;
-    ThreadChecker threadChecker_;
+    Framing framing_ = Framing::None;
 };
 
 } // namespace pinwheel::detail

@@ -8,11 +8,15 @@
 
 namespace pinwheel::detail {
 
-/// Plain or TLS, as one Stream, so that the rest of HTTP is compiled once.
+/// HTTP/1 is the same over plain TCP and over TLS. This makes either one Stream, so that the rest is compiled once.
 class Transport {
 public:
+    /// `fd` is the socket beneath `stream`.
     template <Stream S>
-    Transport(std::in_place_t, S stream) noexcept : stream_{std::move(stream)} {}
+    Transport(S stream, int fd) noexcept : stream_{std::move(stream)}, fd_{fd} {}
+
+    /// For questions to the kernel. It is not valid after `close`.
+    [[nodiscard]] int fd() const noexcept { return fd_; }
 
     Result<std::size_t> read(std::span<char> buffer, Deadline deadline) {
         return visit([&](auto& stream) { return stream.read(buffer, deadline); });
@@ -56,6 +60,7 @@ private:
 #else
     std::variant<TcpStream> stream_;
 #endif
+    int fd_;
 };
 
 using HttpStream = BufferedStream<Transport>;

@@ -1,0 +1,21 @@
+#include "http/date.hpp"
+
+#include <fmt/chrono.h>
+
+#include <array>
+#include <ctime>
+
+namespace pinwheel::detail {
+
+std::string_view httpDate() {
+    thread_local std::time_t formattedAt = -1;
+    thread_local std::array<char, 29> text;
+    const std::time_t time = std::time(nullptr);
+    if (time != formattedAt) {
+        fmt::format_to_n(text.data(), text.size(), "{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(time));
+        formattedAt = time;
+    }
+    return {text.data(), text.size()};
+}
+
+} // namespace pinwheel::detail

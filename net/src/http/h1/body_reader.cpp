@@ -1,0 +1,33 @@
+#include "http/h1/body_reader.hpp"
+
+namespace pinwheel::detail {
+
+Refusable<std::string_view> BodyReader::nextPiece(std::size_t room) {
+    for (;;) {
+        std::string_view rest = stream_.buffered();
+        const Refusable<std::string_view> piece = decoder_.takePiece(rest, room);
+        stream_.consume(stream_.buffered().size() - rest.size());
+        if (!piece || !piece->empty() || decoder_.done()) return piece;
+
+        if (!limit_) {
+            const Refusable<> prepared = prepareToWait();
+            if (!prepared) return std::unexpected{prepared.error()};
+        }
+        const Refusable<> received = receiveMore(stream_, *limit_);
+        if (!received) return std::unexpected{received.error()};
+    }
+}
+
+Address BodyReader::peerAddress() const noexcept { return peerAddressOf(stream_.inner().fd()); }
+
+Refusable<> BodyReader::prepareToWait() {
+    // A write fails only if the client is lost, which the flush then shows too.
+    if (expectsContinue_) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
+    // The client may be waiting for that line, or for earlier responses. Its time starts once it has them.
+    const Result<void> flushed = stream_.flush();
+    if (!flushed) return clientHasGone;
+    limit_.emplace(timeout_, stream_.inner().fd());
+    return {};
+}
+
+} // namespace pinwheel::detail

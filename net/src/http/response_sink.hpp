@@ -1,0 +1,54 @@
+#pragma once
+
+#include <pinwheel/core/result.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace pinwheel::detail {
+
+/// What precedes a response's body. The rules that all versions of HTTP share, such as which statuses have a body, are
+/// applied already. The protocol adds only the date and its own framing.
+struct ResponseHead {
+    int status = 200;
+    /// The handler's headers, each as "name: value\r\n". No name has a colon and no value has a line break, so a
+    /// protocol that encodes headers in another way can split the text again.
+    std::string_view headers = {};
+    /// To be sent after `headers`, unless it is empty.
+    std::string_view contentType = {};
+    /// To be sent if there is one. In an answer to HEAD, it is the length that GET would have had.
+    std::optional<std::size_t> contentLength = {};
+    /// Whether the body's length is unknown until it ends. In an answer to HEAD, whether it would have been.
+    bool isStreamed = false;
+    /// If not, `write` is never called.
+    bool hasBody = false;
+    /// Whether `headers` has `Upgrade`.
+    bool hasUpgrade = false;
+    /// Whether this answers a request that may not have been read to its end.
+    bool isRefusal = false;
+};
+
+/// Where one response goes. A protocol implements this to frame the response and send it.
+///
+/// The calls come in the order `begin`, `write` for each piece, and `end`; `flush` may come at any time after `begin`.
+/// All four may wait, and an error means that the client is lost. A response is whole only once `end` has succeeded.
+/// Otherwise the protocol must see to it that the client cannot take the response for a whole one.
+class ResponseSink {
+public:
+    /// The views in `head` last only for this call.
+    [[nodiscard]] virtual Result<void> begin(const ResponseHead& head) = 0;
+    /// `piece` is never empty.
+    [[nodiscard]] virtual Result<void> write(std::string_view piece) = 0;
+    [[nodiscard]] virtual Result<void> end() = 0;
+    /// Sends what the other calls have only gathered.
+    [[nodiscard]] virtual Result<void> flush() = 0;
+
+    /// The handler wants no more requests on this connection. It may say so at any time. Never waits.
+    virtual void closeConnection() noexcept = 0;
+
+protected:
+    ~ResponseSink() = default;
+};
+
+} // namespace pinwheel::detail

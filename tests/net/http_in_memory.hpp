@@ -1,0 +1,69 @@
+#pragma once
+
+// The two ends of an exchange, with no protocol and no socket.
+
+#include "http/body_source.hpp"
+#include "http/response_sink.hpp"
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pinwheel::test {
+
+/// Gives its pieces, and then the end or a refusal.
+class MemorySource final : public detail::BodySource {
+public:
+    explicit MemorySource(std::vector<std::string_view> pieces = {}, std::optional<detail::Refusal> refusal = {})
+        : pieces_{std::move(pieces)}, refusal_{refusal} {}
+
+    detail::Refusable<std::string_view> nextPiece(std::size_t) override {
+        const std::size_t index = calls_;
+        ++calls_;
+        if (index < pieces_.size()) return pieces_[index];
+        if (refusal_) return std::unexpected{*refusal_};
+        return {};
+    }
+    [[nodiscard]] Address peerAddress() const noexcept override { return Address::parse("127.0.0.7:7").value(); }
+
+    [[nodiscard]] std::size_t calls() const noexcept { return calls_; }
+
+private:
+    std::vector<std::string_view> pieces_;
+    std::optional<detail::Refusal> refusal_;
+    std::size_t calls_ = 0;
+};
+
+/// Keeps a line for each call that it gets.
+class MemorySink final : public detail::ResponseSink {
+public:
+    Result<void> begin(const detail::ResponseHead& head) override {
+        headers = head.headers;
+        contentType = head.contentType;
+        std::string call = "begin " + std::to_string(head.status);
+        if (head.contentLength) call += " length=" + std::to_string(*head.contentLength);
+        if (head.isStreamed) call += " streamed";
+        if (!head.hasBody) call += " bodiless";
+        if (head.isRefusal) call += " refusal";
+        return record(std::move(call));
+    }
+    Result<void> write(std::string_view piece) override { return record("write " + std::string{piece}); }
+    Result<void> end() override { return record("end"); }
+    Result<void> flush() override { return record("flush"); }
+    void closeConnection() noexcept override { calls.emplace_back("closeConnection"); }
+
+    std::vector<std::string> calls;
+    std::string headers;
+    std::string contentType;
+    std::size_t callsThatSucceed = SIZE_MAX; ///< The later ones fail, as if the client had reset the connection.
+
+private:
+    Result<void> record(std::string call) {
+        calls.push_back(std::move(call));
+        if (calls.size() > callsThatSucceed) return failure(std::errc::connection_reset);
+        return {};
+    }
+};
+
+} // namespace pinwheel::test
