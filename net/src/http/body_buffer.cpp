@@ -1,11 +1,9 @@
 #include "http/body_buffer.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
+#include "platform/pages.hpp"
 
 #include <algorithm>
 #include <new>
-#include <span>
 
 namespace pinwheel::detail {
 namespace {
@@ -18,16 +16,6 @@ constexpr std::size_t largestBodyKept = std::size_t{64} * 1024;
 /// While a shard holds no more than this, freed bodies are left to the allocator, which reuses them without page
 /// faults.
 constexpr std::size_t bodyBytesLeftToAllocator = std::size_t{2} * 1024 * 1024;
-
-/// Gives the whole pages within `memory` back to the kernel. Freeing does not: once glibc has seen a large block freed,
-/// it takes the next from a heap that any small block in use keeps from shrinking.
-void discardPages(std::span<char> memory) noexcept {
-    const auto pageSize = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    void* start = memory.data();
-    std::size_t size = memory.size();
-    if (std::align(pageSize, pageSize, start, size) == nullptr) return;
-    (void)madvise(start, size - size % pageSize, MADV_DONTNEED);
-}
 
 } // namespace
 
