@@ -8,69 +8,100 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <stdexcept>
 
 namespace pinwheel {
+namespace {
 
-HttpRouter& HttpRouter::add(std::string_view method, std::string_view pattern, HttpHandler handler) {
+[[noreturn]] void throwBadRoute(std::string_view method, std::string_view pattern, std::string_view problem) {
+    throw std::invalid_argument{fmt::format("the route {:?} {:?} {}", method, pattern, problem)};
+}
+
+bool isMethodInCapitals(std::string_view text) noexcept {
+    return detail::isToken(text) && std::ranges::none_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+} // namespace
+
+HttpRouter::Route HttpRouter::Route::parse(std::string_view method, std::string_view pattern, HttpHandler handler) {
     using enum Segment::Kind;
-    const auto require = [&](bool holds, std::string_view problem) {
-        if (!holds) throw std::invalid_argument{fmt::format("the route {:?} {:?} {}", method, pattern, problem)};
-    };
-    require(detail::isToken(method) && std::ranges::none_of(method, [](char c) { return c >= 'a' && c <= 'z'; }),
-            "needs a method in capitals, such as GET");
-    require(pattern.starts_with('/') && !pattern.contains('?'), "must be a path, beginning with / and without a query");
-    require(handler != nullptr, "has no handler");
+    const auto reject = [&](std::string_view problem) { throwBadRoute(method, pattern, problem); };
+    if (!isMethodInCapitals(method)) reject("needs a method in capitals, such as GET");
+    if (!pattern.starts_with('/') || pattern.contains('?'))
+        reject("must be a path, beginning with / and without a query");
+    if (!handler) reject("has no handler");
 
     Route route{std::string{method}, {}, std::move(handler)};
     std::set<std::string_view> names;
     for (const auto part : std::views::split(pattern, '/') | std::views::drop(1)) {
-        require(route.segments.empty() || route.segments.back().kind != Rest, "goes on after a {name...}");
+        if (!route.segments.empty() && route.segments.back().kind == Rest) reject("goes on after a {name...}");
         std::string_view text{part.begin(), part.end()};
         Segment::Kind kind = Text;
         if (text.starts_with('{') && text.ends_with('}')) {
-            kind = text.ends_with("...}") ? Rest : Parameter;
-            text = text.substr(1, text.size() - (kind == Rest ? 5 : 2));
-            require(detail::isToken(text) && names.insert(text).second, "needs a name of its own for each parameter");
+            constexpr std::string_view ellipsis = "...";
+            text = text.substr(1, text.size() - 2);
+            kind = text.ends_with(ellipsis) ? Rest : Parameter;
+            if (kind == Rest) text.remove_suffix(ellipsis.size());
+            if (!detail::isToken(text) || names.contains(text)) reject("needs a name of its own for each parameter");
+            names.insert(text);
         }
-        require(text.find_first_of("{}") == std::string_view::npos, "has a parameter that is not a whole segment");
+        if (text.contains('{') || text.contains('}')) reject("has a parameter that is not a whole segment");
         route.segments.push_back({kind, std::string{text}});
     }
+    return route;
+}
 
-    const auto same = [](const Segment& left, const Segment& right) {
-        return left.kind == right.kind && (left.kind != Text || left.text == right.text);
-    };
-    require(std::ranges::none_of(routes_,
-                                 [&](const Route& other) {
-                                     return other.method == method &&
-                                            std::ranges::equal(other.segments, route.segments, same);
-                                 }),
-            "is there already");
-    const auto place = std::ranges::find_if(routes_, [&](const Route& other) {
-        if (std::ranges::equal(other.segments, route.segments, same)) return method == "HEAD"; // ahead of GET
-        return std::ranges::lexicographical_compare(route.segments, other.segments, {}, &Segment::kind, &Segment::kind);
+bool HttpRouter::Route::hasSamePattern(const Route& other) const noexcept {
+    return std::ranges::equal(segments, other.segments, [](const Segment& left, const Segment& right) {
+        return left.kind == right.kind && (left.kind != Segment::Kind::Text || left.text == right.text);
     });
-    routes_.insert(place, std::move(route));
-    return *this;
+}
+
+bool HttpRouter::Route::takesPrecedenceOver(const Route& other) const noexcept {
+    // A route for GET serves HEAD too, so one for HEAD must be found first.
+    if (hasSamePattern(other)) return method == "HEAD";
+    return std::ranges::lexicographical_compare(segments, other.segments, {}, &Segment::kind, &Segment::kind);
+}
+
+bool HttpRouter::Route::serves(std::string_view requestMethod) const noexcept {
+    return method == requestMethod || (requestMethod == "HEAD" && method == "GET");
 }
 
 bool HttpRouter::Route::matches(std::span<const std::string_view> path) const noexcept {
     if (path.size() < segments.size()) return false;
     for (std::size_t i = 0; i < segments.size(); ++i) {
-        if (segments[i].kind == Segment::Kind::Rest) return true;
-        if (segments[i].kind == Segment::Kind::Text ? segments[i].text != path[i] : path[i].empty()) return false;
+        const Segment& segment = segments[i];
+        if (segment.kind == Segment::Kind::Rest) return true;
+        const bool fits = segment.kind == Segment::Kind::Text ? path[i] == segment.text : !path[i].empty();
+        if (!fits) return false;
     }
     return path.size() == segments.size();
+}
+
+void HttpRouter::Route::appendParams(std::span<const std::string_view> path, std::vector<HttpField>& params) const {
+    for (std::size_t i = 0; i < segments.size(); ++i) {
+        const Segment& segment = segments[i];
+        if (segment.kind == Segment::Kind::Parameter) params.push_back({segment.text, path[i]});
+        if (segment.kind == Segment::Kind::Rest) params.push_back({segment.text, {path[i].begin(), path.back().end()}});
+    }
+}
+
+HttpRouter& HttpRouter::add(std::string_view method, std::string_view pattern, HttpHandler handler) {
+    Route route = Route::parse(method, pattern, std::move(handler));
+    for (const Route& other : routes_) {
+        if (other.method == method && other.hasSamePattern(route)) throwBadRoute(method, pattern, "is there already");
+    }
+    const auto place =
+        std::ranges::find_if(routes_, [&](const Route& other) { return route.takesPrecedenceOver(other); });
+    routes_.insert(place, std::move(route));
+    return *this;
 }
 
 const HttpHandler* HttpRouter::find(std::string_view method, std::span<const std::string_view> path,
                                     std::vector<HttpField>& params) const {
     for (const Route& route : routes_) {
-        if ((route.method != method && (method != "HEAD" || route.method != "GET")) || !route.matches(path)) continue;
-        for (std::size_t i = 0; const auto& [kind, name] : route.segments) {
-            const std::string_view value = path[i++];
-            if (kind == Segment::Kind::Parameter) params.push_back({name, value});
-            if (kind == Segment::Kind::Rest) params.push_back({name, {value.begin(), path.back().end()}});
-        }
+        if (!route.serves(method) || !route.matches(path)) continue;
+        route.appendParams(path, params);
         return &route.handler;
     }
     return nullptr;
