@@ -8,35 +8,43 @@
 
 namespace pinwheel {
 
-/// A plain value. `Duration::max()` turns a timeout off.
+/// The limits and timeouts of an HttpServer. A plain value. `Duration::max()` turns a timeout off.
 struct HttpOptions {
-    /// The request line and headers together, at least 256. More gives 431, or 414 if the request line alone is too
-    /// long. It also bounds the blank lines before a request, chunk extensions, and trailers.
+    /// The size of the request line and the headers together; at least 256. A larger request gets 431, or 414 if its
+    /// request line alone is too long. This also bounds the blank lines before a request, chunk extensions, and
+    /// trailers.
     std::size_t maxHeaderBytes = std::size_t{64} * 1024;
-    /// After chunks are decoded. More gives 413.
+    /// The size of one body, after its chunks are joined. A larger one gets 413.
     std::size_t maxBodyBytes = std::size_t{8} * 1024 * 1024;
-    /// From a request's first byte to the end of its headers, which gives 408. Also bounds a TLS handshake.
+    /// The time from a request's first byte to the end of its headers. A slower request gets 408. This also bounds a
+    /// TLS handshake.
     Duration headerTimeout = std::chrono::seconds{10};
-    /// From there to the end of its body, which gives 408.
+    /// The time from the end of the headers to the end of the body. A slower request gets 408.
     Duration bodyTimeout = std::chrono::seconds{60};
-    /// How long a client may take nothing of a response.
+    /// How long a client may take nothing of a response, before the write fails and the connection ends.
     Duration writeTimeout = std::chrono::seconds{30};
-    /// How long a connection may stay silent between requests.
+    /// How long a connection may stay silent between requests, before it is closed.
     Duration idleTimeout = std::chrono::seconds{60};
-    /// Serves HTTPS.
+    /// With a server's context here, every connection is HTTPS.
     std::optional<TlsContext> tls = {};
+    /// How connections are accepted, spread over the shards and drained.
     ServerOptions server = {};
-    /// The request bodies that each shard holds at one time, from their arrival until their handlers return. A request
-    /// that would pass it gets 503.
+    /// The bytes of request bodies that each shard may hold at one time, from their arrival until their handlers
+    /// return. A request that would pass this gets 503.
     std::size_t maxBufferedBodyBytes = SIZE_MAX;
 };
 
-/// A TcpServer that speaks HTTP/1.1 and 1.0, so that you write only the routes. A drain finishes the requests that
-/// have begun to arrive.
+/// A TcpServer that speaks HTTP/1.1 and 1.0, so that you write only the routes.
+///
+///     HttpRouter routes;
+///     routes.get("/", checkedHandler([](const HttpRequest&, HttpResponse& response) { return response.send("hi"); }));
+///     HttpServer server{address, routes, {.maxBodyBytes = 4096}};
+///
+/// It serves until it is stopped or destroyed. A drain finishes the requests that have begun to arrive.
 class HttpServer : public TcpServer {
 public:
-    /// Copies the routes to each shard, and starts to accept. Throws if it cannot listen, or an option is out of range.
-    /// Waits; fibers of a shard only.
+    /// Copies the routes to each shard, and starts to accept. Throws `std::system_error` if it cannot listen, and
+    /// `std::invalid_argument` if an option is out of range. Waits; fibers of a shard only.
     HttpServer(const Address& address, const HttpRouter& routes, const HttpOptions& options = {});
 };
 
