@@ -2,6 +2,9 @@
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/detail/socket/byte_queue.hpp>
+#include <pinwheel/net/detail/socket/delimiter_search.hpp>
+#include <pinwheel/net/detail/socket/flush_lock.hpp>
+#include <pinwheel/net/detail/socket/output_buffer.hpp>
 #include <pinwheel/net/stream.hpp>
 
 #include <algorithm>
@@ -10,6 +13,7 @@
 
 namespace pinwheel {
 
+/// When a BufferedStream sends, and how long it keeps trying. A plain value.
 struct BufferOptions {
     /// Flushes before a read waits. Turn it off where one fiber reads while another writes, or the reader can be held
     /// up by a peer that is not reading.
@@ -20,15 +24,27 @@ struct BufferOptions {
 
 /// Lets a protocol read whole lines and frames, and lets pipelined replies share a system call.
 ///
-/// Writes are gathered, up to 32 KiB, and go out on `flush` or before a read waits. Closing it, destroying it or
-/// assigning to it sends only what needs no wait. In `awaitRequest` it holds no buffer. A read that fails has taken
-/// nothing. Calls that take a deadline wait; the others never do. Its reactor's thread only.
+/// Writes are gathered, up to 32 KiB, and go out on `flush` or before a read waits. Closing the stream, destroying it
+/// or assigning to it sends only what needs no wait. A read that fails has taken nothing. Calls that take a deadline
+/// wait; the others never do. Its reactor's thread only.
+///
+///     Result<void> echoLines(TcpStream tcp) {
+///         BufferedStream stream{std::move(tcp)};
+///         for (;;) {
+///             const std::string_view line = PINWHEEL_TRY(stream.readUntil("\n", 1024));
+///             PINWHEEL_TRY(stream.writeAll(line));
+///             PINWHEEL_TRY(stream.writeAll("\n"));
+///         }
+///     }
 template <Stream S>
 class BufferedStream {
 public:
+    /// Takes over `stream`. The buffers take memory only once they are used.
     explicit BufferedStream(S stream, const BufferOptions& options = {}) noexcept
         : stream_{std::move(stream)}, options_{options} {}
+    /// Takes the other's buffered input and output along with its stream.
     BufferedStream(BufferedStream&&) noexcept = default;
+    /// First sends what it can of this stream's output, and closes it.
     BufferedStream& operator=(BufferedStream&& other) noexcept {
         if (this == &other) return *this;
         flushBeforeClosing();
@@ -36,47 +52,49 @@ public:
         options_ = other.options_;
         input_ = std::move(other.input_);
         search_ = std::move(other.search_);
-        gathered_ = std::move(other.gathered_);
-        sending_ = std::move(other.sending_);
-        nextFlusher_ = std::move(other.nextFlusher_);
+        output_ = std::move(other.output_);
+        flushLock_ = std::move(other.flushLock_);
         writes_ = other.writes_;
-        flushing_ = other.flushing_;
         return *this;
     }
     ~BufferedStream() { flushBeforeClosing(); }
 
     /// What has been received and not yet consumed. It stays valid until the next call that reads or awaits.
     [[nodiscard]] std::string_view buffered() const noexcept { return input_.view(); }
+    /// Drops the first `count` bytes of `buffered`, or all of them if there are fewer.
     void consume(std::size_t count) noexcept {
         input_.consume(std::min(count, input_.size()));
-        search_.resumeAt -= std::min(count, search_.resumeAt);
+        search_.consume(count);
     }
     /// Adds at least one byte to `buffered`, and gives the count; 0 is the end of the stream.
     [[nodiscard]] Result<std::size_t> fill(Deadline deadline = {}) {
-        if (const Result<void> flushed = flushBeforeWaiting(deadline); !flushed) return failure(flushed.error());
+        const Result<void> flushed = flushBeforeWaiting(deadline);
+        if (!flushed) return failure(flushed.error());
         const Result<std::size_t> count = stream_.read(input_.room(leastRead), deadline);
         input_.commit(count.value_or(0));
         return count;
     }
 
+    /// Reads at least one byte, from `buffered` if that has any; 0 is the end of the stream, or an empty buffer.
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {}) {
         detail::maybeYieldBefore("BufferedStream::read", detail::Cost::Memory);
-        if (input_.empty() && !buffer.empty()) {
-            if (const Result<std::size_t> count = fill(deadline); !count) return count;
-        }
+        if (input_.empty() && !buffer.empty()) PINWHEEL_TRY(fill(deadline));
         return take(buffer);
     }
+    /// As `read`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryRead(std::span<char> buffer) {
-        if (!input_.empty()) return detail::noteReady(), take(buffer);
+        if (!input_.empty()) {
+            detail::noteReady();
+            return take(buffer);
+        }
+        // A peer that has gone may have left something to read, so a failure to send is left for the read to report.
         if (options_.autoFlush) (void)tryFlush();
         return stream_.tryRead(buffer);
     }
     /// Fills all of the buffer. Gives `Error::EndOfStream` if the stream ends first.
     [[nodiscard]] Result<void> readExactly(std::span<char> buffer, Deadline deadline = {}) {
         detail::maybeYieldBefore("BufferedStream::readExactly", detail::Cost::Memory);
-        while (input_.size() < buffer.size()) {
-            if (const Result<void> more = needMore(deadline); !more) return more;
-        }
+        while (input_.size() < buffer.size()) PINWHEEL_TRY(fillOrFail(deadline));
         take(buffer);
         return {};
     }
@@ -88,175 +106,149 @@ public:
         for (;;) {
             const std::string_view held = buffered();
             const std::size_t found = search_.find(held, delimiter);
-            const std::size_t leastLength = found != std::string_view::npos ? found : search_.resumeAt;
+            const std::size_t leastLength = found != std::string_view::npos ? found : search_.searched();
             if (leastLength > limit) return failure(std::errc::message_size);
             if (found != std::string_view::npos) {
                 consume(found + delimiter.size());
                 return held.substr(0, found);
             }
-            if (const Result<void> more = needMore(deadline); !more) return failure(more.error());
+            PINWHEEL_TRY(fillOrFail(deadline));
         }
     }
+    /// Returns at once if input is buffered, even during a drain. Otherwise it gives up its empty buffers, so that an
+    /// idle connection holds none, and does as `TcpStream::awaitRequest` does.
     [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {}) {
         detail::requireFiber("BufferedStream::awaitRequest");
         if (!input_.empty()) return {};
-        if (const Result<void> flushed = flushBeforeWaiting(deadline); !flushed) return flushed;
-        for (detail::ByteQueue* queue : {&input_, &gathered_, &sending_}) queue->releaseIfEmpty();
+        const Result<void> flushed = flushBeforeWaiting(deadline);
+        if (!flushed) return flushed;
+        input_.releaseIfEmpty();
+        output_.releaseIfEmpty();
         return stream_.awaitRequest(deadline);
     }
 
+    /// Gathers as many of the bytes as fit, and gives the count. Flushes first if none would.
     [[nodiscard]] Result<std::size_t> write(std::string_view bytes, Deadline deadline = {}) {
         detail::requireFiber("BufferedStream::write");
         if (writes_.failed()) return failure(std::errc::broken_pipe);
-        if (roomToGather() == 0) {
-            if (const Result<void> flushed = flush(deadline); !flushed) return failure(flushed.error());
-        }
-        return gather(bytes);
+        if (output_.full()) PINWHEEL_TRY(flush(deadline));
+        return output_.gather(bytes);
     }
+    /// As `write`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes) {
         if (writes_.failed()) return failure(std::errc::broken_pipe);
-        if (roomToGather() == 0) {
-            if (const Result<bool> flushed = tryFlush(); !flushed) return failure(flushed.error());
-            if (roomToGather() == 0) return std::nullopt;
+        if (output_.full()) {
+            PINWHEEL_TRY(tryFlush());
+            if (output_.full()) return std::nullopt;
         }
-        return detail::noteReady(), gather(bytes);
+        detail::noteReady();
+        return output_.gather(bytes);
     }
+    /// Gathers all of the bytes, and flushes whenever the buffer is full. After a failure or a cancellation, later
+    /// writes give `std::errc::broken_pipe`.
     [[nodiscard]] Result<void> writeAll(std::string_view bytes, Deadline deadline = {}) {
         return writes_.writeAll(bytes, [&](std::string_view rest) { return write(rest, deadline); });
     }
 
     /// Sends all that is gathered. After a timeout the rest stays, and a later flush goes on with it.
     [[nodiscard]] Result<void> flush(Deadline deadline = {}) {
-        detail::requireFiber("BufferedStream::flush");
-        if (!flushing_ && hasOutput()) {
-            // Before it takes the turn, so that a yield for fairness keeps no other fiber from flushing or closing.
-            const detail::MaybeYieldAfter fairness{"BufferedStream::flush", detail::Cost::SystemCall};
+        constexpr const char* what = "BufferedStream::flush";
+        detail::requireFiber(what);
+        if (!flushLock_.isHeld() && !output_.empty()) {
+            // A yield for fairness must keep no other fiber from flushing or closing, so it comes outside the lock.
+            const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
             const Result<bool> flushed = tryFlush();
             if (!flushed) return failure(flushed.error());
             if (*flushed) return {};
         }
-        while (flushing_) { // the reader's automatic flush, and the writer's
-            if (!nextFlusher_) nextFlusher_ = std::make_unique<detail::WaitQueue>();
-            if (const Result<void> turn = nextFlusher_->wait(deadline, "BufferedStream::flush"); !turn) return turn;
-        }
-        const Turn turn{*this};
-        while (hasOutput()) {
+        while (flushLock_.isHeld()) PINWHEEL_TRY(flushLock_.waiters().wait(deadline, what));
+        const detail::FlushLock::Guard guard{flushLock_};
+        while (!output_.empty()) {
             const Deadline limit = std::min(deadline.when(), Deadline{options_.writeTimeout}.when());
-            const Result<std::size_t> count = stream_.write(nextToSend(), limit);
-            if (!count) return failure(count.error());
-            sending_.consume(*count);
+            const std::size_t count = PINWHEEL_TRY(stream_.write(output_.nextToSend(), limit));
+            output_.consume(count);
         }
         return {};
     }
-    /// False for "would block".
+    /// Sends what needs no wait. Gives true if nothing is left, and false for "would block".
     [[nodiscard]] Result<bool> tryFlush() {
-        while (!flushing_ && hasOutput()) {
-            const auto count = stream_.tryWrite(nextToSend());
+        while (!flushLock_.isHeld() && !output_.empty()) {
+            const auto count = stream_.tryWrite(output_.nextToSend());
             if (!count) return failure(count.error());
             if (!*count) break;
-            sending_.consume(**count);
+            output_.consume(**count);
         }
-        return !hasOutput();
+        return output_.empty();
     }
 
-    /// Flushes first.
+    /// Flushes, and then tells the peer that nothing more will come. Reading goes on.
     Result<void> shutdownWrite(Deadline deadline = {}) {
-        const Result<void> flushed = flush(deadline);
-        return flushed ? stream_.shutdownWrite(deadline) : flushed;
+        PINWHEEL_TRY(flush(deadline));
+        return stream_.shutdownWrite(deadline);
     }
     /// Flushes, then moves the connection as `TcpStream::moveTo` does, along with all that is buffered.
     [[nodiscard]] Result<void> moveTo(unsigned shard, Deadline deadline = {})
         requires requires(S& stream) { stream.moveTo(shard, std::string_view{}); }
     {
-        Result<void> result = flush(deadline);
-        if (result) result = stream_.moveTo(shard, buffered());
-        if (result) consume(input_.size());
-        return result;
+        PINWHEEL_TRY(flush(deadline));
+        PINWHEEL_TRY(stream_.moveTo(shard, buffered()));
+        consume(input_.size());
+        return {};
     }
+    /// Sends what needs no wait, and ends the waits of other fibers with `Error::Closed`. To lose nothing, flush first.
     void close() {
         flushBeforeClosing();
         stream_.close();
     }
 
+    /// Whether a read would not wait. Does not flush.
     [[nodiscard]] bool isReadable() const {
-        return input_.empty() ? stream_.isReadable() : (detail::noteReady(), true);
+        if (input_.empty()) return stream_.isReadable();
+        detail::noteReady();
+        return true;
     }
+    /// Whether this is a server's connection, and that server drains.
     [[nodiscard]] bool draining() const noexcept { return stream_.draining(); }
+    /// The stream underneath, for its addresses and options. Reading or writing it goes past the buffers.
     [[nodiscard]] S& inner() noexcept { return stream_; }
 
 private:
     static constexpr std::size_t leastRead = 4096;
 
-    /// Remembers how far `readUntil` got, so that no byte is searched twice however often it times out.
-    struct Search {
-        std::string delimiter;
-        std::size_t resumeAt = 0; ///< `delimiter` begins nowhere before this in `buffered`.
-
-        [[nodiscard]] std::size_t find(std::string_view held, std::string_view wanted) {
-            const std::size_t from = resumeAt != 0 && wanted == delimiter ? resumeAt : 0;
-            const std::size_t found = held.find(wanted, from);
-            if (found == std::string_view::npos) {
-                delimiter = wanted;
-                resumeAt = held.size() - std::min(held.size(), wanted.size() - 1);
-            }
-            return found;
-        }
-    };
-
-    struct Turn {
-        explicit Turn(BufferedStream& flushed) noexcept : self{flushed} { self.flushing_ = true; }
-        ~Turn() {
-            self.flushing_ = false;
-            if (self.nextFlusher_) self.nextFlusher_->wakeAll();
-        }
-        BufferedStream& self;
-    };
-
     void flushBeforeClosing() noexcept {
         const detail::WaitSet::Pause pause; // a task must not sleep on a stream that is going
         try {
-            (void)tryFlush();
+            (void)tryFlush();             // nobody is left to be told of a failure
         } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the output is lost, as if it would block
         }
     }
     [[nodiscard]] Result<void> flushBeforeWaiting(Deadline deadline) {
-        if (!options_.autoFlush || flushing_ || !hasOutput()) return {};
+        if (!options_.autoFlush || flushLock_.isHeld() || output_.empty()) return {};
         const Result<void> flushed = flush(deadline);
-        // A peer that has gone may have left something to read, and the read will tell the rest.
-        return flushed || flushed.error() == std::errc::timed_out ? flushed : Result<void>{};
+        if (!flushed && flushed.error() == std::errc::timed_out) return flushed;
+        // A peer that has gone may have left something to read, so other failures are left for the read to report.
+        return {};
     }
-    [[nodiscard]] Result<void> needMore(Deadline deadline) {
-        const Result<std::size_t> count = fill(deadline);
-        if (!count) return failure(count.error());
-        return *count != 0 ? Result<void>{} : failure(Error::EndOfStream);
+    /// As `fill`, for a caller to whom the end of the stream is an error.
+    [[nodiscard]] Result<void> fillOrFail(Deadline deadline) {
+        const std::size_t count = PINWHEEL_TRY(fill(deadline));
+        if (count == 0) return failure(Error::EndOfStream);
+        return {};
     }
+    /// Moves buffered input into `buffer`, and gives the count.
     std::size_t take(std::span<char> buffer) noexcept {
         const std::size_t count = buffered().copy(buffer.data(), buffer.size());
         consume(count);
         return count;
     }
 
-    [[nodiscard]] bool hasOutput() const noexcept { return !sending_.empty() || !gathered_.empty(); }
-    [[nodiscard]] std::size_t roomToGather() const noexcept { return detail::ByteQueue::blockSize - gathered_.size(); }
-    [[nodiscard]] std::size_t gather(std::string_view bytes) {
-        bytes = bytes.substr(0, roomToGather());
-        gathered_.append(bytes);
-        return bytes.size();
-    }
-    [[nodiscard]] std::string_view nextToSend() noexcept {
-        if (sending_.empty()) sending_.swap(gathered_);
-        return sending_.view();
-    }
-
     S stream_;
     BufferOptions options_;
     detail::ByteQueue input_;
-    Search search_;
-    detail::ByteQueue gathered_;
-    detail::ByteQueue sending_; ///< Apart from `gathered_`, so that it stays put while a flush waits.
-    std::unique_ptr<detail::WaitQueue> nextFlusher_;
+    detail::DelimiterSearch search_;
+    detail::OutputBuffer output_;
+    detail::FlushLock flushLock_;
     detail::WholeWrites writes_;
-    bool flushing_ = false;
 };
 
 } // namespace pinwheel
