@@ -11,11 +11,12 @@
 namespace pinwheel {
 namespace {
 
+/// Throws OpenSSL's pending error unless a call gave 1, its value for success.
 void requireTls(long returned, const char* problem) {
     if (returned != 1) throw std::system_error{detail::takeTlsError(), problem};
 }
 
-/// It comes with the system's policy, from openssl.cnf.
+/// The new context has the system's policy, from openssl.cnf.
 SSL_CTX* newSslContext() {
     // OpenSSL would free its state at exit, while the shards of a static Runtime still have connections to close.
     requireTls(OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr), "cannot start OpenSSL");
@@ -26,8 +27,9 @@ SSL_CTX* newSslContext() {
     return context;
 }
 
-/// Where clients have certificates, OpenSSL refuses to resume a session that has no id context. One that follows from
-/// the server's certificate is the same in each of its processes, and keeps other servers' sessions out.
+/// Where clients have certificates, OpenSSL refuses to resume a session that has no id context. An id context that
+/// follows from the server's certificate is the same in each of the server's processes, and keeps other servers'
+/// sessions out.
 void setSessionIdContext(SSL_CTX* context) {
     constexpr const char* problem = "cannot set the session id context";
     std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};

@@ -22,8 +22,15 @@ std::vector<unsigned char> ipAddressBytes(std::string_view host) {
     const bool isIpv6 = host.contains(':');
     if (isIpv6) host = host.substr(0, host.find('%')); // the zone means nothing to the peer
     std::vector<unsigned char> bytes(isIpv6 ? sizeof(in6_addr) : sizeof(in_addr));
-    if (inet_pton(isIpv6 ? AF_INET6 : AF_INET, std::string{host}.c_str(), bytes.data()) != 1) return {};
+    const bool parsed = inet_pton(isIpv6 ? AF_INET6 : AF_INET, std::string{host}.c_str(), bytes.data()) == 1;
+    if (!parsed) return {};
     return bytes;
+}
+
+/// An OpenSSL call's 1 for success, or else its error.
+Result<void> checkedTls(long returned) noexcept {
+    if (returned != 1) return failure(takeTlsError());
+    return {};
 }
 
 Result<void> expectName(SSL* ssl, const std::string& name) {
@@ -32,9 +39,8 @@ Result<void> expectName(SSL* ssl, const std::string& name) {
     X509_VERIFY_PARAM* checks = SSL_get0_param(ssl);
     const unsigned contextFlags = X509_VERIFY_PARAM_get_hostflags(checks);
     X509_VERIFY_PARAM_set_hostflags(checks, contextFlags | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    if (X509_VERIFY_PARAM_set1_host(checks, name.data(), name.size()) != 1) return failure(takeTlsError());
-    if (SSL_set_tlsext_host_name(ssl, name.c_str()) != 1) return failure(takeTlsError());
-    return {};
+    PINWHEEL_TRY(checkedTls(X509_VERIFY_PARAM_set1_host(checks, name.data(), name.size())));
+    return checkedTls(SSL_set_tlsext_host_name(ssl, name.c_str()));
 }
 
 } // namespace
@@ -48,10 +54,7 @@ Result<void> expectHost(SSL* ssl, std::string_view host) {
 
     const std::vector<unsigned char> address = ipAddressBytes(host);
     if (address.empty()) return expectName(ssl, std::string{host});
-    if (X509_VERIFY_PARAM_set1_ip(SSL_get0_param(ssl), address.data(), address.size()) != 1) {
-        return failure(takeTlsError());
-    }
-    return {};
+    return checkedTls(X509_VERIFY_PARAM_set1_ip(SSL_get0_param(ssl), address.data(), address.size()));
 }
 
 } // namespace pinwheel::detail

@@ -10,8 +10,8 @@ namespace {
 /// OpenSSL keeps the reason for refusing a certificate apart from the handshake's error.
 std::error_code explainHandshakeError(const SSL* ssl, std::error_code error) noexcept {
     if (!detail::isTlsError(error) || SSL_get_verify_mode(ssl) == SSL_VERIFY_NONE) return error;
-    const long verdict = SSL_get_verify_result(ssl);
-    return verdict != X509_V_OK ? detail::certificateError(verdict) : error;
+    const long verification = SSL_get_verify_result(ssl);
+    return verification != X509_V_OK ? detail::certificateError(verification) : error;
 }
 
 } // namespace
@@ -41,8 +41,7 @@ Result<TlsStream> TlsStream::connect(TcpStream stream, const TlsContext& context
                                      Deadline deadline) {
     auto session = std::make_unique<Session>(std::move(stream), context);
     SSL_set_connect_state(session->ssl());
-    const Result<void> named = detail::expectHost(session->ssl(), hostName);
-    if (!named) return failure(named.error());
+    PINWHEEL_TRY(detail::expectHost(session->ssl(), hostName));
     return handshake(std::move(session), deadline);
 }
 
@@ -94,7 +93,7 @@ Result<void> TlsStream::shutdownWrite(Deadline deadline) {
 }
 
 void TlsStream::close() noexcept {
-    if (session_) session_->close(); // it stays, for the fibers that this wakes
+    if (session_) session_->close(); // the session stays, for the fibers that this wakes
 }
 
 bool TlsStream::draining() const noexcept { return session_ && session_->tcp().draining(); }
