@@ -43,7 +43,7 @@ Result<Address> parseUnix(std::string_view path) {
     return wrap(native, pathOffset + path.size() + (abstract ? 0 : 1));
 }
 
-/// All the bytes of `sun_path` that count. No zero need end them.
+/// All the bytes of `sun_path` that are part of the address. They need not end in a zero.
 std::string_view unixNameOf(const Address& address) noexcept {
     if (address.family() != Address::Family::Unix || address.size() <= pathOffset) return {};
     return {reinterpret_cast<const char*>(address.data()) + pathOffset, address.size() - pathOffset};
@@ -54,19 +54,22 @@ Result<Address> parseIpv6(std::string_view host, std::uint16_t port) {
     const std::size_t percent = host.find('%');
     if (percent != std::string_view::npos) {
         const std::string zone{host.substr(percent + 1)};
-        if (zone.size() >= IF_NAMESIZE) return failure(Error::InvalidAddress); // some C libraries would cut it
+        if (zone.size() >= IF_NAMESIZE) return failure(Error::InvalidAddress); // some C libraries would cut the name
         const auto number = detail::parseNumber<std::uint32_t>(zone);
         native.sin6_scope_id = number ? *number : detail::socketPlatform().interfaceIndex(zone);
         if (native.sin6_scope_id == 0) return failure(Error::InvalidAddress);
     }
     const std::string digits{host.substr(0, percent)};
-    if (inet_pton(AF_INET6, digits.c_str(), &native.sin6_addr) != 1) return failure(Error::InvalidAddress);
+    const bool parsed = inet_pton(AF_INET6, digits.c_str(), &native.sin6_addr) == 1;
+    if (!parsed) return failure(Error::InvalidAddress);
     return wrap(native);
 }
 
 Result<Address> parseIpv4(const std::string& host, std::uint16_t port) {
     sockaddr_in native{.sin_family = AF_INET, .sin_port = htons(port)};
-    if (!host.empty() && inet_pton(AF_INET, host.c_str(), &native.sin_addr) != 1) return failure(Error::InvalidAddress);
+    if (host.empty()) return wrap(native); // every interface
+    const bool parsed = inet_pton(AF_INET, host.c_str(), &native.sin_addr) == 1;
+    if (!parsed) return failure(Error::InvalidAddress);
     return wrap(native);
 }
 

@@ -7,10 +7,26 @@
 namespace pinwheel::detail {
 namespace {
 
-/// The block that was given back last is used next, while it is still in the cache.
-struct SpareBlocks {
-    std::array<std::unique_ptr<char[]>, 256> blocks;
-    std::size_t count = 0;
+/// Blocks of `ByteQueue::blockSize` that no queue uses. The last that was given back is used next, while it is still in
+/// the cache.
+class SpareBlocks {
+public:
+    [[nodiscard]] std::unique_ptr<char[]> takeOrAllocate() {
+        if (count_ == 0) return std::make_unique_for_overwrite<char[]>(ByteQueue::blockSize);
+        --count_;
+        return std::move(blocks_[count_]);
+    }
+
+    /// Frees the block if there are enough.
+    void giveBack(std::unique_ptr<char[]> block) noexcept {
+        if (count_ == blocks_.size()) return;
+        blocks_[count_] = std::move(block);
+        ++count_;
+    }
+
+private:
+    std::array<std::unique_ptr<char[]>, 256> blocks_;
+    std::size_t count_ = 0;
 };
 thread_local SpareBlocks spareBlocks;
 
@@ -20,12 +36,12 @@ void ByteQueue::makeRoom(std::size_t least) {
     const std::string_view held = view();
     // Moving a long queue to the front to gain a little room, again and again, would take quadratic time.
     const bool cheapToMove = held.size() <= std::max(begin_, blockSize);
-    std::unique_ptr<char[]> outgrown;
+    std::unique_ptr<char[]> outgrown; // keeps `held` valid until it is copied
     if (held.size() + least > capacity_ || !cheapToMove) {
         const std::size_t capacity = std::max({std::bit_ceil(held.size() + least), 2 * capacity_, blockSize});
-        const bool reuses = capacity == blockSize && spareBlocks.count != 0;
-        outgrown = std::exchange(memory_, reuses ? std::move(spareBlocks.blocks[--spareBlocks.count])
-                                                 : std::make_unique_for_overwrite<char[]>(capacity));
+        std::unique_ptr<char[]> larger =
+            capacity == blockSize ? spareBlocks.takeOrAllocate() : std::make_unique_for_overwrite<char[]>(capacity);
+        outgrown = std::exchange(memory_, std::move(larger));
         capacity_ = capacity;
     }
     std::ranges::copy(held, memory_.get());
@@ -34,8 +50,7 @@ void ByteQueue::makeRoom(std::size_t least) {
 }
 
 void ByteQueue::release() noexcept {
-    if (capacity_ == blockSize && spareBlocks.count != spareBlocks.blocks.size())
-        spareBlocks.blocks[spareBlocks.count++] = std::move(memory_);
+    if (capacity_ == blockSize) spareBlocks.giveBack(std::move(memory_));
     memory_.reset();
     capacity_ = 0;
 }

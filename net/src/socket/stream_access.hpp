@@ -14,7 +14,8 @@ struct DetachedConnection {
     std::string unread = {}; ///< What the next stream reads before it reads the socket.
 };
 
-/// The private side of streams and listeners, for the rest of the library.
+/// Servers and TLS need parts of streams and listeners that users must not see. This is the one friend that reaches
+/// them.
 struct StreamAccess {
     /// Registers the connection with this thread's reactor.
     [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection, ServerLink server = {});

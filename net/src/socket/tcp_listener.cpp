@@ -18,19 +18,21 @@ bool concernsOnlyThatConnection(int error) noexcept {
 
 int acceptOne(int listener) noexcept {
     const int fd = detail::socketPlatform().accept(listener);
-    if (fd < 0 && concernsOnlyThatConnection(errno)) errno = EINTR; // so that the next is tried
+    if (fd < 0 && concernsOnlyThatConnection(errno)) errno = EINTR; // so that the next connection is tried
     return fd;
 }
 
 Result<void> prepareListener(int fd, const Address& address, const ListenOptions& options) noexcept {
+    // The listener still works without any of these three options, so their errors are dropped.
     if (address.family() != Address::Family::Unix) {
         (void)detail::setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-        (void)detail::setOption(fd, IPPROTO_TCP, TCP_NODELAY, 1); // its connections inherit this
+        (void)detail::setOption(fd, IPPROTO_TCP, TCP_NODELAY, 1); // connections inherit it
     }
     if (address.family() == Address::Family::Ipv6)
         (void)detail::setOption(fd, IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6Only ? 1 : 0);
-    const Result<void> shared = options.sharePort ? detail::setOption(fd, SOL_SOCKET, SO_REUSEPORT, 1) : Result<void>{};
-    return shared ? detail::applyOptions(fd, options.socket) : shared;
+
+    if (options.sharePort) PINWHEEL_TRY(detail::setOption(fd, SOL_SOCKET, SO_REUSEPORT, 1));
+    return detail::applyOptions(fd, options.socket);
 }
 
 } // namespace
@@ -55,10 +57,9 @@ Result<TcpListener> TcpListener::listen(const Address& address, const ListenOpti
 }
 
 Result<std::optional<detail::DetachedConnection>> detail::StreamAccess::tryAccept(TcpListener& listener) {
-    const auto fd = listener.socket_.attempt(input, acceptOne);
-    if (!fd) return failure(fd.error());
-    if (!*fd) return std::nullopt;
-    return DetachedConnection{Descriptor{static_cast<int>(**fd)}, listener.connectionKind_};
+    const std::optional<std::size_t> fd = PINWHEEL_TRY(listener.socket_.attempt(input, acceptOne));
+    if (!fd) return std::nullopt;
+    return DetachedConnection{Descriptor{static_cast<int>(*fd)}, listener.connectionKind_};
 }
 
 Result<detail::DetachedConnection> detail::StreamAccess::accept(TcpListener& listener, Deadline deadline) {
@@ -68,10 +69,9 @@ Result<detail::DetachedConnection> detail::StreamAccess::accept(TcpListener& lis
 }
 
 Result<std::optional<TcpStream>> TcpListener::tryAccept() {
-    auto connection = detail::StreamAccess::tryAccept(*this);
-    if (!connection) return failure(connection.error());
-    if (!*connection) return std::nullopt;
-    return detail::StreamAccess::open(std::move(**connection));
+    std::optional<detail::DetachedConnection> connection = PINWHEEL_TRY(detail::StreamAccess::tryAccept(*this));
+    if (!connection) return std::nullopt;
+    return detail::StreamAccess::open(std::move(*connection));
 }
 
 Result<TcpStream> TcpListener::accept(Deadline deadline) {

@@ -21,20 +21,23 @@ using detail::socketPlatform;
 
 constexpr std::size_t piecesPerCall = 32;
 
-/// A Unix listener's full backlog refuses a non-blocking connect outright, and no event follows when it has room.
+/// A Unix listener's full backlog refuses a non-blocking connect outright, and no event follows when the backlog has
+/// room. So a timer paces the retries. Waits.
 Result<void> beginConnect(int fd, const Address& address, Deadline deadline) {
     using namespace std::chrono_literals;
-    for (Duration pause = 100us;; pause = std::min<Duration>(pause * 2, 20ms)) {
+    Duration pause = 100us;
+    for (;;) {
         const Result<void> begun = detail::checked(socketPlatform().connect(fd, address));
         if (begun || begun.error() == std::errc::operation_in_progress) return {};
         if (address.family() != Address::Family::Unix || begun.error() != std::errc::operation_would_block)
             return begun;
         if (now() >= deadline.when()) return failure(std::errc::timed_out);
         sleepUntil(std::min(now() + pause, deadline.when()));
+        pause = std::min<Duration>(pause * 2, 20ms);
     }
 }
 
-/// Being writable is only a hint, so the kernel is asked how the connect went. In the manner of a system call.
+/// Being writable is only a hint, so the kernel is asked how the connect went. Gives 0, or -1 with `errno` set.
 int connectOutcome(int fd) noexcept {
     int error = 0;
     if (socketPlatform().getOption(fd, SOL_SOCKET, SO_ERROR, &error, sizeof error) != 0) return -1;
@@ -79,12 +82,13 @@ Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) 
 }
 
 Result<TcpStream> TcpStream::connect(std::string_view hostAndPort, Deadline deadline) {
-    const Result<std::vector<Address>> addresses = resolve(hostAndPort, deadline);
-    if (!addresses) return failure(addresses.error());
+    const std::vector<Address> addresses = PINWHEEL_TRY(resolve(hostAndPort, deadline));
     Result<TcpStream> stream;
-    for (std::size_t left = addresses->size(); const Address& address : *addresses) {
-        stream = connect(address, shareOfTime(deadline, left--));
+    std::size_t attemptsLeft = addresses.size();
+    for (const Address& address : addresses) {
+        stream = connect(address, shareOfTime(deadline, attemptsLeft));
         if (stream) break;
+        --attemptsLeft;
     }
     return stream;
 }
@@ -113,7 +117,9 @@ Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::stri
     std::array<iovec, piecesPerCall> vectors;
     msghdr message{.msg_iov = vectors.data()};
     for (const std::string_view piece : pieces) {
-        if (!piece.empty()) vectors[message.msg_iovlen++] = {const_cast<char*>(piece.data()), piece.size()};
+        if (piece.empty()) continue;
+        vectors[message.msg_iovlen] = {const_cast<char*>(piece.data()), piece.size()};
+        ++message.msg_iovlen;
         if (message.msg_iovlen == vectors.size()) break;
     }
     return socket_.attempt(output, [&](int fd) { return socketPlatform().sendMessage(fd, message); });
@@ -137,7 +143,7 @@ Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadl
     constexpr const char* what = "TcpStream::writeAll";
     const detail::MaybeYieldAfter fairness{what, detail::Cost::SystemCall};
     return writes_.guard([&]() -> Result<void> {
-        std::size_t done = 0; // of the first piece
+        std::size_t done = 0; // how many bytes of the first piece are written
         while (!pieces.empty()) {
             const auto tryWriteRest = [&] { return done == 0 ? tryWrite(pieces) : tryWrite(pieces[0].substr(done)); };
             const Result<std::size_t> count = socket_.retryUntilReady(output, deadline, what, tryWriteRest);

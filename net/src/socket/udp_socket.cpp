@@ -49,7 +49,8 @@ Result<std::optional<std::size_t>> UdpSocket::tryReceiveMany(std::span<IncomingD
     }
     const auto received = socket_.attempt(
         detail::input, [&](int fd) { return detail::socketPlatform().receiveMessages(fd, {headers.data(), count}); });
-    for (std::size_t i = 0; received && i < received->value_or(0); ++i) {
+    if (!received || !*received) return received;
+    for (std::size_t i = 0; i < **received; ++i) {
         datagrams[i].size = headers[i].msg_len;
         datagrams[i].truncated = (headers[i].msg_hdr.msg_flags & MSG_TRUNC) != 0;
         datagrams[i].from = {reinterpret_cast<const sockaddr*>(&senders[i]), headers[i].msg_hdr.msg_namelen};
@@ -85,9 +86,9 @@ Result<std::size_t> UdpSocket::sendMany(std::span<const OutgoingDatagram> datagr
 
 Result<std::optional<IncomingDatagram>> UdpSocket::tryReceive(std::span<char> buffer) {
     IncomingDatagram datagram{buffer};
-    const auto count = tryReceiveMany({&datagram, 1});
-    if (!count) return failure(count.error());
-    return *count ? std::optional{datagram} : std::nullopt;
+    const std::optional<std::size_t> count = PINWHEEL_TRY(tryReceiveMany({&datagram, 1}));
+    if (!count) return std::nullopt;
+    return datagram;
 }
 
 Result<IncomingDatagram> UdpSocket::receive(std::span<char> buffer, Deadline deadline) {
@@ -97,13 +98,13 @@ Result<IncomingDatagram> UdpSocket::receive(std::span<char> buffer, Deadline dea
 }
 
 Result<bool> UdpSocket::trySend(std::string_view bytes, const Address& to) {
-    const auto count = trySendMany(std::array{OutgoingDatagram{bytes, to}});
-    return count ? Result<bool>{count->has_value()} : failure(count.error());
+    const std::optional<std::size_t> count = PINWHEEL_TRY(trySendMany(std::array{OutgoingDatagram{bytes, to}}));
+    return count.has_value();
 }
 
 Result<void> UdpSocket::send(std::string_view bytes, const Address& to, Deadline deadline) {
-    const Result<std::size_t> count = sendMany(std::array{OutgoingDatagram{bytes, to}}, deadline);
-    return count ? Result<void>{} : failure(count.error());
+    PINWHEEL_TRY(sendMany(std::array{OutgoingDatagram{bytes, to}}, deadline));
+    return {};
 }
 
 } // namespace pinwheel

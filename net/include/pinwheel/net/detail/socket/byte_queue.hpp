@@ -7,8 +7,9 @@
 
 namespace pinwheel::detail {
 
-/// Contiguous bytes, added at the back and taken from the front. It holds no memory until it is used, and can lend
-/// that to its thread's other queues while it is empty.
+/// Parsers need their input in one piece, and idle connections should hold no memory. This is a queue of contiguous
+/// bytes that takes memory only when it is used, and can give that memory to its thread's other queues when it is
+/// empty.
 class ByteQueue {
 public:
     static constexpr std::size_t blockSize = std::size_t{32} * 1024;
@@ -32,7 +33,9 @@ public:
     /// The bytes stay where they are until the next `room`, `append` or `releaseIfEmpty`.
     void consume(std::size_t count) noexcept {
         begin_ += count;
-        if (empty()) begin_ = end_ = 0;
+        if (!empty()) return;
+        begin_ = 0;
+        end_ = 0;
     }
 
     /// At least `least` bytes at the back, of which `commit` then adds some.
@@ -41,8 +44,13 @@ public:
         return {memory_.get() + end_, capacity_ - end_};
     }
     void commit(std::size_t count) noexcept { end_ += count; }
-    void append(std::string_view bytes) { commit(bytes.copy(room(bytes.size()).data(), bytes.size())); }
+    void append(std::string_view bytes) {
+        const std::span<char> target = room(bytes.size());
+        bytes.copy(target.data(), bytes.size());
+        commit(bytes.size());
+    }
 
+    /// Gives up the memory of an empty queue.
     void releaseIfEmpty() noexcept {
         if (memory_ && empty()) release();
     }
