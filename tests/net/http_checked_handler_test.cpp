@@ -9,11 +9,6 @@ namespace {
 
 using testing::IsEmpty;
 
-/// Writes until that fails.
-Result<void> writeEndlessBody(HttpResponse& response) {
-    for (;;) PINWHEEL_TRY(response.write(std::string(1000, 'x')));
-}
-
 struct CheckedHttp : Http {
     /// Routes "/checked" to `function`, and keeps what that returns.
     void route(const std::function<Result<void>(HttpResponse&)>& function) {
@@ -56,12 +51,13 @@ TEST_F(CheckedHttp, ABackEndsErrorGives500WhateverItsCode) {
         Error::Stopped,
         Error::Closed,
     };
-    std::atomic<std::size_t> next = 0;
-    route([&](HttpResponse&) { return failure(errors.at(next++)); });
+    std::atomic<std::size_t> current = 0;
+    route([&](HttpResponse&) { return failure(errors.at(current)); });
     serve([&] {
         for (const std::error_code error : errors) {
             EXPECT_THAT(ask(request + rootRequest), testing::AllOf(StartsWith("HTTP/1.1 500"), EndsWith(rootResponse)));
             EXPECT_THAT(log.lines().back(), HasSubstr(error.message()));
+            ++current;
         }
     });
     EXPECT_EQ(log.lines().size(), errors.size());

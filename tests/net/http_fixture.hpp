@@ -9,45 +9,49 @@ using testing::Not;
 using testing::StartsWith;
 using Request = const HttpRequest&;
 
+/// Writes until that fails.
+inline Result<void> writeEndlessBody(HttpResponse& response) {
+    for (;;) PINWHEEL_TRY(response.write(std::string(1000, 'x')));
+}
+
+/// These are plain handlers, so what they return is ignored: some tests' clients leave before their answer.
 inline HttpRouter testRoutes() {
     const auto say = [](const std::string& text) {
-        return [text](Request, HttpResponse& response) { (void)response.send(text); };
+        return [text](Request, HttpResponse& response) { return response.send(text); };
     };
-    return HttpRouter{}
-        .get("/", say("root"))
-        .get("/files/{path...}",
-             [](Request request, HttpResponse& response) { (void)response.send(request.param("path")); })
-        .get("/users/{id}",
-             [](Request request, HttpResponse& response) {
-                 (void)response.send(std::string{request.param("id")} + "|" +
-                                     std::string{request.query("q r").value_or("none")});
-             })
-        .get("/users/me", say("me"))
-        .post("/echo", [](Request request, HttpResponse& response) { (void)response.send(request.body()); })
-        .get("/header",
-             [](Request request, HttpResponse& response) {
-                 (void)response.addHeader("X-Was", request.header("x-is").value_or(""))
-                     .send(request.header("host").value_or(""));
-             })
-        .get("/redirect",
-             [](Request request, HttpResponse& response) {
-                 response.setStatus(302).addHeader("Location", request.query("to").value());
-             })
-        .get("/pieces",
-             [](Request request, HttpResponse& response) {
-                 (void)response.write("ab"), (void)response.write(""),
-                     (void)response.write(submitTo(1, [] { return "cde"; }));
-                 if (request.query("fail")) throw std::runtime_error{"midway"};
-             })
-        .get("/last", [](Request, HttpResponse& response) { response.closeConnection(); })
-        .get("/empty", [](Request, HttpResponse& response) { (void)response.setStatus(204).send("dropped"); })
-        .get("/endless", [](Request, HttpResponse& response) {
-            while (response.write(std::string(1000, 'x'))) {
-            }
-        });
+    HttpRouter routes;
+    routes.get("/", say("root"));
+    routes.get("/files/{path...}",
+               [](Request request, HttpResponse& response) { return response.send(request.param("path")); });
+    routes.get("/users/{id}", [](Request request, HttpResponse& response) {
+        return response.send(std::string{request.param("id")} + "|" +
+                             std::string{request.query("q r").value_or("none")});
+    });
+    routes.get("/users/me", say("me"));
+    routes.post("/echo", [](Request request, HttpResponse& response) { return response.send(request.body()); });
+    routes.get("/header", [](Request request, HttpResponse& response) {
+        response.addHeader("X-Was", request.header("x-is").value_or(""));
+        return response.send(request.header("host").value_or(""));
+    });
+    routes.get("/redirect", [](Request request, HttpResponse& response) {
+        response.setStatus(302).addHeader("Location", request.query("to").value());
+    });
+    routes.get("/pieces", [](Request request, HttpResponse& response) -> Result<void> {
+        PINWHEEL_TRY(response.write("ab"));
+        PINWHEEL_TRY(response.write(""));
+        PINWHEEL_TRY(response.write(submitTo(1, [] { return "cde"; })));
+        if (request.query("fail")) throw std::runtime_error{"midway"};
+        return {};
+    });
+    routes.get("/last", [](Request, HttpResponse& response) { response.closeConnection(); });
+    routes.get("/empty", [](Request, HttpResponse& response) { return response.setStatus(204).send("dropped"); });
+    routes.get("/endless", [](Request, HttpResponse& response) { return writeEndlessBody(response); });
+    return routes;
 }
 
 struct Http : testing::Test {
+    static constexpr std::size_t dateLineLength = 37;
+
     /// Runs `body` beside a server.
     void serve(const std::function<void()>& body, const HttpOptions& options = {}) {
         onShards(shards, [&] {
@@ -63,9 +67,9 @@ struct Http : testing::Test {
     }
     /// All that comes back, without the dates.
     [[nodiscard]] static std::string answers(TcpStream client) {
-        (void)client.shutdownWrite();
+        (void)client.shutdownWrite(); // the server may have reset the connection
         std::string text = readUpTo(client);
-        for (std::size_t at = 0; (at = text.find("Date: ")) != std::string::npos;) text.erase(at, 37);
+        while (text.contains("Date: ")) text.erase(text.find("Date: "), dateLineLength);
         return text;
     }
     [[nodiscard]] std::string ask(std::string_view bytes) const { return answers(send(bytes)); }

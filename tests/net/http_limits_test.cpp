@@ -17,7 +17,7 @@
 namespace pinwheel::test {
 namespace {
 
-std::string timesOver(std::string_view text, std::size_t count) {
+std::string repeated(std::string_view text, std::size_t count) {
     std::string all;
     for (std::size_t i = 0; i < count; ++i) all += text;
     return all;
@@ -52,7 +52,7 @@ TEST_F(HttpLimits, BodiesShareOneTotal) {
             EXPECT_THAT(ask(headOfPost("/echo", 400) + std::string(400, 'x')), StartsWith("HTTP/1.1 200"));
             EXPECT_THAT(ask(headOfPost("/echo", 401) + std::string(401, 'x') + rootRequest),
                         testing::AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("close"), Not(HasSubstr("root"))));
-            EXPECT_THAT(ask(chunkedHead + timesOver("1\r\nx\r\n", 401) + "0\r\n\r\n"), StartsWith("HTTP/1.1 503"));
+            EXPECT_THAT(ask(chunkedHead + repeated("1\r\nx\r\n", 401) + "0\r\n\r\n"), StartsWith("HTTP/1.1 503"));
             EXPECT_THAT(ask(headOfPost("/echo", 9'000'000)), StartsWith("HTTP/1.1 413"));
             EXPECT_EQ(get("/"), rootResponse);
 
@@ -148,9 +148,9 @@ TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
         };
         const std::size_t bytesWhenNew = pool.take()->retainedBytes();
         EXPECT_GT(bytesKeptAfter(rootRequest), bytesWhenNew);
-        EXPECT_EQ(bytesKeptAfter("GET /?" + timesOver("a&", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
-        EXPECT_EQ(bytesKeptAfter("GET /" + timesOver("/", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
-        EXPECT_EQ(bytesKeptAfter("GET / HTTP/1.0\r\n" + timesOver("a:\r\n", 10'000) + "\r\n"), bytesWhenNew);
+        EXPECT_EQ(bytesKeptAfter("GET /?" + repeated("a&", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
+        EXPECT_EQ(bytesKeptAfter("GET /" + repeated("/", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
+        EXPECT_EQ(bytesKeptAfter("GET / HTTP/1.0\r\n" + repeated("a:\r\n", 10'000) + "\r\n"), bytesWhenNew);
     });
 }
 
@@ -176,7 +176,7 @@ TEST(HttpMemory, ABodyThatCannotBeAllocatedGives503) {
 }
 
 TEST_F(HttpLimits, BlankLinesBeforeEachRequestAreBounded) {
-    const std::string most = timesOver("\r\n", 150);
+    const std::string most = repeated("\r\n", 150);
     serve(
         [&] {
             EXPECT_EQ(ask(most + rootRequest + most + rootRequest), rootResponse + rootResponse);
@@ -213,12 +213,12 @@ TEST_F(HttpLimits, ChunkFramingIsBoundedByTheBody) {
     const auto statusFor = [&](const std::string& chunks) { return ask(chunkedHead + chunks + "\r\n").substr(9, 3); };
     serve(
         [&] {
-            EXPECT_EQ(statusFor(timesOver("1;short=one\r\nx\r\n", 10'000) + "0\r\n"), "200");
-            EXPECT_EQ(statusFor(timesOver("80" + extension + std::string(0x80, 'x') + "\r\n", 100) + "0\r\n"), "200");
-            EXPECT_EQ(statusFor(timesOver("1" + extension + "x\r\n", 100) + "0\r\n"), "431");
-            EXPECT_EQ(statusFor(timesOver(std::string(100, '0') + "1\r\nx\r\n", 100) + "0\r\n"), "431");
-            EXPECT_EQ(statusFor("0" + extension + timesOver("a:\r\n", 74)), "200");
-            EXPECT_EQ(statusFor("0\r\n" + timesOver("a:\r\n", 75)), "431");
+            EXPECT_EQ(statusFor(repeated("1;short=one\r\nx\r\n", 10'000) + "0\r\n"), "200");
+            EXPECT_EQ(statusFor(repeated("80" + extension + std::string(0x80, 'x') + "\r\n", 100) + "0\r\n"), "200");
+            EXPECT_EQ(statusFor(repeated("1" + extension + "x\r\n", 100) + "0\r\n"), "431");
+            EXPECT_EQ(statusFor(repeated(std::string(100, '0') + "1\r\nx\r\n", 100) + "0\r\n"), "431");
+            EXPECT_EQ(statusFor("0" + extension + repeated("a:\r\n", 74)), "200");
+            EXPECT_EQ(statusFor("0\r\n" + repeated("a:\r\n", 75)), "431");
         },
         {.maxHeaderBytes = 300});
 }
@@ -272,11 +272,10 @@ TEST(HttpArrivalLimit, AllowsWhatArrivedInTimeAndLittleMore) {
 TEST_F(HttpLimits, AWriteThatIsCancelledWithoutWaitingLeavesTheBodyUnfinished) {
     routes.get("/cut", [](Request, HttpResponse& response) {
         currentFiber().cancel();
-        try {
-            while (response.write("x")) {
-            }
-        } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): as withTimeout does
-        }
+        const auto writeUntilCancelled = [&] {
+            for (;;) ASSERT_TRUE(response.write("x"));
+        };
+        EXPECT_THROW(writeUntilCancelled(), Cancelled); // and the handler goes on, as it does after `withTimeout`
         const CancelShield shield;
         EXPECT_EQ(errorOf(response.write("y")), std::errc::broken_pipe);
     });
@@ -286,8 +285,8 @@ TEST_F(HttpLimits, AWriteThatIsCancelledWithoutWaitingLeavesTheBodyUnfinished) {
 TEST_F(HttpLimits, ABodyIsFollowedByANulAndNotByAnEarlierOne) {
     shards = 1;
     routes.post("/c", [](Request request, HttpResponse& response) {
-        (void)response.send("[" + std::string{request.body().data()} +
-                            "]"); // NOLINT(bugprone-suspicious-stringview-data-usage)
+        const char* const text = request.body().data();
+        return response.send("[" + std::string{text} + "]");
     });
     const auto post = [&](const std::string& rest) { return ask("POST /c HTTP/1.1\r\nHost: h\r\n" + rest); };
     serve([&] {
@@ -299,7 +298,7 @@ TEST_F(HttpLimits, ABodyIsFollowedByANulAndNotByAnEarlierOne) {
 
 TEST(HttpTimeouts, ThatOfAHeadBeginsOnceEarlierResponsesAreSent) {
     HttpRouter routes = testRoutes();
-    routes.get("/large", [](Request, HttpResponse& response) { (void)response.send(std::string(30'000, 'x')); });
+    routes.get("/large", [](Request, HttpResponse& response) { return response.send(std::string(30'000, 'x')); });
     ManualClock clock{ManualClock::Mode::SkipWhenIdle};
     RuntimeOptions options = unpinned(1);
     options.reactor.clock = &clock;
@@ -308,7 +307,7 @@ TEST(HttpTimeouts, ThatOfAHeadBeginsOnceEarlierResponsesAreSent) {
         const HttpServer server{address, routes, {.headerTimeout = 10s, .writeTimeout = 1h}};
         for (std::size_t requests = 1; requests < 16; ++requests) { // for one of these, only the last flush has to wait
             BufferedStream client{TcpStream::connect(address).value()};
-            ASSERT_TRUE(client.writeAll(timesOver("GET /large HTTP/1.1\r\nHost: h\r\n\r\n", requests) + "GET / HT"));
+            ASSERT_TRUE(client.writeAll(repeated("GET /large HTTP/1.1\r\nHost: h\r\n\r\n", requests) + "GET / HT"));
             ASSERT_TRUE(client.flush());
             sleepFor(9s);
             int received = 0;
@@ -338,9 +337,12 @@ TEST_F(HttpLimits, OthersRunBetweenSlowRequestsAndSlowPieces) {
     });
     serve([&] {
         const Fiber<void> other = spawn([&] {
-            for (;; yield()) ++turns;
+            for (;;) {
+                ++turns;
+                yield();
+            }
         });
-        EXPECT_THAT(ask(timesOver("GET /slow HTTP/1.1\r\nHost: h\r\n\r\n", 10)), StartsWith("HTTP/1.1 200"));
+        EXPECT_THAT(ask(repeated("GET /slow HTTP/1.1\r\nHost: h\r\n\r\n", 10)), StartsWith("HTTP/1.1 200"));
         EXPECT_THAT(get("/slow-pieces"), StartsWith("HTTP/1.1 200"));
     });
     EXPECT_EQ(turnsSeen.size(), 20U);

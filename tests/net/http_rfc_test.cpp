@@ -21,7 +21,7 @@ struct HttpRfc : Http {
 
 TEST_F(HttpRfc, AnAnswerToHeadGivesTheRealLengthOrNone) { // 9110, 8.6
     routes.add("HEAD", "/silent", [](Request, HttpResponse&) {});
-    routes.add("HEAD", "/blank", [](Request, HttpResponse& response) { (void)response.send(""); });
+    routes.add("HEAD", "/blank", [](Request, HttpResponse& response) { return response.send(""); });
     serve([&] {
         EXPECT_EQ(head("/"), plainHead + "Content-Length: 4\r\n\r\n");
         EXPECT_EQ(head("/silent"), "HTTP/1.1 200 OK\r\n\r\n");
@@ -41,8 +41,8 @@ TEST_F(HttpRfc, ARefusalOfHeadHasNoBody) { // 9110, 9.3.2
 }
 
 TEST_F(HttpRfc, ResetContentHasNoBody) { // 9110, 15.3.6
-    routes.get("/send", [](Request, HttpResponse& response) { (void)response.setStatus(205).send("dropped"); });
-    routes.get("/write", [](Request, HttpResponse& response) { (void)response.setStatus(205).write("dropped"); });
+    routes.get("/send", [](Request, HttpResponse& response) { return response.setStatus(205).send("dropped"); });
+    routes.get("/write", [](Request, HttpResponse& response) { return response.setStatus(205).write("dropped"); });
     serve([&] {
         for (const char* target : {"/send", "/write"})
             EXPECT_EQ(get(target), "HTTP/1.1 205 Reset Content\r\nContent-Length: 0\r\n\r\n");
@@ -107,7 +107,7 @@ TEST_F(HttpRfc, AHandlerSeesTheHeadersAsSentWithOneLength) { // 9110, 8.6
     routes.post("/headers", [](Request request, HttpResponse& response) {
         std::string all;
         for (const auto& [name, value] : request.headers()) all.append(name).append("=").append(value).append(";");
-        (void)response.send(all);
+        return response.send(all);
     });
     serve([&] {
         const std::string start = "POST /headers HTTP/1.1\r\nHost: h\r\n";
@@ -180,7 +180,7 @@ TEST_F(HttpRfc, ACancelledBodyDoesNotLookWholeToHttp10) { // 9112, 8
 TEST_F(HttpRfc, InputThatIsLeftUnreadDoesNotDestroyAResponse) { // 9112, 9.6
     // It is more than the kernel can hold, so a reset would lose its end.
     const std::string large = patterned(8'000'000);
-    routes.post("/large", [&](Request, HttpResponse& response) { (void)response.send(large); });
+    routes.post("/large", [&](Request, HttpResponse& response) { return response.send(large); });
     serve([&] {
         const auto answersDespite = [&](const std::string& request, std::string_view lateInput) {
             TcpStream client = send(request);

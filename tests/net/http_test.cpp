@@ -3,6 +3,13 @@
 namespace pinwheel::test {
 namespace {
 
+void writeByteByByte(TcpStream& client, std::string_view bytes, Duration pause) {
+    for (const char byte : bytes) {
+        EXPECT_TRUE(client.writeAll(std::string{byte}));
+        sleepFor(pause);
+    }
+}
+
 TEST_F(Http, RoutesByMethodAndDecodedPath) {
     serve([&] {
         EXPECT_EQ(get("/"), rootResponse);
@@ -18,6 +25,15 @@ TEST_F(Http, RoutesByMethodAndDecodedPath) {
         EXPECT_EQ(ask("OPTIONS * HTTP/1.1\r\nHost: h\r\n\r\n"), "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
         EXPECT_THAT(ask("GET /header HTTP/1.2\r\nHOST: h\r\nX-IS:  \xff\x80 \r\n\r\n"),
                     HasSubstr("X-Was: \xff\x80\r\n"));
+    });
+}
+
+TEST_F(Http, EveryResponseHasTheDate) {
+    serve([&] {
+        BufferedStream client{send(rootRequest)};
+        EXPECT_THAT(
+            std::string{client.readUntil("root", 1000).value()},
+            testing::ContainsRegex("\r\nDate: [A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 2[0-9]{3} [0-9:]{8} GMT\r\n"));
     });
 }
 
@@ -46,10 +62,10 @@ TEST_F(Http, GivesTheSameAnswersHoweverAPipelineIsSplit) {
             ASSERT_EQ(answers(std::move(client)), expected) << "split at " << split;
         }
         TcpStream client = send("");
-        for (const char byte : input) (void)client.writeAll(std::string{byte}), sleepFor(200us);
+        writeByteByByte(client, input, 200us);
         EXPECT_EQ(answers(std::move(client)), expected);
         client = send(chunkedHead);
-        for (const char byte : std::string{"0\r\n\r\n"}) (void)client.writeAll(std::string{byte}), sleepFor(1ms);
+        writeByteByByte(client, "0\r\n\r\n", 1ms);
         EXPECT_EQ(answers(std::move(client)), plainHead + "Content-Length: 0\r\n\r\n");
     });
 }
@@ -140,7 +156,7 @@ TEST_F(Http, AnExceptionGives500AndAHeaderCannotBeSplit) {
 }
 
 TEST_F(Http, EachTimeoutClosesItsConnection) {
-    const auto fate = [&](const std::string& sent, const HttpOptions& options) {
+    const auto answerTo = [&](const std::string& sent, const HttpOptions& options) {
         std::string answer;
         serve(
             [&] {
@@ -150,13 +166,13 @@ TEST_F(Http, EachTimeoutClosesItsConnection) {
             options);
         return answer;
     };
-    EXPECT_EQ(fate("", {.idleTimeout = 5ms}), "");
-    EXPECT_THAT(fate("GET / HT", {.headerTimeout = 5ms}), StartsWith("HTTP/1.1 408"));
-    EXPECT_THAT(fate(chunkedHead + "5\r\nab", {.bodyTimeout = 5ms}), StartsWith("HTTP/1.1 408"));
+    EXPECT_EQ(answerTo("", {.idleTimeout = 5ms}), "");
+    EXPECT_THAT(answerTo("GET / HT", {.headerTimeout = 5ms}), StartsWith("HTTP/1.1 408"));
+    EXPECT_THAT(answerTo(chunkedHead + "5\r\nab", {.bodyTimeout = 5ms}), StartsWith("HTTP/1.1 408"));
     serve(
         [&] {
-            TcpStream deaf = send("GET /endless HTTP/1.1\r\nHost: h\r\n\r\n");
-            EXPECT_TRUE(deaf.awaitRequest());
+            TcpStream notReading = send("GET /endless HTTP/1.1\r\nHost: h\r\n\r\n");
+            EXPECT_TRUE(notReading.awaitRequest());
             waitUntil([&] { return server->connections() == std::vector<std::size_t>{0, 0}; });
         },
         {.writeTimeout = 5ms});
