@@ -7,7 +7,7 @@
 #include <pinwheel/net/detail/socket/socket.hpp>
 
 #include <algorithm>
-#include <optional>
+#include <cstddef>
 
 namespace pinwheel::detail {
 
@@ -23,13 +23,16 @@ public:
     [[nodiscard]] Deadline deadline() const noexcept { return deadline_; }
     void noteRead(std::size_t count) noexcept {
         hasRead_ = true;
-        if (lateBytesLeft_) *lateBytesLeft_ -= std::min(count, *lateBytesLeft_);
+        lateBytesLeft_ -= std::min(count, lateBytesLeft_);
     }
     [[nodiscard]] bool allowsAnotherRead() noexcept {
         // Most requests need only one read, and so never pay for a look at the clock.
         if (!hasRead_) return true;
-        if (!lateBytesLeft_ && now() >= deadline_.when()) lateBytesLeft_ = unreadBytesOf(fd_) + mostBytesInTls;
-        return lateBytesLeft_ != std::size_t{0};
+        if (!timeIsUp_ && now() >= deadline_.when()) {
+            timeIsUp_ = true;
+            lateBytesLeft_ = unreadBytesOf(fd_) + mostBytesInTls;
+        }
+        return !timeIsUp_ || lateBytesLeft_ != 0;
     }
 
 private:
@@ -39,7 +42,8 @@ private:
     Deadline deadline_;
     int fd_;
     bool hasRead_ = false;
-    std::optional<std::size_t> lateBytesLeft_; ///< Empty until the time is up.
+    bool timeIsUp_ = false;
+    std::size_t lateBytesLeft_ = 0; ///< How much more may be read, once the time is up.
 };
 
 /// Adds at least one byte to the stream's buffer, or refuses the request as late, or gives `clientHasGone`. Waits.
