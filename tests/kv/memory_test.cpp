@@ -85,7 +85,7 @@ TEST(Output, KeepsTheOrderOfCopiedAndSharedBytes) {
     inFiber([] {
         const std::string bytes = patterned(3 * maxCopiedBytes);
         std::mt19937 random{1};
-        Output lane;
+        Output batch;
         Output replies;
         std::string added;
         std::string taken;
@@ -99,12 +99,12 @@ TEST(Output, KeepsTheOrderOfCopiedAndSharedBytes) {
         for (int step = 0; step < 3000; ++step) {
             const std::size_t size = random() % (random() % 10 == 0 ? bytes.size() : 300);
             const std::string part = bytes.substr(random() % 100, size);
-            lane.append(Value::of(part));
+            batch.append(Value::of(part));
             added += part;
-            lane.moveTo(replies, random() % 2 == 0 ? lane.size() : lane.size() / 2);
+            batch.moveTo(replies, random() % 2 == 0 ? batch.size() : batch.size() / 2);
             take(random() % 20'000);
         }
-        lane.moveTo(replies, lane.size());
+        batch.moveTo(replies, batch.size());
         while (!replies.empty()) take(SIZE_MAX);
         EXPECT_TRUE(taken == added);
     });

@@ -6,11 +6,12 @@
 namespace kv {
 
 void Pipeline::add(unsigned shard, Operation operation, const Key& key, Words arguments) {
-    Lane& lane = lanes_[shard];
-    if (lane.steps.empty()) involved_.push_back(shard);
-    const bool continuesCommand = !lane.steps.empty() && lane.steps.back().command == commandStart_;
-    if (continuesCommand && lane.access == Access::Shared) lane.access = Access::Exclusive;
-    lane.steps.push_back({operation, key, arguments, protocol, commandStart_});
+    Batch& batch = batches_[shard];
+    if (batch.steps.empty()) shardsWithSteps_.push_back(shard);
+    // A command may yield between two of its keys, so a command with several keys here locks other clients out.
+    const bool continuesCommand = !batch.steps.empty() && batch.steps.back().command == commandStart_;
+    if (continuesCommand && batch.access == Access::Shared) batch.access = Access::Exclusive;
+    batch.steps.push_back({operation, key, arguments, protocol, commandStart_});
     order_.push_back({shard, local_.size()});
 }
 
@@ -27,18 +28,22 @@ void Pipeline::addForKeys(Operation operation, Words words, std::size_t wordsPer
     };
     const bool takesSeveralRounds = words.size() / wordsPerKey > keysPerRound;
     const std::optional<unsigned> owner = takesSeveralRounds ? soleOwnerOf(words, wordsPerKey) : std::nullopt;
-    if (!owner) return addEach();
+    if (!owner) {
+        addEach();
+        return;
+    }
 
-    run(); // first, so that no other store is waited for while this one is held
+    // Two clients that each held a store and waited for the other's would deadlock, so earlier commands run first.
+    run();
     const pinwheel::Fiber<void> holder = holdStore(*owner);
-    lanes_[*owner].access = Access::HeldAlready;
+    batches_[*owner].access = Access::HeldAlready;
     addEach();
     run();
-    lanes_[*owner].access = Access::Shared;
+    batches_[*owner].access = Access::Shared;
 }
 
 std::optional<unsigned> Pipeline::soleOwnerOf(Words words, std::size_t wordsPerKey) {
-    if (lanes_.size() == 1) return 0;
+    if (batches_.size() == 1) return 0;
     const unsigned owner = pinwheel::shardOf(Key::of(words[0]).hash);
     for (std::size_t i = wordsPerKey; i < words.size(); i += wordsPerKey) {
         const Key key = Key::of(words[i]);
@@ -55,15 +60,16 @@ pinwheel::Fiber<void> Pipeline::holdStore(unsigned shard) const {
         stores_.invokeOn(shard, [&](Store& store) {
             const std::lock_guard lock{store.access()};
             held.setValue();
-            pinwheel::sleepUntil({});
+            pinwheel::sleepUntil({}); // until the holder is destroyed, which cancels this call
         });
     });
-    if (!isHeld.receive()) holder.join(); // which throws the reason
+    const pinwheel::Result<void> locked = isHeld.receive();
+    if (!locked) holder.join(); // the promise is broken only if the holder has failed, and joining throws its exception
     return holder;
 }
 
 void Pipeline::addForAll(Operation operation) {
-    for (unsigned shard = 0; shard < lanes_.size(); ++shard) add(shard, operation);
+    for (unsigned shard = 0; shard < batches_.size(); ++shard) add(shard, operation);
 }
 
 void Pipeline::pace() {
@@ -71,7 +77,7 @@ void Pipeline::pace() {
     pacer_.step();
 }
 
-void Pipeline::Lane::run(Store& store) {
+void Pipeline::Batch::run(Store& store) {
     std::shared_lock shared{store.access(), std::defer_lock};
     std::unique_lock exclusive{store.access(), std::defer_lock};
     if (access == Access::Shared) shared.lock();
@@ -79,7 +85,7 @@ void Pipeline::Lane::run(Store& store) {
     runSteps(store);
 }
 
-void Pipeline::Lane::runSteps(Store& store) {
+void Pipeline::Batch::runSteps(Store& store) {
     for (const Step& step : steps) store.items().prefetchSlot(step.key.hash);
     for (const Step& step : steps) store.items().prefetchItem(step.key.hash);
 
@@ -88,7 +94,8 @@ void Pipeline::Lane::runSteps(Store& store) {
     std::size_t commandBytes = 0; // of keys and values, since the command last let others run
     for (Step& step : steps) {
         if (step.command != command || commandBytes > pieceBytes) {
-            betweenCommands.step(std::exchange(commandBytes, 0));
+            betweenCommands.step(commandBytes);
+            commandBytes = 0;
             command = step.command;
         }
         const std::size_t start = text.size();
@@ -99,11 +106,15 @@ void Pipeline::Lane::runSteps(Store& store) {
     }
 }
 
-void Pipeline::runLanes() {
-    const auto runLane = [this](Store& store) { lanes_[pinwheel::thisShard()].run(store); };
-    if (involved_.size() != 1) return stores_.invokeOn(involved_, runLane);
-    if (involved_[0] != pinwheel::thisShard()) return stores_.invokeOn(involved_[0], runLane);
-    runLane(stores_.local());
+void Pipeline::runBatches() {
+    const auto runBatch = [this](Store& store) { batches_[pinwheel::thisShard()].run(store); };
+    if (shardsWithSteps_.size() != 1) {
+        stores_.invokeOn(shardsWithSteps_, runBatch);
+    } else if (shardsWithSteps_[0] != pinwheel::thisShard()) {
+        stores_.invokeOn(shardsWithSteps_[0], runBatch);
+    } else {
+        runBatch(stores_.local());
+    }
 }
 
 void Pipeline::merge() {
@@ -111,13 +122,15 @@ void Pipeline::merge() {
     for (const auto [shard, localEnd] : order_) {
         if (localEnd != localStart) local_.moveTo(replies_, localEnd - localStart);
         localStart = localEnd;
-        if (shard == total) {
-            Reply{replies_, protocol}.integer(std::exchange(sum_, 0));
+        if (shard == totalMarker) {
+            Reply{replies_, protocol}.integer(sum_);
+            sum_ = 0;
             continue;
         }
-        Lane& lane = lanes_[shard];
-        const Step& step = lane.steps[lane.merged++];
-        lane.text.moveTo(replies_, step.replyBytes);
+        Batch& batch = batches_[shard];
+        const Step& step = batch.steps[batch.merged];
+        ++batch.merged;
+        batch.text.moveTo(replies_, step.replyBytes);
         sum_ += step.count;
         pacer_.step(step.replyBytes);
     }
@@ -126,15 +139,15 @@ void Pipeline::merge() {
 }
 
 void Pipeline::run() {
-    if (!involved_.empty()) runLanes();
+    if (!shardsWithSteps_.empty()) runBatches();
     merge();
-    for (const unsigned shard : involved_) {
-        Lane& lane = lanes_[shard];
-        lane.steps.clear();
-        lane.merged = 0;
-        if (lane.access == Access::Exclusive) lane.access = Access::Shared;
+    for (const unsigned shard : shardsWithSteps_) {
+        Batch& batch = batches_[shard];
+        batch.steps.clear();
+        batch.merged = 0;
+        if (batch.access == Access::Exclusive) batch.access = Access::Shared;
     }
-    involved_.clear();
+    shardsWithSteps_.clear();
     order_.clear();
     commandStart_ = 0;
     if (replies_.size() > maxUnsentBytes) throw TooManyUnsentReplies{};

@@ -19,34 +19,39 @@ struct TooManyUnsentReplies : std::runtime_error {
     TooManyUnsentReplies() : runtime_error{"over 256 MiB of replies are unsent"} {}
 };
 
-/// The commands that one client has sent together. They run in rounds of bounded size. In a round each shard gets its
-/// part in one message, and the replies are then put back in order.
+/// A message between shards costs more than a command does, so the commands that a client has sent together travel
+/// together. They run in rounds of bounded size. In a round each shard gets its batch in one message, and the replies
+/// are then put back in the order of the commands.
 ///
-/// A call that may wait may also run a round, and throws what `run` does. The client's fiber only.
+/// Any call that may wait may also run a round, and so may throw what `run` throws. The client's fiber only.
 class Pipeline {
 public:
     Pipeline(const pinwheel::Sharded<Store>& stores, Output& replies)
-        : stores_{stores}, replies_{replies}, lanes_(pinwheel::shardCount()) {}
+        : stores_{stores}, replies_{replies}, batches_(pinwheel::shardCount()) {}
 
-    /// For what is added from here on.
+    /// The protocol of the replies to all that is added from here on.
     Protocol protocol = Protocol::Resp2;
 
-    /// For text that needs no shard. It comes after all that was added before. Never waits.
+    /// Writes a reply that needs no shard. The client gets it after the replies to all that was added before. Never
+    /// waits.
     [[nodiscard]] Reply reply() noexcept { return {local_, protocol}; }
-    /// On the shard that owns the first word. The words must last until the pipeline has run. May wait.
+    /// Adds an operation for the shard that owns the first word, which is the key. The words must last until the
+    /// pipeline has run. May wait.
     void addForKey(Operation operation, Words words);
-    /// As `addForKey`, for each run of `wordsPerKey` words. It is atomic if one shard owns all the keys. May wait.
+    /// As `addForKey`, for each run of `wordsPerKey` words. The runs are atomic together if one shard owns all the
+    /// keys. May wait.
     void addForKeys(Operation operation, Words words, std::size_t wordsPerKey);
-    /// On every shard. Never waits.
+    /// Adds an operation for every shard. Never waits.
     void addForAll(Operation operation);
     /// Replies with the sum of the operations' counts since the last total. Never waits.
-    void addTotal() { order_.push_back({total, local_.size()}); }
-    /// Call it between the parts of a reply that a client can make long. May wait.
+    void addTotal() { order_.push_back({totalMarker, local_.size()}); }
+    /// Runs a round if one is due, and lets other fibers run. For between the parts of a reply that can be long. May
+    /// wait.
     void pace();
 
     /// Says that what is added next belongs to another command. Never waits.
     void beginCommand() noexcept { commandStart_ = order_.size(); }
-    /// Whether to run it before another command is added. Never waits.
+    /// Whether to call `run` before another command is added. Never waits.
     [[nodiscard]] bool isFull() const noexcept { return order_.size() >= keysPerRound || local_.size() >= pieceBytes; }
 
     /// Runs all that was added, and appends the replies. Throws `TooManyUnsentReplies` past `maxUnsentBytes`. After any
@@ -63,39 +68,41 @@ private:
         std::size_t replyBytes = 0;
         std::int64_t count = 0;
     };
-    /// How a lane takes its store's lock.
+    /// How a batch takes its store's lock.
     enum class Access : std::uint8_t { Shared, Exclusive, HeldAlready };
-    /// One shard's part. That shard alone touches it, while the client's fiber waits.
-    struct alignas(64) Lane {
+    /// One shard's part of a round. While the round runs, the client's fiber waits, so only that shard touches the
+    /// batch.
+    struct alignas(64) Batch {
         std::vector<Step> steps;
         Output text;
-        std::size_t merged = 0;
+        std::size_t merged = 0; ///< How many steps have had their replies moved to the client's.
         Access access = Access::Shared;
 
         void run(Store& store);
         void runSteps(Store& store);
     };
-    struct Turn {
-        unsigned shard;
-        std::size_t localEnd; ///< The local text up to here comes first.
+    /// Says whose reply comes next.
+    struct ReplyOrigin {
+        unsigned shard;       ///< Or `totalMarker`, for the reply of `addTotal`.
+        std::size_t localEnd; ///< The text of `local_` up to this offset goes before the reply.
     };
-    static constexpr unsigned total = ~0U;
+    static constexpr unsigned totalMarker = ~0U;
 
     void add(unsigned shard, Operation operation, const Key& key = {}, Words arguments = {});
     [[nodiscard]] std::optional<unsigned> soleOwnerOf(Words words, std::size_t wordsPerKey);
-    /// The fiber holds that shard's store alone, until it is destroyed. Waits.
+    /// Gives a fiber that holds the exclusive lock of that shard's store, until the fiber is destroyed. Waits.
     [[nodiscard]] pinwheel::Fiber<void> holdStore(unsigned shard) const;
-    void runLanes();
+    void runBatches();
     void merge();
 
     const pinwheel::Sharded<Store>& stores_;
     Output& replies_;
-    std::vector<Lane> lanes_;
-    std::vector<unsigned> involved_;
-    std::vector<Turn> order_;
-    std::size_t commandStart_ = 0; ///< In `order_`.
-    Output local_;
-    std::int64_t sum_ = 0; ///< Towards the next total, which may come in a later round.
+    std::vector<Batch> batches_;
+    std::vector<unsigned> shardsWithSteps_;
+    std::vector<ReplyOrigin> order_;
+    std::size_t commandStart_ = 0; ///< The index in `order_` at which the latest command begins.
+    Output local_;                 ///< The replies that needed no shard.
+    std::int64_t sum_ = 0;         ///< The counts since the last total. The next total may come in a later round.
     Pacer pacer_;
 };
 

@@ -22,7 +22,7 @@ void Reply::status(std::string_view line) const {
 
 void Reply::error(std::string_view message) const {
     std::string line{message};
-    std::ranges::replace_if(line, [](char c) { return c == '\r' || c == '\n'; }, ' '); // it may quote the client
+    std::ranges::replace_if(line, [](char c) { return c == '\r' || c == '\n'; }, ' '); // a message may quote the client
     output_.append("-");
     output_.append(line);
     output_.append("\r\n");
@@ -35,7 +35,10 @@ void Reply::bulk(const Value& value) const {
 }
 
 void Reply::verbatim(std::string_view text) const {
-    if (!resp3_) return bulk(text);
+    if (!resp3_) {
+        bulk(text);
+        return;
+    }
     constexpr std::string_view format = "txt:";
     header('=', std::ssize(format) + std::ssize(text));
     output_.append(format);
@@ -44,8 +47,11 @@ void Reply::verbatim(std::string_view text) const {
 }
 
 void Reply::map(std::size_t pairs) const {
-    if (!resp3_) return array(2 * pairs);
-    header('%', static_cast<std::int64_t>(pairs));
+    if (resp3_) {
+        header('%', static_cast<std::int64_t>(pairs));
+    } else {
+        array(2 * pairs);
+    }
 }
 
 std::string_view excerpt(std::string_view word, std::size_t most) noexcept {

@@ -22,7 +22,7 @@ public:
     void error(std::string_view message) const;
     void integer(std::int64_t number) const { header(':', number); }
     void bulk(const Value& value) const;
-    /// For short text.
+    /// Copies the text without a yield, so the text must be short.
     void bulk(std::string_view text) const { bulk(Value{text}); }
     /// Text that a client should show as it is.
     void verbatim(std::string_view text) const;

@@ -55,9 +55,18 @@ std::optional<std::int64_t> parseInteger(std::string_view text) noexcept {
     if (text.size() > longestInteger) return std::nullopt;
     std::int64_t number = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error != std::errc{} || end != text.end() || (text != "0" && text[text[0] == '-' ? 1 : 0] == '0'))
-        return std::nullopt;
+    if (error != std::errc{} || end != text.end()) return std::nullopt;
+    const char firstDigit = text[0] == '-' ? text[1] : text[0];
+    if (firstDigit == '0' && text != "0") return std::nullopt;
     return number;
+}
+
+std::string toUpper(std::string_view name) {
+    std::string upper{name};
+    for (char& letter : upper) {
+        if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+    }
+    return upper;
 }
 
 std::optional<Request> Parser::parse(std::string_view input) {
@@ -73,10 +82,14 @@ std::optional<Request> Parser::parseArray(std::string_view input) {
         wordCount_ = static_cast<std::size_t>(std::max<std::int64_t>(*count, 0));
         wordsMissing_ = wordCount_;
     }
-    for (; wordsMissing_ != 0; --wordsMissing_) {
-        if (!skipBulkString(input)) return std::nullopt;
+    while (wordsMissing_ != 0) {
+        const bool isWhole = skipBulkString(input);
+        if (!isWhole) return std::nullopt;
+        --wordsMissing_;
     }
-    return Request{std::exchange(position_, 0), wordCount_, input.data() + firstWord_};
+    const Request request{position_, wordCount_, input.data() + firstWord_};
+    position_ = 0;
+    return request;
 }
 
 bool Parser::skipBulkString(std::string_view input) {
@@ -98,8 +111,9 @@ bool Parser::skipBulkString(std::string_view input) {
 
 std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int64_t least, std::size_t most,
                                                const char* kind) {
-    if (const std::string_view next = input.substr(position_ + 1);
-        next.size() >= 4 && next[0] > '0' && next[0] <= '9') { // nearly all have a digit or two
+    // Nearly all lengths have one digit or two, so those have a quick path.
+    const std::string_view next = input.substr(position_ + 1);
+    if (next.size() >= 4 && next[0] > '0' && next[0] <= '9') {
         if (next[1] == '\r' && next[2] == '\n') {
             position_ += 4;
             return next[0] - '0';
@@ -113,8 +127,8 @@ std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int6
     const std::string_view line = input.substr(position_ + 1, longest);
     const auto end = static_cast<std::size_t>(std::ranges::find(line, '\n') - line.begin());
     if (end == line.size() && end < longest) return std::nullopt;
-    const auto length =
-        end != line.size() && end != 0 && line[end - 1] == '\r' ? parseInteger(line.substr(0, end - 1)) : std::nullopt;
+    const bool endsWithCrlf = end != line.size() && end != 0 && line[end - 1] == '\r';
+    const auto length = endsWithCrlf ? parseInteger(line.substr(0, end - 1)) : std::nullopt;
     if (!length || *length < least || std::cmp_greater(*length, most))
         throw ProtocolError{"invalid " + std::string{kind} + " length"};
     position_ += end + 2;
@@ -131,13 +145,16 @@ std::optional<Request> Parser::parseLine(std::string_view input) {
     std::string bulkStrings;
     std::size_t wordCount = 0;
     std::string_view line = input.substr(0, end);
-    for (skipBlanks(line); !line.empty(); skipBlanks(line)) {
+    skipBlanks(line);
+    while (!line.empty()) {
         const std::string word = takeInlineWord(line);
         bulkStrings.append("$").append(std::to_string(word.size())).append("\r\n").append(word).append("\r\n");
         ++wordCount;
+        skipBlanks(line);
     }
     if (wordCount == 0) return Request{end + 1, 0, nullptr};
-    return Request{end + 1, wordCount, lines_.emplace_front(std::move(bulkStrings)).data()};
+    lines_.push_front(std::move(bulkStrings));
+    return Request{end + 1, wordCount, lines_.front().data()};
 }
 
 } // namespace kv

@@ -28,12 +28,15 @@ using Words = std::span<const std::string_view>;
     return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
+/// For ASCII, whatever the locale.
+[[nodiscard]] std::string toUpper(std::string_view name);
+
 /// Whether `word` is `lowerCase`, in any letter case.
 [[nodiscard]] constexpr bool is(std::string_view word, std::string_view lowerCase) noexcept {
     return std::ranges::equal(word, lowerCase, {}, toLower);
 }
 
-/// After this, nobody knows where the next command begins.
+/// Malformed input hides where the next command begins, so the connection cannot go on after this error.
 struct ProtocolError : std::runtime_error {
     using runtime_error::runtime_error;
 };
@@ -45,9 +48,9 @@ public:
     Request(std::size_t length, std::size_t wordCount, const char* bulkStrings) noexcept
         : length_{length}, wordCount_{wordCount}, next_{bulkStrings} {}
 
-    /// How much of the input it takes up.
+    /// How many bytes of the input the request takes up.
     [[nodiscard]] std::size_t length() const noexcept { return length_; }
-    /// Perhaps none.
+    /// Zero for an empty array or a blank line.
     [[nodiscard]] std::size_t wordCount() const noexcept { return wordCount_; }
 
     /// Gives each word in turn. Call it at most `wordCount` times.
@@ -66,14 +69,15 @@ private:
     const char* next_;
 };
 
-/// Finds commands, sent as arrays or as lines of text. It remembers how far it got, so a call takes time only for the
-/// bytes that are new.
+/// Finds commands, sent as arrays or as lines of text. A long command arrives in many reads, so the parser remembers
+/// how far it got, and a call takes time only for the bytes that are new.
 class Parser {
 public:
     /// The first command, if all of it is in `input`. Otherwise the next call must offer the same bytes and more.
     /// Throws `ProtocolError`.
     [[nodiscard]] std::optional<Request> parse(std::string_view input);
-    /// Requests and their words point into the input, or into storage that this frees.
+    /// The words of an inline command live in the parser. This frees them, so no earlier Request may be used
+    /// afterwards.
     void releaseWords() noexcept { lines_.clear(); }
 
 private:

@@ -19,7 +19,7 @@ std::atomic<std::int64_t> nextClientId = 1;
 } // namespace
 
 Session::Session(pinwheel::TcpStream stream, const pinwheel::Sharded<Store>& stores)
-    : stream_{std::move(stream)}, client_{.pipeline = {stores, replies_}, .id = nextClientId++} {}
+    : stream_{std::move(stream)}, client_{.pipeline = {stores, replies_}, .id = nextClientId.fetch_add(1)} {}
 
 void Session::run() {
     try {
@@ -32,10 +32,12 @@ void Session::run() {
 }
 
 void Session::serve() {
-    while (!client_.closing && receive()) {
+    while (!client_.closing) {
+        const bool hasInput = receive();
+        if (!hasInput) break;
         runCommands();
         if (stream_.draining() && input_.empty()) client_.closing = true;
-        if (!input_.empty()) pinwheel::maybeYield(); // the next read may well not wait
+        if (!input_.empty()) pinwheel::maybeYield(); // more of a command is on its way, so the next read may not wait
     }
     finishSending();
     if (client_.closing || stream_.unsentBytes() != 0) closeGracefully(stream_);
@@ -43,10 +45,14 @@ void Session::serve() {
 
 bool Session::receive() {
     // Once the server drains, commands that have begun to arrive are still served, and then no more.
-    if (input_.empty() && !stream_.awaitRequest() && !stream_.isReadable()) return false;
-    const std::size_t count = stream_.read(input_.room()).value_or(0);
-    input_.commit(count);
-    return count != 0;
+    if (input_.empty()) {
+        const pinwheel::Result<void> awaited = stream_.awaitRequest();
+        if (!awaited && !stream_.isReadable()) return false;
+    }
+    const pinwheel::Result<std::size_t> count = stream_.read(input_.room());
+    if (!count) return false; // the client has gone, which ends the session as the end of its input does
+    input_.commit(*count);
+    return *count != 0;
 }
 
 void Session::runCommands() {
@@ -84,7 +90,10 @@ void Session::sendReplies() {
     if (replies_.empty() || writer_.handle().alive()) return;
     WritePieces pieces;
     const auto sent = stream_.tryWrite(replies_.front(pieces));
-    if (!sent) return stream_.close();
+    if (!sent) {
+        stream_.close();
+        return;
+    }
     replies_.consume(sent->value_or(0));
     if (!replies_.empty()) writer_ = pinwheel::spawn([this] { sendBacklog(); });
 }
@@ -93,8 +102,14 @@ void Session::sendBacklog() {
     while (!replies_.empty()) {
         WritePieces pieces;
         const pinwheel::Result<std::size_t> sent = stream_.write(replies_.front(pieces), writeTimeout);
-        if (!sent && sent.error() == std::errc::timed_out) return disconnect("it has read nothing for 60 s");
-        if (!sent) return stream_.close();
+        if (!sent && sent.error() == std::errc::timed_out) {
+            disconnect("it has read nothing for 60 s");
+            return;
+        }
+        if (!sent) {
+            stream_.close();
+            return;
+        }
         replies_.consume(*sent);
         pinwheel::maybeYield();
     }
@@ -102,19 +117,23 @@ void Session::sendBacklog() {
 
 void Session::finishSending() {
     if (!writer_.handle().alive()) return;
-    // The client may read nothing until it has written all that it has.
+    // A client may read no reply until it has written all its commands, so its input must keep flowing.
     const pinwheel::Fiber<void> discarding = pinwheel::spawn([this] { discardInput(); });
     writer_.join();
 }
 
 void Session::discardInput() {
     std::array<char, 16384> ignored;
-    while (stream_.read(ignored).value_or(0) != 0) pinwheel::maybeYield();
+    for (;;) {
+        const pinwheel::Result<std::size_t> count = stream_.read(ignored);
+        if (!count || *count == 0) return;
+        pinwheel::maybeYield();
+    }
 }
 
 void Session::disconnect(std::string_view reason) {
     const pinwheel::Address peer = stream_.peerAddress();
-    stream_.close(); // first, since the message needs memory
+    stream_.close(); // formatting the message may throw for want of memory, so the close comes first
     pinwheel::logMessage(pinwheel::LogLevel::Warning, fmt::format("closing {}: {}", peer.toString(), reason));
 }
 

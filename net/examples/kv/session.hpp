@@ -8,11 +8,12 @@
 
 namespace kv {
 
-/// One client's connection. Its shard only.
+/// Serves one client's connection: reads commands, has a Pipeline run them, and sends the replies. For the shard of
+/// that connection only.
 class Session {
 public:
     Session(pinwheel::TcpStream stream, const pinwheel::Sharded<Store>& stores);
-    /// Until the connection ends, which it also does if memory runs out. Waits.
+    /// Serves until the connection ends. If memory runs out, it closes the connection and logs why. Waits.
     void run();
 
 private:
@@ -23,9 +24,11 @@ private:
     void runCommands();
     void addCommand(const Request& request);
     void runPipeline();
-    /// Never waits, since a client may send all its commands before it reads any reply.
+    /// A client may send all its commands before it reads any reply, so this never waits. What the socket does not take
+    /// at once is left to a writer fiber, which runs `sendBacklog`.
     void sendReplies();
     void sendBacklog();
+    /// Waits for the writer fiber, if there is one.
     void finishSending();
     void discardInput();
     void disconnect(std::string_view reason);
@@ -36,7 +39,7 @@ private:
     WordBuffer words_;
     Output replies_;
     Client client_;
-    pinwheel::Fiber<void> writer_; ///< While it lives, nothing else takes from `replies_`.
+    pinwheel::Fiber<void> writer_; ///< While this fiber lives, nothing else takes from `replies_`.
 };
 
 } // namespace kv

@@ -9,15 +9,16 @@
 
 namespace kv {
 
-/// The words of the commands that wait in a pipeline. It never grows, so they stay where they are. One fiber at a time.
+/// Holds the words of the commands that wait in a pipeline. The pipeline points at those words, so the buffer never
+/// grows or moves until it is cleared. One fiber at a time.
 class WordBuffer {
 public:
-    /// Always true once it is cleared. Never waits.
+    /// Always true of an empty buffer. Never waits.
     [[nodiscard]] bool hasRoomFor(const Request& request) const noexcept {
         return size_ == 0 || (size_ + request.wordCount()) * sizeof(std::string_view) <= block_.size();
     }
 
-    /// The words are valid until `clear`. May wait; fibers only.
+    /// Takes the words of a request for which there is room. They are valid until `clear`. May wait; fibers only.
     [[nodiscard]] Words add(Request request) {
         if (size_ == 0) block_ = Block{std::max(request.wordCount(), leastCapacity) * sizeof(std::string_view)};
         std::string_view* words = reinterpret_cast<std::string_view*>(block_.data()) + size_;
@@ -29,7 +30,7 @@ public:
         return {words, request.wordCount()};
     }
 
-    /// Gives up its memory. Never waits.
+    /// Drops the words, and frees their memory. Never waits.
     void clear() noexcept {
         block_ = {};
         size_ = 0;

@@ -345,12 +345,4 @@ const Command* findCommandNamed(std::string_view name) noexcept {
     return nullptr;
 }
 
-std::string toUpper(std::string_view name) {
-    std::string upper{name};
-    for (char& letter : upper) {
-        if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
-    }
-    return upper;
-}
-
 } // namespace kv

@@ -5,7 +5,6 @@
 #include "client.hpp"
 
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace kv {
@@ -35,17 +34,15 @@ struct Command {
         const auto count = static_cast<int>(wordCount);
         return arity < 0 ? count >= -arity : count == arity;
     }
-    /// Without its parent's.
+    /// The name without that of the parent command: `get` for `config|get`.
     [[nodiscard]] std::string_view ownName() const noexcept { return name.substr(name.find('|') + 1); }
 };
 
-/// Without subcommands.
+/// The top-level commands. Each has its own subcommands.
 [[nodiscard]] std::span<const Command> allCommands() noexcept;
 /// The command or subcommand that the words begin with, or null.
 [[nodiscard]] const Command* findCommand(Words words) noexcept;
 /// By a name like `get` or `config|get`; null if there is none.
 [[nodiscard]] const Command* findCommandNamed(std::string_view name) noexcept;
-
-[[nodiscard]] std::string toUpper(std::string_view name);
 
 } // namespace kv

@@ -12,7 +12,7 @@ struct Client {
     Pipeline pipeline;
     std::int64_t id = 0;
     std::string name = {};
-    bool closing = false; ///< No more of its commands are run.
+    bool closing = false; ///< Once set, no more of the client's commands are run.
 
     [[nodiscard]] Reply reply() noexcept { return pipeline.reply(); }
 };

@@ -30,9 +30,10 @@ void replyWrongArity(Reply reply, std::string_view command) {
 void plan(Client& client, Words words) {
     client.pipeline.beginCommand();
     const Command* command = findCommand(words);
-    if (command != nullptr) {
-        if (!command->takes(words.size())) return replyWrongArity(client.reply(), command->name);
+    if (command != nullptr && command->takes(words.size())) {
         command->plan(client, words);
+    } else if (command != nullptr) {
+        replyWrongArity(client.reply(), command->name);
     } else if (const Command* parent = findCommand(words.first(1))) {
         replyUnknownSubcommand(client.reply(), *parent, words[1]);
     } else if (looksLikeHttp(words)) {

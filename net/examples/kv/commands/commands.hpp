@@ -4,7 +4,8 @@
 
 namespace kv {
 
-/// Adds a command to the client's pipeline. Its words must last until that has run. May wait; the client's fiber only.
+/// Adds a command to the client's pipeline. The words must last until the pipeline has run. May wait; the client's
+/// fiber only.
 void plan(Client& client, Words words);
 
 void replyWrongArity(Reply reply, std::string_view command);

@@ -10,7 +10,8 @@
 namespace kv {
 namespace {
 
-/// Reads the pattern once, and keeps every place in the name that what it has read can reach. So it never backtracks.
+/// Backtracking would let a client's pattern take exponential time. So the matcher reads the pattern once, and keeps
+/// the set of places in the name that the pattern so far can reach.
 class GlobMatcher {
 public:
     GlobMatcher(std::string_view pattern, std::string_view name) noexcept : pattern_{pattern}, name_{name} {}
@@ -78,7 +79,7 @@ private:
     }
 
     [[nodiscard]] Places takeClassMember() noexcept {
-        if (skipEscape()) return lettersEqualTo(take()); // here alone, Redis minds the letter case
+        if (skipEscape()) return lettersEqualTo(take()); // here alone, Redis respects the letter case
         const char first = take();
         if (pattern_.size() < 2 || !skip('-')) return lettersEqualTo(toLower(first));
         const char last = take();

@@ -9,6 +9,7 @@
 #include <array>
 #include <expected>
 #include <utility>
+#include <vector>
 
 namespace kv::plans {
 namespace {
@@ -18,47 +19,50 @@ constexpr std::string_view redisVersion = "7.0.0";
 constexpr std::size_t maxLabelBytes = std::size_t{64} << 10U;
 
 /// Success, or the error to reply with.
-using Verdict = std::expected<void, std::string>;
+using Outcome = std::expected<void, std::string>;
 
-void replyWithVerdict(Reply reply, const Verdict& verdict) {
-    if (!verdict) return reply.error(verdict.error());
-    reply.ok();
+void replyWithOutcome(Reply reply, const Outcome& outcome) {
+    if (outcome) {
+        reply.ok();
+    } else {
+        reply.error(outcome.error());
+    }
 }
 
 /// As in a Redis that has no password, there is one user, and any password will do.
-Verdict checkUser(std::string_view user) {
+Outcome checkUser(std::string_view user) {
     if (user == "default") return {};
     return std::unexpected{"WRONGPASS invalid username-password pair or user is disabled."};
 }
 
-/// For a client's name, or its library's.
-Verdict checkLabel(std::string_view what, std::string_view label) {
+/// Checks the name of a client, or the name or version of its library.
+Outcome checkLabel(std::string_view what, std::string_view label) {
     if (label.size() > maxLabelBytes) return std::unexpected{fmt::format("ERR {} cannot be longer than 64 KiB.", what)};
     if (std::ranges::all_of(label, [](char letter) { return letter >= '!' && letter <= '~'; })) return {};
     return std::unexpected{fmt::format("ERR {} cannot contain spaces, newlines or special characters.", what)};
 }
 
-Verdict setClientName(Client& client, std::string_view name) {
-    Verdict verdict = checkLabel("Client names", name);
-    if (verdict) client.name = name;
-    return verdict;
+Outcome setClientName(Client& client, std::string_view name) {
+    Outcome outcome = checkLabel("Client names", name);
+    if (outcome) client.name = name;
+    return outcome;
 }
 
-Verdict applyHelloOptions(Client& client, Words options) {
+Outcome applyHelloOptions(Client& client, Words options) {
     Pacer pacer;
     while (!options.empty()) {
-        Verdict verdict;
+        Outcome outcome;
         std::size_t taken = 0;
         if (is(options[0], "auth") && options.size() >= 3) {
-            verdict = checkUser(options[1]);
+            outcome = checkUser(options[1]);
             taken = 3;
         } else if (is(options[0], "setname") && options.size() >= 2) {
-            verdict = setClientName(client, options[1]);
+            outcome = setClientName(client, options[1]);
             taken = 2;
         } else {
             return std::unexpected{fmt::format("ERR Syntax error in HELLO option '{}'", excerpt(options[0]))};
         }
-        if (!verdict) return verdict;
+        if (!outcome) return outcome;
         pacer.step(options[1].size());
         options = options.subspan(taken);
     }
@@ -114,9 +118,13 @@ bool asksForSection(Words words, std::string_view section) {
 } // namespace
 
 void ping(Client& client, Words words) {
-    if (words.size() > 2) return replyWrongArity(client.reply(), "ping");
-    if (words.size() == 2) return echo(client, words);
-    client.reply().status("PONG");
+    if (words.size() == 1) {
+        client.reply().status("PONG");
+    } else if (words.size() == 2) {
+        echo(client, words);
+    } else {
+        replyWrongArity(client.reply(), "ping");
+    }
 }
 
 void echo(Client& client, Words words) { client.reply().bulk(Value::of(words[1])); }
@@ -127,45 +135,70 @@ void quit(Client& client, Words) {
 }
 
 void hello(Client& client, Words words) {
-    if (words.size() == 1) return describeConnection(client);
+    if (words.size() == 1) {
+        describeConnection(client);
+        return;
+    }
     const std::optional<std::int64_t> version = parseInteger(words[1]);
-    if (!version) return client.reply().error("ERR Protocol version is not an integer or out of range");
-    if (version != 2 && version != 3) return client.reply().error("NOPROTO unsupported protocol version");
-    const Verdict verdict = applyHelloOptions(client, words.subspan(2));
-    if (!verdict) return client.reply().error(verdict.error());
+    if (!version) {
+        client.reply().error("ERR Protocol version is not an integer or out of range");
+        return;
+    }
+    if (version != 2 && version != 3) {
+        client.reply().error("NOPROTO unsupported protocol version");
+        return;
+    }
+    const Outcome outcome = applyHelloOptions(client, words.subspan(2));
+    if (!outcome) {
+        client.reply().error(outcome.error());
+        return;
+    }
     client.pipeline.protocol = static_cast<Protocol>(*version);
     describeConnection(client);
 }
 
 void auth(Client& client, Words words) {
-    if (words.size() > 3) return client.reply().error(syntaxError);
-    if (words.size() == 3) return replyWithVerdict(client.reply(), checkUser(words[1]));
-    client.reply().error("ERR AUTH <password> called without any password configured for the default user. "
-                         "Are you sure your configuration is correct?");
+    if (words.size() > 3) {
+        client.reply().error(syntaxError);
+    } else if (words.size() == 3) {
+        replyWithOutcome(client.reply(), checkUser(words[1]));
+    } else {
+        client.reply().error("ERR AUTH <password> called without any password configured for the default user. "
+                             "Are you sure your configuration is correct?");
+    }
 }
 
 void select(Client& client, Words words) {
     const std::optional<std::int64_t> index = parseInteger(words[1]);
-    if (!index) return client.reply().error(notAnInteger);
-    if (!std::in_range<std::int32_t>(*index))
-        return client.reply().error("ERR value is out of range, value must between -2147483648 and 2147483647");
-    if (*index != 0) return client.reply().error("ERR DB index is out of range");
-    client.reply().ok();
+    if (!index) {
+        client.reply().error(notAnInteger);
+    } else if (!std::in_range<std::int32_t>(*index)) {
+        client.reply().error("ERR value is out of range, value must between -2147483648 and 2147483647");
+    } else if (*index != 0) {
+        client.reply().error("ERR DB index is out of range");
+    } else {
+        client.reply().ok();
+    }
 }
 
 void clientId(Client& client, Words) { client.reply().integer(client.id); }
 
 void clientGetName(Client& client, Words) {
-    if (client.name.empty()) return client.reply().null();
-    client.reply().bulk(client.name);
+    if (client.name.empty()) {
+        client.reply().null();
+    } else {
+        client.reply().bulk(client.name);
+    }
 }
 
-void clientSetName(Client& client, Words words) { replyWithVerdict(client.reply(), setClientName(client, words[2])); }
+void clientSetName(Client& client, Words words) { replyWithOutcome(client.reply(), setClientName(client, words[2])); }
 
 void clientSetInfo(Client& client, Words words) {
-    if (!is(words[2], "lib-name") && !is(words[2], "lib-ver"))
-        return client.reply().error(fmt::format("ERR Unrecognized option '{}'", excerpt(words[2])));
-    replyWithVerdict(client.reply(), checkLabel(words[2], words[3]));
+    if (!is(words[2], "lib-name") && !is(words[2], "lib-ver")) {
+        client.reply().error(fmt::format("ERR Unrecognized option '{}'", excerpt(words[2])));
+        return;
+    }
+    replyWithOutcome(client.reply(), checkLabel(words[2], words[3]));
 }
 
 void configGet(Client& client, Words words) {

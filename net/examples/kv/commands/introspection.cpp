@@ -51,7 +51,10 @@ void writeSearchStep(Reply reply, std::string_view type, std::initializer_list<N
 }
 
 void writeKeySpecs(Reply reply, const KeySpec& keys) {
-    if (keys.last == 0) return reply.set(0);
+    if (keys.last == 0) {
+        reply.set(0);
+        return;
+    }
     reply.set(1);
     reply.map(3);
     reply.bulk("flags");
@@ -74,7 +77,10 @@ void writeInfo(Reply reply, const Command& command) {
     writeFlags(reply, command.categories);
     writeTips(reply, command.tips);
     writeKeySpecs(reply, command.keys);
-    if (command.subcommands.empty()) return reply.set(0);
+    if (command.subcommands.empty()) {
+        reply.set(0);
+        return;
+    }
     reply.array(command.subcommands.size());
     for (const Command& subcommand : command.subcommands) writeInfo(reply, subcommand);
 }
@@ -119,23 +125,32 @@ std::string_view keyFlagsFor(const Command& command, Words words) {
     return "OW update";
 }
 
-enum class KeyDetail : std::uint8_t { Name, NameAndFlags };
+enum class KeyListing : std::uint8_t { Name, NameAndFlags };
 
-void listKeys(Client& client, Words words, KeyDetail detail) {
+void listKeys(Client& client, Words words, KeyListing listing) {
     const Reply reply = client.reply();
     const Command* command = findCommand(words);
-    if (command == nullptr) return reply.error("ERR Invalid command specified");
-    if (command->keys.last == 0) return reply.error("ERR The command has no key arguments");
-    if (!command->takes(words.size())) return reply.error("ERR Invalid number of arguments specified for command");
+    if (command == nullptr) {
+        reply.error("ERR Invalid command specified");
+        return;
+    }
+    if (command->keys.last == 0) {
+        reply.error("ERR The command has no key arguments");
+        return;
+    }
+    if (!command->takes(words.size())) {
+        reply.error("ERR Invalid number of arguments specified for command");
+        return;
+    }
 
     const std::string_view flags = keyFlagsFor(*command, words);
     const auto step = static_cast<std::size_t>(command->keys.step);
     const std::size_t last = command->keys.last < 0 ? words.size() - 1 : static_cast<std::size_t>(command->keys.last);
     reply.array((last - 1) / step + 1);
     for (std::size_t i = 1; i <= last; i += step) {
-        if (detail == KeyDetail::NameAndFlags) reply.array(2);
+        if (listing == KeyListing::NameAndFlags) reply.array(2);
         reply.bulk(Value::of(words[i]));
-        if (detail == KeyDetail::NameAndFlags) writeFlags(reply, flags);
+        if (listing == KeyListing::NameAndFlags) writeFlags(reply, flags);
         client.pipeline.pace();
     }
 }
@@ -189,9 +204,15 @@ void commandDocs(Client& client, Words words) {
 void commandList(Client& client, Words words) {
     const Reply reply = client.reply();
     const bool isFiltered = words.size() == 5 && is(words[2], "filterby");
-    if (words.size() != 2 && !isFiltered) return reply.error(syntaxError);
+    if (words.size() != 2 && !isFiltered) {
+        reply.error(syntaxError);
+        return;
+    }
     const ListFilter filter = isFiltered ? ListFilter{words[3], words[4]} : ListFilter{"pattern", "*"};
-    if (!filter.isValid()) return reply.error(syntaxError);
+    if (!filter.isValid()) {
+        reply.error(syntaxError);
+        return;
+    }
 
     std::vector<std::string_view> names;
     for (const Command& command : allCommands()) {
@@ -204,10 +225,10 @@ void commandList(Client& client, Words words) {
     for (const std::string_view name : names) reply.bulk(name);
 }
 
-void commandGetKeys(Client& client, Words words) { listKeys(client, words.subspan(2), KeyDetail::Name); }
+void commandGetKeys(Client& client, Words words) { listKeys(client, words.subspan(2), KeyListing::Name); }
 
 void commandGetKeysAndFlags(Client& client, Words words) {
-    listKeys(client, words.subspan(2), KeyDetail::NameAndFlags);
+    listKeys(client, words.subspan(2), KeyListing::NameAndFlags);
 }
 
 void help(Client& client, Words words) {

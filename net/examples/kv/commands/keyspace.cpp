@@ -10,8 +10,11 @@ void mget(Client& client, Words words) {
 }
 
 void mset(Client& client, Words words) {
-    if (words.size() % 2 == 0) return replyWrongArity(client.reply(), "mset");
-    client.pipeline.addForKeys(operations::setQuietly, words.subspan(1), 2);
+    if (words.size() % 2 == 0) {
+        replyWrongArity(client.reply(), "mset");
+        return;
+    }
+    client.pipeline.addForKeys(operations::setWithoutReply, words.subspan(1), 2);
     client.reply().ok();
 }
 
@@ -22,7 +25,10 @@ void dbsize(Client& client, Words) {
 
 void flushall(Client& client, Words words) {
     const bool hasMode = words.size() == 2 && (is(words[1], "sync") || is(words[1], "async"));
-    if (words.size() != 1 && !hasMode) return client.reply().error(syntaxError);
+    if (words.size() != 1 && !hasMode) {
+        client.reply().error(syntaxError);
+        return;
+    }
     client.pipeline.addForAll(operations::eraseAll);
     client.reply().ok();
 }

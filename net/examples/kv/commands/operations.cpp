@@ -26,7 +26,7 @@ const ExpiryUnit* findExpiryUnit(std::string_view word) {
     return found != expiryUnits.end() ? found : nullptr;
 }
 
-/// Empty if that is beyond what 64 bits hold.
+/// Empty if the time is beyond what 64 bits hold.
 std::optional<UnixTime> toUnixTime(std::int64_t amount, const ExpiryUnit& unit) {
     const std::int64_t start = unit.isRelative ? unixNow().time_since_epoch().count() : 0;
     std::int64_t when = 0;
@@ -63,7 +63,8 @@ std::expected<SetOptions, std::string_view> parseSetOptions(Words words) {
             const bool conflicts = unit != nullptr && unit != named;
             if (named == nullptr || conflicts || i + 1 == words.size()) return std::unexpected{syntaxError};
             unit = named;
-            amountText = words[++i];
+            ++i;
+            amountText = words[i];
         }
     }
     if (options.onlyIfMissing && options.onlyIfPresent) return std::unexpected{syntaxError};
@@ -117,8 +118,11 @@ std::expected<ExpireConditions, std::string> parseExpireConditions(Words words) 
 }
 
 void replyWithValue(Reply reply, const Item* item) {
-    if (item == nullptr) return reply.null();
-    reply.bulk(item->value());
+    if (item != nullptr) {
+        reply.bulk(item->value());
+    } else {
+        reply.null();
+    }
 }
 
 std::optional<std::int64_t> amountOf(const Call& call) {
@@ -128,10 +132,16 @@ std::optional<std::int64_t> amountOf(const Call& call) {
 void add(const Call& call, std::int64_t amount) {
     Item* item = call.store.find(call.key);
     const std::optional<std::int64_t> before = item != nullptr ? parseInteger(item->value().bytes) : 0;
-    if (!before) return call.reply.error(notAnInteger);
+    if (!before) {
+        call.reply.error(notAnInteger);
+        return;
+    }
     std::int64_t after = 0;
-    if (__builtin_add_overflow(*before, amount, &after))
-        return call.reply.error("ERR increment or decrement would overflow");
+    const bool overflows = __builtin_add_overflow(*before, amount, &after);
+    if (overflows) {
+        call.reply.error("ERR increment or decrement would overflow");
+        return;
+    }
     const std::string text = std::to_string(after);
     call.store.put(call.key, item, Value::of(text));
     call.reply.integer(after);
@@ -143,7 +153,10 @@ void get(const Call& call) { replyWithValue(call.reply, call.store.find(call.key
 
 void set(const Call& call) {
     const auto options = parseSetOptions(call.arguments.subspan(1));
-    if (!options) return call.reply.error(options.error());
+    if (!options) {
+        call.reply.error(options.error());
+        return;
+    }
     const Value value = Value::of(call.arguments[0]);
 
     Item* found = call.store.find(call.key);
@@ -162,27 +175,48 @@ void set(const Call& call) {
 
 void increment(const Call& call) {
     const std::optional<std::int64_t> amount = amountOf(call);
-    if (!amount) return call.reply.error(notAnInteger);
+    if (!amount) {
+        call.reply.error(notAnInteger);
+        return;
+    }
     add(call, *amount);
 }
 
 void decrement(const Call& call) {
     const std::optional<std::int64_t> amount = amountOf(call);
-    if (!amount) return call.reply.error(notAnInteger);
-    if (*amount == INT64_MIN) return call.reply.error("ERR decrement would overflow");
+    if (!amount) {
+        call.reply.error(notAnInteger);
+        return;
+    }
+    if (*amount == INT64_MIN) {
+        call.reply.error("ERR decrement would overflow");
+        return;
+    }
     add(call, -*amount);
 }
 
 void expire(const Call& call) {
     const auto conditions = parseExpireConditions(call.arguments.subspan(1));
-    if (!conditions) return call.reply.error(conditions.error());
+    if (!conditions) {
+        call.reply.error(conditions.error());
+        return;
+    }
     const std::optional<std::int64_t> seconds = parseInteger(call.arguments[0]);
-    if (!seconds) return call.reply.error(notAnInteger);
+    if (!seconds) {
+        call.reply.error(notAnInteger);
+        return;
+    }
     const std::optional<UnixTime> when = toUnixTime(*seconds, secondsFromNow);
-    if (!when) return call.reply.error("ERR invalid expire time in 'expire' command");
+    if (!when) {
+        call.reply.error("ERR invalid expire time in 'expire' command");
+        return;
+    }
 
     Item* item = call.store.find(call.key);
-    if (item == nullptr || !conditions->allow(item->expiry(), *when)) return call.reply.integer(0);
+    if (item == nullptr || !conditions->allow(item->expiry(), *when)) {
+        call.reply.integer(0);
+        return;
+    }
     if (*seconds > 0) {
         call.store.setExpiry(*item, when);
     } else {
@@ -194,13 +228,19 @@ void expire(const Call& call) {
 void timeToLive(const Call& call) {
     using namespace std::chrono_literals;
     const Item* item = call.store.find(call.key);
-    if (item == nullptr) return call.reply.integer(-2);
-    if (!item->expiry()) return call.reply.integer(-1);
+    if (item == nullptr) {
+        call.reply.integer(-2);
+        return;
+    }
+    if (!item->expiry()) {
+        call.reply.integer(-1);
+        return;
+    }
     const std::chrono::milliseconds left = std::max(*item->expiry() - unixNow(), 0ms);
     call.reply.integer((left + 500ms) / 1s);
 }
 
-void setQuietly(const Call& call) {
+void setWithoutReply(const Call& call) {
     const Value value = Value::of(call.arguments[0]);
     Item& item = call.store.put(call.key, call.store.find(call.key), value);
     call.store.setExpiry(item, std::nullopt);

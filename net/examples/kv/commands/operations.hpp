@@ -9,10 +9,11 @@
 
 namespace kv {
 
+/// What an operation is given.
 struct Call {
     Store& store;
     Key key;
-    Words arguments; ///< Those after the key.
+    Words arguments; ///< The words after the key.
     Reply reply;
     std::int64_t& count; ///< For commands that reply with a sum over keys or shards.
 };
@@ -21,7 +22,7 @@ using Operation = void (*)(const Call& call);
 
 namespace operations {
 
-// These write a reply.
+// Each of these operations writes its own reply.
 void get(const Call& call);
 void set(const Call& call);
 void increment(const Call& call);
@@ -29,8 +30,8 @@ void decrement(const Call& call);
 void expire(const Call& call);
 void timeToLive(const Call& call);
 
-// These leave it to their command.
-void setQuietly(const Call& call);
+// These operations write no reply: their command writes one for all its keys or shards.
+void setWithoutReply(const Call& call);
 void erase(const Call& call);
 void exists(const Call& call);
 void countAll(const Call& call);

@@ -31,7 +31,8 @@ char* discardPages(std::span<char> bytes) noexcept {
     void* start = bytes.data();
     std::size_t length = bytes.size();
     if (std::align(pageSize, pageSize, start, length) == nullptr) return bytes.data();
-    (void)madvise(start, length - length % pageSize, MADV_DONTNEED); // if it fails, `free` has more to do
+    // This is only a hint: if it fails, `free` gives the same pages back later.
+    madvise(start, length - length % pageSize, MADV_DONTNEED);
     return static_cast<char*>(start);
 }
 
@@ -63,7 +64,8 @@ Block copyToBlock(std::string_view bytes, std::size_t leastBytes) {
 }
 
 void mapBlocksSeparately() noexcept {
-    (void)mallopt(M_MMAP_THRESHOLD, leastCachedBytes); // NOLINT(concurrency-mt-unsafe): there is one thread yet
+    // This is only tuning: under an allocator that ignores it, such as a sanitizer's, the server still works.
+    mallopt(M_MMAP_THRESHOLD, leastCachedBytes); // NOLINT(concurrency-mt-unsafe): no other thread has started
 }
 
 BlockCache::BlockCache() noexcept { thisBlockCache = this; }
@@ -75,28 +77,31 @@ BlockCache::~BlockCache() {
 }
 
 char* BlockCache::take(std::size_t size) noexcept {
-    Spare*& first = spares_[logarithm(size)];
+    FreeBlock*& first = freeLists_[logarithm(size)];
     if (first == nullptr) return nullptr;
     bytes_ -= size;
     unusedBytes_ = std::min(unusedBytes_, bytes_);
-    return reinterpret_cast<char*>(std::exchange(first, first->next));
+    FreeBlock* taken = first;
+    first = taken->next;
+    return reinterpret_cast<char*>(taken);
 }
 
 void BlockCache::put(std::span<char> block) noexcept {
-    Spare*& first = spares_[logarithm(block.size())];
-    first = new (block.data()) Spare{first};
+    FreeBlock*& first = freeLists_[logarithm(block.size())];
+    first = new (block.data()) FreeBlock{first};
     bytes_ += block.size();
-    if (!releaser_.armed()) watchSurplus();
+    if (!releaser_.armed()) scheduleRelease();
 }
 
-void BlockCache::watchSurplus() noexcept {
+void BlockCache::scheduleRelease() noexcept {
     unusedBytes_ = bytes_;
     if (bytes_ > reserveBytes) releaser_.arm(releaseDelay);
 }
 
 std::span<char> BlockCache::takeLargest() noexcept {
     for (std::size_t size = std::bit_floor(bytes_); size != 0; size /= 2) {
-        if (char* memory = take(size)) return {memory, size};
+        char* memory = take(size);
+        if (memory != nullptr) return {memory, size};
     }
     return {};
 }
@@ -104,7 +109,10 @@ std::span<char> BlockCache::takeLargest() noexcept {
 void BlockCache::releaseSurplus() noexcept {
     const auto end = pinwheel::Clock::now() + backgroundSlice;
     while (!unreleased_.empty() || unusedBytes_ > reserveBytes) {
-        if (pinwheel::Clock::now() >= end) return releaser_.arm(pinwheel::Duration::zero());
+        if (pinwheel::Clock::now() >= end) {
+            releaser_.arm(pinwheel::Duration::zero());
+            return;
+        }
         if (unreleased_.empty()) {
             const std::size_t unused = unusedBytes_;
             unreleased_ = takeLargest();
@@ -112,7 +120,7 @@ void BlockCache::releaseSurplus() noexcept {
         }
         releasePiece();
     }
-    watchSurplus();
+    scheduleRelease();
 }
 
 void BlockCache::releasePiece() noexcept {

@@ -40,15 +40,16 @@ private:
 /// Copies `bytes` to the start of a new Block. Waits if they are more than `pieceBytes`; fibers only.
 [[nodiscard]] Block copyToBlock(std::string_view bytes, std::size_t leastBytes = 0);
 
-/// Has `malloc` map large Blocks one by one. In its heap they would merge once freed, and go back to the kernel all at
-/// once. Never waits; call it before any thread starts.
+/// In `malloc`'s heap, freed Blocks would merge, and go back to the kernel all at once. So this has `malloc` map each
+/// large Block by itself. Never waits; call it before any thread starts.
 void mapBlocksSeparately() noexcept;
 
-/// Keeps the large Blocks that are destroyed on its thread for reuse, and frees in the background what stays unused. A
-/// thread has at most one. No call waits; its reactor's thread only.
+/// Freeing a large Block in place would pause the shard. So a BlockCache keeps the large Blocks that are destroyed on
+/// its thread for reuse, and frees in the background those that stay unused. A thread has at most one cache. No call
+/// waits; its reactor's thread only.
 class BlockCache {
 public:
-    /// So much is kept for good, and a shard that stays below it sets no timer.
+    /// The cache never frees this much, so a shard that caches less sets no timer.
     static constexpr std::size_t reserveBytes = std::size_t{4} << 20U;
 
     BlockCache() noexcept;
@@ -56,30 +57,30 @@ public:
     BlockCache& operator=(const BlockCache&) = delete;
     ~BlockCache();
 
-    /// What it has yet to free or to hand out.
+    /// The bytes that the cache has yet to free or to hand out.
     [[nodiscard]] std::size_t bytes() const noexcept { return bytes_ + unreleased_.size(); }
 
 private:
     friend Block;
 
-    /// Lies at the start of a spare block.
-    struct Spare {
-        Spare* next;
+    /// Lies at the start of a cached block, and links it to the next of that size.
+    struct FreeBlock {
+        FreeBlock* next;
     };
 
-    /// Null if it has none of that size.
+    /// Null if no block of that size is cached.
     [[nodiscard]] char* take(std::size_t size) noexcept;
     void put(std::span<char> block) noexcept;
     [[nodiscard]] std::span<char> takeLargest() noexcept;
     /// Starts a period at whose end the bytes that nobody has needed are freed.
-    void watchSurplus() noexcept;
+    void scheduleRelease() noexcept;
     void releaseSurplus() noexcept;
     void releasePiece() noexcept;
 
-    std::array<Spare*, 64> spares_{}; ///< By the logarithm of their size.
-    std::size_t bytes_ = 0;           ///< In `spares_`.
-    std::size_t unusedBytes_ = 0;     ///< The least that `bytes_` has been since `watchSurplus`.
-    std::span<char> unreleased_;      ///< The front of the block that is being freed, which still has its pages.
+    std::array<FreeBlock*, 64> freeLists_{}; ///< Indexed by the logarithm of the size.
+    std::size_t bytes_ = 0;                  ///< The total size of the blocks in `freeLists_`.
+    std::size_t unusedBytes_ = 0;            ///< The least that `bytes_` has been since `scheduleRelease`.
+    std::span<char> unreleased_;             ///< The front of the block that is being freed, which still has its pages.
     pinwheel::Alarm releaser_{[this] { releaseSurplus(); }};
 };
 

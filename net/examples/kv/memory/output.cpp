@@ -11,7 +11,10 @@ constexpr std::size_t mostChunkBytes = std::size_t{64} << 10U;
 } // namespace
 
 void Output::append(const Value& value) {
-    if (!value.owner) return append(value.bytes);
+    if (!value.owner) {
+        append(value.bytes);
+        return;
+    }
     chunks_.push_back({.bytes = value.bytes, .shared = value.owner});
     size_ += value.bytes.size();
 }
@@ -71,7 +74,10 @@ void Output::consumeFromFirstChunk(std::size_t count) noexcept {
     first.bytes.remove_prefix(count);
     size_ -= count;
     if (!first.bytes.empty()) return;
-    if (first.shared || chunks_.size() > 1) return chunks_.pop_front();
+    if (first.shared || chunks_.size() > 1) {
+        chunks_.pop_front();
+        return;
+    }
     // The last chunk stays, so that a steady client causes no allocation.
     first.bytes = first.own.first(0);
     first.room = first.own.size();

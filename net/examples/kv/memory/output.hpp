@@ -9,8 +9,9 @@
 
 namespace kv {
 
-/// A queue of bytes for a client. It is a chain of chunks, so neither adding at the back nor taking from the front
-/// moves what is already there. No call waits; one thread at a time.
+/// A queue of bytes for a client. Unsent replies can reach hundreds of megabytes, which would take long to move, so the
+/// queue is a chain of chunks: neither adding at the back nor taking from the front moves what is already there. No
+/// call waits; one thread at a time.
 class Output {
 public:
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -18,8 +19,11 @@ public:
 
     /// Throws `std::bad_alloc`, perhaps with a part added.
     void append(std::string_view bytes) {
-        if (chunks_.empty() || chunks_.back().room < bytes.size()) return appendAcrossChunks(bytes);
-        appendToLastChunk(bytes);
+        if (chunks_.empty() || chunks_.back().room < bytes.size()) {
+            appendAcrossChunks(bytes);
+        } else {
+            appendToLastChunk(bytes);
+        }
     }
     /// Shares the bytes if they have an owner, and otherwise copies them. Throws `std::bad_alloc`.
     void append(const Value& value);
@@ -34,7 +38,7 @@ private:
     /// Has either a block of its own, or a share in another.
     struct Chunk {
         std::string_view bytes;
-        std::size_t room = 0; ///< In `own`, after `bytes`.
+        std::size_t room = 0; ///< The free bytes of `own`, which follow `bytes`.
         Block own = {};
         std::shared_ptr<const Block> shared = nullptr;
     };

@@ -23,15 +23,15 @@ std::size_t cellBytesFor(std::size_t bytes) noexcept {
 
 } // namespace
 
-bool Pool::Slab::isFull() const noexcept { return firstFree == nullptr && cutBytes + cellBytes > block.size(); }
+bool Pool::Slab::isFull() const noexcept { return firstFree == nullptr && usedBytes + cellBytes > block.size(); }
 
 Pool::Cell* Pool::Slab::takeCell() noexcept {
     void* place = firstFree;
     if (place != nullptr) {
         firstFree = firstFree->nextFree;
     } else {
-        place = block.data() + cutBytes;
-        cutBytes += cellBytes;
+        place = block.data() + usedBytes;
+        usedBytes += cellBytes;
     }
     ++cellsInUse;
     return new (place) Cell{.slab = this};
@@ -65,7 +65,7 @@ void Pool::deallocate(void* memory) noexcept {
     slabs_.erase_and_dispose(slabs_.iterator_to(slab), destroy);
 }
 
-bool Pool::suits(const void* memory, std::size_t bytes) noexcept {
+bool Pool::isRightSize(const void* memory, std::size_t bytes) noexcept {
     const Cell* cell = static_cast<const Cell*>(memory) - 1;
     return cell->slab->cellBytes == cellBytesFor(bytes);
 }
@@ -96,7 +96,7 @@ void Pool::addSlab(std::size_t cellBytes) {
 }
 
 void Pool::destroy(Slab* slab) noexcept {
-    const Block block = std::move(slab->block); // it must outlast the slab that lies in it
+    const Block block = std::move(slab->block); // the slab lies in this block, so the block must be freed last
     std::destroy_at(slab);
 }
 

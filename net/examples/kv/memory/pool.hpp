@@ -9,10 +9,11 @@
 
 namespace kv {
 
-/// Memory for millions of small objects, which can all be dropped in constant time.
+/// Freeing millions of small objects one by one would pause the shard, so they live in a Pool, which can drop them all
+/// in constant time.
 ///
-/// It cuts Blocks, the slabs, into cells of one size each. A slab goes as soon as its last cell is free. No call waits;
-/// one thread at a time.
+/// A pool cuts Blocks, the slabs, into cells of one size each. It frees a slab as soon as the slab's last cell is free.
+/// No call waits; one thread at a time.
 class Pool {
 public:
     Pool() = default;
@@ -24,7 +25,7 @@ public:
     [[nodiscard]] void* allocate(std::size_t bytes);
     void deallocate(void* memory) noexcept;
     /// Whether `memory` is just what `allocate(bytes)` would give: neither too small nor wasteful.
-    [[nodiscard]] static bool suits(const void* memory, std::size_t bytes) noexcept;
+    [[nodiscard]] static bool isRightSize(const void* memory, std::size_t bytes) noexcept;
 
     /// Ends all allocations, and leaves their slabs for `freeDropped`.
     void dropAll() noexcept;
@@ -43,26 +44,26 @@ private:
     struct Slab {
         Block block;
         std::size_t cellBytes;
-        std::size_t cutBytes = sizeof(Slab); ///< What lies past this has never been handed out.
+        std::size_t usedBytes = sizeof(Slab); ///< What lies past this offset has never been handed out.
         std::size_t cellsInUse = 0;
         Cell* firstFree = nullptr;
-        Hook amongAll = {};
-        Hook amongOpen = {};
+        Hook allSlabsHook = {};
+        Hook openSlabsHook = {};
 
         [[nodiscard]] bool isFull() const noexcept;
         [[nodiscard]] Cell* takeCell() noexcept;
     };
     template <Hook Slab::* Member>
     using Slabs = boost::intrusive::list<Slab, boost::intrusive::member_hook<Slab, Hook, Member>>;
-    using OpenSlabs = Slabs<&Slab::amongOpen>;
+    using OpenSlabs = Slabs<&Slab::openSlabsHook>;
 
     [[nodiscard]] OpenSlabs& openSlabs(std::size_t cellBytes) noexcept;
     void addSlab(std::size_t cellBytes);
     static void destroy(Slab* slab) noexcept;
 
-    Slabs<&Slab::amongAll> slabs_;
-    Slabs<&Slab::amongAll> dropped_;
-    std::array<OpenSlabs, 256> open_; ///< Those with a free cell, by size class. They reach to 4 GiB.
+    Slabs<&Slab::allSlabsHook> slabs_;
+    Slabs<&Slab::allSlabsHook> dropped_;
+    std::array<OpenSlabs, 256> open_; ///< The slabs with a free cell, by size class, up to 4 GiB.
 };
 
 } // namespace kv

@@ -20,17 +20,17 @@ using UnixTime = std::chrono::sys_time<std::chrono::milliseconds>;
     return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
 }
 
-/// One key of a Store. Its name lies right behind it, and then its value unless that is shared. It owns nothing, so the
-/// store can drop it unvisited. No call waits; its store's shard only.
+/// One key of a Store. The key's name follows the Item in memory, and then comes the value, unless the value is shared.
+/// An Item owns nothing, so the store can drop it without running a destructor. No call waits; its store's shard only.
 class Item {
 public:
     [[nodiscard]] Key key() const noexcept { return {{tail(), nameBytes_}, hash_}; }
-    /// What it borrows is valid until the store changes.
+    /// A short value is borrowed from the item, and is valid until the store changes.
     [[nodiscard]] Value value() const noexcept {
         if (isShared()) return {(*shared_)->first(valueBytes_), *shared_};
         return {{tail() + nameBytes_, valueBytes_}};
     }
-    /// The last moment at which it exists.
+    /// The last moment at which the key exists.
     [[nodiscard]] std::optional<UnixTime> expiry() const noexcept {
         return expiry_ != noExpiry ? std::optional{expiry_} : std::nullopt;
     }

@@ -19,7 +19,7 @@ struct Key {
     /// Each process hashes with a random secret, so no client can choose names that collide.
     ///
     /// A name longer than `pieceBytes` would take too long to copy or compare. It is cut to one byte more than that, so
-    /// it equals no shorter name, and the hash of all of it stands for the rest. Waits as `sipHash` does.
+    /// it equals no shorter name, and the hash of the whole name stands for the rest. Waits as `sipHash` does.
     [[nodiscard]] static Key of(std::string_view name);
 };
 

@@ -18,7 +18,7 @@ Item& Store::put(const Key& key, Item* found, const Value& value) {
     Item::SharedValues share;
     if (value.owner) share.push_back(value.owner);
     const std::size_t bytes = sizeof(Item) + key.name.size() + (value.owner ? 0 : value.bytes.size());
-    Item& item = found != nullptr && Pool::suits(found, bytes) ? *found : makeItem(key, found, bytes);
+    Item& item = found != nullptr && Pool::isRightSize(found, bytes) ? *found : makeItem(key, found, bytes);
 
     releaseValue(item);
     item.valueBytes_ = static_cast<std::uint32_t>(value.bytes.size());
@@ -57,12 +57,14 @@ void Store::setExpiry(Item& item, std::optional<UnixTime> when) noexcept {
     item.expiry_ = when.value_or(Item::noExpiry);
     if (!when) return;
 
-    // Each key that will expire pays for two that have, so no load can add them faster than they go.
+    // Each new expiry erases up to two expired keys, so no load can add such keys faster than they are erased.
     const UnixTime now = unixNow();
-    if (eraseExpired(now)) eraseExpired(now);
+    const bool erasedOne = eraseExpired(now);
+    if (erasedOne) eraseExpired(now);
 
-    const auto place = expiries_.insert(expiries_.end(), item); // keys mostly come in the order in which they go
-    if (place == expiries_.begin()) planSweep();
+    // A new expiry is usually the latest, so the end is a good hint.
+    const auto place = expiries_.insert(expiries_.end(), item);
+    if (place == expiries_.begin()) scheduleSweep();
 }
 
 void Store::erase(Item& item) noexcept {
@@ -78,7 +80,7 @@ void Store::clear() noexcept {
     pool_.dropAll();
     clearedValues_.splice(clearedValues_.end(), sharedValues_);
     clearing_ = true;
-    planSweep();
+    scheduleSweep();
 }
 
 bool Store::eraseExpired(UnixTime now) noexcept {
@@ -99,16 +101,20 @@ bool Store::freeCleared() noexcept {
 void Store::sweep() noexcept {
     const auto end = pinwheel::Clock::now() + backgroundSlice;
     const UnixTime now = unixNow();
-    while (freeCleared() || eraseExpired(now)) {
-        if (pinwheel::Clock::now() >= end) break;
+    for (;;) {
+        bool didWork = freeCleared();
+        if (!didWork) didWork = eraseExpired(now);
+        if (!didWork || pinwheel::Clock::now() >= end) break;
     }
-    planSweep();
+    scheduleSweep();
 }
 
-void Store::planSweep() noexcept {
-    if (clearing_) return sweeper_.arm(pinwheel::Duration::zero());
-    if (expiries_.empty()) return;
-    sweeper_.arm(expiries_.begin()->expiry_ - unixNow() + std::chrono::milliseconds{1});
+void Store::scheduleSweep() noexcept {
+    if (clearing_) {
+        sweeper_.arm(pinwheel::Duration::zero());
+    } else if (!expiries_.empty()) {
+        sweeper_.arm(expiries_.begin()->expiry_ - unixNow() + std::chrono::milliseconds{1});
+    }
 }
 
 } // namespace kv

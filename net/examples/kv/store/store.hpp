@@ -16,7 +16,7 @@ namespace kv {
 /// the store, `find` included; the item that is passed to `setExpiry` stays valid.
 class Store {
 public:
-    /// Null if there is none, or it has expired.
+    /// Null if the key is missing or has expired.
     [[nodiscard]] Item* find(const Key& key) noexcept;
     /// Gives the key a value that `Value::of` has made, and keeps its expiry. `found` is what `find` gave. Throws
     /// `std::bad_alloc`, and then has changed nothing.
@@ -28,7 +28,8 @@ public:
 
     [[nodiscard]] const Table& items() const noexcept { return items_; }
 
-    /// Clients share it while they use the store. One holds it alone to keep a command atomic though it yields.
+    /// A long command yields, and must still be atomic. So clients hold this lock shared while they use the store, and
+    /// a client with such a command holds it exclusively.
     [[nodiscard]] pinwheel::SharedMutex& access() noexcept { return access_; }
 
 private:
@@ -47,7 +48,7 @@ private:
     bool freeCleared() noexcept;
     /// Frees keys that were cleared or have expired, even if nobody asks for them again.
     void sweep() noexcept;
-    void planSweep() noexcept;
+    void scheduleSweep() noexcept;
 
     pinwheel::SharedMutex access_;
     Pool pool_;
@@ -55,7 +56,7 @@ private:
     Expiries expiries_;
     Item::SharedValues sharedValues_;
     Item::SharedValues clearedValues_;
-    bool clearing_ = false; ///< Until `freeCleared` has found nothing more.
+    bool clearing_ = false; ///< True from `clear` until `freeCleared` finds nothing more.
     pinwheel::Alarm sweeper_{[this] { sweep(); }};
 };
 

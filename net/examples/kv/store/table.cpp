@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <new>
-#include <utility>
 
 namespace kv {
 
@@ -19,9 +18,9 @@ void Table::Segment::insert(Slot slot) noexcept {
     ++size;
 }
 
-Table::Slot Table::Segment::take(std::size_t place) noexcept {
+void Table::Segment::remove(std::size_t place) noexcept {
     --size;
-    return std::exchange(slots[place], {});
+    slots[place] = {};
 }
 
 void Table::prefetchSlot(std::uint64_t hash) const noexcept {
@@ -74,11 +73,15 @@ void Table::replace(const Item& old, Item& fresh) noexcept {
 void Table::erase(const Item& item) noexcept {
     Segment& segment = segmentOf(item.key().hash);
     const std::size_t gap = segment.placeOf(item);
-    (void)segment.take(gap);
+    segment.remove(gap);
     --size_;
-    // Those behind it may have been pushed past the gap, where a search would stop.
-    for (std::size_t place = Segment::next(gap); segment.slots[place].item != nullptr; place = Segment::next(place))
-        segment.insert(segment.take(place));
+    // A search stops at a gap, and the slots that follow this one may have their homes before it, so they are
+    // reinserted.
+    for (std::size_t place = Segment::next(gap); segment.slots[place].item != nullptr; place = Segment::next(place)) {
+        const Slot slot = segment.slots[place];
+        segment.remove(place);
+        segment.insert(slot);
+    }
 }
 
 void Table::forgetAll() noexcept {
@@ -96,7 +99,7 @@ void Table::doubleDirectory() {
 
 void Table::split(std::uint64_t hash) {
     Segment& lower = segmentOf(hash);
-    const std::size_t bit = lower.stride; // the lowest in which the segment's hashes differ
+    const std::size_t bit = lower.stride; // the lowest bit in which the segment's hashes differ
     if (bit == directory_.size()) doubleDirectory();
     Segment& upper = makeSegment();
 
@@ -110,7 +113,8 @@ void Table::split(std::uint64_t hash) {
     while (lower.slots[gap].item != nullptr) ++gap;
     for (std::size_t place = Segment::next(gap); place != gap; place = Segment::next(place)) {
         if (lower.slots[place].item == nullptr) continue;
-        const Slot slot = lower.take(place);
+        const Slot slot = lower.slots[place];
+        lower.remove(place);
         Segment& target = (slot.hash & bit) != 0 ? upper : lower;
         target.insert(slot);
     }

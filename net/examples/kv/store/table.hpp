@@ -8,9 +8,9 @@
 
 namespace kv {
 
-/// Finds items by their key, and grows without a pause.
+/// Finds items by their key. An ordinary hash table pauses to move every slot when it grows, and this one must not.
 ///
-/// It uses extendible hashing: the low bits of a hash choose a segment from a directory, and the high bits a slot in
+/// So it uses extendible hashing: the low bits of a hash choose a segment from a directory, and the high bits a slot in
 /// it, with linear probing. A segment that is half full splits in two, so no insertion moves more than about a thousand
 /// slots. A lookup costs mostly cache misses, and the prefetch calls let those of a whole pipeline overlap.
 ///
@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-    /// Hints for a lookup to come: the first for all of them, and then the second.
+    /// Hints for lookups to come. Call `prefetchSlot` for all their hashes, and then `prefetchItem` for all.
     void prefetchSlot(std::uint64_t hash) const noexcept;
     void prefetchItem(std::uint64_t hash) const noexcept;
 
@@ -32,7 +32,7 @@ public:
     void reserve(std::uint64_t hash);
     /// Call `reserve` first. The key must not be there yet.
     void insert(Item& item) noexcept;
-    /// Both have the same key.
+    /// The two items must have the same key.
     void replace(const Item& old, Item& fresh) noexcept;
     void erase(const Item& item) noexcept;
     /// Forgets the items and the segments, for when the pool drops them.
@@ -44,9 +44,9 @@ private:
         Item* item = nullptr;
     };
     struct Segment {
-        static constexpr std::size_t capacity = 2040; ///< With the headers, that is just under 32 KiB.
+        static constexpr std::size_t capacity = 2040; ///< With its headers, a segment is then just under 32 KiB.
 
-        std::size_t stride = 1; ///< A power of two: the distance between the entries that it has in the directory.
+        std::size_t stride = 1; ///< A power of two: the distance between this segment's entries in the directory.
         std::size_t size = 0;
         std::array<Slot, capacity> slots = {};
 
@@ -56,7 +56,7 @@ private:
         }
         [[nodiscard]] std::size_t placeOf(const Item& item) const noexcept;
         void insert(Slot slot) noexcept;
-        [[nodiscard]] Slot take(std::size_t place) noexcept;
+        void remove(std::size_t place) noexcept;
     };
 
     [[nodiscard]] Segment& segmentOf(std::uint64_t hash) const noexcept {
