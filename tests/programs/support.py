@@ -15,8 +15,14 @@ CPUS = sorted(os.sched_getaffinity(0))
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
 
+def command_of(program):
+    """`program` is the name of a built program, perhaps followed by its first arguments."""
+    name, *first_arguments = program.split()
+    return [os.path.join(BIN, name), *first_arguments]
+
+
 def run(program, *arguments, prefix=(), **options):
-    command = [*prefix, os.path.join(BIN, program), *arguments]
+    command = [*prefix, *command_of(program), *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=90, **options)
 
 
@@ -60,7 +66,7 @@ class Server:
     """An example server on a free loopback port."""
 
     def __init__(self, program, *arguments, shards=2, **options):
-        command = [os.path.join(BIN, program), "--listen", "localhost:0", "--shards", str(shards), "--no-pin"]
+        command = [*command_of(program), "--listen", "localhost:0", "--shards", str(shards), "--no-pin"]
         command += [] if "--stall" in arguments else ["--stall", "0"]  # so that a slow machine logs nothing
         self.process = subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, text=True, **options)
         self.address = self.announced("listening on ")

@@ -5,7 +5,7 @@ import unittest
 
 from support import ProgramTest, fetch, receive, run
 
-GREETER = "program-1"
+GREETER = "manual-programs program_1"
 
 
 class Greeter(ProgramTest):
