@@ -6,7 +6,7 @@ from typing import Any
 
 from measure import Subject, client_shares_cores, exists, interleave, measure, medians, shown, summarize
 from rows import Row
-from verdict import Verdict, is_settled, judge
+from verdict import Verdict, is_decided, judge
 
 LINE = "{:37} {:>9} {:>9} {:>6} {:13} {:>6} {:>6} {}"
 LEAST_ROUNDS = 6  # for a median worth showing, even if the verdict is known sooner
@@ -48,7 +48,7 @@ class CommitComparison:
             ours.append(our)
             theirs.append(their)
             ratios.append(our[row.figure] / their[row.figure])
-            if len(ratios) >= LEAST_ROUNDS and is_settled(ratios, rounds):
+            if len(ratios) >= LEAST_ROUNDS and is_decided(ratios, rounds):
                 break
 
         higher_is_better = row.figure == "rate"

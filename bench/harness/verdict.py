@@ -40,7 +40,7 @@ def exceptions_allowed(rounds: int) -> int:
     return exceptions
 
 
-def is_settled(ratios: Sequence[float], rounds: int) -> bool:
+def is_decided(ratios: Sequence[float], rounds: int) -> bool:
     """Whether each build has won so often that the verdict is SAME, however the rest of the rounds go."""
     above = sum(ratio > 1 for ratio in ratios)
     below = sum(ratio < 1 for ratio in ratios)
@@ -48,7 +48,7 @@ def is_settled(ratios: Sequence[float], rounds: int) -> bool:
 
 
 def judge(ratios: Sequence[float], rounds: int, higher_is_better: bool = False) -> Judgement:
-    """Takes each round's ratio of the new figure to the old. There may be fewer than `rounds` if they are settled."""
+    """Takes each round's ratio of the new figure to the old. There may be fewer than `rounds` if they have decided the verdict."""
     gained = (median(ratios) > 1) == higher_is_better
     # Turned so that the median is at least 1, and the first rounds are those that speak most against a change.
     changes = sorted(ratios if median(ratios) > 1 else [1 / ratio for ratio in ratios])

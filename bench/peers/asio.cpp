@@ -17,7 +17,7 @@ namespace bench = pinwheel::bench;
 /// Cancelled waits still have to be completed, which takes a system call for each `batch` of them.
 void asioArmAndCancel(benchmark::State& state, int hint, int batch) {
     asio::io_context context{hint};
-    // The timer's own type of executor, which spares it a type-erased one.
+    // The timer's own type of executor, which avoids a type-erased one.
     using SteadyTimer = asio::steady_timer::rebind_executor<asio::io_context::executor_type>::other;
     bench::Timeouts timeouts;
     const auto arm = [&](SteadyTimer& timer) {

@@ -10,7 +10,7 @@ public:
     /// Takes an address, a name with a port, or the page's URL.
     explicit AdminClient(std::string_view where);
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
-    /// Throws, naming the server, unless it answers with JSON that has "shards". Waits.
+    /// Throws, naming the server, unless the server answers with JSON that has "shards". Waits.
     [[nodiscard]] Json get(std::string_view path) const;
 
 private:

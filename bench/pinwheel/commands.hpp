@@ -4,7 +4,7 @@
 
 namespace pinwheel::cli {
 
-// Each adds its subcommand to `pinwheel`.
+// Each function adds its subcommand to `pinwheel`.
 
 void addIdleCommand(detail::Command& parent);
 void addTopCommand(detail::Command& parent);

@@ -5,12 +5,16 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+#include <utility>
+
 namespace pinwheel::cli {
 
-Experiment::Experiment(RuntimeOptions options, Workload workload, bool records)
+Experiment::Experiment(RuntimeOptions options, Workload workload, Recording recording)
     : options_{std::move(options)}, workload_{std::move(workload)} {
-    options_.stalls.threshold = {}; // a long duty is no fault, and the detector's thread would be charged for
-    if (records) samples_.emplace();
+    // A long duty is no fault, and the stall detector's thread would add to the CPU time that is reported.
+    options_.stalls.threshold = {};
+    if (recording == Recording::On) samples_.emplace();
 }
 
 Json Experiment::run(const RuntimeOptions& options, const Workload& workload, int samples) {
@@ -39,13 +43,18 @@ Json Experiment::run(const RuntimeOptions& options, const Workload& workload, in
         report["p50Seconds"] = seconds(measured.latencies.quantile(0.5));
         report["p99Seconds"] = seconds(measured.latencies.quantile(0.99));
     }
-    for (std::size_t shard = 0; workload.kind == Workload::Kind::Duty && shard < measured.computed.size(); ++shard) {
-        report["shards"][shard]["computed"] = measured.computed[shard];
+    if (workload.kind == Workload::Kind::Duty) {
+        for (std::size_t shard = 0; shard < measured.computed.size(); ++shard) {
+            report["shards"][shard]["computed"] = measured.computed[shard];
+        }
     }
     return report;
 }
 
-Json Experiment::runOnce() { return run(options_, workload_, 120); }
+Json Experiment::runOnce() {
+    constexpr int samples = 120;
+    return run(options_, workload_, samples);
+}
 
 Json Experiment::sweep() {
     constexpr int samples = 20;

@@ -28,8 +28,8 @@ struct IdleSettings {
     bool sweep = false;
     std::optional<Duration> duration;
     std::optional<std::string> html;
-    std::string dutyFlag;    ///< One that was given and concerns only the duty workload.
-    std::string requestFlag; ///< Likewise for the workloads that make requests.
+    std::string dutyFlag;    ///< A flag that was given, and that suits only the duty workload.
+    std::string requestFlag; ///< A flag that was given, and that suits only the workloads that make requests.
 };
 
 /// Reads a list such as "25, 75%", as ratios.
@@ -61,13 +61,17 @@ void validate(const IdleSettings& settings) {
 }
 
 void writePage(const std::string& path, std::ios::openmode mode, const std::string& page) {
-    if (!(std::ofstream{path, mode} << page << std::flush))
-        throw std::system_error{errno, std::system_category(), "cannot write " + path};
+    std::ofstream file{path, mode};
+    file << page << std::flush;
+    if (!file) throw std::system_error{errno, std::system_category(), "cannot write " + path};
 }
 
 void printForPeople(const Json& report, const std::string& title) {
-    if (report.contains("steps")) return fmt::print("{}\n\n{}", title, sweepTable(report));
-    fmt::print("{}\n\n{}\n", title, utilizationTable(report, stdoutTakesColour()));
+    if (report.contains("steps")) {
+        fmt::print("{}\n\n{}", title, sweepTable(report));
+        return;
+    }
+    fmt::print("{}\n\n{}\n", title, utilizationTable(report, coloursForStdout()));
     if (report.contains("requestsPerSecond")) {
         fmt::print("{:.0f} requests a second, each reply checked; p50 {:.1f} us, p99 {:.1f} us\n",
                    report["requestsPerSecond"].get<double>(), 1e6 * report["p50Seconds"].get<double>(),
@@ -82,7 +86,7 @@ void runIdle(IdleSettings& settings) {
     // A path that cannot be written is refused before the run, and a run that fails leaves an earlier page whole.
     if (settings.html) writePage(*settings.html, std::ios::app, "");
     settings.workload.duration = settings.duration.value_or(std::chrono::seconds{settings.sweep ? 1 : 3});
-    Experiment experiment{settings.runtime, settings.workload, settings.html.has_value()};
+    Experiment experiment{settings.runtime, settings.workload, settings.html ? Recording::On : Recording::Off};
     const Json report = settings.sweep ? experiment.sweep() : experiment.runOnce();
 
     if (settings.json) {

@@ -8,6 +8,16 @@
 #include <mutex>
 
 namespace pinwheel::cli {
+namespace {
+
+void sleepUnlessStopped(Duration length, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any neverNotified;
+    neverNotified.wait_for(lock, stop, length, [] { return false; });
+}
+
+} // namespace
 
 Progress::Progress(const Runtime& runtime, const std::string& title, Duration length,
                    std::vector<Utilization>* recording, int samples) {
@@ -17,14 +27,15 @@ Progress::Progress(const Runtime& runtime, const std::string& title, Duration le
                                                    : std::chrono::milliseconds{200};
     thread_ = std::jthread{[=, &runtime](const std::stop_token& stop) {
         const Utilization start = runtime.utilization();
-        std::mutex mutex;
-        std::unique_lock lock{mutex};
-        std::condition_variable_any never;
-        for (Utilization last = start; !never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); });) {
-            const Utilization previous = std::exchange(last, runtime.utilization());
-            if (recording != nullptr) recording->push_back(last - previous);
+        Utilization previous = start;
+        for (;;) {
+            sleepUnlessStopped(interval, stop);
+            if (stop.stop_requested()) break;
+            const Utilization latest = runtime.utilization();
+            if (recording != nullptr) recording->push_back(latest - previous);
+            previous = latest;
             if (!shows) continue;
-            const Utilization soFar = last - start;
+            const Utilization soFar = latest - start;
             fmt::print(stderr, "\r{}: {:.1f} of {:.1f} s, {:.0f}% busy\033[K", title, soFar.seconds(),
                        std::chrono::duration<double>{length}.count(), 100 * soFar.total.busyRatio());
         }

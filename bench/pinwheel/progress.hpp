@@ -7,10 +7,10 @@
 
 namespace pinwheel::cli {
 
-/// Follows a run from its own thread, and wakes no shard. It keeps a line of progress on stderr if that is a terminal.
+/// Follows a run from its own thread, and wakes no shard. If stderr is a terminal, it keeps a line of progress there.
 class Progress {
 public:
-    /// If `recording` is given, about `samples` windows are added to it, which may be read once this has gone.
+    /// If `recording` is given, about `samples` windows are added to it. Read them only once the Progress is destroyed.
     Progress(const Runtime& runtime, const std::string& title, Duration length, std::vector<Utilization>* recording,
              int samples);
 

@@ -28,14 +28,19 @@ Result<void> sendNumber(TcpStream& stream, std::uint64_t number) {
 }
 
 Result<std::uint64_t> receiveNumber(TcpStream& stream) {
-    std::array<char, 2 * sizeof(Bytes)> buffer{}; // roomy, since a short read spares the next one a system call
+    // A read that does not fill its buffer shows that the socket is empty, which saves the next read a system call.
+    std::array<char, 2 * sizeof(Bytes)> buffer{};
     for (std::size_t filled = 0; filled != sizeof(Bytes);) {
-        const Result<std::size_t> count = stream.read(std::span{buffer}.subspan(filled));
-        if (!count) return failure(count.error());
-        filled += *count;
-        if (*count == 0 || filled > sizeof(Bytes)) return failure(std::errc::protocol_error);
+        const std::size_t count = PINWHEEL_TRY(stream.read(std::span{buffer}.subspan(filled)));
+        filled += count;
+        if (count == 0 || filled > sizeof(Bytes)) return failure(std::errc::protocol_error);
     }
     return std::bit_cast<std::array<std::uint64_t, 2>>(buffer)[0];
+}
+
+Result<std::uint64_t> askForScrambled(TcpStream& stream, std::uint64_t number) {
+    PINWHEEL_TRY(sendNumber(stream, number));
+    return receiveNumber(stream);
 }
 
 } // namespace
@@ -48,16 +53,19 @@ Requester echoRequester(const Address& server) {
     Result<TcpStream> connected = TcpStream::connect(server);
     if (!connected) throw std::system_error{connected.error(), "cannot connect to " + server.toString()};
     return [stream = std::move(*connected)](std::uint64_t number) mutable {
-        const Result<void> sent = sendNumber(stream, number);
-        const Result<std::uint64_t> answer = sent ? receiveNumber(stream) : failure(sent.error());
+        const Result<std::uint64_t> answer = askForScrambled(stream, number);
         if (!answer) throw std::system_error{answer.error(), "a request failed"};
         check(number, *answer);
     };
 }
 
 void answerEchoRequests(TcpStream stream) {
-    while (const Result<std::uint64_t> number = receiveNumber(stream)) {
-        if (!sendNumber(stream, scrambleOnNextShard(*number))) return;
+    // The client is in this process, and reports any failure of the connection, so this side only has to end.
+    for (;;) {
+        const Result<std::uint64_t> number = receiveNumber(stream);
+        if (!number) return;
+        const Result<void> sent = sendNumber(stream, scrambleOnNextShard(*number));
+        if (!sent) return;
     }
 }
 

@@ -18,6 +18,7 @@ using Requester = std::move_only_function<void(std::uint64_t number)>;
 /// Connects to a server whose handler is `answerEchoRequests`. Waits.
 [[nodiscard]] Requester echoRequester(const Address& server);
 
+/// The handler of the echo workload's server. Waits.
 void answerEchoRequests(TcpStream stream);
 
 } // namespace pinwheel::cli

@@ -14,36 +14,37 @@
 namespace pinwheel::cli {
 namespace {
 
-/// Each phase has its own character as well as its own colour, so the bar survives a pipe.
-struct Ink {
+/// How one phase of a bar is drawn. Output to a pipe has no colours, so each phase also has its own character.
+struct BarStyle {
     const char* cell;
     fmt::terminal_color colour;
 
-    [[nodiscard]] std::string draw(long cells, bool coloured) const {
+    [[nodiscard]] std::string draw(long cells, Colours colours) const {
         std::string text;
         for (long i = 0; i < cells; ++i) text += cell;
-        return coloured ? fmt::format(fg(colour), "{}", text) : text;
+        return colours == Colours::On ? fmt::format(fg(colour), "{}", text) : text;
     }
 };
-constexpr Ink busyInk{"█", fmt::terminal_color::green};
-constexpr Ink spinInk{"▒", fmt::terminal_color::yellow};
-constexpr Ink sleepInk{"·", fmt::terminal_color::bright_black};
+constexpr BarStyle busyStyle{"█", fmt::terminal_color::green};
+constexpr BarStyle spinStyle{"▒", fmt::terminal_color::yellow};
+constexpr BarStyle sleepStyle{"·", fmt::terminal_color::bright_black};
 
 double percentOf(const Json& figures, const char* key) {
     return 100 * std::clamp(figures.at(key).get<double>(), 0.0, 1.0);
 }
 
-std::string bar(const Json& figures, long width, bool colour) {
+std::string bar(const Json& figures, long width, Colours colours) {
     const auto cells = [&](double percent) {
         return std::min(std::lround(percent / 100 * static_cast<double>(width)), width);
     };
     const long busy = cells(percentOf(figures, "busy"));
     const long awake = cells(percentOf(figures, "busy") + percentOf(figures, "spin"));
-    return busyInk.draw(busy, colour) + spinInk.draw(awake - busy, colour) + sleepInk.draw(width - awake, colour);
+    return busyStyle.draw(busy, colours) + spinStyle.draw(awake - busy, colours) +
+           sleepStyle.draw(width - awake, colours);
 }
 
-std::string row(const std::string& shard, const std::string& cpu, const Json& figures, bool colour) {
-    std::string line = fmt::format("{:>5} {:>4}  {} ", shard, cpu, bar(figures, 30, colour));
+std::string row(const std::string& shard, const std::string& cpu, const Json& figures, Colours colours) {
+    std::string line = fmt::format("{:>5} {:>4}  {} ", shard, cpu, bar(figures, 30, colours));
     for (const char* key : {"busy", "idle", "spin", "sleep", "steal"})
         line += fmt::format("{:6.1f}%", percentOf(figures, key));
     const Json running = figures.value("running", Json());
@@ -60,32 +61,33 @@ std::string csvCells(const Json& object, std::initializer_list<const char*> keys
 
 } // namespace
 
-bool stdoutTakesColour() {
-    return isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr; // NOLINT(concurrency-mt-unsafe)
+Colours coloursForStdout() {
+    const bool refused = std::getenv("NO_COLOR") != nullptr; // NOLINT(concurrency-mt-unsafe): nothing sets variables
+    return isatty(STDOUT_FILENO) != 0 && !refused ? Colours::On : Colours::Off;
 }
 
-std::string utilizationTable(const Json& window, bool colour) {
+std::string utilizationTable(const Json& window, Colours colours) {
     std::string table =
         fmt::format("shard  cpu  {} busy  {} spin  {} sleep           busy   idle   spin  sleep  steal\n",
-                    busyInk.draw(1, colour), spinInk.draw(1, colour), sleepInk.draw(1, colour));
+                    busyStyle.draw(1, colours), spinStyle.draw(1, colours), sleepStyle.draw(1, colours));
     for (const Json& shard : window.at("shards")) {
         const std::string cpu = shard.at("cpu").is_null() ? "-" : std::to_string(shard.at("cpu").get<unsigned>());
-        table += row(std::to_string(shard.at("shard").get<unsigned>()), cpu, shard, colour);
+        table += row(std::to_string(shard.at("shard").get<unsigned>()), cpu, shard, colours);
     }
     if (const Json nodes = window.value("nodes", Json::array()); nodes.size() > 1) {
         for (const Json& node : nodes)
-            table += row("node", std::to_string(node.at("node").get<unsigned>()), node, colour);
+            table += row("node", std::to_string(node.at("node").get<unsigned>()), node, colours);
     }
-    return table + row("total", "", window.at("total"), colour);
+    return table + row("total", "", window.at("total"), colours);
 }
 
-std::string utilizationGrid(const Json& window, bool colour, std::size_t columns, std::size_t lines) {
+std::string utilizationGrid(const Json& window, Colours colours, std::size_t columns, std::size_t lines) {
     const std::size_t barWidth = columns / 16 * lines >= window.at("shards").size() ? 6 : 1;
     const std::size_t perLine = std::max<std::size_t>(columns / (barWidth + 10), 1);
-    std::string grid = row("total", "", window.at("total"), colour);
+    std::string grid = row("total", "", window.at("total"), colours);
     for (std::size_t count = 0; const Json& shard : window.at("shards")) {
         grid += fmt::format("{:>4} {} {:3.0f}%", shard.at("shard").get<unsigned>(),
-                            bar(shard, static_cast<long>(barWidth), colour), percentOf(shard, "busy"));
+                            bar(shard, static_cast<long>(barWidth), colours), percentOf(shard, "busy"));
         ++count;
         if (count % perLine == 0 || count == window["shards"].size()) grid += '\n';
     }

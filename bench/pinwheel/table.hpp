@@ -2,19 +2,22 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <cstdint>
 #include <string>
 
 namespace pinwheel::cli {
 
 using Json = nlohmann::ordered_json;
 
-/// Whether stdout is a terminal that wants colours.
-[[nodiscard]] bool stdoutTakesColour();
+enum class Colours : std::uint8_t { Off, On };
+
+/// On if stdout is a terminal, and `NO_COLOR` is not set.
+[[nodiscard]] Colours coloursForStdout();
 
 /// A row with a bar for each shard, and one for the total, from a window in the shape of `toJson`.
-[[nodiscard]] std::string utilizationTable(const Json& window, bool colour);
-/// A bar for each shard, as short as it takes to fit them in, and the total.
-[[nodiscard]] std::string utilizationGrid(const Json& window, bool colour, std::size_t columns, std::size_t lines);
+[[nodiscard]] std::string utilizationTable(const Json& window, Colours colours);
+/// A bar for each shard, short enough for all to fit in `columns` and `lines`, and the total.
+[[nodiscard]] std::string utilizationGrid(const Json& window, Colours colours, std::size_t columns, std::size_t lines);
 [[nodiscard]] std::string utilizationCsv(const Json& window);
 
 /// A row for each step.

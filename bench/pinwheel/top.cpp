@@ -2,6 +2,8 @@
 #include "commands.hpp"
 
 #include <pinwheel/core.hpp>
+#include <pinwheel/core/detail/diag/printable.hpp>
+#include <pinwheel/core/detail/non_copyable.hpp>
 #include <pinwheel/net/detail/program/values.hpp>
 
 #include <fmt/format.h>
@@ -16,6 +18,9 @@
 namespace pinwheel::cli {
 namespace {
 
+/// Whether updates follow one another, or each replaces the last on the terminal.
+enum class Output : std::uint8_t { Plain, FullScreen };
+
 struct TopSettings {
     std::string address;
     Duration interval = std::chrono::seconds{1};
@@ -24,9 +29,10 @@ struct TopSettings {
     bool fibers = false;
 };
 
-/// The terminal's other screen, with no cursor and no wrapping, for as long as this lives.
+/// Switches the terminal to its alternate screen, with no cursor and no wrapping, for as long as the object lives.
 struct FullScreen : detail::NonCopyable {
     FullScreen() { fmt::print("\033[?1049h\033[?25l\033[?7l"); }
+    // If the write fails, the terminal has gone, and there is nothing to restore.
     ~FullScreen() { (void)std::fputs("\033[?7h\033[?25h\033[?1049l", stdout); }
 
     [[nodiscard]] static winsize size() noexcept {
@@ -34,7 +40,7 @@ struct FullScreen : detail::NonCopyable {
         ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
         return size.ws_row != 0 ? size : winsize{24, 80, 0, 0};
     }
-    /// Over the last one, so that nothing flickers.
+    /// Draws over the previous frame without clearing it first, so that nothing flickers.
     static void show(std::string_view text) {
         std::string frame = "\033[H";
         for (const auto line : std::views::split(text, '\n') | std::views::take(size().ws_row - 1)) {
@@ -65,34 +71,44 @@ std::string fiberList(const Json& answer) {
     return list;
 }
 
-std::string overview(const Json& window, const std::string& server, bool fullScreen) {
+std::string overview(const Json& window, const std::string& server, Output output) {
     const Json& total = window.at("total");
     const winsize size = FullScreen::size();
-    const bool fits = !fullScreen || window["shards"].size() + window.at("nodes").size() + 5 <= size.ws_row;
+    const bool fits = output == Output::Plain || window["shards"].size() + window.at("nodes").size() + 5 <= size.ws_row;
     return fmt::format("{}: {} connections; shard {} is busiest, {:.1f} points above the mean\n\n{}", server,
                        total.at("connections").get<std::uint64_t>(), window.at("busiestShard").get<unsigned>(),
                        100 * window.at("imbalance").get<double>(),
-                       fits
-                           ? utilizationTable(window, stdoutTakesColour())
-                           : utilizationGrid(window, stdoutTakesColour(), size.ws_col, std::max(size.ws_row - 4U, 1U)));
+                       fits ? utilizationTable(window, coloursForStdout())
+                            : utilizationGrid(window, coloursForStdout(), size.ws_col, std::max(size.ws_row - 4U, 1U)));
 }
 
-void watchServer(const TopSettings& settings) {
+void showServer(const TopSettings& settings) {
     const AdminClient client{settings.address};
     const bool live = !settings.once && !settings.json && isatty(STDOUT_FILENO) != 0;
     const auto frame = [&] {
         const Json answer = client.get(settings.fibers ? "/fibers" : "/stats");
         if (settings.json) return answer.dump(-1, ' ', true) + '\n';
-        return settings.fibers ? fiberList(answer) : overview(answer, client.name(), live);
+        return settings.fibers ? fiberList(answer)
+                               : overview(answer, client.name(), live ? Output::FullScreen : Output::Plain);
     };
     std::string text = frame();
-    if (settings.once) return fmt::print("{}", text);
+    if (settings.once) {
+        fmt::print("{}", text);
+        return;
+    }
 
     Signals signals{SIGINT, SIGTERM};
     const auto screen = live ? std::make_unique<FullScreen>() : nullptr;
     for (;;) {
-        live ? FullScreen::show(text) : fmt::print("{}{}", text, settings.json ? "" : "\n");
-        if (std::fflush(stdout) != 0 || signals.receive(settings.interval)) return;
+        if (live) {
+            FullScreen::show(text);
+        } else {
+            fmt::print("{}{}", text, settings.json ? "" : "\n");
+        }
+        const bool flushed = std::fflush(stdout) == 0;
+        if (!flushed) return;
+        const Result<int> signal = signals.receive(settings.interval); // a timeout means that the next update is due
+        if (signal) return;
         try {
             text = frame();
         } catch (const std::runtime_error& error) {
@@ -115,7 +131,7 @@ void addTopCommand(detail::Command& parent) {
     command.flag("--once", "Print one update, and exit", [&] { to.once = true; });
     command.flag("--json", "Print each update as a line of JSON", [&] { to.json = true; });
     command.flag("--fibers", "List the fibers instead, which wakes every shard", [&] { to.fibers = true; });
-    command.action([settings] { Reactor{}.run([&] { watchServer(*settings); }); });
+    command.action([settings] { Reactor{}.run([&] { showServer(*settings); }); });
 }
 
 } // namespace pinwheel::cli

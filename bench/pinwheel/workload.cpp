@@ -14,47 +14,55 @@ namespace {
 class Driver {
 public:
     Driver(const Workload& workload, const Address& server) : workload_{workload} {
-        if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn([this] { keepDuty(); }));
+        if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn([this] { runDutyCycle(); }));
         if (!workload.makesRequests()) return;
         for (unsigned client = 0; client < workload.clients; ++client) {
             Requester request = workload.kind == Workload::Kind::Echo ? echoRequester(server) : messageRequester();
             fibers_.push_back(
-                spawn([this, client, request = std::move(request)]() mutable { keepRequesting(client, request); }));
+                spawn([this, client, request = std::move(request)]() mutable { runRequests(client, request); }));
         }
     }
 
-    /// Since the last call.
-    [[nodiscard]] Latencies takeLatencies() { return std::exchange(latencies_, {}); }
-    [[nodiscard]] double takeComputedShare() noexcept {
-        const Clock::time_point start = std::exchange(computedSince_, now());
-        return std::chrono::duration<double>{std::exchange(computed_, {})} / (computedSince_ - start);
+    /// Forgets all that was measured while the other shards were still starting.
+    void beginMeasuring() {
+        latencies_ = {};
+        computed_ = {};
+        measuringSince_ = now();
+    }
+    [[nodiscard]] Latencies latencies() const { return latencies_; }
+    [[nodiscard]] double computedShare() const noexcept {
+        return std::chrono::duration<double>{computed_} / (now() - measuringSince_);
     }
 
-    /// Throws what has ended a fiber, if anything has.
-    void check() {
+    /// The fibers never end by themselves, so this throws the exception of any that has ended.
+    void rethrowFailure() {
         for (Fiber<void>& fiber : fibers_) {
             if (!fiber.handle().alive()) fiber.join();
         }
     }
 
+    /// `Sharded` calls this on every shard before it destroys any Driver.
     void stop() { fibers_.clear(); }
 
 private:
-    void keepDuty() {
+    void runDutyCycle() {
         const double share = workload_.duty[workload_.duty.size() == 1 ? 0 : thisShard()];
         // A period that runs over, as when the thread is preempted, is taken out of the following ones.
         Duration owed{};
-        for (Clock::time_point next = now();; sleepUntil(next += workload_.period)) {
+        Clock::time_point nextPeriod = now();
+        for (;;) {
             owed += std::chrono::round<Duration>(share * workload_.period);
             const Clock::time_point start = now();
             Clock::time_point end = start;
             while (end - start < owed) end = now();
             owed -= end - start;
             computed_ += end - start;
+            nextPeriod += workload_.period;
+            sleepUntil(nextPeriod);
         }
     }
 
-    void keepRequesting(unsigned client, Requester& request) {
+    void runRequests(unsigned client, Requester& request) {
         const unsigned clients = workload_.clients * shardCount();
         const std::chrono::duration<double> gap{workload_.rate ? 1 / *workload_.rate : 0};
         const Clock::time_point start = now();
@@ -72,7 +80,7 @@ private:
     const Workload& workload_;
     Latencies latencies_;
     Duration computed_{};
-    Clock::time_point computedSince_ = now();
+    Clock::time_point measuringSince_ = now();
     std::vector<Fiber<void>> fibers_;
 };
 
@@ -83,19 +91,17 @@ Measurement measure(Runtime& runtime, const Workload& workload) {
         std::optional<TcpServer> server;
         if (workload.kind == Workload::Kind::Echo) server.emplace(*Address::parse("127.0.0.1:0"), answerEchoRequests);
         const Sharded<Driver> drivers{workload, server ? server->localAddress() : Address{}};
-        const auto takeLatencies = [&] { return drivers.mapReduce(&Driver::takeLatencies, Latencies{}, std::plus{}); };
 
-        (void)takeLatencies();
-        (void)drivers.invokeOnAll(&Driver::takeComputedShare);
+        drivers.invokeOnAll(&Driver::beginMeasuring);
         const std::clock_t chargedBefore = std::clock();
         const Utilization before = runtime.utilization();
         sleepFor(workload.duration);
         Measurement measurement{runtime.utilization() - before};
         measurement.kernelCpu = static_cast<double>(std::clock() - chargedBefore) / CLOCKS_PER_SEC /
                                 measurement.window.seconds() / shardCount();
-        measurement.computed = drivers.invokeOnAll(&Driver::takeComputedShare);
-        measurement.latencies = takeLatencies();
-        drivers.invokeOnAll(&Driver::check);
+        measurement.computed = drivers.invokeOnAll(&Driver::computedShare);
+        measurement.latencies = drivers.mapReduce(&Driver::latencies, Latencies{}, std::plus{});
+        drivers.invokeOnAll(&Driver::rethrowFailure);
         return measurement;
     });
 }

@@ -31,7 +31,7 @@ struct Workload {
 
 struct Measurement {
     Utilization window;
-    /// Of each request, from when it was due to be sent.
+    /// The latency of each request, counted from when the request was due to be sent.
     Latencies latencies = {};
     /// Duty: the share of the window that each shard spent computing, by the workload's own clock.
     std::vector<double> computed = {};

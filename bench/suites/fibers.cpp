@@ -3,7 +3,6 @@
 #include "support.hpp"
 
 #include <deque>
-
 #include <vector>
 
 namespace {
@@ -38,10 +37,15 @@ void channelRoundTrip(benchmark::State& state) {
     Reactor{}.run([&] {
         const auto there = channel<int>(1);
         const auto back = channel<int>(1);
+        // Both channels stay open to the end, so no send fails, and the measured loops do not check.
         const Fiber<void> other = spawn([&] {
             while (const Result<int> number = there.second.receive()) (void)back.first.send(*number ^ 1);
         });
-        for (int number = 0; state.KeepRunning(); number = *back.second.receive()) (void)there.first.send(number);
+        int number = 0;
+        while (state.KeepRunning()) {
+            (void)there.first.send(number);
+            number = *back.second.receive();
+        }
     });
 }
 BENCHMARK(channelRoundTrip)->Name("channel/pinwheel");

@@ -3,6 +3,7 @@
 #include "support.hpp"
 
 #include <pinwheel/net.hpp>
+#include <pinwheel/net/checked_handler.hpp>
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,7 +13,8 @@ namespace {
 
 using namespace pinwheel;
 
-/// In a child process, so that each has descriptors enough: has each connection served once, and then stops itself.
+/// In a child process, so that both processes have enough descriptors: has each connection served once, and then stops
+/// itself.
 [[noreturn]] void holdConnections(const Address& server, long count) {
     constexpr std::string_view request = "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n";
     std::array<char, 512> reply{};
@@ -22,7 +24,7 @@ using namespace pinwheel;
             read(fd, reply.data(), reply.size()) <= 0)
             _exit(1);
     }
-    (void)raise(SIGSTOP);
+    (void)raise(SIGSTOP); // the parent reports a child that has not stopped
     _exit(0);
 }
 
@@ -33,17 +35,23 @@ void idleConnections(benchmark::State& state) {
     setrlimit(RLIMIT_NOFILE, &limit);
     Runtime{}.run([&] {
         const HttpServer server{*Address::parse("127.0.0.1:0"),
-                                HttpRouter{}.get("/", [](const HttpRequest&, HttpResponse& response) {
-                                    (void)response.send("Hello, World!");
-                                })};
+                                HttpRouter{}.get("/", checkedHandler([](const HttpRequest&, HttpResponse& response) {
+                                                     return response.send("Hello, World!");
+                                                 }))};
         while (state.KeepRunning()) {
             const double before = bench::residentBytes();
             const pid_t clients = fork();
             if (clients == 0) holdConnections(server.localAddress(), state.range(0));
-            if (clients < 0) return state.SkipWithError("cannot fork");
+            if (clients < 0) {
+                state.SkipWithError("cannot fork");
+                return;
+            }
             int status = 0;
             offload([&] { waitpid(clients, &status, WUNTRACED); });
-            if (!WIFSTOPPED(status)) return state.SkipWithError("the clients could not all connect; see ulimit -n");
+            if (!WIFSTOPPED(status)) {
+                state.SkipWithError("the clients could not all connect; see ulimit -n");
+                return;
+            }
             state.counters["bytesEach"] = (bench::residentBytes() - before) / static_cast<double>(state.range(0));
             kill(clients, SIGCONT);
             waitpid(clients, nullptr, 0);

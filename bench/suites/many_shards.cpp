@@ -25,11 +25,15 @@ BENCHMARK(startMany)->Name("memory/256shards")->Iterations(1)->UseManualTime()->
 /// Shards 0 and 1 have a core each. The others have all talked to both, and are now silent.
 void roundTripAmong(benchmark::State& state) {
     const Plan plan = planPlacement(Topology::detect(), {});
-    if (plan.shards.size() < 2) return state.SkipWithError("needs two CPUs");
+    if (plan.shards.size() < 2) {
+        state.SkipWithError("needs two CPUs");
+        return;
+    }
     Runtime{{.shards = static_cast<unsigned>(state.range(0)), .pin = false}}.run([&] {
         invokeOnAll([] { invokeOnAll([] {}); });
-        invokeOn(std::array{0U, 1U},
-                 [&] { (void)detail::confineThisThread(std::array{plan.shards[thisShard()]->id}); });
+        invokeOn(std::array{0U, 1U}, [&] {
+            detail::confineThisThread(std::array{plan.shards[thisShard()]->id});
+        }).value();
         for (int number = 0; state.KeepRunning();) number = submitTo(1, [number] { return number ^ 1; });
     });
 }

@@ -16,11 +16,15 @@ void parkedFibers(benchmark::State& state) {
             const double before = bench::residentBytes();
             Event over;
             Latch ended{million};
-            for (int i = 0; i < million; ++i) spawn([&] { (void)over.wait(), ended.countDown(); }).detach();
+            const auto park = [&] {
+                (void)over.wait(); // with no deadline, a wait cannot fail
+                ended.countDown();
+            };
+            for (int i = 0; i < million; ++i) spawn(park).detach();
             yield();
             state.counters["bytesEach"] = (bench::residentBytes() - before) / million;
             over.set();
-            (void)ended.wait();
+            ended.wait().value();
             state.counters["bytesEachAfterwards"] = (bench::residentBytes() - before) / million;
         }
     });

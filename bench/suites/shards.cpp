@@ -38,7 +38,7 @@ void manyInFlight(benchmark::State& state) {
                     for (long left = bench::callsEach; left != 0;) left = submitTo(1, [left] { return left - 1; });
                 });
             }
-            (void)callers.join();
+            callers.join().value();
         }
     });
 }

@@ -17,10 +17,13 @@ namespace pinwheel::bench {
 template <std::invocable First, std::invocable Second>
 void onTwoCores(benchmark::State& state, First first, Second second) {
     const Plan plan = planPlacement(Topology::detect(), {});
-    if (plan.shards.size() < 2) return state.SkipWithError("needs two CPUs");
+    if (plan.shards.size() < 2) {
+        state.SkipWithError("needs two CPUs");
+        return;
+    }
     const auto start = [&](std::size_t shard, auto& function) {
         return std::jthread{[&function, cpu = plan.shards[shard].value_or(Cpu{}).id] {
-            (void)detail::confineThisThread(std::array{cpu});
+            detail::confineThisThread(std::array{cpu}).value();
             function();
         }};
     };
@@ -30,7 +33,10 @@ void onTwoCores(benchmark::State& state, First first, Second second) {
 /// Runs `function` on shard 0 of two pinned shards.
 template <std::invocable F>
 void onTwoShards(benchmark::State& state, F function, const Config& config = {}) {
-    if (planPlacement(Topology::detect(), {}).shards.size() < 2) return state.SkipWithError("needs two CPUs");
+    if (planPlacement(Topology::detect(), {}).shards.size() < 2) {
+        state.SkipWithError("needs two CPUs");
+        return;
+    }
     Runtime{{.shards = 2, .reactor = config}}.run(function);
 }
 

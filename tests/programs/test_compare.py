@@ -18,7 +18,7 @@ sys.path.insert(0, str(HARNESS))
 import builds
 import main
 import rows
-from verdict import LEAST_NOISE, Verdict, exceptions_allowed, is_settled, judge
+from verdict import LEAST_NOISE, Verdict, exceptions_allowed, is_decided, judge
 
 
 def judged(ratios, **options):
@@ -62,10 +62,10 @@ class VerdictTest(unittest.TestCase):
         verdicts = [judged(ratios).verdict for ratios in itertools.product((0.5, 2), repeat=15)]
         self.assertEqual(verdicts.count(Verdict.WORSE) * 2048, len(verdicts))
 
-    def test_stopping_once_it_is_settled_changes_no_verdict(self):
+    def test_stopping_once_it_is_decided_changes_no_verdict(self):
         stopped = 0
         for ratios in itertools.product((0.5, 2), repeat=14):
-            count = next((count for count in range(1, 14) if is_settled(ratios[:count], 14)), 14)
+            count = next((count for count in range(1, 14) if is_decided(ratios[:count], 14)), 14)
             self.assertEqual(judge(ratios[:count], 14).verdict, judged(ratios).verdict, ratios)
             stopped += count <= 7
         self.assertGreater(stopped, 0.8 * 2**14)
