@@ -62,14 +62,4 @@ private:
 /// reactor's thread only.
 [[nodiscard]] Result<Source> registerSource(int fd);
 
-namespace detail {
-
-/// `registerSource` for the library's own sockets, which work on the state directly.
-[[nodiscard]] Result<std::unique_ptr<SourceState>> registerDescriptor(int fd);
-/// Takes the descriptor out of epoll, and wakes all that wait for it, to find its owner closed.
-void deregister(std::unique_ptr<SourceState> state) noexcept;
-/// As `deregister`, for an owner that is being destroyed: those that wait are orphaned.
-void deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept;
-
-} // namespace detail
 } // namespace pinwheel

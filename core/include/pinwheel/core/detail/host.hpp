@@ -8,6 +8,7 @@
 #include <pinwheel/core/detail/sched/start_fiber.hpp>
 
 // Waiting: the wait primitive, operations, sources and fairness.
+#include <pinwheel/core/detail/io/readiness.hpp>
 #include <pinwheel/core/detail/sched/fairness.hpp>
 #include <pinwheel/core/detail/sched/operation.hpp>
 #include <pinwheel/core/detail/sched/wait.hpp>

@@ -2,6 +2,8 @@
 
 #include <pinwheel/core/detail/sched/wait_set.hpp>
 
+#include <memory>
+
 namespace pinwheel::detail {
 
 /// Whether one direction of a source is worth trying, and who waits until it is.
@@ -39,5 +41,12 @@ inline constexpr Direction output = &SourceState::output;
 
 /// As `readyOrClosed`, but a "yes" is checked with the kernel, for callers that will then wait on nothing else.
 [[nodiscard]] bool reallyReadable(SourceState* source);
+
+/// `registerSource` for the library's own sockets, which work on the state directly.
+[[nodiscard]] Result<std::unique_ptr<SourceState>> registerDescriptor(int fd);
+/// Takes the descriptor out of epoll, and wakes all that wait for it, to find its owner closed.
+void deregister(std::unique_ptr<SourceState> state) noexcept;
+/// As `deregister`, for an owner that is being destroyed: those that wait are orphaned.
+void deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept;
 
 } // namespace pinwheel::detail

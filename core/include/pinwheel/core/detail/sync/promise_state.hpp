@@ -1,0 +1,74 @@
+#pragma once
+
+#include <pinwheel/core/detail/sched/outcome.hpp>
+#include <pinwheel/core/detail/sync/shared_channel.hpp>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+namespace pinwheel::detail {
+
+/// Where results arrive: one Future's own, or an AwaitQueue's.
+template <typename T>
+class Delivery : public SharedChannel<Result<T>> {
+public:
+    /// For a void `T`, `std::monostate`.
+    using Stored = typename Outcome<T>::Value;
+
+    Delivery() noexcept : SharedChannel<Result<T>>{SIZE_MAX} {}
+
+    [[nodiscard]] Result<T> next(Deadline deadline) {
+        Result<Result<T>> received = this->receive(deadline);
+        if (!received) return failure(received.error());
+        return std::move(*received);
+    }
+
+    [[nodiscard]] Result<std::optional<Stored>> tryNext() {
+        auto received = this->tryReceive();
+        if (!received) return failure(received.error());
+        if (!*received) return std::optional<Stored>{};
+        if (!**received) return failure((*received)->error());
+        if constexpr (std::is_void_v<T>) {
+            return std::optional{Stored{}};
+        } else {
+            return std::optional<Stored>{std::in_place, std::move(***received)};
+        }
+    }
+};
+
+/// Room for the result is set aside beforehand, so that breaking a promise cannot fail.
+template <typename T>
+class PromiseState {
+public:
+    PromiseState() { own.reserve(); }
+
+    /// False if it is fulfilled already. If moving the value throws, it stays unfulfilled.
+    bool fulfil(Result<T>& result) {
+        const std::lock_guard lock{mutex_};
+        if (fulfilled_) return false;
+        (redirected_ ? *redirected_ : own).sendReserved(result);
+        fulfilled_ = true;
+        own.close();
+        return true;
+    }
+
+    void redirect(std::shared_ptr<Delivery<T>> queue) {
+        const std::lock_guard lock{mutex_};
+        const WaitSet::Pause pause; // looking at `own` is not the caller's use of a source
+        auto early = own.tryReceive();
+        if (!early) return; // it has been received
+        queue->reserve();
+        if (*early) queue->sendReserved(**early);
+        redirected_ = std::move(queue);
+    }
+
+    Delivery<T> own;
+
+private:
+    std::mutex mutex_; ///< Makes fulfilling and redirecting take turns.
+    std::shared_ptr<Delivery<T>> redirected_;
+    bool fulfilled_ = false;
+};
+
+} // namespace pinwheel::detail
