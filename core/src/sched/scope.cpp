@@ -22,7 +22,7 @@ Scope::~Scope() {
         detail::requireFiber("the destructor of a Scope with children");
         const CancelShield shield;
         cancel();
-        while (!children_.empty()) (void)joiners_.wait({}, "Scope");
+        while (!children_.empty()) (void)joiners_.wait({}, "Scope"); // with a shield and no deadline it cannot fail
     }
     if (error_ && error_ != std::errc::operation_canceled) exception_ = exceptionFor(error_);
     if (exception_ && detail::thisScheduler != nullptr) detail::reportUnhandled(exception_, childLabel);
@@ -31,28 +31,31 @@ Scope::~Scope() {
 Result<void> Scope::join(Deadline deadline) {
     detail::requireFiber("Scope::join");
     threadChecker_.check("Scope::join");
-    while (!children_.empty()) {
-        if (const Result<void> woken = joiners_.wait(deadline, "Scope"); !woken) return woken;
-    }
+    while (!children_.empty()) PINWHEEL_TRY(joiners_.wait(deadline, "Scope"));
     cancelled_ = false;
-    if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
-    if (error_) return failure(std::exchange(error_, {}));
+    const std::exception_ptr exception = std::exchange(exception_, nullptr);
+    const std::error_code error = std::exchange(error_, {});
+    if (exception) std::rethrow_exception(exception);
+    if (error) return failure(error);
     return {};
 }
 
 void Scope::cancel() noexcept {
     threadChecker_.check("Scope::cancel");
-    if (std::exchange(cancelled_, true)) return;
+    if (cancelled_) return;
+    cancelled_ = true;
     for (const FiberHandle& child : children_) child.cancel();
 }
 
 void Scope::childEnded(std::list<FiberHandle>::iterator place,
                        const detail::Outcome<std::error_code>& outcome) noexcept {
     children_.erase(place);
-    // A child that something else cancelled has not done its work, which is a failure too.
-    const std::error_code interrupted = cancelled_ ? std::error_code{} : make_error_code(std::errc::operation_canceled);
-    const std::error_code error = outcome.wasCancelled() ? interrupted : outcome.value.value_or(std::error_code{});
-    if (exception_ || error_) {
+    std::error_code error = outcome.value.value_or(std::error_code{});
+    // A child that something other than the scope cancelled has not done its work, which is a failure too.
+    if (outcome.wasCancelled() && !cancelled_) error = make_error_code(std::errc::operation_canceled);
+
+    const bool hasFailedAlready = exception_ || error_;
+    if (hasFailedAlready) {
         if (outcome.error) detail::reportUnhandled(outcome.error, childLabel);
     } else if (outcome.error || error) {
         exception_ = outcome.error;

@@ -3,12 +3,11 @@
 namespace pinwheel {
 
 Result<void> detail::callOnceInTurn(OnceFlag& flag, const std::function<void()>& function, Deadline deadline) {
-    const OnceFlag::Caller self{std::this_thread::get_id(),
-                                thisScheduler != nullptr ? thisScheduler->current() : nullptr};
+    const OnceFlag::Caller self{std::this_thread::get_id(), currentFiberOrNull()};
     std::unique_lock lock{flag.mutex_};
     if (flag.running_ == self) misuse("callOnce", "was called by its own function, and would wait for ever");
-    const Result<void> turn = flag.waiters_.wait(lock, [&] { return !flag.running_; }, deadline, "callOnce");
-    if (!turn || flag.done_.load(std::memory_order_relaxed)) return turn;
+    PINWHEEL_TRY(flag.waiters_.wait(lock, [&] { return !flag.running_; }, deadline, "callOnce"));
+    if (flag.done_.load(std::memory_order_relaxed)) return {};
 
     flag.running_ = self;
     lock.unlock();

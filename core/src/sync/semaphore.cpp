@@ -4,7 +4,7 @@ namespace pinwheel {
 
 struct Semaphore::Request : detail::Waiter {
     Request(Semaphore& asked, std::size_t wanted) noexcept : semaphore{asked}, permits{wanted} {}
-    /// One that gives up may have been holding back smaller ones behind it.
+    /// A request that gives up may have been holding back smaller requests behind it.
     ~Request() {
         if (!done()) semaphore.grant();
     }
@@ -26,7 +26,7 @@ void Semaphore::grant() noexcept {
         available_ -= first.permits;
         first.complete();
     }
-    if (available_ != 0) watchers_.offer();
+    if (available_ != 0) waitSets_.offer();
 }
 
 } // namespace pinwheel

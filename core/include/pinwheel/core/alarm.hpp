@@ -12,26 +12,32 @@ namespace pinwheel {
 /// Calls a function at a set time, once or again and again, without a fiber to sleep for it.
 ///
 /// Arming and cancelling take constant time and allocate nothing. The callback runs on the reactor's loop, never early.
-/// It must not wait, but may arm, cancel or destroy its Alarm. Destroying an Alarm cancels it. No call waits; its
-/// reactor's thread only.
+/// The callback must not wait, but may arm, cancel or destroy its Alarm. Destroying an Alarm cancels it. No call waits;
+/// its reactor's thread only.
+///
+///     Alarm sweeper{[&] { cache.dropExpired(); }};
+///     sweeper.armEvery(1s);
 class Alarm final : detail::TimerNode {
 public:
+    /// Starts out unarmed.
     template <std::invocable F>
     explicit Alarm(F callback) : callback_{std::move(callback)}, label_{&detail::labelOf<detail::WorkKind::Timer, F>} {}
     ~Alarm() {
-        if (TimerNode::armed()) cancel();
+        if (armed()) cancel();
     }
 
     /// Fires once, at `when`. Replaces any earlier setting.
     void arm(Deadline when) noexcept;
 
-    /// Fires every `period` from now, without drift. Beats that pass while the reactor is held up are skipped. Replaces
-    /// any earlier setting. Throws `std::invalid_argument` unless the period is positive.
+    /// Fires every `period` from now, without drift. Firings that come due while the reactor is held up are skipped.
+    /// Replaces any earlier setting. Throws `std::invalid_argument` unless the period is positive.
     void armEvery(Duration period);
 
+    /// Disarms the alarm, if it is armed.
     void cancel() noexcept;
 
-    using TimerNode::armed;
+    /// Whether the callback is still to be called.
+    [[nodiscard]] bool armed() const noexcept { return TimerNode::armed(); }
 
 private:
     void expire() noexcept override;

@@ -28,7 +28,7 @@ private:
         bool operator==(const Caller&) const = default;
     };
 
-    /// Released when the function has returned; whoever acquires it sees what that did.
+    /// Released when the function has returned; whoever acquires the flag sees what the function did.
     std::atomic<bool> done_ = false;
     std::mutex mutex_;
     std::optional<Caller> running_;
@@ -40,17 +40,21 @@ private:
 ///
 /// If the function throws or is cancelled, the next caller tries. The deadline bounds only the wait for another caller.
 /// Any thread. Waits until a call has returned: it parks a fiber, and blocks an ordinary thread.
+///
+///     static OnceFlag loaded;
+///     PINWHEEL_TRY(callOnce(loaded, [] { loadDictionary(); }, 5s));
 template <std::invocable F>
 Result<void> callOnce(OnceFlag& flag, F&& function, Deadline deadline) {
-    (void)detail::waitsAsFiber("callOnce"); // misuse shows on every call, and not only on the first
+    (void)detail::waitsAsFiber("callOnce"); // only for its check, so that misuse shows on every call
     if (flag.done_.load(std::memory_order_acquire)) return {};
-    return detail::callOnceInTurn(flag, [&] { (void)std::invoke(std::forward<F>(function)); }, deadline);
+    const auto ignoringResult = [&] { (void)std::invoke(std::forward<F>(function)); }; // as std::call_once does
+    return detail::callOnceInTurn(flag, ignoringResult, deadline);
 }
 
 /// As above, with no deadline.
 template <std::invocable F>
 void callOnce(OnceFlag& flag, F&& function) {
-    (void)callOnce(flag, std::forward<F>(function), {});
+    (void)callOnce(flag, std::forward<F>(function), {}); // with no deadline it cannot fail
 }
 
 } // namespace pinwheel

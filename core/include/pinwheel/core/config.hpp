@@ -20,7 +20,8 @@ struct Config {
     /// Bytes of stack for each fiber, from 16 KiB to 1 GiB. Only the pages that a fiber touches take memory.
     std::size_t stackSize = std::size_t{128} * 1024;
 
-    /// The longest that the reactor spins before it sleeps. It spins only while that has recently paid off.
+    /// The longest that the reactor spins before it sleeps. The reactor spins only while spinning has recently paid
+    /// off.
     Duration spinBeforeSleep = std::chrono::microseconds{50};
 
     /// With this many fibers alive, `spawn` throws. Servers pause an eighth short of it.
@@ -30,10 +31,11 @@ struct Config {
     /// kept them waiting this long yields at `maybeYield`, and within a few socket or channel operations.
     Duration idlerInterval = std::chrono::microseconds{250};
 
-    /// How many stacks of ended fibers keep their memory for reuse. The others' goes back to the kernel.
+    /// How many stacks of ended fibers keep their memory for reuse. The memory of the rest goes back to the kernel.
     std::size_t cachedStacks = 1024;
 
-    /// Guards stacks with `MADV_GUARD_INSTALL` where that works. Turn it off for tools that it upsets, such as rr.
+    /// Guards stacks with `MADV_GUARD_INSTALL` where that works. Turn it off under tools that cannot handle it, such as
+    /// rr.
     bool useGuardRegions = true;
 
     /// Sleeps in `epoll_pwait2` where that works. Turn it off under a system-call filter that kills the caller.

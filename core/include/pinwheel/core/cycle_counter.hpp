@@ -4,14 +4,15 @@
 
 namespace pinwheel {
 
+/// A reading of a CycleCounter, or the difference between two.
 using Cycles = std::uint64_t;
 
 /// What a reactor measures its busy and idle time with. Timers never depend on it.
 ///
 /// A plain value; any thread. The first use of the TSC calibrates it, which holds the thread for 2 ms.
 struct CycleCounter {
-    Cycles (*read)() noexcept;
-    Cycles perSecond;
+    Cycles (*read)() noexcept; ///< Gives the present count.
+    Cycles perSecond;          ///< The rate at which the count rises.
 
     /// The TSC if the kernel's clock source is the TSC, else the monotonic clock.
     [[nodiscard]] static CycleCounter automatic();

@@ -12,12 +12,21 @@ class AwaitQueue;
 
 /// One result that is yet to come, perhaps from another thread.
 ///
-/// It gives the result once, and `Error::Closed` after that. Any thread, one at a time.
+/// A future gives its result once, and `Error::Closed` after that. Any thread, one at a time.
+///
+///     Promise<int> promise;
+///     Future<int> future = promise.future();
+///     std::jthread worker{[kept = std::move(promise)]() mutable { kept.setValue(42); }};
+///     const int value = PINWHEEL_TRY(future.receive(1s));
 template <typename T = void>
 class Future {
 public:
+    /// @cond
     explicit Future(std::shared_ptr<detail::PromiseState<T>> state) noexcept : state_{std::move(state)} {}
-    Future(Future&&) noexcept = default;
+    /// @endcond
+    /// Takes over the result. `other` may then only be assigned to or destroyed.
+    Future(Future&& other) noexcept = default;
+    /// Drops this future's result, and takes over the other's.
     Future& operator=(Future&&) noexcept = default;
 
     /// The value, the promise's error, or `Error::BrokenPromise`. Waits: it parks a fiber, and blocks an ordinary
@@ -25,7 +34,7 @@ public:
     [[nodiscard]] Result<T> receive(Deadline deadline = {}) { return state_->own.next(deadline); }
     /// Gives nothing for "would block", and `std::monostate` for void. Never waits.
     [[nodiscard]] auto tryReceive() { return state_->own.tryNext(); }
-    /// Never waits.
+    /// Whether a receive would not wait. Never waits.
     [[nodiscard]] bool isReadable() const { return state_->own.isReadable(); }
 
 private:
@@ -40,32 +49,38 @@ template <typename T = void>
 class Promise {
 public:
     Promise() = default;
+    /// Takes over the duty to fulfil.
     Promise(Promise&&) noexcept = default;
+    /// Breaks this promise if it is unfulfilled, and takes over the other.
     Promise& operator=(Promise other) noexcept {
         state_.swap(other.state_);
         return *this;
     }
     ~Promise() {
+        if (!state_) return;
         Result<T> broken = failure(Error::BrokenPromise);
-        if (state_) (void)state_->fulfil(broken);
+        state_->fulfil(broken); // does nothing to a promise that was kept
     }
 
-    /// Call it once, before or after the promise is fulfilled.
+    /// The receiving end. Call this once, before or after the promise is fulfilled.
     [[nodiscard]] Future<T> future() const noexcept { return Future<T>{state_}; }
 
-    /// These throw `std::logic_error` if the promise is fulfilled already, or moved from. If making or moving the
-    /// value throws, the promise stays unfulfilled.
+    /// Fulfils the promise with a `T` made from `value`. Throws `std::logic_error` if the promise is fulfilled already,
+    /// or moved from. If making or moving the `T` throws, the promise stays unfulfilled.
     template <typename... Args>
         requires std::constructible_from<Result<T>, std::in_place_t, Args...>
     void setValue(Args&&... value) {
         fulfil(Result<T>{std::in_place, std::forward<Args>(value)...});
     }
+
+    /// As `setValue`, but the future gives `error`.
     void setError(std::error_code error) { fulfil(failure(error)); }
 
 private:
     void fulfil(Result<T> result) {
-        const std::shared_ptr state = state_; // a copy, as the waiter may destroy this at once
-        if (!state || !state->fulfil(result)) throw std::logic_error{"a Promise can be fulfilled only once"};
+        const std::shared_ptr state = state_; // a copy, since the waiter may destroy this promise at once
+        const bool fulfilled = state && state->fulfil(result);
+        if (!fulfilled) throw std::logic_error{"a Promise can be fulfilled only once"};
     }
 
     std::shared_ptr<detail::PromiseState<T>> state_ = std::make_shared<detail::PromiseState<T>>();
@@ -73,18 +88,18 @@ private:
 
 /// Takes futures, and gives their results in the order in which they complete.
 ///
-/// An error is one future's result, and the queue goes on. With nothing pushed, it would block. Any thread.
+/// An error is one future's result, and the queue goes on. With nothing pushed, a receive waits. Any thread.
 template <typename T = void>
 class AwaitQueue {
 public:
-    /// Never waits.
+    /// Adds a future, whether or not it has its result yet. Never waits.
     void push(Future<T> future) { future.state_->redirect(results_); }
 
-    /// Waits: it parks a fiber, and blocks an ordinary thread.
+    /// The next result to complete. Waits: it parks a fiber, and blocks an ordinary thread.
     [[nodiscard]] Result<T> receive(Deadline deadline = {}) { return results_->next(deadline); }
     /// Gives nothing for "would block", and `std::monostate` for void. Never waits.
     [[nodiscard]] auto tryReceive() { return results_->tryNext(); }
-    /// Never waits.
+    /// Whether a receive would not wait. Never waits.
     [[nodiscard]] bool isReadable() const { return results_->isReadable(); }
 
 private:

@@ -28,6 +28,8 @@ private:
 ///
 /// The shard is unpinned meanwhile, so `start` should be short, and must not wait. Throws `std::system_error` if the
 /// kernel refuses those CPUs. Never waits; a reactor's thread only.
+///
+///     std::jthread compressor = withHelperCpus([] { return std::jthread{compressLogs}; });
 template <std::invocable F>
 decltype(auto) withHelperCpus(F&& start) {
     detail::requireReactor("withHelperCpus");

@@ -14,21 +14,27 @@ enum class IdlerId : std::uint64_t {};
 /// false if it was work. It may wake and spawn fibers, but must not wait as a fiber does.
 using IdleCallback = std::move_only_function<bool(Duration timeout)>;
 
-enum class Poll : std::uint8_t { Idle, Worked };
+/// What one poll found.
+enum class Poll : std::uint8_t {
+    Idle,   ///< There was nothing to do.
+    Worked, ///< The time counts as busy, and the reactor polls again before it sleeps.
+};
 
 /// An idler that lets the reactor sleep.
 ///
-/// Two idle callbacks cannot both block, so a second one makes the reactor busy-wait. Any number of these share the
-/// epoll idler's single sleep instead. The reactor calls them on its own thread, where they must not wait.
+/// Two idle callbacks cannot both block, so a second one makes the reactor busy-wait. Any number of waitable
+/// idlers share the epoll idler's one sleep instead. The reactor calls them on its own thread, where they must not
+/// wait.
 class WaitableIdler {
 public:
     virtual ~WaitableIdler() = default;
 
-    /// Becomes readable to end the sleep. It is watched edge-triggered, so an eventfd need never be read.
+    /// A descriptor that becomes readable to end the sleep. Epoll has it edge-triggered, so an eventfd need never be
+    /// read.
     [[nodiscard]] virtual int fd() const = 0;
 
-    /// Does what work there is, without blocking. Called on every turn of the reactor, so it should be cheap. Until it
-    /// returns, a call reads as whatever the reactor was doing before.
+    /// Does what work there is, without blocking. Called on every turn of the reactor, so it should be cheap. Until a
+    /// call returns, the stats count its time as whatever the reactor was doing before.
     virtual Poll poll() = 0;
 
     /// Asks the other side for a wake-up, then looks once more. False vetoes the sleep.

@@ -16,14 +16,15 @@ namespace detail {
 
 /// Runs a blocking function on one of this reactor's helper threads, and gives its result or throws its exception.
 ///
-/// There are at most `Config::offloadThreads`, started on demand, and they run on `Config::helperCpus`. The deadline
-/// and cancellation withdraw a function that has not started. One that has is waited for, so capturing by reference is
-/// safe. Waits; fibers only.
+/// At most `Config::offloadThreads` helpers are started, on demand, and they run on `Config::helperCpus`. The deadline
+/// and cancellation withdraw a function that has not started. A function that has started is waited for, so capturing
+/// by reference is safe. Waits; fibers only.
+///
+///     const Digest digest = PINWHEEL_TRY(offload([&] { return hashPassword(text); }, 1s));
 template <std::invocable F>
 [[nodiscard]] Result<detail::ValueOf<F>> offload(F&& function, Deadline deadline) {
     detail::Outcome<detail::ValueOf<F>> outcome;
-    if (const Result<void> ran = detail::runOnHelper([&] { outcome.capture(function); }, deadline); !ran)
-        return failure(ran.error());
+    PINWHEEL_TRY(detail::runOnHelper([&] { outcome.capture(function); }, deadline));
     return outcome.takeResult();
 }
 
@@ -31,7 +32,7 @@ template <std::invocable F>
 template <std::invocable F>
 detail::ValueOf<F> offload(F&& function) {
     detail::Outcome<detail::ValueOf<F>> outcome;
-    (void)detail::runOnHelper([&] { outcome.capture(function); }, {});
+    (void)detail::runOnHelper([&] { outcome.capture(function); }, {}); // with no deadline it cannot fail
     return outcome.take();
 }
 

@@ -16,8 +16,14 @@ struct ReactorState;
 
 /// Runs many fibers, tasks and timers on one thread, sleeps when they have nothing to do, and accounts for the time.
 ///
-/// A reactor belongs to the thread that makes it, which can have only one. Unless a call says otherwise it never
-/// waits, and only that thread may make it.
+/// A reactor belongs to the thread that makes it, and a thread can have only one. Unless a call says otherwise,
+/// the call never waits, and only that thread may make it.
+///
+///     Reactor reactor;
+///     const int answer = reactor.run([] {
+///         sleepFor(10ms);
+///         return 42;
+///     });
 class Reactor {
 public:
     /// Throws if a setting is out of range, or if the thread has a reactor already.
@@ -34,10 +40,10 @@ public:
     detail::ValueOf<F> run(F&& function) {
         requireNotRunning();
         detail::Outcome<detail::ValueOf<F>> outcome;
-        spawn([&] {
+        detail::startFiber([&] {
             outcome.capture(function);
             shutdown();
-        }).detach();
+        });
         run();
         return outcome.take();
     }
@@ -48,11 +54,11 @@ public:
     /// Begins to stop: fibers are cancelled, and `run` returns once they have unwound.
     void shutdown() noexcept;
 
-    /// Adds an idle callback. One that throws is reported and removed.
+    /// Adds an idle callback. A callback that throws is reported and removed.
     ///
     /// 1. A lone callback is given the time to the nearest timer, or `Duration::max()`, and may block that long.
     /// 2. With more than one (the epoll idler counts), each is given zero, and the reactor busy-waits.
-    /// 3. True books the call as idle: spin if the timeout was zero, else sleep. False books it as work.
+    /// 3. True counts the call as idle: spin if the timeout was zero, else sleep. False counts it as work.
     /// 4. With no idler at all, the thread sleeps until the nearest timer.
     /// 5. While there is other work, each is still called with zero about every `Config::idlerInterval`, as work.
     template <typename F>
@@ -61,9 +67,9 @@ public:
         return addCallback(std::move(callback), detail::labelOf<detail::WorkKind::Idler, F>);
     }
 
-    /// Adds an idler that shares the epoll idler's sleep. It must stay alive, and its descriptor open, until it is
-    /// unregistered or the reactor is destroyed. One that throws is reported and removed. Throws `std::system_error`
-    /// if there is no epoll idler, or epoll refuses the descriptor.
+    /// Adds an idler that shares the epoll idler's sleep. The idler must stay alive, and its descriptor open, until it
+    /// is unregistered or the reactor is destroyed. An idler that throws is reported and removed. Throws
+    /// `std::system_error` if there is no epoll idler, or epoll refuses the descriptor.
     IdlerId registerIdler(WaitableIdler& idler);
 
     /// Removes an idler of either kind, even from inside itself. An unknown id does nothing.
@@ -76,7 +82,7 @@ public:
     /// reactor nor waits for it.
     [[nodiscard]] ReactorStats reactorStats() const;
 
-    /// Any thread.
+    /// The settings that the reactor was made with. Any thread.
     [[nodiscard]] const Config& config() const noexcept;
 
 private:
@@ -84,7 +90,7 @@ private:
     void requireNotRunning() const noexcept;
     [[nodiscard]] detail::ReactorState& stateFor(const char* what) const noexcept;
 
-    /// Owned. A `unique_ptr` would be cleared during an exit, in which the reactor's thread may still read this.
+    /// Owned. A `unique_ptr` would be cleared during an exit, in which the reactor's thread may still read the pointer.
     detail::ReactorState* const state_;
 };
 

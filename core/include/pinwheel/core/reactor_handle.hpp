@@ -11,25 +11,34 @@ class Inbox;
 
 /// Reaches a reactor from any thread, and may outlive it.
 ///
-/// What it accepts gets at least one tick, in the order given. Once the reactor is stopping, has stopped or has gone,
-/// each call gives `Error::Stopped`. No call waits, and the queue has no bound: for back-pressure use a
+/// A task that a handle accepts gets at least one tick, in the order given. Once the reactor is stopping, has stopped
+/// or has gone, each call gives `Error::Stopped`. No call waits, and the queue has no bound: for back-pressure use a
 /// `threadChannel`.
+///
+///     const ReactorHandle handle = theReactor().handle();
+///     // Later, on any thread:
+///     PINWHEEL_TRY(handle.oneshot([] { reloadSettings(); }));
 class ReactorHandle {
 public:
-    /// Of no reactor.
+    /// A handle of no reactor, whose calls all give `Error::Stopped`.
     ReactorHandle() = default;
+    /// @cond
     explicit ReactorHandle(std::shared_ptr<detail::Inbox> inbox) noexcept : inbox_{std::move(inbox)} {}
+    /// @endcond
 
+    /// As `pinwheel::schedule`, on the handle's reactor.
     template <Task T>
     Result<void> schedule(T task) const {
         return send(detail::boxTask(std::move(task)));
     }
 
+    /// As `pinwheel::oneshot`, on the handle's reactor.
     template <detail::OneshotFunction F>
     Result<void> oneshot(F function) const {
         return send(detail::boxOneshot(std::move(function)));
     }
 
+    /// Has the reactor begin to stop, after the work that it has accepted so far. It accepts no more.
     Result<void> shutdown() const;
 
 private:

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// How calls fail: `Result`, `Error` and `PINWHEEL_TRY`.
+
 #include <concepts>
 #include <expected>
 #include <system_error>
@@ -103,6 +106,8 @@ template <detail::NestedResult Nested>
 // NOLINTEND(bugprone-macro-parentheses)
 /// @endcond
 
-/// Lets an `Error` be compared with a `std::error_code`, and be stored in one.
+/// @cond
+// Lets an `Error` be compared with a `std::error_code`, and be stored in one.
 template <>
 struct std::is_error_code_enum<pinwheel::Error> : std::true_type {};
+/// @endcond

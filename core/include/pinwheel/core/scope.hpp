@@ -12,22 +12,27 @@ namespace pinwheel {
 /// others and comes out of `join`.
 ///
 /// Unless a call says otherwise it never waits. One reactor's thread only.
+///
+///     Scope scope;
+///     for (Replica& replica : replicas) scope.spawn([&] { return replica.write(record); });
+///     PINWHEEL_TRY(scope.join(1s));
 class Scope : detail::NonCopyable {
 public:
     Scope() = default;
     /// Cancels the children that are left, and waits for them. A failure that `join` has not given is reported.
     ~Scope();
 
-    /// Adds a child, as `pinwheel::spawn` does. Children may add others. After a failure it starts out cancelled.
+    /// Adds a child, as `pinwheel::spawn` does. Children may add others. After a failure, a new child starts out
+    /// cancelled.
     template <std::invocable F>
     void spawn(F function) {
         threadChecker_.check("Scope::spawn");
-        std::list<FiberHandle> entry(1);
+        std::list<FiberHandle> entry(1); // made first, so that nothing can fail once the child has started
         const auto place = entry.begin();
         auto child = [this, place, function = std::optional{std::move(function)}]() mutable {
             detail::Outcome<std::error_code> outcome;
             outcome.capture([&] { return errorFrom(*function); });
-            function.reset(); // its captures go before `join` can return
+            function.reset(); // the captures must be gone before `join` can return
             detail::destroyFiberLocals();
             childEnded(place, outcome);
         };
@@ -47,9 +52,10 @@ private:
     template <typename F>
     [[nodiscard]] static std::error_code errorFrom(F& function) {
         if constexpr (detail::isResult<detail::ValueOf<F>>) {
-            if (const auto result = function(); !result) return result.error();
+            const auto result = function();
+            if (!result) return result.error();
         } else {
-            (void)function();
+            (void)function(); // a scope keeps no child's value
         }
         return {};
     }

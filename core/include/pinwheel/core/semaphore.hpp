@@ -10,35 +10,48 @@ namespace pinwheel {
 /// Destroying it ends waits with `Error::Closed`.
 ///
 /// Unless a call says otherwise it never waits. One reactor's thread only.
+///
+///     Semaphore uploads{4};
+///     // On each of many fibers:
+///     const std::lock_guard permit{uploads};
 class Semaphore {
 public:
+    /// Starts with `permits` available.
     explicit Semaphore(std::size_t permits) noexcept : available_{permits} {}
 
-    /// Waits.
+    /// Takes `permits`, all at once. Waits until they are available, and may yield after taking them.
     Result<void> acquire(std::size_t permits = 1, Deadline deadline = {}) {
         const detail::MaybeYieldAfter fairness{"Semaphore::acquire", detail::Cost::Memory};
         return take(permits, deadline, "Semaphore");
     }
+    /// Takes one permit. Waits.
     [[nodiscard]] Result<void> acquire(Deadline deadline) { return acquire(1, deadline); }
 
-    /// False for "would block".
+    /// Takes `permits`, or gives false for "would block".
     [[nodiscard]] bool tryAcquire(std::size_t permits = 1) {
-        if (!hasFreePermit()) return watchers_.noteReadiness(takeAtOnce(permits));
-        return watchers_.noteForCallerOnly(takeAtOnce(permits));
+        const bool anyWasFree = hasFreePermit();
+        const bool taken = takeAtOnce(permits);
+        // A permit that is too little for this caller may be enough for another.
+        if (anyWasFree) return waitSets_.noteForCallerOnly(taken);
+        return waitSets_.noteReadiness(taken);
     }
 
+    /// Adds `permits`, and hands them to the fibers that have waited longest.
     void release(std::size_t permits = 1) noexcept {
         threadChecker_.check("Semaphore or a mutex");
         available_ += permits;
-        if (!waiters_.empty() || !watchers_.empty()) grant();
+        if (!waiters_.empty() || !waitSets_.empty()) grant();
     }
 
+    /// The permits that nobody holds.
     [[nodiscard]] std::size_t available() const noexcept { return available_; }
     /// Whether acquiring one permit would not wait.
-    [[nodiscard]] bool isReadable() { return watchers_.noteReadiness(hasFreePermit()); }
+    [[nodiscard]] bool isReadable() { return waitSets_.noteReadiness(hasFreePermit()); }
 
-    /// One permit, for `std::lock_guard`. `lock` waits, and throws `std::system_error` if this is destroyed meanwhile.
+    /// Takes one permit, for `std::lock_guard`. Waits, and throws `std::system_error` if the semaphore is destroyed
+    /// meanwhile.
     void lock() { requireLocked(acquire()); }
+    /// Releases one permit.
     void unlock() noexcept { release(); }
 
 private:
@@ -60,14 +73,16 @@ private:
         return true;
     }
     [[nodiscard]] Result<void> take(std::size_t permits, Deadline deadline, const char* what) {
-        return takeAtOnce(permits) ? Result<void>{} : waitInLine(permits, deadline, what);
+        const bool taken = takeAtOnce(permits);
+        if (taken) return {};
+        return waitInLine(permits, deadline, what);
     }
     [[nodiscard]] Result<void> waitInLine(std::size_t permits, Deadline deadline, const char* what);
     void grant() noexcept;
 
     std::size_t available_;
     detail::WaitQueue waiters_;     ///< Fibers, which are handed their permits.
-    detail::WaitSetQueue watchers_; ///< Tasks, which are only told to try again.
+    detail::WaitSetQueue waitSets_; ///< Tasks, which are only told to try again.
     detail::ThreadChecker threadChecker_;
 };
 

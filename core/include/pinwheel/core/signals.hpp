@@ -12,14 +12,19 @@ namespace pinwheel {
 
 /// Turns POSIX signals into ordinary events.
 ///
-/// While it lives, the signals are caught on whichever thread they arrive, so no thread needs to block them. Then their
-/// earlier dispositions come back. In a forked child the earlier ones apply, so a daemon must make its Signals after
-/// the fork. Unless a call says otherwise it never waits. Its reactor's thread only.
+/// While the object lives, the signals are caught on whichever thread they arrive, so no thread needs to block them.
+/// Afterwards their earlier dispositions come back. Those also apply in a forked child, so a daemon must make its
+/// Signals after the fork. Unless a call says otherwise it never waits. Its reactor's thread only.
+///
+///     Signals signals{SIGINT, SIGTERM};
+///     const int number = PINWHEEL_TRY(signals.receive());
 class Signals {
 public:
-    /// Throws if a signal cannot be caught, or another Signals has it.
+    /// Starts to catch the signals. Throws if a signal cannot be caught, or another Signals has it.
     Signals(std::initializer_list<int> numbers);
+    /// Takes over the signals. The other object may then only be assigned to or destroyed.
     Signals(Signals&&) noexcept;
+    /// Stops catching this object's signals, and takes over the other's.
     Signals& operator=(Signals&&) noexcept;
     ~Signals();
 

@@ -11,6 +11,7 @@
 
 namespace pinwheel {
 
+/// What a live fiber is doing.
 enum class FiberState : std::uint8_t {
     Running,  ///< On the CPU now.
     Runnable, ///< In the run queue.
@@ -19,62 +20,74 @@ enum class FiberState : std::uint8_t {
 
 /// How many fibers are in each state. A plain value.
 struct FibersHistogram {
-    std::array<std::uint64_t, 3> counts{};
+    std::array<std::uint64_t, 3> counts{}; ///< In the order of FiberState.
 
+    /// The count of one state.
     [[nodiscard]] std::uint64_t& operator[](FiberState state) noexcept { return counts[std::to_underlying(state)]; }
+    /// The count of one state.
     [[nodiscard]] std::uint64_t operator[](FiberState state) const noexcept {
         return counts[std::to_underlying(state)];
     }
+    /// All live fibers.
     [[nodiscard]] std::uint64_t total() const noexcept { return counts[0] + counts[1] + counts[2]; }
 };
 
-/// How long the turns of a reactor's loop took, of those that did any work. An event that comes during a turn waits for
-/// its end. A plain value.
+/// A histogram of the lengths of the loop's turns, leaving out turns that found no work. An event that comes during a
+/// turn waits for the turn's end. A plain value.
 struct LoopLatency {
-    static constexpr std::size_t bucketCount = 12;
+    static constexpr std::size_t bucketCount = 12; ///< The size of `counts`.
     /// A bucket counts the turns below its bound, and not below the one before: 1 us, 4 us, 16 us, and so on. The last
-    /// has none.
+    /// bucket has no bound.
     [[nodiscard]] static constexpr Duration bound(std::size_t bucket) noexcept {
         return bucket + 1 < bucketCount ? Duration{Duration::rep{1000} << (2 * bucket)} : Duration::max();
     }
 
-    std::array<std::uint64_t, bucketCount> counts{};
-    Cycles sumCycles = 0;
+    std::array<std::uint64_t, bucketCount> counts{}; ///< The turns in each bucket.
+    Cycles sumCycles = 0;                            ///< The length of all those turns together.
 };
 
 /// Where a reactor's time has gone, and what it did in that time.
 ///
 /// Counters never go back. Subtract an earlier reading to get a window, in which gauges keep their later value. Add
 /// readings to get the total of several reactors. A plain value: no call waits, and any thread may use it.
+///
+///     const ReactorStats before = reactor.reactorStats();
+///     sleepFor(1s);
+///     const double idle = (reactor.reactorStats() - before).idleRatio();
 struct ReactorStats {
-    Cycles totalCycles = 0; ///< Always `busyCycles + idleCycles`. Grows only while the reactor runs.
-    Cycles busyCycles = 0;
-    Cycles idleCycles = 0;  ///< Always `spinCycles + sleepCycles`.
-    Cycles spinCycles = 0;  ///< Idle, yet on the CPU.
-    Cycles sleepCycles = 0; ///< Idle, and blocked.
-    Cycles cyclesPerSecond = 0;
+    Cycles totalCycles = 0;     ///< Always `busyCycles + idleCycles`. Grows only while the reactor runs.
+    Cycles busyCycles = 0;      ///< Running fibers, tasks, timers or an idler's work.
+    Cycles idleCycles = 0;      ///< Always `spinCycles + sleepCycles`.
+    Cycles spinCycles = 0;      ///< Idle, yet on the CPU.
+    Cycles sleepCycles = 0;     ///< Idle, and blocked.
+    Cycles cyclesPerSecond = 0; ///< The rate of `Config::cycleCounter`.
 
     std::uint64_t numContextSwitches = 0; ///< Times that a fiber was given the CPU.
-    std::uint64_t numTicks = 0;
-    std::uint64_t numTimersFired = 0;
-    std::uint64_t numSleeps = 0;  ///< Times that the reactor was allowed to block.
-    std::uint64_t numWakeups = 0; ///< Sleeps that ended before their timeout.
+    std::uint64_t numTicks = 0;           ///< Ticks of tasks.
+    std::uint64_t numTimersFired = 0;     ///< Sleeps, alarms, timers and deadlines that came due.
+    std::uint64_t numSleeps = 0;          ///< Times that the reactor was allowed to block.
+    std::uint64_t numWakeups = 0;         ///< Sleeps that ended before their timeout.
 
     FibersHistogram fibersHistogram{}; ///< A gauge.
     std::uint64_t runQueueLength = 0;  ///< A gauge: runnable fibers, and tasks that are not asleep.
-    LoopLatency loopLatency{};
+    LoopLatency loopLatency{};         ///< How long the loop's turns took.
 
-    /// Shares of `totalCycles`, from 0 to 1. A window of no length is idle and asleep.
+    /// The busy share of `totalCycles`, from 0 to 1. A window of no length is idle and asleep.
     [[nodiscard]] double busyRatio() const noexcept;
+    /// The idle share, which is the spinning and the sleeping shares together.
     [[nodiscard]] double idleRatio() const noexcept;
+    /// The share that was idle, yet on the CPU.
     [[nodiscard]] double spinRatio() const noexcept;
+    /// The share that was idle and blocked.
     [[nodiscard]] double sleepRatio() const noexcept;
 
-    /// Converts one of the cycle counts above.
+    /// Converts one of this record's cycle counts to seconds.
     [[nodiscard]] double seconds(Cycles cycles) const noexcept;
 };
 
+/// The window between two readings of one reactor. Never waits; any thread.
 [[nodiscard]] ReactorStats operator-(ReactorStats later, const ReactorStats& earlier) noexcept;
+/// The total of two reactors, in the cycles of `left`. Never waits; any thread.
 [[nodiscard]] ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept;
 
 namespace detail {

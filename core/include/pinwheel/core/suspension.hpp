@@ -16,12 +16,12 @@ struct SuspensionEntry : boost::intrusive::set_base_hook<boost::intrusive::link_
 
 } // namespace detail
 
-/// The right to end one Suspension, once. It does nothing to any other wait, however late it is used.
+/// The right to end one Suspension, once. However late a token is used, it does nothing to any other wait.
 ///
 /// Any thread may copy one. No call waits.
 class ResumeToken {
 public:
-    /// A spent token.
+    /// A token that resumes nothing.
     ResumeToken() = default;
 
     /// Ends the wait, whether it has begun or not. Gives false if the Suspension has been resumed already, or has gone.
@@ -39,13 +39,18 @@ private:
 /// One wait of a fiber for an idler or a callback, which may answer after the fiber has given up.
 ///
 /// A local variable of the fiber that waits. Unless a call says otherwise it never waits.
+///
+///     Suspension suspension;
+///     idler.whenDone([token = suspension.token()] { token.resume(); });
+///     PINWHEEL_TRY(suspension.wait(1s));
 class Suspension : detail::NonCopyable {
 public:
     Suspension() noexcept;
 
+    /// For whoever is to end the wait.
     [[nodiscard]] ResumeToken token() const noexcept { return token_; }
 
-    /// Returns once the token has been used. After a timeout it can wait again. Waits.
+    /// Returns once the token has been used. After a timeout the fiber can wait again. Waits.
     Result<void> wait(Deadline deadline = {});
 
 private:

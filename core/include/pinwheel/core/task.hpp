@@ -1,11 +1,5 @@
 #pragma once
 
-// Tick tasks: stackless units of work, for when a stack each is too much. They share the run queue with fibers.
-//
-// A tick must not wait; it uses the `try...` calls. After `Tick::WouldBlock` the task runs again if it used no source
-// in that tick, or if one that it used was ready. Otherwise it sleeps on exactly the sources that said "would block".
-// Spurious ticks are allowed. A stop destroys every task; one that was runnable gets one more tick first.
-
 #include <pinwheel/core/detail/sched/wait_set.hpp>
 
 #include <concepts>
@@ -14,6 +8,7 @@
 
 namespace pinwheel {
 
+/// What a task asks for when its tick returns.
 enum class Tick : std::uint8_t {
     WouldBlock, ///< Run me when one of my sources is ready.
     Yield,      ///< Run me again after the others.
@@ -25,6 +20,22 @@ template <typename T>
 concept IntoTick =
     std::is_void_v<T> || std::same_as<T, Tick> || std::same_as<T, Result<void>> || std::same_as<T, Result<Tick>>;
 
+/// A stackless unit of work, for when a stack each is too much. Tasks share the run queue with fibers.
+///
+/// A tick must not wait, so it uses the `try...` calls. After `Tick::WouldBlock` the task runs again if it used no
+/// source in that tick, or if a source that it used was ready. Otherwise the task sleeps on exactly the sources that
+/// said "would block". Spurious ticks are allowed. A stop destroys every task; a runnable task gets one more tick
+/// first.
+///
+///     struct Printer {
+///         Receiver<std::string> lines;
+///
+///         Result<Tick> tick() {
+///             const std::optional<std::string> line = PINWHEEL_TRY(lines.tryReceive());
+///             if (line) std::puts(line->c_str());
+///             return Tick::WouldBlock;
+///         }
+///     };
 template <typename T>
 concept Task = std::move_constructible<T> && requires(T& task) {
     { task.tick() } -> IntoTick;
@@ -42,8 +53,8 @@ template <OneshotFunction F>
         function();
         return Tick::Final;
     } else if constexpr (std::same_as<Given, Result<void>>) {
-        const Result<void> result = function();
-        return result ? Result<Tick>{Tick::Final} : failure(result.error());
+        PINWHEEL_TRY(function());
+        return Tick::Final;
     } else {
         return function();
     }
@@ -65,7 +76,7 @@ private:
     WaitSet waitSet_{this};
 };
 
-/// Labelled by the type `Code`.
+/// A task whose tick is `step`. Diagnostics show it as the type `Code`.
 template <typename Code, OneshotFunction F>
 [[nodiscard]] std::unique_ptr<TaskControl> makeTask(F step) {
     struct Concrete final : TaskControl {
@@ -83,9 +94,9 @@ template <Task T>
 
 template <OneshotFunction F>
 [[nodiscard]] std::unique_ptr<TaskControl> boxOneshot(F function) {
-    return makeTask<F>([function = std::move(function)]() mutable {
-        const Result<Tick> result = callAsTick(function);
-        return result ? Tick::Final : result;
+    return makeTask<F>([function = std::move(function)]() mutable -> Result<Tick> {
+        PINWHEEL_TRY(callAsTick(function));
+        return Tick::Final;
     });
 }
 
@@ -93,7 +104,7 @@ void scheduleHere(std::unique_ptr<TaskControl> task);
 
 } // namespace detail
 
-/// Gives `task` to this thread's reactor, which drops it if it is stopping. Never waits; a reactor's thread only.
+/// Gives `task` to this thread's reactor, which drops the task during a stop. Never waits; a reactor's thread only.
 template <Task T>
 void schedule(T task) {
     detail::scheduleHere(detail::boxTask(std::move(task)));

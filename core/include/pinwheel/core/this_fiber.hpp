@@ -10,15 +10,17 @@ namespace detail {
 class FiberOwner;
 }
 
-/// Names a fiber without owning it. It goes stale when the fiber ends, and then does nothing.
+/// Names a fiber without owning it. A handle goes stale when the fiber ends, and then does nothing.
 ///
-/// Any thread may copy and compare one; only the fiber's own may use it. No call waits.
+/// Any thread may copy and compare one; only the fiber's own thread may use it. No call waits.
 class FiberHandle {
 public:
     /// A stale handle.
     FiberHandle() = default;
+    /// @cond
     explicit FiberHandle(detail::FiberControl& fiber) noexcept
         : fiber_{&fiber}, id_{fiber.id}, reactor_{detail::thisReactorSerial} {}
+    /// @endcond
 
     /// Whether the fiber has yet to end.
     [[nodiscard]] bool alive() const noexcept { return find("FiberHandle::alive") != nullptr; }
@@ -26,11 +28,12 @@ public:
     /// Makes the fiber's present wait, and all its later ones, throw `Cancelled`.
     void cancel() const noexcept;
 
-    /// Names the fiber in diagnostics. Until then they show the type of its function.
+    /// Names the fiber in diagnostics. Until then, diagnostics show the type of its function.
     void setName(std::string name) const;
-    /// Empty if the handle is stale.
+    /// The name that diagnostics show. Empty if the handle is stale.
     [[nodiscard]] std::string name() const;
 
+    /// Whether both name the same fiber, ended or not.
     bool operator==(const FiberHandle&) const = default;
 
 private:
@@ -59,7 +62,7 @@ private:
 /// reading of the cycle counter. May wait; fibers only.
 void maybeYield();
 
-/// Marks a region whose invariants depend on no other fiber running: any call that may wait then stops the program.
+/// Guards a region whose invariants depend on no other fiber running: any call that may wait then stops the program.
 /// Never waits; a local variable on a reactor's thread.
 class [[nodiscard]] NoSwitchGuard : detail::NonCopyable {
 public:
@@ -81,12 +84,12 @@ void sleepFor(std::chrono::duration<Rep, Period> duration) {
     sleepUntil(duration);
 }
 
-/// Returns when `resumeFiber` is called for this fiber, even by what was meant for an earlier wait that gave up. A
-/// Suspension has no such trap. Waits; fibers only.
+/// Returns when `resumeFiber` is called for this fiber, even if that call was meant for an earlier wait that gave up.
+/// A Suspension has no such trap. Waits; fibers only.
 Result<void> suspendCurrentFiber(Deadline deadline = {});
 
-/// Ends the fiber's `suspendCurrentFiber`. If it is in none, or the handle is stale, does nothing and gives false.
-/// Never waits; the fiber's thread only.
+/// Ends the fiber's `suspendCurrentFiber`. If the fiber is not suspended, or the handle is stale, does nothing and
+/// gives false. Never waits; the fiber's thread only.
 bool resumeFiber(FiberHandle handle) noexcept;
 
 } // namespace pinwheel

@@ -33,9 +33,11 @@ using FlatResult = std::conditional_t<isResult<T>, T, Result<T>>;
 } // namespace detail
 
 /// Calls `function` on this fiber, and cancels its waits at the deadline. Gives `std::errc::timed_out` if that ended
-/// it, and otherwise its result; a `Result` is not wrapped in another.
+/// the function, and otherwise the function's result; a `Result` is not wrapped in another.
 ///
-/// It nests, works inside a CancelShield, and clears only its own cancellation. Waits; fibers only.
+/// A call nests, works inside a CancelShield, and clears only its own cancellation. Waits; fibers only.
+///
+///     const Reply reply = PINWHEEL_TRY(withTimeout(2s, [&] { return connectAndAsk(address); }));
 template <std::invocable F>
 [[nodiscard]] detail::FlatResult<detail::ValueOf<F>> withTimeout(Deadline deadline, F&& function) {
     {

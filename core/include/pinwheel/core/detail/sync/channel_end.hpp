@@ -8,6 +8,7 @@
 
 namespace pinwheel::detail {
 
+/// One counted reference to an end of a LocalChannel or a SharedChannel. `channel.hpp` documents the ends' calls.
 template <typename Channel, End Which>
 class ChannelEnd {
 public:
@@ -25,7 +26,6 @@ public:
         if (channel_) channel_->detach(Which);
     }
 
-    /// Never waits.
     void close() const noexcept { inside().close(); }
 
 protected:
@@ -44,7 +44,6 @@ public:
     using Value = typename Channel::Value;
     using ChannelEnd<Channel, End::Sending>::ChannelEnd;
 
-    /// Moves the value only if it succeeds. Waits while the channel is full, and may yield after the send.
     [[gnu::always_inline]] Result<void> send(Value&& value, Deadline deadline = {}) const {
         return this->inside().send(value, deadline);
     }
@@ -52,7 +51,6 @@ public:
         return send(Value(value), deadline);
     }
 
-    /// Gives false for "would block", and moves the value only if it succeeds. Never waits.
     [[nodiscard]] Result<bool> trySend(Value&& value) const { return this->inside().trySend(value); }
     [[nodiscard]] Result<bool> trySend(const Value& value) const { return trySend(Value(value)); }
 };
@@ -63,15 +61,12 @@ public:
     using Value = typename Channel::Value;
     using ChannelEnd<Channel, End::Receiving>::ChannelEnd;
 
-    /// Waits while the channel is empty.
     [[nodiscard, gnu::always_inline]] Result<Value> receive(Deadline deadline = {}) const {
         return this->inside().receive(deadline);
     }
 
-    /// Gives nothing for "would block". Never waits.
     [[nodiscard]] Result<std::optional<Value>> tryReceive() const { return this->inside().tryReceive(); }
 
-    /// Whether a receive would not wait. Never waits.
     [[nodiscard]] bool isReadable() const { return this->inside().isReadable(); }
 };
 

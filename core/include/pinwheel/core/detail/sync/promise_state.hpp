@@ -25,39 +25,44 @@ public:
     }
 
     [[nodiscard]] Result<std::optional<Stored>> tryNext() {
-        auto received = this->tryReceive();
+        Result<std::optional<Result<T>>> received = this->tryReceive();
         if (!received) return failure(received.error());
-        if (!*received) return std::optional<Stored>{};
-        if (!**received) return failure((*received)->error());
+        if (!received->has_value()) return std::optional<Stored>{};
+
+        Result<T>& result = received->value();
+        if (!result) return failure(result.error());
         if constexpr (std::is_void_v<T>) {
             return std::optional{Stored{}};
         } else {
-            return std::optional<Stored>{std::in_place, std::move(***received)};
+            return std::optional<Stored>{std::in_place, std::move(*result)};
         }
     }
 };
 
-/// Room for the result is set aside beforehand, so that breaking a promise cannot fail.
+/// What a Promise and its Future share. A destructor breaks a promise and must not fail, so room for the result is set
+/// aside beforehand.
 template <typename T>
 class PromiseState {
 public:
     PromiseState() { own.reserve(); }
 
-    /// False if it is fulfilled already. If moving the value throws, it stays unfulfilled.
+    /// False if the promise is fulfilled already. If moving the value throws, the promise stays unfulfilled.
     bool fulfil(Result<T>& result) {
         const std::lock_guard lock{mutex_};
         if (fulfilled_) return false;
-        (redirected_ ? *redirected_ : own).sendReserved(result);
+        Delivery<T>& destination = redirected_ ? *redirected_ : own;
+        destination.sendReserved(result);
         fulfilled_ = true;
         own.close();
         return true;
     }
 
+    /// Sends the result to an AwaitQueue instead, whether or not the result has come.
     void redirect(std::shared_ptr<Delivery<T>> queue) {
         const std::lock_guard lock{mutex_};
         const WaitSet::Pause pause; // looking at `own` is not the caller's use of a source
         auto early = own.tryReceive();
-        if (!early) return; // it has been received
+        if (!early) return; // the result has been received already
         queue->reserve();
         if (*early) queue->sendReserved(**early);
         redirected_ = std::move(queue);
