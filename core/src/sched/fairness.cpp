@@ -3,29 +3,41 @@
 #include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {
+namespace {
 
-bool budgetIsExhausted(Scheduler& scheduler) noexcept {
-    if (thisReactor->steps.turnIsOverdue()) scheduler.budget().useUp();
-    return scheduler.budget().isUsedUp();
+/// A fiber that has kept the loop waiting for too long has no budget left, however few its calls were.
+void chargeBudgetForTime(Budget& budget) noexcept {
+    if (thisReactor->steps.turnIsOverdue()) budget.useUp();
 }
 
 void yieldForFairness(Scheduler& scheduler) noexcept {
     const bool isSlow = thisReactor->steps.turnIsOverdue();
     if (isSlow) scheduler.endBatch();
     scheduler.requeue();
-    if (isSlow) scheduler.budget().checkAtNextOperation();
+    if (isSlow) scheduler.budget().checkAtNextCall();
+}
+
+} // namespace
+
+void yieldIfBudgetIsUsedUp(Scheduler& scheduler) {
+    chargeBudgetForTime(scheduler.budget());
+    if (!scheduler.budget().isUsedUp()) return;
+    yieldForFairness(scheduler);
+    throwIfCancelled();
 }
 
 bool MaybeYieldAfter::checkBudget(Scheduler& scheduler) {
-    if (!budgetIsExhausted(scheduler)) return false;
+    chargeBudgetForTime(scheduler.budget());
+    if (!scheduler.budget().isUsedUp()) return false;
     if (isCancelled()) {
-        yieldForFairness(scheduler); // in case the caller catches this and tries again, for ever
+        yieldForFairness(scheduler); // the caller might catch the exception and try again, for ever
         throw Cancelled{};
     }
     return true;
 }
 
 void MaybeYieldAfter::yieldUnlessWaited() noexcept {
+    // A wait has let the others run, and has renewed the budget.
     if (thisScheduler->budget().isUsedUp()) yieldForFairness(*thisScheduler);
 }
 

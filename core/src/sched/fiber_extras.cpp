@@ -58,7 +58,9 @@ void* detail::fiberLocal(std::uint64_t key, std::shared_ptr<void> (*make)()) {
     for (const auto& [itsKey, value] : locals) {
         if (itsKey == key) return value.get();
     }
-    return locals.emplace_back(key, make()).second.get();
+    std::shared_ptr<void> made = make(); // first, since the constructor may use another local
+    locals.emplace_back(key, std::move(made));
+    return locals.back().second.get();
 }
 
 } // namespace pinwheel

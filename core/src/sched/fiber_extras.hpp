@@ -9,7 +9,7 @@
 
 namespace pinwheel::detail {
 
-/// What only some fibers have, and the rest should not pay for.
+/// A fiber's name and its FiberLocals. Most fibers have neither, so these are kept out of the fiber's record.
 struct FiberExtras {
     std::string name;
     Label label{WorkKind::Fiber};
@@ -20,7 +20,7 @@ struct FiberExtras {
         label.name = name.c_str();
     }
 
-    /// The newest first. A destructor may wait, or use another local.
+    /// Destroys the newest first. A destructor may wait, or use another local.
     void destroyLocals() noexcept {
         while (!locals.empty()) {
             const std::shared_ptr<void> last = std::move(locals.back().second);

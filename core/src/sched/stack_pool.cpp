@@ -110,8 +110,10 @@ void StackPool::addSlab() {
 
 void StackPool::installGuard(std::byte* guard) const {
     // Even where guard regions work, locked memory refuses them.
-    if (useGuardRegions_ && madvise(guard, guardSize_, madviseGuardInstall) == 0) return;
-    if (mprotect(guard, guardSize_, PROT_NONE) == 0) return;
+    bool installed = false;
+    if (useGuardRegions_) installed = madvise(guard, guardSize_, madviseGuardInstall) == 0;
+    if (!installed) installed = mprotect(guard, guardSize_, PROT_NONE) == 0;
+    if (installed) return;
     throw std::system_error{errno == ENOMEM ? Error::TooManyMappings : systemError(errno), "cannot spawn a fiber"};
 }
 
@@ -124,7 +126,9 @@ void StackPool::evict() noexcept {
     slab.cold |= std::uint64_t{1} << (stack.number % stacksPerSlab);
 
     // Mapping an unused slab afresh also gives back its page tables, and the mappings that its guards took.
-    if (~slab.cold == 0 && mapZeroes(slab.memory, slabSize()) != nullptr) {
+    const bool slabIsUnused = ~slab.cold == 0;
+    const bool remapped = slabIsUnused && mapZeroes(slab.memory, slabSize()) != nullptr;
+    if (remapped) {
         slab.guarded = 0;
     } else {
         madvise(bottomOf(stack), stackSize_, MADV_DONTNEED);

@@ -6,16 +6,17 @@
 
 namespace pinwheel::detail {
 
-/// A reactor's Suspensions, by id. A token cannot point at its own, which may have gone.
+/// A reactor's Suspensions, by id. A token may outlive its Suspension, so it has an id and not a pointer.
 class Suspensions : NonCopyable {
 public:
-    /// Gives it an id. It leaves when it is destroyed.
+    /// Gives the entry an id. The entry leaves the set when it is destroyed.
     void add(SuspensionEntry& entry) noexcept {
-        entry.id = ++lastId_;
+        ++lastId_;
+        entry.id = lastId_;
         entries_.push_back(entry);
     }
 
-    /// Null if it has gone.
+    /// Null if that Suspension has gone.
     [[nodiscard]] SuspensionEntry* find(std::uint64_t id) noexcept {
         const auto found = entries_.find(id);
         return found != entries_.end() ? &*found : nullptr;

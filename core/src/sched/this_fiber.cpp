@@ -3,6 +3,29 @@
 #include "loop/reactor_state.hpp"
 
 namespace pinwheel {
+namespace {
+
+/// Nothing can arrive for a sleep. So its timer is no DeadlineTimer, and does not make the loop poll the idlers.
+struct SleepTimer final : detail::TimerNode {
+    void expire() noexcept override {
+        cancelledBeforeEnd = fiber.cancelledScopes != 0;
+        waiter.complete();
+    }
+
+    const detail::FiberControl& fiber = *detail::thisScheduler->current();
+    bool cancelledBeforeEnd = false;
+    detail::Waiter waiter;
+};
+
+/// A wait that `resumeFiber` can find, for as long as the wait lasts.
+struct ResumableWaiter : detail::Waiter {
+    explicit ResumableWaiter(detail::FiberControl& suspended) noexcept : fiber{suspended} { fiber.suspension = this; }
+    ~ResumableWaiter() { fiber.suspension = nullptr; }
+
+    detail::FiberControl& fiber;
+};
+
+} // namespace
 
 detail::FiberControl* FiberHandle::find(const char* what) const noexcept {
     if (id_ == 0) return nullptr;
@@ -31,31 +54,18 @@ void maybeYield() {
 }
 
 void sleepUntil(Deadline deadline) {
-    // Nothing can arrive for a sleep, so its timer is no deadline, and does not make the loop ask the idlers.
-    struct Sleep final : detail::TimerNode {
-        void expire() noexcept override {
-            cancelledBeforeEnd = fiber.cancelledScopes != 0;
-            waiter.complete();
-        }
-        const detail::FiberControl& fiber = *detail::thisScheduler->current();
-        bool cancelledBeforeEnd = false;
-        detail::Waiter waiter;
-    };
     detail::requireFiber("sleepFor or sleepUntil");
-    Sleep sleep;
+    SleepTimer sleep;
     detail::thisTimers->arm(sleep, deadline);
-    (void)detail::wait(sleep.waiter, {}, "sleep");
-    // It has no result to lose to a cancellation. But one that ended before a `withTimeout` did is no timeout.
+    (void)detail::wait(sleep.waiter, {}, "sleep"); // with no deadline it cannot fail
+
+    // A sleep has no result to lose, so a cancellation beats its end. The exception is a `withTimeout` that expired
+    // only after the sleep did, since what ended in time is no timeout.
     if (sleep.cancelledBeforeEnd || sleep.fiber.wholeFiber.cancelled) detail::throwIfCancelled();
 }
 
 Result<void> suspendCurrentFiber(Deadline deadline) {
-    struct Suspended : detail::Waiter {
-        explicit Suspended(detail::FiberControl& suspended) noexcept : fiber{suspended} { fiber.suspension = this; }
-        ~Suspended() { fiber.suspension = nullptr; }
-        detail::FiberControl& fiber;
-    };
-    Suspended suspension{*detail::requireFiber("suspendCurrentFiber").current()};
+    ResumableWaiter suspension{*detail::requireFiber("suspendCurrentFiber").current()};
     return detail::wait(suspension, deadline, "resumeFiber");
 }
 

@@ -17,7 +17,7 @@ private:
 
 } // namespace
 
-Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
+Result<void> waitSlowPath(Waiter& waiter, Deadline deadline, const char* what) {
     Scheduler& scheduler = *thisScheduler;
     FiberControl& self = *scheduler.current();
     self.waitingFor = what;
@@ -26,7 +26,8 @@ Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
 
     while (!waiter.done()) {
         const bool cancelled = self.cancelledScopes != 0 && cancellationIsDue(scheduler);
-        if (cancelled || (!deadline.isNever() && !timer.armed())) {
+        const bool timedOut = !deadline.isNever() && !timer.armed();
+        if (cancelled || timedOut) {
             if (waiter.is_linked()) waiter.unlink();
             if (cancelled) throw Cancelled{};
             return failure(std::errc::timed_out);
@@ -39,7 +40,7 @@ Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what) {
 
 void waitShielded(Waiter& waiter, const char* what) noexcept {
     const CancelShield shield;
-    (void)wait(waiter, {}, what);
+    (void)wait(waiter, {}, what); // only an orphaned waiter fails, which the caller can ask the waiter about
 }
 
 } // namespace pinwheel::detail

@@ -3,26 +3,36 @@
 #include <pinwheel/core/this_fiber.hpp>
 
 #include <algorithm>
+#include <optional>
 
 namespace pinwheel {
+namespace {
+
+/// Asks the sources in order, and leaves those that would block in `waitSet`.
+std::optional<std::size_t> firstReadable(std::initializer_list<AnyReadable> sources, detail::WaitSet& waitSet) {
+    const NoSwitchGuard guard;
+    const detail::WaitSet::Round round{waitSet};
+    const AnyReadable* found = std::ranges::find_if(sources, &AnyReadable::isReadable);
+    if (found == sources.end()) return std::nullopt;
+    return static_cast<std::size_t>(found - sources.begin());
+}
+
+} // namespace
 
 Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline deadline) {
     detail::maybeYieldBefore("waitAny", detail::Cost::Memory);
-    detail::WaitSet watch{detail::thisScheduler->current()};
-    const auto firstReadable = [&] {
-        const NoSwitchGuard guard;
-        const detail::WaitSet::Round round{watch};
-        return static_cast<std::size_t>(std::ranges::find_if(sources, &AnyReadable::isReadable) - sources.begin());
-    };
-    Result<void> woken;
+    detail::WaitSet waitSet{detail::thisScheduler->current()};
+    bool timedOut = false;
     for (;;) {
-        if (const std::size_t index = firstReadable(); index != sources.size()) return index;
-        if (!woken) return failure(woken.error());
-        // A source that keeps waking it in vain would end every wait in time, and so hide the deadline.
+        const std::optional<std::size_t> index = firstReadable(sources, waitSet);
+        if (index) return *index;
+        if (timedOut) return failure(std::errc::timed_out);
+
+        // A source that kept waking the fiber in vain would end every wait in time, and so would hide the deadline.
         const bool isLastWait = !deadline.isNever() && now() >= deadline.when();
-        woken = detail::wait(watch.waiter(), deadline, "waitAny");
-        if (!woken && woken.error() == Error::Closed) return failure(Error::Closed); // a source is gone: ask none
-        if (isLastWait) woken = failure(std::errc::timed_out);
+        const Result<void> woken = detail::wait(waitSet.waiter(), deadline, "waitAny");
+        if (!woken && woken.error() == Error::Closed) return failure(Error::Closed); // a source is gone, so ask none
+        timedOut = !woken || isLastWait;
     }
 }
 

@@ -11,16 +11,16 @@ WaitSet::~WaitSet() {
     passOnOffer();
 }
 
-WaitSet::Round::Round(WaitSet& watch) noexcept : watch_{watch} {
-    watch.forget();
-    thisWaitSet = &watch;
+WaitSet::Round::Round(WaitSet& waitSet) noexcept : waitSet_{waitSet} {
+    waitSet.forget();
+    thisWaitSet = &waitSet;
 }
 
 void WaitSet::forget() noexcept {
     first_.unlink();
     first_.rearm();
     for (Waiter& other : others_) other.unlink();
-    spare_.splice_after(spare_.before_begin(), others_);
+    unused_.splice_after(unused_.before_begin(), others_);
     sawReady_ = false;
 }
 
@@ -30,8 +30,11 @@ void WaitSet::noteWouldBlock(WaitQueue& queue) {
         queue.push(first_);
         return;
     }
-    if (spare_.empty()) spare_.emplace_front(nullptr, *this).follow(first_);
-    others_.splice_after(others_.before_begin(), spare_, spare_.before_begin());
+    if (unused_.empty()) {
+        unused_.emplace_front(nullptr, *this);
+        unused_.front().follow(first_);
+    }
+    others_.splice_after(others_.before_begin(), unused_, unused_.before_begin());
     queue.push(others_.front());
 }
 
@@ -39,29 +42,29 @@ void WaitSet::passOnOffer() noexcept {
     if (!offer_.is_linked()) return;
     WaitSetQueue& queue = *offer_.queue;
     offer_.unlink();
-    // To two, so that a long queue is told in a few trips round the run queue.
-    queue.tellNext();
-    queue.tellNext();
+    // Each set passes the offer to two, so a long queue is reached in a few trips round the run queue.
+    queue.offerToNext();
+    queue.offerToNext();
 }
 
 void WaitSetQueue::startOffer() noexcept {
-    untold_.append(waiting_);
-    tellNext();
+    notYetOffered_.append(waiting_);
+    offerToNext();
 }
 
 void WaitSetQueue::endOffer() noexcept {
-    untold_.append(waiting_); // first, so that they stay in order
-    waiting_.append(untold_);
+    notYetOffered_.append(waiting_); // the older sets stay ahead
+    waiting_.append(notYetOffered_);
 }
 
-void WaitSetQueue::tellNext() noexcept {
-    while (!untold_.empty()) {
-        auto& place = static_cast<WaitSet::Place&>(untold_.front());
-        place.complete();
-        WaitSet::Offer& offer = place.watch.offer_;
-        if (offer.is_linked()) continue; // it can carry only one
+void WaitSetQueue::offerToNext() noexcept {
+    while (!notYetOffered_.empty()) {
+        auto& entry = static_cast<WaitSet::Entry&>(notYetOffered_.front());
+        entry.complete();
+        WaitSet::Offer& offer = entry.waitSet.offer_;
+        if (offer.is_linked()) continue; // a set can carry only one offer
         offer.queue = this;
-        told_.push_back(offer);
+        outstanding_.push_back(offer);
         return;
     }
 }

@@ -20,7 +20,7 @@ public:
         while (capacity_ < count) grow();
     }
 
-    /// If it throws, the queue is as it was.
+    /// If the push throws, the queue is as it was.
     void push(T&& value) {
         if (size() == capacity_) [[unlikely]]
             grow();
@@ -30,7 +30,8 @@ public:
 
     [[nodiscard]] T pop() {
         T value = std::move(*at(head_));
-        at(head_++).reset();
+        at(head_).reset();
+        ++head_;
         return value;
     }
 

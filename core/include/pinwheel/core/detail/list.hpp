@@ -6,7 +6,7 @@
 
 namespace pinwheel::detail {
 
-/// The base of what can be in a `List`. It leaves its list when it is destroyed.
+/// The base of what can be in a `List`. An element leaves its list when it is destroyed.
 using Link = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
 /// A list that neither allocates nor owns.

@@ -16,11 +16,14 @@ inline constexpr std::string_view blanks = " \t\r\n";
     return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-/// What lies between blanks. Unlike a stream, it does not depend on the global locale.
+/// What lies between blanks. Unlike a stream, this function does not depend on the global locale.
 [[nodiscard]] inline std::vector<std::string> splitWords(std::string_view text) {
     std::vector<std::string> words;
-    for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
-        words.emplace_back(text.substr(0, text.find_first_of(blanks)));
+    text = trimmed(text);
+    while (!text.empty()) {
+        const std::string_view word = text.substr(0, text.find_first_of(blanks));
+        words.emplace_back(word);
+        text = trimmed(text.substr(word.size()));
     }
     return words;
 }

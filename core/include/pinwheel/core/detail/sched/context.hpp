@@ -49,7 +49,7 @@ struct Context {
     void* tsanFiber = nullptr;
 };
 
-/// A fiber would need a shadow stack of its own. The instruction does nothing where there is none.
+/// With a CET shadow stack, each fiber would need one of its own. The instruction does nothing on a CPU without CET.
 [[nodiscard]] inline bool shadowStackIsOn() noexcept {
     std::size_t pointer = 0;
 #ifdef __x86_64__
@@ -87,7 +87,7 @@ inline void recycleStack([[maybe_unused]] std::span<std::byte> stack) noexcept {
 inline thread_local void* endedTsanFiber = nullptr;
 #endif
 
-inline void buryEndedContext() noexcept {
+inline void destroyEndedContext() noexcept {
 #ifdef PINWHEEL_TSAN
     if (endedTsanFiber != nullptr) __tsan_destroy_fiber(endedTsanFiber);
     endedTsanFiber = nullptr;
@@ -95,8 +95,9 @@ inline void buryEndedContext() noexcept {
 }
 
 /// `jump_fcontext` leaves by an indirect branch, never by a return. So a plain call to it would leave one entry too
-/// many in the CPU's return predictor, and every function above it would then return mispredicted. This makes the same
-/// call behind the predictor's back. The caller has just made a real call, so it keeps nothing in the red zone.
+/// many in the CPU's return predictor, and every function above it would then return mispredicted. This function makes
+/// the same call with a push and a jump, which the predictor does not record. The caller has just made a real call, so
+/// it keeps nothing in the red zone.
 [[gnu::always_inline]] inline Transfer jump(boost::context::detail::fcontext_t to, void* data) noexcept {
 #if defined(__x86_64__) && !defined(__APX_F__) && !defined(PINWHEEL_ASAN) && !defined(PINWHEEL_TSAN)
     Transfer from;
@@ -122,9 +123,9 @@ inline void buryEndedContext() noexcept {
 }
 
 /// Completes a switch by recording where the context that was left can be resumed.
-inline void arrive(Transfer transfer) noexcept {
+inline void finishSwitch(Transfer transfer) noexcept {
     if (transfer.data != nullptr) static_cast<Context*>(transfer.data)->registers = transfer.fctx;
-    buryEndedContext();
+    destroyEndedContext();
 }
 
 /// Suspends `from`, or ends it if it is null, and resumes `to`, whose exception state the thread must have by now.
@@ -145,7 +146,7 @@ inline void arrive(Transfer transfer) noexcept {
 #ifdef PINWHEEL_ASAN
     __sanitizer_finish_switch_fiber(fakeStack, nullptr, nullptr);
 #endif
-    arrive(transfer);
+    finishSwitch(transfer);
 }
 
 /// The other half of `switchContext`, for a new context. A thread's first fiber is always entered from `thread`.
@@ -155,7 +156,7 @@ inline void startContext(Transfer transfer, [[maybe_unused]] Context& thread) no
     __sanitizer_finish_switch_fiber(nullptr, first ? &thread.stackBottom : nullptr,
                                     first ? &thread.stackSize : nullptr);
 #endif
-    arrive(transfer);
+    finishSwitch(transfer);
 }
 
 } // namespace pinwheel::detail

@@ -1,35 +1,33 @@
 #pragma once
 
-// An operation that may never need to wait yields once in a while, so that a fiber whose operations always succeed
-// starves nobody and can be cancelled. `Cancelled` is thrown only before the operation, so no result is lost.
+// A fiber whose calls always succeed at once would starve the others, and could not be cancelled. So a call that may
+// never need to wait still yields once in a while. `Cancelled` is thrown only before the call takes effect, so no
+// result is lost.
 
 #include <pinwheel/core/cancel.hpp>
 #include <pinwheel/core/detail/sched/scheduler.hpp>
 
 namespace pinwheel::detail {
 
-/// Whether the current fiber has had the CPU for long enough.
-[[nodiscard]] bool budgetIsExhausted(Scheduler& scheduler) noexcept;
+/// If the current fiber has had the CPU for long enough, yields, and then throws `Cancelled` if that is due.
+void yieldIfBudgetIsUsedUp(Scheduler& scheduler);
 
-/// Lets others run.
-void yieldForFairness(Scheduler& scheduler) noexcept;
-
-/// The entry to an operation whose answer must be fresh when it returns, such as a read. It yields beforehand.
+/// The entry to a call whose answer must be fresh when the call returns, such as a read. It yields beforehand.
 inline void maybeYieldBefore(const char* what, Cost cost) {
     Scheduler& scheduler = requireFiber(what);
-    if (scheduler.budget().spend(cost) && budgetIsExhausted(scheduler)) [[unlikely]] {
-        yieldForFairness(scheduler);
-        throwIfCancelled();
-    }
+    scheduler.budget().spend(cost);
+    if (scheduler.budget().checkIsDue(cost)) [[unlikely]]
+        yieldIfBudgetIsUsedUp(scheduler);
 }
 
-/// The span of an operation that later ones must not overtake, such as a send. It yields afterwards, when any lock must
-/// have been released, and when the object that was operated on may be destroyed.
+/// Spans a call that later calls must not overtake, such as a send, and yields afterwards. Make it first in the
+/// function: when it yields, any lock must have been released, and the object that was called may be destroyed.
 class [[nodiscard]] MaybeYieldAfter : NonCopyable {
 public:
     [[gnu::always_inline]] MaybeYieldAfter(const char* what, Cost cost) {
         Scheduler& scheduler = requireFiber(what);
-        if (scheduler.budget().spend(cost)) [[unlikely]]
+        scheduler.budget().spend(cost);
+        if (scheduler.budget().checkIsDue(cost)) [[unlikely]]
             owesYield_ = checkBudget(scheduler);
     }
 
@@ -39,6 +37,7 @@ public:
     }
 
 private:
+    /// Gives true if a yield is owed. Throws `Cancelled` instead, if that is due.
     [[nodiscard]] static bool checkBudget(Scheduler& scheduler);
     static void yieldUnlessWaited() noexcept;
 

@@ -14,7 +14,7 @@ namespace pinwheel::detail {
 /// Throws `Cancelled` in a fiber that is itself cancelled, and otherwise `std::errc::operation_canceled`.
 [[noreturn]] void throwCancellation();
 
-/// How a call ended, kept for whoever asked for it: with a value, with an exception, or else cancelled.
+/// How a function ended, kept for whoever asked for it: with a value, with an exception, or else cancelled.
 template <typename T>
 struct Outcome {
     using Value = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
@@ -31,7 +31,7 @@ struct Outcome {
             } else {
                 value.emplace(std::invoke(std::forward<F>(function)));
             }
-        } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): recorded by the absence of both
+        } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): recorded as neither a value nor an error
         } catch (...) {
             error = std::current_exception();
         }
@@ -39,10 +39,10 @@ struct Outcome {
 
     [[nodiscard]] bool wasCancelled() const noexcept { return !value && !error; }
 
+    /// Gives the value, or throws the exception or the cancellation.
     T take() {
         if (!value) [[unlikely]] {
-            if (error) std::rethrow_exception(std::exchange(error, nullptr));
-            throwCancellation();
+            throwFailure();
         }
         if constexpr (!std::is_void_v<T>) return std::move(*value);
     }
@@ -57,10 +57,17 @@ struct Outcome {
         }
     }
 
-    /// For a call that `deadline` cancels.
+    /// For a function that `deadline` cancels.
     Result<T> takeResult(Deadline deadline) {
         if (wasCancelled() && !isCancelled() && now() >= deadline.when()) return failure(std::errc::timed_out);
         return takeResult();
+    }
+
+private:
+    [[noreturn]] void throwFailure() {
+        const std::exception_ptr taken = std::exchange(error, nullptr);
+        if (taken) std::rethrow_exception(taken);
+        throwCancellation();
     }
 };
 

@@ -15,10 +15,11 @@ struct Stack {
     std::size_t number; ///< Its place in the pool.
 };
 
-/// Guarded fiber stacks, carved from slabs so that a million of them need only a few mappings.
+/// Guarded fiber stacks. The kernel limits a process's mappings, so the stacks are carved from slabs, and a million of
+/// them need only a few.
 ///
 /// An address once handed out stays readable, as zeroes if its memory was given back, until the pool is destroyed.
-/// That is what lets a stale `FiberHandle` be recognised.
+/// So a stale `FiberHandle` can still read its fiber's id, and find that the fiber has ended.
 class StackPool : NonCopyable {
 public:
     explicit StackPool(const Config& config);
@@ -58,7 +59,7 @@ private:
         std::uint64_t guarded = 0;
     };
 
-    /// Tops at one offset in their pages would all compete for the same cache sets.
+    /// Stack tops at one offset in their pages would all compete for the same cache sets, so each has its own offset.
     [[nodiscard]] static std::size_t staggerOf(std::size_t number) noexcept { return number * 5 % 32 * 64; }
     [[nodiscard]] std::size_t stride() const noexcept { return guardSize_ + stackSize_; }
     [[nodiscard]] std::size_t slabSize() const noexcept { return stride() * stacksPerSlab; }

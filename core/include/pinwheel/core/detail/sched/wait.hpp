@@ -1,6 +1,6 @@
 #pragma once
 
-// The one wait primitive. Every lock, channel, socket and cross-shard call waits here, and nothing else deals with
+// The one wait primitive. Every lock, channel, socket and operation waits here, and nothing else deals with
 // deadlines or cancellation.
 //
 // The waiter alone decides a wait. A timer or a cancellation merely makes the fiber run, and the waiter stays in its
@@ -14,14 +14,14 @@
 
 namespace pinwheel::detail {
 
-/// One fiber's or task's place in a queue. It lives with its owner, usually on the waiting stack.
+/// One fiber's or task's place in a queue. A waiter lives with its owner, usually on the waiting stack.
 class Waiter : public Link, NonCopyable {
 public:
     /// For the current fiber.
     Waiter() noexcept : owner_{thisScheduler->current()} {}
     explicit Waiter(Runnable* owner) noexcept : owner_{owner} {}
 
-    /// Makes this a further place for `leader`'s wait, which then ends when either is completed.
+    /// Makes this waiter a further place for `leader`'s wait, which then ends when either waiter is completed.
     void follow(Waiter& leader) noexcept { leader_ = &leader; }
 
     /// Ends the wait with success.
@@ -30,7 +30,8 @@ public:
         leave();
     }
 
-    /// Ends the wait with `Error::Closed`: what it waited for is gone, and must not be touched again.
+    /// Ends the wait with `Error::Closed`: the object that was waited for is gone, and the owner must not touch it
+    /// again.
     void orphan() noexcept {
         leader_->state_ = State::Orphaned;
         leave();
@@ -55,10 +56,11 @@ private:
     State state_ = State::Waiting;
 };
 
-[[nodiscard]] Result<void> waitInFull(Waiter& waiter, Deadline deadline, const char* what);
+/// `wait`, for when there is a deadline or a cancelled scope, or the first park did not complete the waiter.
+[[nodiscard]] Result<void> waitSlowPath(Waiter& waiter, Deadline deadline, const char* what);
 
-/// Parks the current fiber until `waiter` is done. Gives `timed_out` or throws `Cancelled` only if it was not,
-/// and then the waiter has left its queue. `what` is shown as what the fiber waits for.
+/// Parks the current fiber until `waiter` is done. Gives `timed_out` or throws `Cancelled` only if the waiter was not
+/// done, and then the waiter has left its queue. `what` is shown as what the fiber waits for.
 [[nodiscard, gnu::always_inline]] inline Result<void> wait(Waiter& waiter, Deadline deadline, const char* what) {
     Scheduler& scheduler = *thisScheduler;
     FiberControl& self = *scheduler.current();
@@ -68,13 +70,13 @@ private:
         if (waiter.completed()) [[likely]]
             return {};
     }
-    return waitInFull(waiter, deadline, what);
+    return waitSlowPath(waiter, deadline, what);
 }
 
 /// `wait`, with no deadline and no cancellation.
 void waitShielded(Waiter& waiter, const char* what) noexcept;
 
-/// Waiters, first come first served. Destroying it orphans those that remain.
+/// Waiters, first come first served. Destroying the queue orphans the waiters that remain.
 class WaitQueue : NonCopyable {
 public:
     WaitQueue() = default;

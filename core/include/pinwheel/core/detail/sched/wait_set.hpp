@@ -12,17 +12,17 @@ class WaitSetQueue;
 /// Null unless a round is being recorded.
 extern thread_local constinit WaitSet* thisWaitSet [[gnu::tls_model("initial-exec")]];
 
-/// Records what the sources say during one round of `try...` calls, such as a tick, so that its owner can sleep on
-/// exactly those that would block.
+/// Lets a task, or `waitAny`, sleep on exactly the sources that would block.
 ///
-/// A source is joined the moment that it says so. One that becomes ready or goes away later in the same round is
-/// therefore not missed.
+/// The owner makes one round of `try...` calls, such as a tick, and each source notes its answer here. The set joins a
+/// source's queue at the moment that the source says "would block". So the owner does not miss a source that becomes
+/// ready, or goes away, later in the same round.
 class WaitSet : NonCopyable {
 public:
     explicit WaitSet(Runnable* owner) noexcept : first_{owner, *this} {}
     ~WaitSet();
 
-    /// Records nothing while it lives.
+    /// While a Pause lives, no wait set records.
     class Pause : NonCopyable {
     public:
         Pause() noexcept : outer_{std::exchange(thisWaitSet, nullptr)} {}
@@ -32,14 +32,15 @@ public:
         WaitSet* outer_;
     };
 
-    /// Forgets the last round, and records while it lives. There must be no switch meanwhile.
+    /// Makes the set forget the last round, and record for as long as the Round lives. There must be no switch
+    /// meanwhile.
     class Round : Pause {
     public:
-        explicit Round(WaitSet& watch) noexcept;
-        ~Round() { watch_.passOnOffer(); }
+        explicit Round(WaitSet& waitSet) noexcept;
+        ~Round() { waitSet_.passOnOffer(); }
 
     private:
-        WaitSet& watch_;
+        WaitSet& waitSet_;
     };
 
     void noteReady() noexcept { sawReady_ = true; }
@@ -48,19 +49,19 @@ public:
     /// Whether sources were used, and none was ready then or has become so.
     [[nodiscard]] bool shouldSleep() const noexcept { return first_.is_linked() && !first_.done() && !sawReady_; }
 
-    /// Completed when any of the sources is.
+    /// Completed when any of the sources becomes ready.
     [[nodiscard]] Waiter& waiter() noexcept { return first_; }
 
 private:
     friend WaitSetQueue;
 
-    /// Its place in one source's queue.
-    struct Place : Waiter {
-        Place(Runnable* owner, WaitSet& itsWatch) noexcept : Waiter{owner}, watch{itsWatch} {}
-        WaitSet& watch;
+    /// The set's place in one source's queue.
+    struct Entry : Waiter {
+        Entry(Runnable* owner, WaitSet& itsWaitSet) noexcept : Waiter{owner}, waitSet{itsWaitSet} {}
+        WaitSet& waitSet;
     };
 
-    /// While linked, a WaitSetQueue counts on this watch to pass its offer on.
+    /// While linked, a WaitSetQueue counts on this set to pass the queue's offer on.
     struct Offer : Link {
         WaitSetQueue* queue = nullptr;
     };
@@ -68,14 +69,14 @@ private:
     void forget() noexcept;
     void passOnOffer() noexcept;
 
-    Place first_;
-    std::forward_list<Place> others_;
-    std::forward_list<Place> spare_; ///< From earlier rounds, so that a steady task allocates nothing.
+    Entry first_;
+    std::forward_list<Entry> others_;
+    std::forward_list<Entry> unused_; ///< From earlier rounds, so that a steady task allocates nothing.
     Offer offer_;
     bool sawReady_ = false;
 };
 
-/// Every `try...` call makes one of these two.
+/// Every `try...` call makes one of these two calls. A conformance test holds every source to that.
 inline void noteReady() noexcept {
     if (thisWaitSet != nullptr) thisWaitSet->noteReady();
 }
@@ -83,9 +84,13 @@ inline void noteWouldBlock(WaitQueue& queue) {
     if (thisWaitSet != nullptr) thisWaitSet->noteWouldBlock(queue);
 }
 
-/// Notes either, and gives `ready`.
+/// Makes whichever of the two calls fits, and gives `ready` back.
 inline bool noteReadiness(bool ready, WaitQueue& queue) {
-    ready ? noteReady() : noteWouldBlock(queue);
+    if (ready) {
+        noteReady();
+    } else {
+        noteWouldBlock(queue);
+    }
     return ready;
 }
 
