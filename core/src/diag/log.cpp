@@ -15,13 +15,13 @@
 namespace pinwheel {
 namespace {
 
-/// Shared, so that a sink can be replaced while another thread is inside it.
+/// A sink can be replaced while another thread is inside it, so each caller shares ownership.
 struct CurrentSink {
     std::mutex mutex;
     std::shared_ptr<const LogSink> sink;
 };
 
-/// Never destroyed, since threads may log during exit.
+/// Threads may log during exit, so the current sink is never destroyed.
 union NeverDestroyed {
     constexpr NeverDestroyed() : value{} {}
     ~NeverDestroyed() {} // NOLINT(modernize-use-equals-default): that would be deleted
@@ -37,21 +37,24 @@ public:
     void write(LogLevel level, std::string_view line) {
         if (level == LogLevel::Info) return;
         const std::lock_guard lock{mutex_};
-        if (!reportDropped() || !writeLine(level, line)) countDropped();
+        bool written = reportDropped(); // first, so that the log shows where the gap was
+        if (written) written = writeLine(level, line);
+        if (!written) countDropped();
     }
 
     void countDropped() noexcept { dropped_.fetch_add(1, std::memory_order_relaxed); }
 
 private:
+    /// False if there were dropped lines, and stderr did not take their count either.
     [[nodiscard]] bool reportDropped() {
         const std::uint64_t count = dropped_.load(std::memory_order_relaxed);
         if (count == 0) return true;
-        if (!writeLine(LogLevel::Warning, fmt::format("lines dropped from this log: {}", count))) return false;
-        dropped_.fetch_sub(count, std::memory_order_relaxed);
-        return true;
+        const bool written = writeLine(LogLevel::Warning, fmt::format("lines dropped from this log: {}", count));
+        if (written) dropped_.fetch_sub(count, std::memory_order_relaxed);
+        return written;
     }
 
-    /// False unless all of it was written.
+    /// False unless the whole line was written.
     [[nodiscard]] bool writeLine(LogLevel level, std::string_view line) {
         const char* severity = level == LogLevel::Error ? "error" : "warning";
         const std::string text = fmt::format("{}pinwheel: {}: {}\n", lastWasCut_ ? "\n" : "", severity, line);

@@ -19,25 +19,26 @@ void TimeAccounting::publish(Phase phase, Cycles start) noexcept {
     since_ = start;
 
     const std::uint64_t version = version_.load(std::memory_order_relaxed) + 1;
-    Page& page = pages_[version % pageCount];
-    for (std::size_t i = 0; i < totals_.size(); ++i) page.totals[i].store(totals_[i], std::memory_order_release);
-    page.since.store(start, std::memory_order_release);
-    page.phase.store(phase, std::memory_order_release);
+    Buffer& buffer = buffers_[version % bufferCount];
+    for (std::size_t i = 0; i < totals_.size(); ++i) buffer.totals[i].store(totals_[i], std::memory_order_release);
+    buffer.since.store(start, std::memory_order_release);
+    buffer.phase.store(phase, std::memory_order_release);
     version_.store(version, std::memory_order_release);
 }
 
 TimeAccounting::Reading TimeAccounting::peek(const CycleCounter& counter) const noexcept {
     for (;;) {
-        // The time comes first: a reader preempted after it could otherwise stretch a phase that has long ended.
+        // A reader that was preempted between the two readings could stretch a phase that has long ended, unless it
+        // reads the time first.
         const Cycles time = counter.read();
         const std::uint64_t version = version_.load(std::memory_order_acquire);
-        const Page& page = pages_[version % pageCount];
-        Reading reading{{}, page.phase.load(std::memory_order_acquire)};
+        const Buffer& buffer = buffers_[version % bufferCount];
+        Reading reading{{}, buffer.phase.load(std::memory_order_acquire)};
         for (std::size_t i = 0; i < reading.totals.size(); ++i) {
-            reading.totals[i] = page.totals[i].load(std::memory_order_acquire);
+            reading.totals[i] = buffer.totals[i].load(std::memory_order_acquire);
         }
-        const Cycles since = page.since.load(std::memory_order_acquire);
-        if (version_.load(std::memory_order_relaxed) - version >= pageCount - 1) continue; // perhaps rewritten
+        const Cycles since = buffer.since.load(std::memory_order_acquire);
+        if (version_.load(std::memory_order_relaxed) - version >= bufferCount - 1) continue; // perhaps rewritten
 
         if (reading.phase != Phase::Off) reading.totals[std::to_underlying(reading.phase)] += elapsed(since, time);
         return reading;
@@ -46,15 +47,15 @@ TimeAccounting::Reading TimeAccounting::peek(const CycleCounter& counter) const 
 
 PhaseTotals TimeAccounting::read(const CycleCounter& counter) const {
     const std::lock_guard lock{readers_};
-    const PhaseTotals truth = peek(counter).totals;
+    const PhaseTotals actual = peek(counter).totals;
     // Only the time that has passed is shared out, so a correction never makes the total outrun the clock.
-    Cycles unbooked = elapsed(sum(highWater_), sum(truth));
-    for (std::size_t phase = 0; phase < truth.size(); ++phase) {
-        const Cycles gain = std::min(unbooked, elapsed(highWater_[phase], truth[phase]));
-        highWater_[phase] += gain;
-        unbooked -= gain;
+    Cycles unreported = elapsed(sum(reported_), sum(actual));
+    for (std::size_t phase = 0; phase < actual.size(); ++phase) {
+        const Cycles gain = std::min(unreported, elapsed(reported_[phase], actual[phase]));
+        reported_[phase] += gain;
+        unreported -= gain;
     }
-    return highWater_;
+    return reported_;
 }
 
 } // namespace pinwheel::detail

@@ -16,7 +16,8 @@ OnHelperCpus::OnHelperCpus() : ownCpus_{thisThreadsCpus()}, process_{platform().
 OnHelperCpus::~OnHelperCpus() {
     const bool inForkedChild = platform().processId() != process_;
     if (inForkedChild) return;
-    if (const Result<void> back = confineThisThread(ownCpus_); !back) {
+    const Result<void> back = confineThisThread(ownCpus_);
+    if (!back) {
         logMadeMessage(LogLevel::Warning,
                        [&] { return "a reactor cannot return to its CPU: " + back.error().message(); });
     }

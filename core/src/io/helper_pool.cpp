@@ -18,7 +18,7 @@ struct HelperPool::Queue {
             ++working;
             lock.unlock();
             work.mapped()();
-            work = {};
+            work = {}; // its captures are destroyed without the lock
             lock.lock();
             --working;
         }
@@ -51,10 +51,11 @@ HelperPool::Ticket HelperPool::submit(Work work) {
             threads_.push_back(
                 startHelperThread(threadName_, config_.helperCpus, [queue = queue_] { queue->serve(); }));
         } catch (const std::system_error&) {
-            if (threads_.empty()) throw;
+            if (threads_.empty()) throw; // otherwise the threads that there are will do the work
         }
     }
-    const Ticket ticket{++lastTicket_};
+    ++lastTicket_;
+    const Ticket ticket{lastTicket_};
     queue_->waiting.emplace(ticket, std::move(work));
     queue_->changed.notifyOne();
     return ticket;

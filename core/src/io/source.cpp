@@ -5,12 +5,12 @@
 namespace pinwheel {
 
 Result<std::unique_ptr<detail::SourceState>> detail::registerDescriptor(int fd) {
-    SourcePoller* epoll = reactorFor("registerSource, or opening a socket,").poller.get();
-    if (epoll == nullptr) return failure(Error::NoEpollIdler);
+    SourcePoller* poller = reactorFor("registerSource, or opening a socket,").poller.get();
+    if (poller == nullptr) return failure(Error::NoEpollIdler);
     auto state = std::make_unique<SourceState>();
     state->fd = fd;
     state->threadChecker.check("registerSource");
-    if (const Result<void> watched = epoll->add(*state); !watched) return failure(watched.error());
+    PINWHEEL_TRY(poller->add(*state));
     return state;
 }
 
@@ -25,7 +25,7 @@ void detail::deregister(std::unique_ptr<SourceState> state) noexcept {
 void detail::deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept {
     if (!state) return;
     state->threadChecker.check("closing a source or a socket");
-    if (state->is_linked()) thisReactor->poller->remove(state->fd);
+    if (state->is_linked()) thisReactor->poller->remove(state->fd); // otherwise the reactor has gone
 }
 
 bool detail::reallyReadable(SourceState* source) {
@@ -35,14 +35,12 @@ bool detail::reallyReadable(SourceState* source) {
     return readyOrClosed(source, input);
 }
 
-Result<Source> registerSource(int fd) {
-    auto state = detail::registerDescriptor(fd);
-    if (!state) return failure(state.error());
-    return Source{std::move(*state)};
-}
+Result<Source> registerSource(int fd) { return Source{PINWHEEL_TRY(detail::registerDescriptor(fd))}; }
 
 Source& Source::operator=(Source&& other) noexcept {
-    if (this != &other) detail::deregister(std::exchange(state_, std::move(other.state_)));
+    if (this == &other) return *this;
+    close();
+    state_ = std::move(other.state_);
     return *this;
 }
 
@@ -70,9 +68,7 @@ void Source::unset(Direction direction) noexcept {
 
 Result<void> Source::waitFor(Direction direction, Deadline deadline, const char* what) {
     detail::maybeYieldBefore(what, detail::Cost::SystemCall);
-    while (!isReady(direction)) {
-        if (const Result<void> woken = (*state_.*direction).waiters.wait(deadline, what); !woken) return woken;
-    }
+    while (!isReady(direction)) PINWHEEL_TRY((*state_.*direction).waiters.wait(deadline, what));
     if (!state_) return failure(Error::Closed);
     return {};
 }

@@ -5,12 +5,13 @@
 
 namespace pinwheel::detail {
 
-Result<void> Inbox::post(Accepts kind, InboxItem& errand, Accepts afterwards) noexcept {
+Result<void> Inbox::post(Accepts kind, InboxItem& item, Accepts afterwards) noexcept {
     {
         const std::lock_guard lock{mutex_};
         if (accepts_ > kind) return failure(Error::Stopped);
-        errand.number_ = ++lastPosted_;
-        posted_.push_back(errand);
+        ++lastPosted_;
+        item.number_ = lastPosted_;
+        posted_.push_back(item);
         accepts_ = std::max(accepts_, afterwards);
         hasPosted_.store(true, std::memory_order_relaxed);
     }
@@ -19,9 +20,9 @@ Result<void> Inbox::post(Accepts kind, InboxItem& errand, Accepts afterwards) no
     return {};
 }
 
-void Inbox::withdraw(InboxItem& errand) noexcept {
+void Inbox::withdraw(InboxItem& item) noexcept {
     const std::lock_guard lock{mutex_};
-    errand.unlink();
+    item.unlink();
 }
 
 void Inbox::accept(Accepts kind) noexcept {
@@ -44,10 +45,10 @@ bool Inbox::prepareToSleep() {
 
 void Inbox::recordBacklog() noexcept {
     if (hasPosted_.load(std::memory_order_relaxed)) takePosted();
-    if (!taken_.empty()) lastMarked_ = taken_.back().number_;
+    if (!taken_.empty()) backlogEnd_ = taken_.back().number_;
 }
 
-bool Inbox::backlogRemains() noexcept { return !taken_.empty() && taken_.front().number_ <= lastMarked_; }
+bool Inbox::backlogRemains() noexcept { return !taken_.empty() && taken_.front().number_ <= backlogEnd_; }
 
 void Inbox::takePosted() noexcept {
     const std::lock_guard lock{mutex_};
@@ -59,10 +60,12 @@ Poll Inbox::runItems() {
     static constexpr Label label{WorkKind::Post, "from another thread"};
     WorkSlice slice;
     if (taken_.empty()) takePosted();
-    while (!taken_.empty() && slice.takeOne()) {
-        InboxItem& errand = taken_.front();
+    while (!taken_.empty()) {
+        const bool hasTime = slice.takeOne();
+        if (!hasTime) break;
+        InboxItem& item = taken_.front();
         taken_.pop_front();
-        runGuarded(label, [&] { errand.run(); });
+        runGuarded(label, [&] { item.run(); });
     }
     return Poll::Worked;
 }

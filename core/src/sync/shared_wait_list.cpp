@@ -32,7 +32,7 @@ public:
         }
     }
 
-    /// A notification beats a cancellation, or no other waiter would hear of the change.
+    /// No other waiter hears of a change that this one was told of, so a notification beats a cancellation.
     [[nodiscard]] Result<void> wait(Lock& lock, Deadline deadline, const char* what) {
         lock.unlock();
         Result<void> woken;
@@ -60,12 +60,12 @@ private:
     WakeUp wakeUp_;
 };
 
-/// One reactor's watches. Only that reactor touches their queue; the rest needs the mutex of the shared state.
-class SharedWaitList::Watchers final : public InboxItem {
+/// One reactor's wait sets. Only that reactor touches their queue; the rest needs the mutex of the shared state.
+class SharedWaitList::ReactorWaitSets final : public InboxItem {
 public:
-    Watchers() = default;
-    /// The handle that they watch may live on, with new state.
-    ~Watchers() { queue_.wakeAll(); }
+    ReactorWaitSets() = default;
+    /// The handle that the sets sleep on may live on with new state, which they must ask.
+    ~ReactorWaitSets() { queue_.wakeAll(); }
 
     [[nodiscard]] bool belongToThisReactor() const noexcept { return reactor_ == thisReactorSerial; }
     [[nodiscard]] bool reactorHasGone() const noexcept { return inbox_.expired(); }
@@ -75,29 +75,36 @@ public:
         queue_.noteReadiness(false);
     }
 
-    /// An offer goes round until a watch finds nothing. Until then, there is no need of another.
+    /// An offer goes round until some set finds nothing. Until then, there is no need of another offer.
     void offer() noexcept {
-        if (!std::exchange(wantOffer_, false)) return;
-        if (belongToThisReactor()) return queue_.offer();
+        if (!wantOffer_) return;
+        wantOffer_ = false;
+        if (belongToThisReactor()) {
+            queue_.offer();
+            return;
+        }
         const std::shared_ptr<Inbox> inbox = inbox_.lock();
-        if (!inbox || posted_.exchange(true, std::memory_order_acq_rel)) return;
-        (void)inbox->post(Inbox::Accepts::WakeUps, *this); // refused only once the watches have gone
+        if (!inbox) return;
+        const bool wasPosted = posted_.exchange(true, std::memory_order_acq_rel);
+        if (wasPosted) return;
+        (void)inbox->post(Inbox::Accepts::WakeUps, *this); // refused only once the wait sets have gone
     }
 
-    /// Has their own reactor destroy them, after any offer that is on its way.
-    static void dismiss(std::unique_ptr<Watchers> watchers) noexcept {
-        if (watchers->belongToThisReactor() && !watchers->posted_.load(std::memory_order_relaxed)) return;
-        const std::shared_ptr<Inbox> inbox = watchers->inbox_.lock();
+    /// An offer may be on its way to the sets, so their own reactor destroys them, after that offer.
+    static void destroyOnTheirReactor(std::unique_ptr<ReactorWaitSets> sets) noexcept {
+        if (sets->belongToThisReactor() && !sets->posted_.load(std::memory_order_relaxed)) return;
+        const std::shared_ptr<Inbox> inbox = sets->inbox_.lock();
         if (!inbox) return;
-        Dismissal& dismissal = watchers->dismissal_;
-        dismissal.owner = std::move(watchers);
-        if (!inbox->post(Inbox::Accepts::WakeUps, dismissal)) dismissal.run();
+        Destruction& destruction = sets->destruction_;
+        destruction.owner = std::move(sets);
+        const Result<void> posted = inbox->post(Inbox::Accepts::WakeUps, destruction);
+        if (!posted) destruction.run();
     }
 
 private:
-    struct Dismissal final : InboxItem {
-        void run() noexcept override { const std::unique_ptr<Watchers> last = std::move(owner); }
-        std::unique_ptr<Watchers> owner;
+    struct Destruction final : InboxItem {
+        void run() noexcept override { const std::unique_ptr<ReactorWaitSets> last = std::move(owner); }
+        std::unique_ptr<ReactorWaitSets> owner;
     };
 
     void run() noexcept override {
@@ -109,15 +116,15 @@ private:
     const std::weak_ptr<Inbox> inbox_ = thisReactor->inboxOrThrow();
     WaitSetQueue queue_;
     bool wantOffer_ = false;
-    /// Whether this is in the inbox. Whoever raises it may use the link; lowering it hands that back.
+    /// Whether this item is in the inbox. Whoever sets the flag may use the item's link, until the reactor clears it.
     std::atomic<bool> posted_ = false;
-    Dismissal dismissal_;
+    Destruction destruction_;
 };
 
 SharedWaitList::SharedWaitList() noexcept = default;
 
 SharedWaitList::~SharedWaitList() {
-    for (std::unique_ptr<Watchers>& watchers : watchers_) Watchers::dismiss(std::move(watchers));
+    for (std::unique_ptr<ReactorWaitSets>& sets : waitSets_) ReactorWaitSets::destroyOnTheirReactor(std::move(sets));
 }
 
 void SharedWaitList::wakeOldest() noexcept {
@@ -128,32 +135,33 @@ void SharedWaitList::wakeOldest() noexcept {
 
 void SharedWaitList::notifyOne() noexcept {
     if (!sleepers_.empty()) wakeOldest();
-    for (const std::unique_ptr<Watchers>& watchers : watchers_) watchers->offer();
+    for (const std::unique_ptr<ReactorWaitSets>& sets : waitSets_) sets->offer();
 }
 
 void SharedWaitList::notifyAll() noexcept {
     while (!sleepers_.empty()) wakeOldest();
-    notifyOne(); // an offer reaches every watch, if none finds it gone
+    notifyOne(); // an offer reaches every wait set, as long as each finds something
 }
 
-SharedWaitList::Watchers& SharedWaitList::watchersOfThisReactor() {
-    const auto found = std::ranges::find_if(watchers_, &Watchers::belongToThisReactor);
-    if (found != watchers_.end()) return **found;
-    std::erase_if(watchers_, std::mem_fn(&Watchers::reactorHasGone));
-    return *watchers_.emplace_back(std::make_unique<Watchers>());
+SharedWaitList::ReactorWaitSets& SharedWaitList::waitSetsOfThisReactor() {
+    const auto found = std::ranges::find_if(waitSets_, &ReactorWaitSets::belongToThisReactor);
+    if (found != waitSets_.end()) return **found;
+    std::erase_if(waitSets_, std::mem_fn(&ReactorWaitSets::reactorHasGone));
+    waitSets_.push_back(std::make_unique<ReactorWaitSets>());
+    return *waitSets_.back();
 }
 
 bool SharedWaitList::noteReadiness(bool ready) {
     if (ready) {
         noteReady();
     } else if (thisWaitSet != nullptr) {
-        watchersOfThisReactor().noteWouldBlock();
+        waitSetsOfThisReactor().noteWouldBlock();
     }
     return ready;
 }
 
 Result<void> SharedWaitList::waitOnce(Lock& lock, Deadline deadline, const char* what) {
-    // Either leaves the list as it goes out of scope, with the lock held.
+    // A sleeper leaves the list as it goes out of scope, when the lock is held again.
     if (waitsAsFiber(what)) {
         SleepingFiber fiber;
         sleepers_.push_back(fiber);

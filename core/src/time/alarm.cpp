@@ -9,7 +9,7 @@ namespace pinwheel {
 
 void Alarm::arm(Deadline when) noexcept { set(when.when(), Duration::zero()); }
 
-void Alarm::armEvery(Duration period) { set(detail::firstBeat(period), period); }
+void Alarm::armEvery(Duration period) { set(detail::firstFiring(period), period); }
 
 void Alarm::cancel() noexcept {
     threadChecker_.check("Alarm::cancel");
@@ -25,7 +25,7 @@ void Alarm::set(Clock::time_point when, Duration period) noexcept {
 }
 
 void Alarm::expire() noexcept {
-    if (period_ != Duration::zero()) set(detail::nextBeat(due_, period_, now()), period_);
+    if (period_ != Duration::zero()) set(detail::nextFiring(due_, period_, now()), period_);
     detail::runGuarded(*label_, callback_); // last, because the callback may destroy this Alarm
 }
 

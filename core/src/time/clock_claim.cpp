@@ -13,7 +13,7 @@ struct ClaimedClocks {
 };
 
 ClaimedClocks& claimedClocks() {
-    static auto* const instance = new ClaimedClocks; // never destroyed: a static reactor may end during exit
+    static auto* const instance = new ClaimedClocks; // a static reactor may end during exit, so it is never destroyed
     return *instance;
 }
 
@@ -22,7 +22,8 @@ ClaimedClocks& claimedClocks() {
 ClockClaim::ClockClaim(const ManualClock* clock) : clock_{clock} {
     if (clock == nullptr) return;
     const std::lock_guard lock{claimedClocks().mutex};
-    if (claimedClocks().clocks.insert(clock).second) return;
+    const bool wasFree = claimedClocks().clocks.insert(clock).second;
+    if (wasFree) return;
     throw std::invalid_argument{
         "Config::clock is in use by another reactor or shard, and two threads would race to move it; use one shard, or "
         "give each a ManualClock of its own in RuntimeOptions::configureShard"};

@@ -5,7 +5,7 @@
 
 namespace pinwheel::detail {
 
-/// Keeps a ManualClock to one reactor, while this lives. Any thread.
+/// Keeps a ManualClock to one reactor, while the claim lives. Any thread.
 class ClockClaim : NonCopyable {
 public:
     /// Null claims nothing. Throws `std::invalid_argument` if another reactor has the clock.

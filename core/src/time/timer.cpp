@@ -8,7 +8,7 @@
 
 namespace pinwheel {
 
-/// It is a deadline, since a Timer is how tasks and `waitAny` give up on their other sources.
+/// A Timer is how tasks and `waitAny` give up on their other sources, so it is a DeadlineTimer.
 struct Timer::State final : detail::DeadlineTimer {
     void armAt(Clock::time_point when) noexcept {
         detail::requireReactor("Timer");
@@ -18,7 +18,7 @@ struct Timer::State final : detail::DeadlineTimer {
 
     void timeOut() noexcept override {
         fired = now();
-        if (period != Duration::zero()) armAt(detail::nextBeat(due, period, *fired));
+        if (period != Duration::zero()) armAt(detail::nextFiring(due, period, *fired));
         closed = !armed();
         waiters.wakeAll();
     }
@@ -41,7 +41,7 @@ Timer::~Timer() = default;
 
 Timer& Timer::operator=(Timer&& other) noexcept {
     const std::unique_ptr<State> previous = std::exchange(state_, std::move(other.state_));
-    if (previous) previous->waiters.wakeAll(); // to wait for the new one
+    if (previous) previous->waiters.wakeAll(); // they go on to wait for the new state
     return *this;
 }
 
@@ -54,7 +54,7 @@ Timer Timer::once(Deadline when) {
 Timer Timer::every(Duration period) {
     Timer timer;
     timer.state_->period = period;
-    timer.state_->armAt(detail::firstBeat(period));
+    timer.state_->armAt(detail::firstFiring(period));
     return timer;
 }
 
@@ -64,15 +64,14 @@ bool Timer::isReadable() const {
 }
 
 Result<std::optional<Clock::time_point>> Timer::tryReceive() {
-    if (isReadable() && !state_->fired) return failure(Error::Closed);
+    const bool readable = isReadable(); // which also notes the use of this source
+    if (readable && !state_->fired) return failure(Error::Closed);
     return std::exchange(state_->fired, std::nullopt);
 }
 
 Result<Clock::time_point> Timer::receive(Deadline deadline) {
     const detail::MaybeYieldAfter fairness{"Timer::receive", detail::Cost::Memory};
-    while (!isReadable()) {
-        if (const Result<void> woken = state_->waiters.wait(deadline, "Timer"); !woken) return failure(woken.error());
-    }
+    while (!isReadable()) PINWHEEL_TRY(state_->waiters.wait(deadline, "Timer"));
     if (!state_->fired) return failure(Error::Closed);
     return *std::exchange(state_->fired, std::nullopt);
 }

@@ -25,11 +25,12 @@ void TimerWheel::place(TimerNode& node) noexcept {
     const auto digit = static_cast<unsigned>(node.when_ >> (level * digitBits)) % slotsPerLevel;
     node.slot_ = level * slotsPerLevel + digit;
     Slot& slot = slots_[node.slot_];
-    if (slot.size++ == 0 || node.when_ <= slot.earliest) {
+    if (slot.size == 0 || node.when_ <= slot.earliest) {
         slot.earliest = node.when_;
         slot.exact = true;
     }
     slot.nodes.push_back(node);
+    ++slot.size;
     occupiedSlots_[level] |= std::uint64_t{1} << digit;
     occupiedLevels_ |= 1U << level;
 }
@@ -39,10 +40,11 @@ void TimerWheel::remove(TimerNode& node) noexcept {
     if (node.slot_ == collectedSlot) return;
     Slot& slot = slots_[node.slot_];
     slot.exact &= node.when_ != slot.earliest;
-    if (--slot.size == 0) markVacant(node.slot_);
+    --slot.size;
+    if (slot.size == 0) vacate(node.slot_);
 }
 
-void TimerWheel::markVacant(unsigned slot) noexcept {
+void TimerWheel::vacate(unsigned slot) noexcept {
     const unsigned level = slot / slotsPerLevel;
     occupiedSlots_[level] &= ~(std::uint64_t{1} << (slot % slotsPerLevel));
     if (occupiedSlots_[level] == 0) occupiedLevels_ &= ~(1U << level);
@@ -72,7 +74,7 @@ void TimerWheel::collectDue(Clock::time_point time) noexcept {
         List<TimerNode> nodes;
         nodes.swap(slots_[first].nodes);
         slots_[first].size = 0;
-        markVacant(first);
+        vacate(first);
         while (!nodes.empty()) {
             TimerNode& node = nodes.front();
             nodes.pop_front();
@@ -88,10 +90,11 @@ void TimerWheel::collectDue(Clock::time_point time) noexcept {
 
 unsigned TimerWheel::fireCollected(unsigned limit) noexcept {
     unsigned fired = 0;
-    for (; fired < limit && !collected_.empty(); ++fired) {
+    while (fired < limit && !collected_.empty()) {
         TimerNode& node = collected_.front();
         collected_.pop_front();
         node.expire();
+        ++fired;
     }
     return fired;
 }

@@ -19,7 +19,7 @@ namespace {
 
 struct sigaction previousAction;
 
-/// All fibers are searched, because in the middle of a switch the current one is not the one on the CPU.
+/// In the middle of a switch the current fiber is not the one on the CPU, so all fibers are searched.
 const FiberControl* fiberGuardedAt(const void* address) noexcept {
     if (thisFiberPool == nullptr) return nullptr;
     for (const FiberControl& fiber : thisFiberPool->fibers()) {
@@ -29,7 +29,7 @@ const FiberControl* fiberGuardedAt(const void* address) noexcept {
     return nullptr;
 }
 
-/// It must not allocate, so a fiber without a name is shown by its mangled type.
+/// A signal handler must not allocate, so a fiber without a name is shown by its mangled type.
 void report(const FiberControl& fiber) noexcept {
     const std::array<char, 16> thread = thisThreadsName();
     std::array<char, 1024> line{};

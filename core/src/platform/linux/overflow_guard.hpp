@@ -7,8 +7,8 @@
 
 namespace pinwheel::detail {
 
-/// While it lives, a fiber of this thread that overflows its stack is named before the program dies. Any other fault
-/// goes to the handler that was there before.
+/// While the guard lives, a fiber of this thread that overflows its stack is named before the program dies. Any other
+/// fault goes to the handler that was there before.
 class OverflowGuard : NonCopyable {
 public:
     OverflowGuard();

@@ -17,7 +17,7 @@
 namespace pinwheel::detail {
 namespace {
 
-/// While it lives, a write of this thread's to a broken pipe only fails.
+/// While this object lives, the thread's writes to a broken pipe fail without a signal.
 class NoSigpipe : NonCopyable {
 public:
     NoSigpipe() noexcept {
@@ -48,7 +48,7 @@ ssize_t writeToPipeOrTerminal(std::string_view text) noexcept {
     const Descriptor own{open("/proc/self/fd/2", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
     if (own.get() >= 0) return write(own.get(), text.data(), text.size());
 
-    // It is another user's, or no descriptor is left. A pipe that polls as writable has room for PIPE_BUF bytes.
+    // Stderr is another user's, or no descriptor is left. A pipe that polls as writable has room for PIPE_BUF bytes.
     pollfd wanted{STDERR_FILENO, POLLOUT, 0};
     if (poll(&wanted, 1, 0) != 1) return 0;
     return write(STDERR_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));

@@ -15,10 +15,11 @@ enum class Phase : std::uint8_t { Busy, Spin, Sleep, Off };
 /// Cycles by phase; the time that a reactor is `Off` is not counted.
 using PhaseTotals = std::array<Cycles, 3>;
 
-/// Books every cycle of one reactor to one phase, and lets any thread read the totals as of now.
+/// Charges every cycle of one reactor to one phase, and lets any thread read the totals as of now.
 ///
-/// The writer publishes the totals, the present phase and its start; a reader adds the open interval. Each entry goes
-/// to the next of several pages, so a writer that is preempted halfway never holds up a reader.
+/// The reactor may be in the middle of a long sleep or computation. So it publishes the totals, the present phase and
+/// that phase's start, and a reader adds the open interval itself. The reactor may also be preempted halfway through a
+/// publication. So each publication goes to the next of several buffers, and a reader never waits for the writer.
 class TimeAccounting {
 public:
     /// From `start` on, time belongs to `phase`. A start in the past corrects what readers took that time to be.
@@ -32,17 +33,17 @@ public:
         Phase phase;
     };
 
-    /// The best present knowledge, which a correction can take back. Lock-free.
+    /// The totals as they seem now. A later correction can lower one. Lock-free.
     [[nodiscard]] Reading peek(const CycleCounter& counter) const noexcept;
 
-    /// Totals that never go back: a phase that was read too high stands still until the truth catches up. Readers
+    /// Totals that never go back: a phase that was read too high stands still until its real total catches up. Readers
     /// take turns with each other, never with the writer.
     [[nodiscard]] PhaseTotals read(const CycleCounter& counter) const;
 
 private:
-    static constexpr std::uint64_t pageCount = 4;
+    static constexpr std::uint64_t bufferCount = 4;
 
-    struct alignas(64) Page {
+    struct alignas(64) Buffer {
         std::array<std::atomic<Cycles>, 3> totals{};
         std::atomic<Cycles> since = 0;
         std::atomic<Phase> phase = Phase::Off;
@@ -54,14 +55,14 @@ private:
     Cycles since_ = 0;
     PhaseTotals totals_{};
 
-    /// Released after page `version_ % pageCount` is written; pairs with the first load in `peek`.
+    /// Released after buffer `version_ % bufferCount` is written; pairs with the first load in `peek`.
     std::atomic<std::uint64_t> version_ = 0;
-    /// Released field by field, and acquired likewise, so a reader that sees a rewritten page also sees a version
-    /// that tells it so.
-    std::array<Page, pageCount> pages_;
+    /// Released field by field, and acquired likewise, so a reader that sees a rewritten buffer also sees a version
+    /// that shows the rewrite.
+    std::array<Buffer, bufferCount> buffers_;
 
     alignas(64) mutable std::mutex readers_;
-    mutable PhaseTotals highWater_{};
+    mutable PhaseTotals reported_{};
 };
 
 } // namespace pinwheel::detail

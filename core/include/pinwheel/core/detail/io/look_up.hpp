@@ -7,8 +7,9 @@
 
 namespace pinwheel::detail {
 
-/// Blocking work that its caller can walk away from, such as `getaddrinfo`. It runs on threads of its own, which
-/// neither `offload` nor the reactor's end waits for, so it must own all that it uses. A reactor's thread only.
+/// Blocking work that its caller can walk away from, such as `getaddrinfo`. Look-ups run on threads of their own,
+/// which neither `offload` nor the reactor's end waits for. So the work must own all that it uses. A reactor's thread
+/// only.
 class LookUp : NonCopyable {
 public:
     /// The work must not throw. Throws `std::system_error` if no thread will start.

@@ -17,7 +17,8 @@ struct Readiness {
     }
 };
 
-/// What epoll writes to. It stays in one place while its `Source` moves.
+/// The readiness of one descriptor. Epoll points at the state, so the state stays in one place while its `Source`
+/// moves.
 struct SourceState : Link {
     Readiness input;
     Readiness output;
@@ -32,7 +33,7 @@ using Direction = Readiness SourceState::*;
 inline constexpr Direction input = &SourceState::input;
 inline constexpr Direction output = &SourceState::output;
 
-/// Asks a source, which is null once closed. A task that asks has used it.
+/// Asks a source, which is null once closed. In a tick, asking counts as using the source.
 [[nodiscard]] inline bool readyOrClosed(SourceState* source, Direction direction) {
     if (source != nullptr) return noteReadiness((source->*direction).ready, (source->*direction).waiters);
     noteReady();
@@ -44,9 +45,9 @@ inline constexpr Direction output = &SourceState::output;
 
 /// `registerSource` for the library's own sockets, which work on the state directly.
 [[nodiscard]] Result<std::unique_ptr<SourceState>> registerDescriptor(int fd);
-/// Takes the descriptor out of epoll, and wakes all that wait for it, to find its owner closed.
+/// Takes the descriptor out of epoll, and wakes all that wait for it. They then find its owner closed.
 void deregister(std::unique_ptr<SourceState> state) noexcept;
-/// As `deregister`, for an owner that is being destroyed: those that wait are orphaned.
+/// As `deregister`, for an owner that is being destroyed: the waiters are orphaned.
 void deregisterAndOrphan(std::unique_ptr<SourceState> state) noexcept;
 
 } // namespace pinwheel::detail

@@ -12,10 +12,11 @@
 
 namespace pinwheel::detail {
 
-/// Something for a reactor's loop to run. Its sender provides the memory, so that posting a wake-up cannot fail.
+/// Something for a reactor's loop to run. A wake-up that failed would leave a fiber waiting for ever, so the sender
+/// provides the item's memory, and posting needs none.
 class InboxItem : public Link, NonCopyable {
 public:
-    /// Called when it has left the inbox, which does not touch it again.
+    /// Called after the item has left the inbox, which does not touch the item again.
     virtual void run() = 0;
 
 protected:
@@ -24,36 +25,37 @@ protected:
 
 private:
     friend class Inbox;
-    std::uint64_t number_ = 0; ///< Its place in the order of posting.
+    std::uint64_t number_ = 0; ///< The item's place in the order of posting.
 };
 
-/// How any thread gets a reactor to run something. It is shared, so a sender can outlive the reactor.
+/// How any thread gets a reactor to run something. A sender shares ownership, so it can outlive the reactor.
 ///
-/// Errands run on the loop in the order posted, and every accepted one runs. A stopping reactor refuses new work, but
-/// accepts wake-ups until it is destroyed, because the clean-up of its fibers may be waiting for them.
+/// Items run on the loop in the order posted, and every accepted item runs. The clean-up of a stopping reactor's fibers
+/// may be waiting for wake-ups. So such a reactor refuses new work, but accepts wake-ups until it is destroyed.
 class Inbox final : public QueueIdler {
 public:
     /// Ordered from the most open to the least.
     enum class Accepts : std::uint8_t { Work, WakeUps, Nothing };
 
-    /// Takes the errand if the inbox still accepts its `kind`; gives `Error::Stopped` if not. Any thread.
-    /// From then on it accepts no more than `afterwards`.
-    [[nodiscard]] Result<void> post(Accepts kind, InboxItem& errand, Accepts afterwards = Accepts::Work) noexcept;
+    /// Takes the item if the inbox still accepts its `kind`; gives `Error::Stopped` if not. Any thread.
+    /// From then on the inbox accepts no more than `afterwards`.
+    [[nodiscard]] Result<void> post(Accepts kind, InboxItem& item, Accepts afterwards = Accepts::Work) noexcept;
 
-    /// As above, for a function, which it keeps on the heap.
+    /// As above, for a function, which the inbox keeps on the heap.
     template <std::invocable F>
     [[nodiscard]] Result<void> post(Accepts kind, F function, Accepts afterwards = Accepts::Work) {
-        auto errand = std::make_unique<FunctionItem<F>>(std::move(function));
-        const Result<void> posted = post(kind, *errand, afterwards);
-        if (posted) (void)errand.release();
+        auto item = std::make_unique<FunctionItem<F>>(std::move(function));
+        const Result<void> posted = post(kind, *item, afterwards);
+        if (posted) (void)item.release(); // the item deletes itself when it runs
         return posted;
     }
 
     // The rest is for the reactor's thread only.
 
-    /// Takes the errand back, if it is still queued.
-    void withdraw(InboxItem& errand) noexcept;
+    /// Takes the item back, if it is still queued.
+    void withdraw(InboxItem& item) noexcept;
     void accept(Accepts kind) noexcept;
+    /// Gives true if the inbox was empty, and it then accepts nothing more.
     [[nodiscard]] bool closeIfEmpty() noexcept;
     [[nodiscard]] bool empty() const noexcept { return taken_.empty() && !hasPosted_.load(std::memory_order_relaxed); }
 
@@ -81,8 +83,8 @@ private:
     void takePosted() noexcept;
     Poll runItems();
 
-    List<InboxItem> taken_;
-    std::uint64_t lastMarked_ = 0;
+    List<InboxItem> taken_;        ///< Moved out of `posted_`, so that running them needs no lock.
+    std::uint64_t backlogEnd_ = 0; ///< The number of the last item of the recorded backlog.
     /// Whether `posted_` may have anything; written under the mutex. It is the work that `waker_`'s fences order.
     std::atomic<bool> hasPosted_ = false;
     Waker waker_;

@@ -4,12 +4,13 @@
 
 namespace pinwheel::detail {
 
-/// An idler with a queue that may take several polls to serve. A deadline waits for what was in it at the time.
+/// An idler with a queue that may take several polls to serve. What arrived before a deadline is no timeout, so a
+/// deadline waits until the idler has served the backlog that it had at the time.
 class QueueIdler : public WaitableIdler {
 public:
-    /// Marks the present end of the queue.
+    /// Records all that is in the queue now as the backlog, in place of the last.
     virtual void recordBacklog() noexcept = 0;
-    /// Whether anything ahead of the latest mark has yet to be served.
+    /// Whether any of the recorded backlog has yet to be served.
     [[nodiscard]] virtual bool backlogRemains() noexcept = 0;
 };
 

@@ -6,7 +6,7 @@
 
 namespace pinwheel::detail {
 
-/// Keeps a store from passing a later load, which nothing weaker does, even on x86.
+/// Keeps a store from passing a later load, which no weaker fence does, even on x86.
 inline void fullFence() noexcept { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
 /// Ends a reactor's sleep from another thread, at the cost of a system call only if it does sleep.
@@ -32,7 +32,9 @@ public:
 
     /// Any thread.
     void wake() noexcept {
-        if (asleep_.load(std::memory_order_relaxed) && asleep_.exchange(false, std::memory_order_relaxed)) signal();
+        if (!asleep_.load(std::memory_order_relaxed)) return; // a load leaves the cache line shared
+        const bool isFirstToWake = asleep_.exchange(false, std::memory_order_relaxed);
+        if (isFirstToWake) signal();
     }
 
 private:

@@ -20,24 +20,35 @@ public:
 
     explicit LocalChannel(std::size_t capacity) noexcept : capacity_{capacity} {}
 
-    void attach(End end) noexcept { ++checked().ends_[std::to_underlying(end)]; }
+    void attach(End end) noexcept {
+        checkThread();
+        ++ends_[std::to_underlying(end)];
+    }
+
     void detach(End end) noexcept {
-        if (--checked().ends_[std::to_underlying(end)] != 0) return;
+        checkThread();
+        unsigned& copies = ends_[std::to_underlying(end)];
+        --copies;
+        if (copies != 0) return;
         close();
-        // What nobody can receive goes now: it may hold a promise that its sender waits for.
-        if (end == End::Receiving) (void)std::exchange(buffer_, {});
+        if (end == End::Sending) return;
+        // A value may hold a promise that its sender waits for, so values that nobody can receive are destroyed now.
+        const Fifo<T> unreceivable = std::exchange(buffer_, {});
     }
 
     void close() noexcept {
-        checked().closed_ = true;
+        checkThread();
+        closed_ = true;
         senders_.wakeAll();
         receivers_.wakeAll();
-        roomWatchers_.wakeAll();
-        valueWatchers_.wakeAll();
+        waitSetsForRoom_.wakeAll();
+        waitSetsForValues_.wakeAll();
     }
 
     [[nodiscard]] Result<bool> trySend(T& value) {
-        if (!checked().roomWatchers_.noteReadiness(closed_ || buffer_.size() < capacity_)) return false;
+        checkThread();
+        const bool ready = waitSetsForRoom_.noteReadiness(closed_ || buffer_.size() < capacity_);
+        if (!ready) return false;
         if (closed_) return failure(Error::Closed);
         put(value);
         return true;
@@ -45,13 +56,17 @@ public:
 
     [[nodiscard, gnu::always_inline]] Result<void> send(T& value, Deadline deadline) {
         const MaybeYieldAfter fairness{"Sender::send", Cost::Memory};
-        if (checked().closed_) return failure(Error::Closed);
+        checkThread();
+        if (closed_) return failure(Error::Closed);
         if (buffer_.size() == capacity_) return waitToSend(value, deadline);
         put(value);
         return {};
     }
 
-    [[nodiscard]] bool isReadable() { return checked().valueWatchers_.noteReadiness(closed_ || !buffer_.empty()); }
+    [[nodiscard]] bool isReadable() {
+        checkThread();
+        return waitSetsForValues_.noteReadiness(closed_ || !buffer_.empty());
+    }
 
     [[nodiscard]] Result<std::optional<T>> tryReceive() {
         if (!isReadable()) return std::optional<T>{};
@@ -61,12 +76,13 @@ public:
 
     [[nodiscard, gnu::always_inline]] Result<T> receive(Deadline deadline) {
         maybeYieldBefore("Receiver::receive", Cost::Memory);
-        if (!checked().buffer_.empty()) return Result<T>{std::in_place, take()};
+        checkThread();
+        if (!buffer_.empty()) return Result<T>{std::in_place, take()};
         if (closed_) return failure(Error::Closed);
         WaitingReceiver receiver;
         receivers_.push(receiver);
-        if (const Result<void> woken = wait(receiver, deadline, "channel receive"); !woken)
-            return failure(woken.error());
+        const Result<void> woken = wait(receiver, deadline, "channel receive");
+        if (!woken) return failure(woken.error());
         if (!receiver.value) return failure(Error::Closed);
         return Result<T>{std::in_place, std::move(*receiver.value)};
     }
@@ -74,21 +90,18 @@ public:
 private:
     struct WaitingSender : Waiter {
         T* value = nullptr;       ///< Null once taken.
-        std::exception_ptr error; ///< What moving it threw.
+        std::exception_ptr error; ///< What moving the value threw.
     };
     struct WaitingReceiver : Waiter {
         std::optional<T> value;
     };
 
-    [[nodiscard]] LocalChannel& checked() noexcept {
-        threadChecker_.check("a channel (only a threadChannel can cross threads)");
-        return *this;
-    }
+    void checkThread() const noexcept { threadChecker_.check("a channel (only a threadChannel can cross threads)"); }
 
     void put(T& value) {
         if (receivers_.empty()) {
             buffer_.push(std::move(value));
-            valueWatchers_.offer();
+            waitSetsForValues_.offer();
         } else {
             auto& receiver = static_cast<WaitingReceiver&>(receivers_.front());
             receiver.value.emplace(std::move(value));
@@ -99,7 +112,7 @@ private:
     [[nodiscard]] T take() {
         T value = buffer_.pop();
         while (!senders_.empty() && buffer_.size() < capacity_) admitSender();
-        if (buffer_.size() < capacity_) roomWatchers_.offer();
+        if (buffer_.size() < capacity_) waitSetsForRoom_.offer();
         return value;
     }
 
@@ -120,7 +133,9 @@ private:
         senders_.push(sender);
         const Result<void> woken = wait(sender, deadline, "channel send");
         if (sender.error) std::rethrow_exception(sender.error);
-        return woken && sender.value != nullptr ? failure(Error::Closed) : woken;
+        const bool wokenByClose = woken && sender.value != nullptr;
+        if (wokenByClose) return failure(Error::Closed);
+        return woken;
     }
 
     ThreadChecker threadChecker_;
@@ -128,8 +143,8 @@ private:
     std::size_t capacity_;
     WaitQueue senders_;
     WaitQueue receivers_;
-    WaitSetQueue roomWatchers_;
-    WaitSetQueue valueWatchers_;
+    WaitSetQueue waitSetsForRoom_;
+    WaitSetQueue waitSetsForValues_;
     std::array<unsigned, 2> ends_{};
     bool closed_ = false;
 };

@@ -19,7 +19,9 @@ public:
     }
     void detach(End end) noexcept {
         Lock lock{mutex_};
-        if (--ends_[std::to_underlying(end)] != 0) return;
+        unsigned& copies = ends_[std::to_underlying(end)];
+        --copies;
+        if (copies != 0) return;
         lock.unlock();
         close();
         if (end == End::Sending) return;
@@ -42,17 +44,20 @@ public:
         ++reserved_;
     }
 
-    /// Is not noted as the use of a source. Throws only if moving the value does, and the reservation then stands.
+    /// A tick that calls this has not used a source. Throws only if moving the value does, and the reservation then
+    /// stands.
     void sendReserved(T& value) {
         const Lock lock{mutex_};
-        (void)put(value);
+        (void)put(value); // a closed channel has no receiver to miss the value
         --reserved_;
     }
 
     [[nodiscard]] Result<bool> trySend(T& value) {
         const Lock lock{mutex_};
-        if (!forRoom_.noteReadiness(canSend())) return false;
-        return put(value) ? Result<bool>{true} : failure(Error::Closed);
+        const bool ready = forRoom_.noteReadiness(canSend());
+        if (!ready) return false;
+        PINWHEEL_TRY(put(value));
+        return true;
     }
 
     [[nodiscard]] Result<void> send(T& value, Deadline deadline) {
@@ -60,11 +65,11 @@ public:
         return sendWithoutYield(value, deadline);
     }
 
-    /// For a step of a larger MaybeYieldAfter.
+    /// For a caller that has a MaybeYieldAfter of its own.
     [[nodiscard]] Result<void> sendWithoutYield(T& value, Deadline deadline) {
         Lock lock{mutex_};
-        const Result<void> woken = forRoom_.wait(lock, [this] { return canSend(); }, deadline, "threadChannel send");
-        return woken ? put(value) : woken;
+        PINWHEEL_TRY(forRoom_.wait(lock, [this] { return canSend(); }, deadline, "threadChannel send"));
+        return put(value);
     }
 
     [[nodiscard]] bool isReadable() {
@@ -74,7 +79,8 @@ public:
 
     [[nodiscard]] Result<std::optional<T>> tryReceive() {
         const Lock lock{mutex_};
-        if (!forValues_.noteReadiness(canReceive())) return std::optional<T>{};
+        const bool ready = forValues_.noteReadiness(canReceive());
+        if (!ready) return std::optional<T>{};
         if (buffer_.empty()) return failure(Error::Closed);
         return std::optional<T>{std::in_place, take()};
     }

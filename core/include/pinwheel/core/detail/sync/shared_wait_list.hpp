@@ -13,7 +13,7 @@ namespace pinwheel::detail {
 /// Whoever waits for a change to state that threads share: fibers and tasks of any reactors, and ordinary threads.
 ///
 /// Every call needs the mutex of that state. Another reactor's fibers and tasks are woken through its inbox, with
-/// errands that they brought along, so a notification needs no memory.
+/// items that they brought along, so a notification needs no memory.
 class SharedWaitList : NonCopyable {
 public:
     using Lock = std::unique_lock<std::mutex>;
@@ -21,7 +21,7 @@ public:
     SharedWaitList() noexcept;
     ~SharedWaitList();
 
-    /// For a change that only one can use: wakes the oldest waiter, and makes an offer to each reactor's watches.
+    /// For a change that only one can use: wakes the oldest waiter, and makes an offer to each reactor's wait sets.
     void notifyOne() noexcept;
     void notifyAll() noexcept;
 
@@ -33,7 +33,8 @@ public:
     template <std::predicate Condition>
     [[nodiscard]] Result<void> wait(Lock& lock, Condition condition, Deadline deadline, const char* what) {
         while (!condition()) {
-            if (const Result<void> woken = waitOnce(lock, deadline, what); !woken && !condition()) return woken;
+            const Result<void> woken = waitOnce(lock, deadline, what);
+            if (!woken && !condition()) return woken;
         }
         return {};
     }
@@ -49,23 +50,23 @@ private:
     };
     class SleepingFiber;
     class SleepingThread;
-    class Watchers;
+    class ReactorWaitSets;
 
     void wakeOldest() noexcept;
-    [[nodiscard]] Watchers& watchersOfThisReactor();
+    [[nodiscard]] ReactorWaitSets& waitSetsOfThisReactor();
     [[nodiscard]] Result<void> waitOnce(Lock& lock, Deadline deadline, const char* what);
 
     List<Sleeper> sleepers_;
-    std::vector<std::unique_ptr<Watchers>> watchers_;
+    std::vector<std::unique_ptr<ReactorWaitSets>> waitSets_;
 };
 
-/// `maybeYieldBefore`, for calls that ordinary threads may make too. Call it before taking the mutex, since it may
-/// yield.
+/// `maybeYieldBefore`, for calls that ordinary threads may make too. It may yield, so call it before taking the
+/// mutex.
 inline void maybeYieldBeforeIfFiber(const char* what) {
     if (waitsAsFiber(what)) maybeYieldBefore(what, Cost::Memory);
 }
 
-/// An MaybeYieldAfter, for calls that ordinary threads may make too. Make it before taking the mutex.
+/// A MaybeYieldAfter, for calls that ordinary threads may make too. Make it before taking the mutex.
 class [[nodiscard]] MaybeYieldAfterIfFiber {
 public:
     explicit MaybeYieldAfterIfFiber(const char* what) {

@@ -4,7 +4,8 @@
 
 namespace pinwheel::detail {
 
-/// A timer that makes a wait give up. It counts as armed until the reactor has taken in all that arrived in time.
+/// A timer that makes a wait give up. Once due, it passes through the DeadlineGate, and it counts as armed until
+/// the reactor has served all that arrived in time.
 class DeadlineTimer : public TimerNode {
 public:
     /// Called on the reactor's loop, after the timer is disarmed.

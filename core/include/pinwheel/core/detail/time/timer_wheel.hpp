@@ -17,7 +17,7 @@ public:
     [[nodiscard]] bool armed() const noexcept { return is_linked(); }
     void disarm() noexcept;
 
-    /// Called on the reactor's loop, after the node is disarmed. May re-arm or destroy it.
+    /// Called on the reactor's loop, after the node is disarmed. The call may re-arm or destroy the node.
     virtual void expire() noexcept = 0;
 
 protected:
@@ -44,16 +44,16 @@ public:
 
     [[nodiscard]] bool empty() const noexcept { return occupiedLevels_ == 0; }
 
-    /// When the nearest timer is due; the maximum if there is none. It can be too early, never too late, and only
-    /// after the first of more than `exactUpTo` timers in one slot was cancelled.
+    /// When the nearest timer is due; the maximum if there is none. The answer is never too late. It is too early
+    /// only after the first of more than `exactUpTo` timers in one slot was cancelled.
     [[nodiscard]] Clock::time_point nearest() noexcept;
 
-    /// Sets aside the timers that are due at `time`, which must never go back.
+    /// Collects the timers that are due at `time`, which must never go back.
     void collectDue(Clock::time_point time) noexcept;
 
     [[nodiscard]] bool hasCollected() const noexcept { return !collected_.empty(); }
 
-    /// Fires up to `limit` of those set aside, and gives the count. A timer armed meanwhile waits for the next
+    /// Fires up to `limit` of the collected timers, and gives the count. A timer armed meanwhile waits for the next
     /// collection.
     unsigned fireCollected(unsigned limit = UINT_MAX) noexcept;
 
@@ -75,7 +75,7 @@ private:
 
     void place(TimerNode& node) noexcept;
     void remove(TimerNode& node) noexcept;
-    void markVacant(unsigned slot) noexcept;
+    void vacate(unsigned slot) noexcept;
     [[nodiscard]] unsigned firstSlot() const noexcept;
 
     std::uint64_t cursor_ = 0;
