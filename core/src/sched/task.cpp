@@ -19,6 +19,7 @@ void scheduleHere(std::unique_ptr<TaskControl> task) {
 }
 
 void TaskControl::run() noexcept {
+    Scheduler& scheduler = *thisScheduler;
     Tick next = Tick::Final;
     if (!dropped) {
         countInReactor<&ReactorStats::numTicks>();
@@ -30,7 +31,6 @@ void TaskControl::run() noexcept {
         });
     }
 
-    Scheduler& scheduler = *thisScheduler;
     if (next == Tick::Final || !thisStopPolicy->allowsTicks()) {
         unlink(); // first, since the task's destructor may begin a stop, which visits the list of tasks
         scheduler.endTask();

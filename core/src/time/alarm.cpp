@@ -7,7 +7,7 @@
 
 namespace pinwheel {
 
-void Alarm::arm(Deadline when) noexcept { set(when.when(), Duration::zero()); }
+void Alarm::arm(Deadline when) noexcept { set(when, Duration::zero()); }
 
 void Alarm::armEvery(Duration period) { set(detail::firstFiring(period), period); }
 
@@ -16,10 +16,10 @@ void Alarm::cancel() noexcept {
     disarm();
 }
 
-void Alarm::set(Clock::time_point when, Duration period) noexcept {
+void Alarm::set(Deadline when, Duration period) noexcept {
     detail::requireReactor("Alarm::arm");
     threadChecker_.check("Alarm::arm");
-    due_ = when;
+    due_ = when.when();
     period_ = period;
     detail::thisTimers->arm(*this, when);
 }

@@ -41,7 +41,7 @@ public:
 
 private:
     void expire() noexcept override;
-    void set(Clock::time_point when, Duration period) noexcept;
+    void set(Deadline when, Duration period) noexcept;
 
     std::move_only_function<void()> callback_;
     const detail::Label* label_;
