@@ -5,6 +5,7 @@
 #include <pinwheel/net/detail/socket/delimiter_search.hpp>
 #include <pinwheel/net/detail/socket/flush_lock.hpp>
 #include <pinwheel/net/detail/socket/output_buffer.hpp>
+#include <pinwheel/net/detail/socket/ready_failure.hpp>
 #include <pinwheel/net/stream.hpp>
 
 #include <algorithm>
@@ -136,7 +137,7 @@ public:
     }
     /// As `write`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes) {
-        if (writes_.failed()) return failure(std::errc::broken_pipe);
+        if (writes_.failed()) return detail::readyFailure(std::errc::broken_pipe);
         if (output_.full()) {
             PINWHEEL_TRY(tryFlush());
             if (output_.full()) return std::nullopt;
@@ -172,13 +173,17 @@ public:
     }
     /// Sends what needs no wait. Gives true if nothing is left, and false for "would block".
     [[nodiscard]] Result<bool> tryFlush() {
-        while (!flushLock_.isHeld() && !output_.empty()) {
+        while (!output_.empty()) {
+            if (flushLock_.isHeld()) {
+                detail::noteWouldBlock(flushLock_.waiters());
+                return false;
+            }
             const auto count = stream_.tryWrite(output_.nextToSend());
             if (!count) return failure(count.error());
-            if (!*count) break;
+            if (!*count) return false;
             output_.consume(**count);
         }
-        return output_.empty();
+        return true;
     }
 
     /// Flushes, and then tells the peer that nothing more will come. Reading goes on.
