@@ -7,7 +7,9 @@
 
 namespace pinwheel {
 
-/// What is unset stays as it is. A plain value.
+/// The common settings of a socket. What is unset stays as it is. A plain value.
+///
+///     PINWHEEL_TRY(stream.setOptions({.keepAlive = 30s, .sendBufferSize = 1 << 20}));
 struct SocketOptions {
     /// TCP: sends at once, rather than gather small writes in the kernel. On to begin with.
     std::optional<bool> noDelay = {};
@@ -15,8 +17,9 @@ struct SocketOptions {
     std::optional<Duration> keepAlive = {};
     /// TCP: closing resets the connection, and drops what is unsent.
     std::optional<bool> resetOnClose = {};
-    /// The kernel's buffers, in bytes.
+    /// The size of the kernel's buffer for output, in bytes. Linux doubles it, for its own bookkeeping.
     std::optional<int> sendBufferSize = {};
+    /// The size of the kernel's buffer for input, likewise.
     std::optional<int> receiveBufferSize = {};
     /// UDP: allows sending to a broadcast address.
     std::optional<bool> broadcast = {};

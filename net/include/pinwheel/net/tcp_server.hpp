@@ -14,7 +14,9 @@ class Server;
 
 /// How a server chooses the shard for a new connection.
 enum class Balancing : std::uint8_t {
+    /// The shard with the fewest open connections of this server.
     FewestConnections,
+    /// Each shard in turn.
     RoundRobin,
     /// Each shard listens with `SO_REUSEPORT`, and the kernel chooses by a hash, whatever the load. Not for Unix
     /// sockets.
@@ -23,16 +25,19 @@ enum class Balancing : std::uint8_t {
     LeastBusy,
 };
 
+/// How a TcpServer listens, shares out connections and stops. A plain value.
 struct ServerOptions {
+    /// Which shard gets a new connection.
     Balancing balancing = Balancing::FewestConnections;
 
     /// With this many open, the server stops accepting, and further clients wait in the kernel's backlog. Under
-    /// `ReusePort`, shards that accept at the same moment can each pass it by one.
+    /// `ReusePort`, shards that accept at the same moment can each pass the limit by one.
     std::size_t maxConnections = SIZE_MAX;
 
     /// How long the destructor lets connections finish.
     Duration drainTime = std::chrono::seconds{2};
 
+    /// For the server's listening sockets.
     ListenOptions listen = {};
 
     /// Descriptors that the server holds back, up to 1,024, so that it can serve that many connections while the rest
@@ -43,14 +48,24 @@ struct ServerOptions {
 /// Serves an address on every shard, with a fiber for each connection, so that you write only the handler.
 ///
 /// Make, stop and destroy it on fibers of one shard; all three wait.
+///
+///     TcpServer server{address, [](TcpStream stream) {
+///         const Result<void> sent = stream.writeAll("hello\n", 2s);
+///         if (sent) closeGracefully(stream);
+///     }};
+///     sleepFor(1h);
+///     server.stop(10s);
 class TcpServer {
 public:
     /// Serves one connection. An exception goes to `Config::onUnhandledException`, and closes only that connection.
     using Handler = std::function<void(TcpStream)>;
 
-    /// Copies `handler` to each shard, and starts to accept. Throws `std::system_error` if it cannot listen.
+    /// Copies `handler` to each shard, and starts to accept. Throws `std::system_error` if it cannot listen, and
+    /// `std::invalid_argument` for options that cannot work.
     TcpServer(const Address& address, const Handler& handler, const ServerOptions& options = {});
+    /// The server goes on running. The object that was moved from may only be assigned to or destroyed.
     TcpServer(TcpServer&&) noexcept;
+    /// First stops this server, as the destructor does. Waits.
     TcpServer& operator=(TcpServer&&) noexcept;
     /// `stop(ServerOptions::drainTime)`.
     ~TcpServer();

@@ -22,36 +22,51 @@ struct StreamAccess;
 /// One reader and one writer may use it at the same time. Writing never raises SIGPIPE, and `TCP_NODELAY` is on. A
 /// `try...` call gives nothing for "would block". Unless a call says otherwise it never waits. Its reactor's thread
 /// only.
+///
+///     TcpStream stream = PINWHEEL_TRY(TcpStream::connect("localhost:7000", 2s));
+///     PINWHEEL_TRY(stream.writeAll("ping"));
+///     std::array<char, 64> reply;
+///     const std::size_t count = PINWHEEL_TRY(stream.read(reply, 2s));
 class TcpStream {
 public:
     /// A closed stream.
     TcpStream() = default;
 
-    /// Waits.
+    /// Connects to a TCP or Unix address. While a Unix listener's backlog is full, it keeps trying. Waits.
     [[nodiscard]] static Result<TcpStream> connect(const Address& address, Deadline deadline = {});
-    /// Tries each address that `resolve` gives, in turn, and gives the last one's error. They share the time until the
-    /// deadline, or until that of a `withTimeout` around the call. Waits.
+    /// Tries each address that `resolve` gives, in turn, and gives the last one's error. The tries share the time until
+    /// the deadline, or until that of a `withTimeout` around the call. Waits.
     [[nodiscard]] static Result<TcpStream> connect(std::string_view hostAndPort, Deadline deadline = {});
 
     /// Reads at least one byte; 0 is the end of the stream, or an empty buffer. Waits.
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {});
+    /// As `read`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryRead(std::span<char> buffer);
 
-    /// Writes at least one byte of what there is, and gives the count. Waits, and may yield after the write.
+    ///@{
+    /// Writes at least one byte of what there is, and gives the count. Several pieces go in one system call. Waits, and
+    /// may yield after the write.
     [[nodiscard]] Result<std::size_t> write(std::string_view bytes, Deadline deadline = {});
-    [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes);
-
-    /// As above, for several pieces in one system call.
     [[nodiscard]] Result<std::size_t> write(std::span<const std::string_view> pieces, Deadline deadline = {});
-    [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::span<const std::string_view> pieces);
+    ///@}
 
+    ///@{
+    /// As `write`, but gives nothing for "would block".
+    [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes);
+    [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::span<const std::string_view> pieces);
+    ///@}
+
+    ///@{
     /// Writes everything. After a failure or a cancellation nobody knows how much the peer has, so later writes give
-    /// `std::errc::broken_pipe`. Waits.
+    /// `std::errc::broken_pipe`. Gives `std::errc::operation_in_progress` while another fiber is in `writeAll`. Waits.
     [[nodiscard]] Result<void> writeAll(std::string_view bytes, Deadline deadline = {});
     [[nodiscard]] Result<void> writeAll(std::span<const std::string_view> pieces, Deadline deadline = {});
+    ///@}
 
     /// Returns once a read would not wait. Until then the connection counts as idle: if its server drains, this gives
-    /// `Error::Stopped`. Waits.
+    /// `Error::Stopped`, even if input has come. Waits.
+    ///
+    ///     while (stream.awaitRequest()) serveOneRequest(stream);
     [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {}) { return server_.awaitRequest(socket_, deadline); }
 
     /// Whether this is a server's connection, and that server drains.
@@ -59,7 +74,7 @@ public:
 
     /// Closes this stream, and has its server start the handler afresh on `shard` with the same connection. The new
     /// stream reads `unread` first. Gives `Error::Stopped` once the server drains, and `operation_not_supported` if
-    /// there is none; the stream is then as it was. Throws `std::out_of_range`. Waits.
+    /// there is no server; the stream is then as it was. Throws `std::out_of_range`. Waits.
     [[nodiscard]] Result<void> moveTo(unsigned shard, std::string_view unread = {}) {
         return server_.moveTo(socket_, shard, unread);
     }
@@ -72,15 +87,17 @@ public:
 
     /// Whether a read would not wait.
     [[nodiscard]] bool isReadable() const { return socket_.readiness().isReadable(); }
-    /// A hint, as a Source's is.
+    /// Whether a write is worth trying. This is a hint: `tryWrite` may still say "would block".
     [[nodiscard]] bool isWritable() const { return socket_.readiness().isWritable(); }
 
     /// What the kernel has taken and not yet sent.
     [[nodiscard]] std::size_t unsentBytes() const noexcept { return detail::unsentBytesOf(fd()); }
+    /// This end's address. No address once closed.
     [[nodiscard]] Address localAddress() const noexcept { return socket_.localAddress(); }
-    /// Known until this stream is closed, even if the peer has reset the connection.
+    /// The other end's address. It is known until this stream is closed, even if the peer has reset the connection.
     [[nodiscard]] Address peerAddress() const noexcept { return socket_.peerAddress(); }
 
+    /// Applies the options that are set, and stops at the first that the kernel refuses.
     [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const {
         return detail::applyOptions(fd(), options);
     }
