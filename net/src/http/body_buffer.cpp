@@ -49,7 +49,7 @@ Refusable<> BodyBuffer::append(std::string_view bytes, std::size_t mostToFollow)
         const Refusable<> grown = grow(needed + spareRoom);
         if (!grown) return grown;
     }
-    std::ranges::copy(bytes, memory_.get() + size_);
+    bytes.copy(memory_.get() + size_, bytes.size());
     size_ = needed;
     memory_[size_] = '\0';
     budget_.used += bytes.size();
@@ -69,7 +69,7 @@ Refusable<> BodyBuffer::grow(std::size_t capacity) noexcept {
     } catch (const std::bad_alloc&) {
         return noRoomForBody;
     }
-    std::ranges::copy(view(), larger.get());
+    view().copy(larger.get(), size_);
     freeMemory();
     memory_ = std::move(larger);
     capacity_ = capacity;

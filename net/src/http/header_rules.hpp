@@ -24,6 +24,7 @@ public:
             host_ = header.value;
         } else if (isKeyword(header.name, "content-length")) {
             hasContentLength_ = true;
+            if (header.value.contains(',')) hasLengthList_ = true;
         } else if (isKeyword(header.name, "expect")) {
             forEachListElement(header.value, [this](std::string_view expectation) { noteExpectation(expectation); });
         }
@@ -31,6 +32,8 @@ public:
 
     [[nodiscard]] bool hasHost() const noexcept { return hostCount_ != 0; }
     [[nodiscard]] bool hasContentLength() const noexcept { return hasContentLength_; }
+    /// Whether `reduceContentLength` has anything to do.
+    [[nodiscard]] bool hasLengthList() const noexcept { return hasLengthList_; }
     /// Whether the client waits for "100 Continue" before it sends the body.
     [[nodiscard]] bool expectsContinue() const noexcept { return expectsContinue_; }
 
@@ -56,6 +59,7 @@ private:
     std::size_t hostCount_ = 0;
     std::string_view host_;
     bool hasContentLength_ = false;
+    bool hasLengthList_ = false;
     bool expectsContinue_ = false;
     bool expectsOther_ = false;
 };

@@ -78,7 +78,8 @@ bool HttpRouter::Route::matches(std::span<const std::string_view> path) const no
     return path.size() == segments.size();
 }
 
-void HttpRouter::Route::appendParams(std::span<const std::string_view> path, std::vector<HttpField>& params) const {
+inline void HttpRouter::Route::appendParams(std::span<const std::string_view> path,
+                                            std::vector<HttpField>& params) const {
     for (std::size_t i = 0; i < segments.size(); ++i) {
         const Segment& segment = segments[i];
         if (segment.kind == Segment::Kind::Parameter) params.push_back({segment.text, path[i]});

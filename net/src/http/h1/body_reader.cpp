@@ -3,22 +3,28 @@
 namespace pinwheel::detail {
 
 Refusable<std::string_view> BodyReader::nextPiece(std::size_t room) {
-    for (;;) {
+    while (!decoder_.done()) {
         std::string_view rest = stream_.buffered();
         const Refusable<std::string_view> piece = decoder_.takePiece(rest, room);
         stream_.consume(stream_.buffered().size() - rest.size());
-        if (!piece || !piece->empty() || decoder_.done()) return piece;
+        if (!piece || !piece->empty()) return piece;
+        if (decoder_.done()) break;
 
-        if (!limit_) {
-            const Refusable<> prepared = prepareToWait();
-            if (!prepared) return std::unexpected{prepared.error()};
-        }
-        const Refusable<> received = receiveMore(stream_, *limit_);
+        const Refusable<> received = awaitMore();
         if (!received) return std::unexpected{received.error()};
     }
+    return {};
 }
 
 Address BodyReader::peerAddress() const noexcept { return peerAddressOf(stream_.inner().fd()); }
+
+Refusable<> BodyReader::awaitMore() {
+    if (!limit_) {
+        const Refusable<> prepared = prepareToWait();
+        if (!prepared) return prepared;
+    }
+    return receiveMore(stream_, *limit_);
+}
 
 Refusable<> BodyReader::prepareToWait() {
     // A write fails only if the client is lost, which the flush then shows too.

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] Address peerAddress() const noexcept override;
 
 private:
+    [[nodiscard]] Refusable<> awaitMore();
     [[nodiscard]] Refusable<> prepareToWait();
 
     HttpStream& stream_;

@@ -45,7 +45,7 @@ Refusable<RequestTerms> applyHeaderRules(RequestHead& head) noexcept {
         common.note(header);
         connection.note(header);
     }
-    if (common.hasContentLength()) reduceContentLength(head.headers);
+    if (common.hasLengthList()) reduceContentLength(head.headers);
 
     if (head.isHttp11 && !common.hasHost()) return refused(400, "Host is missing");
     const Refusable<> host = common.checkHost();
