@@ -9,12 +9,6 @@
 
 namespace pinwheel::detail {
 
-std::size_t Loads::totalConnections() const noexcept {
-    std::size_t total = 0;
-    for (unsigned shard = 0; shard < shardCount(); ++shard) total += connections(shard);
-    return total;
-}
-
 Balancer::Balancer(const Loads& loads, const ServerOptions& options)
     : loads_{loads}, balancing_{options.balancing}, maxConnections_{options.maxConnections},
       samples_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {
