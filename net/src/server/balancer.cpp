@@ -11,7 +11,7 @@ namespace pinwheel::detail {
 
 Balancer::Balancer(const Loads& loads, const ServerOptions& options)
     : loads_{loads}, balancing_{options.balancing}, maxConnections_{options.maxConnections},
-      samples_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {
+      estimators_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {
     if (balancing_ == Balancing::LeastBusy) prepareToReadLoads();
 }
 
@@ -46,30 +46,12 @@ unsigned Balancer::lessBusyOfTwo() {
     const unsigned other = (one + std::uniform_int_distribution{1U, count - 1}(random_)) % count;
     if (!canTake(one) || !canTake(other)) return withFewestConnections();
 
+    const double loadOfOne = estimators_[one].estimate(one, loads_.connections(one));
+    const double loadOfOther = estimators_[other].estimate(other, loads_.connections(other));
+    const double difference = loadOfOne - loadOfOther;
     constexpr double noise = 0.1;
-    const double difference = recentLoad(one) - recentLoad(other);
     if (std::abs(difference) > noise) return difference < 0 ? one : other;
     return loads_.connections(one) <= loads_.connections(other) ? one : other;
-}
-
-double Balancer::recentLoad(unsigned shard) noexcept {
-    using namespace std::chrono_literals;
-    constexpr std::chrono::duration<double> memory = 100ms;
-    Sample& sample = samples_[shard];
-    // Connections too new to show in the load count for a little each, or a burst would all go one way.
-    const auto connections = static_cast<double>(loads_.connections(shard));
-    if (Clock::now() - sample.when < 10ms) return sample.load + 0.02 * std::max(connections - sample.connections, 0.0);
-
-    const LoadReading reading = readLoad(shard);
-    const std::chrono::duration<double> window = std::max<Duration>(reading.total - sample.reading.total, 1ns);
-    double load = std::clamp((reading.busy - sample.reading.busy) / window + reading.stolen, 0.0, 1.0);
-    if (window > 10 * memory) {
-        // The mean of so long a window says little about now. This shard is busy accepting, so its queue speaks for it.
-        const bool busyNow = shard == thisShard() ? hasRunnableWork() : reading.busyNow;
-        load = (load + (busyNow ? 1 : 0)) / 2;
-    }
-    sample = {reading, Clock::now(), std::lerp(sample.load, load, std::min(window / memory, 1.0)), connections};
-    return sample.load;
 }
 
 unsigned Balancer::nextInTurn() {

@@ -1,16 +1,17 @@
 #pragma once
 
+#include "server/busy_estimator.hpp"
 #include "server/loads.hpp"
 
 #include <pinwheel/net/tcp_server.hpp>
-#include <pinwheel/shard/detail/host.hpp>
 
 #include <random>
 #include <vector>
 
 namespace pinwheel::detail {
 
-/// Chooses shards for the connections of one listener. Its shard's thread only.
+/// Chooses a shard for each connection of one listener, as `ServerOptions::balancing` says, and passes over shards that
+/// cannot take one. Its shard's thread only.
 class Balancer {
 public:
     Balancer(const Loads& loads, const ServerOptions& options);
@@ -18,31 +19,23 @@ public:
     /// False at the connection limit, and while no shard can take a connection.
     [[nodiscard]] bool hasRoom() const;
 
+    /// For use while `hasRoom` is true.
     [[nodiscard]] unsigned choose();
 
 private:
-    /// False if it is full, or the ring to it is: waiting for one shard would keep connections from all the others.
+    /// Waiting for one shard would keep connections from all the others. So this is false if the shard is full, or if
+    /// the ring to the shard is.
     [[nodiscard]] bool canTake(unsigned shard) const;
-    /// The next shard in turn that can take one, if there is such a shard.
+    /// The next shard in turn that can take a connection, if there is such a shard.
     [[nodiscard]] unsigned nextInTurn();
     [[nodiscard]] unsigned withFewestConnections();
     [[nodiscard]] unsigned lessBusyOfTwo();
-    /// 1 for a shard that is always busy.
-    [[nodiscard]] double recentLoad(unsigned shard) noexcept;
-
-    /// Renewed only when it is needed, since an idle server must not tick.
-    struct Sample {
-        LoadReading reading;
-        Clock::time_point when;
-        double load = 0;
-        double connections = 0;
-    };
 
     const Loads& loads_;
     Balancing balancing_;
     std::size_t maxConnections_;
     unsigned turn_ = 0;
-    std::vector<Sample> samples_;
+    std::vector<BusyEstimator> estimators_; ///< One for each shard, under `Balancing::LeastBusy`.
     std::minstd_rand random_;
 };
 

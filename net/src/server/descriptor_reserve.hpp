@@ -7,14 +7,16 @@
 
 namespace pinwheel::detail {
 
-/// Descriptors that one server holds, only so that it has some to give up at the process's limit. Any thread.
+/// At the process's descriptor limit, `accept` fails. So a server can hold descriptors that it does not use, and give
+/// one up for each connection. Any thread.
 class DescriptorReserve : NonCopyable {
 public:
     explicit DescriptorReserve(std::size_t size);
 
-    /// Frees one for the caller's next system call, unless another thread is quicker. False if none is left.
+    /// Frees a descriptor for the caller's next system call, though another thread may take it first. False if none is
+    /// left.
     [[nodiscard]] bool release() noexcept;
-    /// Takes back as many as the process has free.
+    /// Takes back as many descriptors as the process has free, up to the size of the reserve.
     void refill() noexcept;
 
 private:

@@ -7,8 +7,11 @@
 
 namespace pinwheel::detail {
 
-/// How loaded each shard of one server is. Any thread. The atomics order nothing: a stale figure only makes a choice
-/// a little worse.
+/// The balancer and the drain must know how many connections each shard of a server has, without asking that shard.
+/// These are the counts. Any thread.
+///
+/// The atomics order nothing. A stale figure only makes the balancer's choice a little worse, and the messages between
+/// the drain's two rounds make every earlier increment visible to the second.
 class Loads {
 public:
     explicit Loads(unsigned shards) : shards_(shards) {}
