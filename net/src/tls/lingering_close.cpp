@@ -14,7 +14,7 @@ namespace {
 constexpr Duration longestLinger = std::chrono::seconds{10};
 constexpr Duration longestLingerInStop = std::chrono::seconds{2};
 constexpr std::size_t mostLingeringSockets = 256;
-/// More than this is no message of TLS's own, but data that the peer should stop sending.
+/// TLS's own messages are smaller than this. More input is data that the peer should stop sending.
 constexpr std::size_t mostDiscardedBytes = std::size_t{64} * 1024;
 
 thread_local constinit std::size_t lingeringSockets = 0;
@@ -26,6 +26,7 @@ bool hasLingerOption(int fd) noexcept {
     return option.l_onoff != 0;
 }
 
+/// A socket whose input is of no use, and whose output may still be on its way.
 class ClosingSocket {
 public:
     explicit ClosingSocket(Descriptor socket) noexcept : socket_{std::move(socket)} {}
@@ -42,15 +43,17 @@ public:
         return false;
     }
 
-    /// Waits.
+    /// Returns once the peer has all of the output, or there is no point in waiting, or the deadline has come. Waits.
     void awaitDelivery(Deadline deadline) {
         Result<Source> source = registerSource(socket_.get());
         if (!source) return;
         // A socket that is shut down for writing counts as writable at each event: when input comes, and when the peer
         // acknowledges the end of our output.
-        while (discardInput() && unacknowledgedBytesOf(socket_.get()) != 0 && now() < deadline.when()) {
+        for (;;) {
+            const bool worthWaiting = discardInput();
+            if (!worthWaiting || unacknowledgedBytesOf(socket_.get()) == 0 || now() >= deadline.when()) return;
             source->unsetWritable();
-            (void)source->waitWritable(deadline);
+            (void)source->waitWritable(deadline); // the next round sees a timeout for itself
         }
     }
 
@@ -60,9 +63,9 @@ private:
 };
 
 /// The function of a fiber that keeps one socket open.
-class Lingerer {
+class LingeringFiber {
 public:
-    Lingerer(ClosingSocket socket, bool delaysStop) noexcept
+    LingeringFiber(ClosingSocket socket, bool delaysStop) noexcept
         : socket_{std::move(socket)}, deadlineInStop_{delaysStop ? longestLingerInStop : Duration::zero()} {}
 
     void operator()() noexcept {
@@ -77,7 +80,7 @@ private:
     void linger() {
         try {
             socket_.awaitDelivery(longestLinger);
-        } catch (const Cancelled&) {
+        } catch (const Cancelled&) { // the reactor stops
             const CancelShield shield;
             socket_.awaitDelivery(deadlineInStop_);
         }
@@ -92,17 +95,20 @@ private:
 void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept {
     const int fd = socket.get();
     ClosingSocket closing{std::move(socket)};
-    if (!closing.discardInput()) return;
+    const bool worthWaiting = closing.discardInput();
+    if (!worthWaiting) return;
     if (!options.dataInTransit && unsentBytesOf(fd) == 0) return;
     if (!hasReactor() || lingeringSockets == mostLingeringSockets || hasLingerOption(fd)) return;
-    if (socketPlatform().shutdownWrite(fd) != 0) return;
+    const Result<void> halfClosed = checked(socketPlatform().shutdownWrite(fd));
+    if (!halfClosed) return;
 
     static constexpr Label label{WorkKind::Fiber, "TLS close"};
     const bool timePasses = !usesManualClock(); // nobody may advance a ManualClock in a stop
     try {
-        startFiber(Lingerer{std::move(closing), options.delaysStop && timePasses}, {.label = &label});
+        startFiber(LingeringFiber{std::move(closing), options.delaysStop && timePasses}, {.label = &label});
         ++lingeringSockets;
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): with no fiber to be had, it closes at once
+    } catch (
+        const std::exception&) { // NOLINT(bugprone-empty-catch): with no fiber to be had, the socket closes at once
     }
 }
 

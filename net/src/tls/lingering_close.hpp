@@ -9,6 +9,7 @@
 
 namespace pinwheel::detail {
 
+/// What a TLS session knows as it closes.
 struct LingerOptions {
     /// Whether the peer had yet to acknowledge some data when the close began.
     bool dataInTransit;
@@ -16,7 +17,7 @@ struct LingerOptions {
     bool delaysStop;
 };
 
-/// Closes a TCP socket that no reactor watches, at once or on a fiber of its own. Never waits; any thread.
+/// Closes a TCP socket that is registered with no reactor, at once or on a fiber of its own. Never waits; any thread.
 void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept;
 
 } // namespace pinwheel::detail

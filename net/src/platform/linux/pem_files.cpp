@@ -67,6 +67,11 @@ public:
         ERR_clear_error();
     }
 
+    /// Refuses the file unless an OpenSSL call gave 1, its value for success.
+    void require(int returned) const {
+        if (returned != 1) refuse();
+    }
+
     /// Throws OpenSSL's pending error, with `cause` if that is not empty.
     [[noreturn]] void refuse(std::string_view cause) const { refuse(takeTlsError(), cause); }
 
@@ -98,7 +103,7 @@ int notePassphraseRequest(char*, int, int, void* asked) noexcept {
 
 void loadCertificateChain(SSL_CTX* context, const std::string& file) {
     const PemFile pem{file, "certificate", "CERTIFICATE"};
-    if (SSL_CTX_use_certificate_chain_file(context, file.c_str()) != 1) pem.refuse();
+    pem.require(SSL_CTX_use_certificate_chain_file(context, file.c_str()));
 }
 
 void loadPrivateKey(SSL_CTX* context, const std::string& file, const std::string& certificateFile) {
@@ -116,17 +121,17 @@ void loadPrivateKey(SSL_CTX* context, const std::string& file, const std::string
     if (X509_check_private_key(SSL_CTX_get0_certificate(context), key.get()) != 1) {
         pem.refuse("it is a mismatch for the first certificate in " + certificateFile);
     }
-    if (SSL_CTX_use_PrivateKey(context, key.get()) != 1) pem.refuse();
+    pem.require(SSL_CTX_use_PrivateKey(context, key.get()));
 }
 
 void loadAuthorities(SSL_CTX* context, const std::string& file) {
     const PemFile pem{file, "authorities", "CERTIFICATE"};
-    if (SSL_CTX_load_verify_file(context, file.c_str()) != 1) pem.refuse();
+    pem.require(SSL_CTX_load_verify_file(context, file.c_str()));
 }
 
 void loadSystemAuthorities(SSL_CTX* context) {
-    if (SSL_CTX_set_default_verify_paths(context) != 1)
-        throw std::system_error{takeTlsError(), "cannot read the system's certificates"};
+    const int returned = SSL_CTX_set_default_verify_paths(context);
+    if (returned != 1) throw std::system_error{takeTlsError(), "cannot read the system's certificates"};
 }
 
 } // namespace pinwheel::detail

@@ -16,7 +16,7 @@ enum class SocketKind : std::uint8_t { Tcp, UnixStream, Listener, Datagram };
 
 /// Edge-triggered epoll reports that input has arrived, but never that it has run out, and asking the kernel costs a
 /// system call. So this class keeps what is known about one socket. Nothing else in this layer reads or writes a
-/// socket's `SourceState`.
+/// Socket's `SourceState`.
 ///
 /// The invariant: the input is `Empty` only if something will end that state when there is input. That is epoll's next
 /// edge, or `resumeInput` after `postponeInput`. So waiting on an `Empty` socket is always safe.
