@@ -38,6 +38,22 @@ struct TlsClose : Tls {
 
     [[nodiscard]] static std::size_t descriptors() { return entriesIn("/proc/self/fd"); }
 
+    /// The client writes the message and closes, and its socket lingers. Then runs `body`, with the server's end and
+    /// the number of open descriptors. Time moves only when `body` advances `clock`, so no time limit is a hidden
+    /// cause.
+    void whileTheClientLingers(const std::function<void(TlsStream& reader, std::size_t open)>& body) {
+        const auto closeThenRun = [&] {
+            Ends ends = narrowEnds();
+            const std::size_t open = descriptors();
+            EXPECT_TRUE(ends.client->writeAll(message));
+            ends.client->close();
+            EXPECT_EQ(descriptors(), open);
+            body(*ends.server, open);
+        };
+        inFiber(closeThenRun, {.clock = &clock});
+    }
+
+    ManualClock clock;
     const std::string message = patterned(150'000);
 };
 
@@ -97,37 +113,22 @@ TEST_F(TlsClose, AClientsClosingMessageLosesNoReply) {
 }
 
 TEST_F(TlsClose, TheSocketGoesOnceThePeerHasEverything) {
-    ManualClock stopped; // so that no time limit can be the cause
-    inFiber(
-        [&] {
-            Ends ends = narrowEnds();
-            const std::size_t open = descriptors();
-            EXPECT_TRUE(ends.client->writeAll(message));
-            ends.client->close();
-            EXPECT_EQ(descriptors(), open);
-            expectWholeMessage(*ends.server);
-            while (descriptors() == open) yield();
-        },
-        {.clock = &stopped});
+    whileTheClientLingers([&](TlsStream& reader, std::size_t open) {
+        expectWholeMessage(reader);
+        while (descriptors() == open) yield();
+    });
 }
 
 TEST_F(TlsClose, TheSocketGoesAfterTenSecondsIfThePeerTakesNothing) {
-    ManualClock clock;
-    inFiber(
-        [&] {
-            Ends ends = narrowEnds();
-            const std::size_t open = descriptors();
-            EXPECT_TRUE(ends.client->writeAll(message));
-            ends.client->close();
-            settle();
-            clock.advance(9s);
-            settle();
-            EXPECT_EQ(descriptors(), open);
-            clock.advance(1s);
-            while (descriptors() == open) yield();
-            expectWholeMessage(*ends.server); // from the kernel alone
-        },
-        {.clock = &clock});
+    whileTheClientLingers([&](TlsStream& reader, std::size_t open) {
+        settle();
+        clock.advance(9s);
+        settle();
+        EXPECT_EQ(descriptors(), open);
+        clock.advance(1s);
+        while (descriptors() == open) yield();
+        expectWholeMessage(reader); // from the kernel alone
+    });
 }
 
 TEST_F(TlsClose, APeerThatGoesOnSendingIsReset) {
@@ -151,7 +152,6 @@ TEST_F(TlsClose, ResetOnCloseDoesNotLinger) {
 }
 
 TEST_F(TlsClose, AtMost256SocketsLinger) {
-    ManualClock stopped;
     inFiber(
         [&] {
             const std::size_t open = descriptors();
@@ -163,7 +163,7 @@ TEST_F(TlsClose, AtMost256SocketsLinger) {
             }
             EXPECT_EQ(descriptors() - open - servers.size(), 256U);
         },
-        {.clock = &stopped});
+        {.clock = &clock});
 }
 
 TEST_F(TlsClose, AtMaxFibersTheSocketClosesAtOnce) {
