@@ -34,8 +34,8 @@ TEST(BufferedStream, AFlushThatOnlyYieldsDoesNotKeepACloseFromSending) {
         StreamPair pair = connectedPair();
         BufferedStream stream{std::move(pair.server)};
         const Fiber<void> flusher = spawn([&] {
-            while (stream.writeAll(".") && stream.flush()) {
-            }
+            bool sent = true;
+            while (sent) sent = stream.writeAll(".") && stream.flush();
         });
         yield();
         EXPECT_TRUE(stream.writeAll("bye"));
@@ -69,8 +69,10 @@ TEST(BufferedStream, AReadersFlushAndAWritersKeepTheOrder) {
         BufferedStream stream{TcpStream::connect(server.localAddress()).value()};
         const std::string data = patterned(2'000'000);
         const Fiber<void> writer = spawn([&] {
-            for (std::size_t at = 0; at < data.size(); at += 1000, yield())
+            for (std::size_t at = 0; at < data.size(); at += 1000) {
                 EXPECT_TRUE(stream.writeAll(data.substr(at, 1000)));
+                yield();
+            }
             EXPECT_TRUE(stream.shutdownWrite());
         });
         EXPECT_TRUE(readUpTo(stream) == data);

@@ -32,19 +32,19 @@ TEST(Fairness, BesideAChannelPingPong) {
         auto [ping, pinged] = channel<int>(1);
         auto [pong, ponged] = channel<int>(1);
         const Fiber<void> partner = spawn([&] {
-            while (pinged.receive() && pong.send(0)) {
-            }
+            bool open = true;
+            while (open) open = pinged.receive() && pong.send(0);
         });
-        while (ping.send(0) && ponged.receive()) {
-        }
+        bool open = true;
+        while (open) open = ping.send(0) && ponged.receive();
     });
 }
 
 TEST(Fairness, BesideAChannelThatNeverBlocks) {
     expectOthersServedBeside([] {
         auto [sender, receiver] = channel<int>(1);
-        while (sender.send(0) && receiver.receive()) {
-        }
+        bool open = true;
+        while (open) open = sender.send(0) && receiver.receive();
     });
 }
 
@@ -53,8 +53,8 @@ TEST(Fairness, BesideAnAlwaysReadySocket) {
         auto [client, server] = connectedPair();
         client.close();
         std::array<char, 1> byte{};
-        while (server.read(byte)) {
-        } // the end of the stream, for ever
+        Result<std::size_t> count;
+        while (count) count = server.read(byte); // the end of the stream, for ever
     });
 }
 
@@ -62,20 +62,23 @@ TEST(Fairness, BesideAnAcceptBurst) {
     expectOthersServedBeside([] {
         const Address address = Address::parse("unix:@pinwheel-burst-" + std::to_string(getpid())).value();
         TcpListener listener = TcpListener::listen(address).value();
-        while (TcpStream::connect(address) && listener.accept()) {
-        }
+        bool accepted = true;
+        while (accepted) accepted = TcpStream::connect(address) && listener.accept();
     });
 }
 
 TEST(Fairness, BesideAnAlwaysReadyTask) {
-    struct Restless {
+    struct AlwaysReady {
         Source source = Source::inMemory();
         Tick tick() {
             source.setReadable();
             return source.isReadable() ? Tick::WouldBlock : Tick::Final;
         }
     };
-    expectOthersServedBeside([] { schedule(Restless{}), waitForEver(); });
+    expectOthersServedBeside([] {
+        schedule(AlwaysReady{});
+        waitForEver();
+    });
 }
 
 TEST(Fairness, ASocketsWriteTakesEffectBeforeItYields) {
@@ -89,7 +92,11 @@ TEST(Fairness, ASocketsWriteTakesEffectBeforeItYields) {
             Scope senders;
             for (int fiber = 0; fiber < 3; ++fiber) {
                 senders.spawn([&] {
-                    for (int i = 0; i < 40; ++i) EXPECT_TRUE(send(std::string_view{bytes}.substr(next++, 1)));
+                    for (int i = 0; i < 40; ++i) {
+                        const std::string_view byte = std::string_view{bytes}.substr(next, 1);
+                        ++next;
+                        EXPECT_TRUE(send(byte));
+                    }
                 });
             }
             EXPECT_TRUE(senders.join());
@@ -123,7 +130,11 @@ TEST(Sources, AUsersDescriptorWorksInBothStyles) {
             Tick tick() {
                 char byte = 0;
                 if (!source.isReadable()) return Tick::WouldBlock;
-                if (read(fd, &byte, 1) == 1) return promise.setValue(byte), Tick::Final;
+                const ssize_t count = read(fd, &byte, 1);
+                if (count == 1) {
+                    promise.setValue(byte);
+                    return Tick::Final;
+                }
                 source.unsetReadable();
                 return Tick::WouldBlock;
             }

@@ -19,7 +19,7 @@ TEST(TcpServer, LeavesTheLastEighthOfTheFibersToCalls) {
     Runtime{options}.run([] {
         const TcpServer server{loopback(), [](TcpStream stream) {
                                    while (readUpTo(stream, 1) == "?")
-                                       (void)stream.writeAll(submitTo(0, [] { return "!"; }));
+                                       EXPECT_TRUE(stream.writeAll(submitTo(0, [] { return "!"; })));
                                }};
         std::vector<TcpStream> silent(40);
         for (TcpStream& client : silent) client = clientOf(server.localAddress());
@@ -62,10 +62,12 @@ TEST(TcpServer, AStopLetsOthersRunWhileItTakesTheQueuedConnections) {
         }
         std::size_t mostAtOnce = 0;
         const Fiber<void> observer = spawn([&] {
-            for (std::size_t before = 0;; yield()) {
+            std::size_t before = 0;
+            for (;;) {
                 const std::size_t count = server.connections()[0];
                 mostAtOnce = std::max(mostAtOnce, count - std::min(before, count));
                 before = count;
+                yield();
             }
         });
         server.stop(0s);

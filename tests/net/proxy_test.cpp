@@ -8,10 +8,9 @@ template <Stream From, Stream To>
 Result<void> pump(From& from, To& to) {
     std::array<char, 16384> buffer{};
     for (;;) {
-        const Result<std::size_t> count = from.read(buffer);
-        if (!count) return failure(count.error());
-        if (*count == 0) return to.shutdownWrite();
-        if (const Result<void> written = to.writeAll(std::string_view{buffer.data(), *count}); !written) return written;
+        const std::size_t count = PINWHEEL_TRY(from.read(buffer));
+        if (count == 0) return to.shutdownWrite();
+        PINWHEEL_TRY(to.writeAll(std::string_view{buffer.data(), count}));
     }
 }
 

@@ -55,7 +55,10 @@ TEST(TcpServer, StopClosesIdleConnectionsAndLetsActiveOnesFinish) {
     onShards(2, [] {
         std::atomic<int> active = 0;
         TcpServer server{loopback(), [&](TcpStream stream) {
-                             while (stream.awaitRequest() && (++active, stream.writeAll(readUpTo(stream, 2)))) {
+                             while (stream.awaitRequest()) {
+                                 ++active;
+                                 const Result<void> written = stream.writeAll(readUpTo(stream, 2));
+                                 if (!written) return;
                              }
                          }};
         TcpStream silent = connectTo(server);
@@ -77,8 +80,8 @@ TEST(TcpServer, StopCancelsWhatOutlastsTheDeadline) {
     onShards(2, [] {
         TcpServer server{loopback(), [](TcpStream stream) {
                              if (thisShard() == 0) sleepFor(1h);
-                             while (stream.writeAll(std::string(100'000, 'x'))) {
-                             }
+                             Result<void> written;
+                             while (written) written = stream.writeAll(std::string(100'000, 'x'));
                          }};
         const std::array neverReading{connectTo(server), connectTo(server)};
         waitUntil([&] { return openOn(server) == 2; });
@@ -149,18 +152,20 @@ TEST(Balancing, ReusePortServesOnEveryShardAndSharesWithNobodyElse) {
         const ServerOptions options{.balancing = Balancing::ReusePort};
         TcpServer server{loopback(), sayShardThenEcho, options};
         EXPECT_EQ(codeOf([&] { TcpServer{server.localAddress(), echo, options}; }), std::errc::address_in_use);
-        for (std::set<std::string> shards; shards.size() != 3;) {
+        std::set<std::string> shards;
+        while (shards.size() != 3) {
             TcpStream client = connectTo(server);
             shards.insert(readUpTo(client, 1));
         }
-        // Those that the kernel has queued are served, not reset.
+        // The clients that the kernel has queued are served, not reset.
         std::vector<detail::Descriptor> queued;
         for (int i = 0; i < 50; ++i) {
             const int fd = queued.emplace_back(socket(AF_INET, SOCK_STREAM, 0)).get();
             EXPECT_EQ(connect(fd, server.localAddress().data(), server.localAddress().size()), 0);
         }
         server.stop();
-        for (char byte = 0; const detail::Descriptor& client : queued) EXPECT_EQ(recv(client.get(), &byte, 1, 0), 1);
+        char byte = 0;
+        for (const detail::Descriptor& client : queued) EXPECT_EQ(recv(client.get(), &byte, 1, 0), 1);
     });
 }
 
@@ -170,7 +175,10 @@ TEST(Balancing, LeastBusyAvoidsAShardThatIsKeptBusy) {
             const TcpServer server{loopback(), sayShardThenEcho, {.balancing = Balancing::LeastBusy}};
             const Fiber<void> load = spawn([&] {
                 submitTo(busy, [] {
-                    for (;; yield()) computeFor(50us);
+                    for (;;) {
+                        computeFor(50us);
+                        yield();
+                    }
                 });
             });
             sleepFor(300ms);

@@ -18,8 +18,8 @@ TEST(Udp, CarriesBatchesAndEmptyAndOversizedDatagrams) {
 
         std::array<std::array<char, 4>, 3> buffers{};
         std::array<IncomingDatagram, 3> got{{{buffers[0]}, {buffers[1]}, {buffers[2]}}};
-        for (std::span<IncomingDatagram> left = got; !left.empty();)
-            left = left.subspan(server.receiveMany(left).value());
+        std::span<IncomingDatagram> left = got;
+        while (!left.empty()) left = left.subspan(server.receiveMany(left).value());
         EXPECT_THAT((std::array{got[0].bytes(), got[1].bytes(), got[2].bytes()}), ElementsAre("one", "", "far "));
         EXPECT_THAT((std::array{got[0].truncated, got[1].truncated, got[2].truncated}),
                     ElementsAre(false, false, true));
@@ -158,7 +158,8 @@ TEST(SocketOptions, ReachTheKernel) {
         const auto option = [fd = client.fd()](int name) {
             int value = -1;
             socklen_t size = sizeof value;
-            return getsockopt(fd, IPPROTO_TCP, name, &value, &size), value;
+            EXPECT_EQ(getsockopt(fd, IPPROTO_TCP, name, &value, &size), 0);
+            return value;
         };
         EXPECT_EQ(option(TCP_NODELAY), 0);
         EXPECT_EQ(option(TCP_KEEPIDLE), 2);

@@ -43,8 +43,11 @@ TEST(TcpStream, WritesManyPiecesInOrder) {
         auto [client, server] = connectedPair();
         const std::string data = patterned(10'000'000);
         std::vector<std::string_view> pieces;
-        for (std::size_t at = 0, size = 0; at < data.size(); at += size, size = pieces.size() % 7 * 30'011) {
+        std::size_t at = 0;
+        while (at < data.size()) {
+            const std::size_t size = pieces.size() % 7 * 30'011; // some are empty
             pieces.push_back(std::string_view{data}.substr(at, size));
+            at += size;
         }
         Fiber<bool> writer = spawn([&] { return client.writeAll(pieces) && client.shutdownWrite(); });
         EXPECT_TRUE(readUpTo(server) == data);
@@ -138,7 +141,7 @@ TEST(TcpStream, ADuplicateOfAClosedSocketCausesNoEvents) {
 }
 
 TEST(TcpStream, AResetIsAnErrorWithNoSignalAndNoSpin) {
-    (void)std::signal(SIGPIPE, SIG_DFL);
+    ASSERT_NE(std::signal(SIGPIPE, SIG_DFL), SIG_ERR);
     inFiber([] {
         auto [client, server] = connectedPair();
         reset(client);

@@ -35,14 +35,16 @@ TEST_F(TlsFlood, OthersRunWhileAReadGetsThrough) {
     inFiber([&] {
         Ends ends = flooded();
         int mostInOneTurn = 0;
-        Fiber<void> watcher = spawn([&] {
-            for (int seen = 0; seen != backlog; yield()) {
+        Fiber<void> observer = spawn([&] {
+            int seen = 0;
+            while (seen != backlog) {
                 mostInOneTurn = std::max(mostInOneTurn, handled - seen);
                 seen = handled;
+                yield();
             }
         });
         EXPECT_EQ(readUpTo(*ends.server, 4), "word");
-        watcher.join();
+        observer.join();
         EXPECT_LT(mostInOneTurn, backlog / 2);
     });
 }
