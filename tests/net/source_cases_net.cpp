@@ -3,6 +3,7 @@
 #include "forwarding_platform.hpp"
 #include "source_conformance.hpp"
 
+#include <http/h1/transport.hpp>
 #include <socket/stream_access.hpp>
 #include <support/certificates.hpp>
 #include <support/sockets.hpp>
@@ -33,6 +34,12 @@ auto overUnix() {
 auto withBuffers() {
     auto [near, far] = overUnix();
     return Connection<BufferedStream<TcpStream>, TcpStream>{BufferedStream{std::move(near)}, std::move(far)};
+}
+
+auto overHttpTransport() {
+    auto [near, far] = overUnix();
+    const int fd = near.fd();
+    return Connection<detail::Transport, TcpStream>{{std::move(near), fd}, std::move(far)};
 }
 
 #ifdef PINWHEEL_TLS
@@ -196,6 +203,9 @@ void addNetSources(std::vector<Usage>& usages) {
     add<WritingUntilWriteAllFails<withBuffers>>(usages, "BufferedWriteUntilWriteAllFails");
     add<WritingDuringAFlush>(usages, "BufferedWriteDuringAFlush");
     add<Flushing>(usages, "BufferedFlush");
+
+    add<Reading<overHttpTransport>>(usages, "HttpTransportRead");
+    add<Writing<overHttpTransport>>(usages, "HttpTransportWrite");
 
 #ifdef PINWHEEL_TLS
     add<Reading<overTls>>(usages, "TlsRead");
