@@ -3,7 +3,7 @@
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/net/tcp_stream.hpp>
 
-#include <openssl/types.h>
+#include <openssl/bio.h>
 
 #include <optional>
 #include <span>
