@@ -1,7 +1,7 @@
 #include <support/shards.hpp>
 
+#include "platform/linux/cpu_quota.hpp"
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
-#include <pinwheel/shard/detail/placement/cpu_quota.hpp>
 
 #include <unistd.h>
 

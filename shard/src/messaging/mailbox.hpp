@@ -3,7 +3,7 @@
 #include "messaging/doorbell.hpp"
 #include "messaging/outbox.hpp"
 #include "messaging/quiescence.hpp"
-#include "observe/watchdog.hpp"
+#include "observe/stall_detector.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 

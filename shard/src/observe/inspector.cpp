@@ -1,7 +1,7 @@
 #include <pinwheel/shard/detail/observe/inspector.hpp>
 
 #include "observe/utilization_json.hpp"
-#include "runtime/cluster.hpp"
+#include "runtime/runtime_parts.hpp"
 
 #include <pinwheel/core/future.hpp>
 

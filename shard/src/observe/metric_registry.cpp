@@ -1,6 +1,6 @@
 #include "observe/metric_registry.hpp"
 
-#include "runtime/cluster.hpp"
+#include "runtime/runtime_parts.hpp"
 
 #include <fmt/format.h>
 

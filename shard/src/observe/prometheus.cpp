@@ -3,7 +3,7 @@
 #include <pinwheel/shard/detail/observe/inspector.hpp>
 
 #include "observe/utilization_json.hpp"
-#include "runtime/cluster.hpp"
+#include "runtime/runtime_parts.hpp"
 
 #include <fmt/format.h>
 

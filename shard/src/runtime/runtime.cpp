@@ -1,6 +1,6 @@
 #include <pinwheel/shard/runtime.hpp>
 
-#include "runtime/cluster.hpp"
+#include "runtime/runtime_parts.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/this_shard.hpp>

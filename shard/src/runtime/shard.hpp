@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messaging/mailbox.hpp"
-#include "runtime/cluster.hpp"
+#include "runtime/runtime_parts.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/runtime/instances.hpp>

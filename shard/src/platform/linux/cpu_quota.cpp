@@ -1,4 +1,4 @@
-#include <pinwheel/shard/detail/placement/cpu_quota.hpp>
+#include "platform/linux/cpu_quota.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 

@@ -1,8 +1,8 @@
 #include "platform/linux/machine.hpp"
 
+#include "platform/linux/cpu_quota.hpp"
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
-#include <pinwheel/shard/detail/placement/cpu_quota.hpp>
 
 #include <fmt/format.h>
 #include <hwloc.h>

@@ -1,4 +1,4 @@
-#include "runtime/cluster.hpp"
+#include "runtime/runtime_parts.hpp"
 
 #include "runtime/shard.hpp"
 

@@ -3,9 +3,9 @@
 #include "messaging/doorbell.hpp"
 #include "messaging/quiescence.hpp"
 #include "observe/metric_registry.hpp"
+#include "observe/stall_detector.hpp"
 #include "observe/steal_meter.hpp"
 #include "observe/steal_sampler.hpp"
-#include "observe/watchdog.hpp"
 #include "platform/linux/machine.hpp"
 
 #include <pinwheel/core/detail/host.hpp>

@@ -1,4 +1,4 @@
-#include "observe/watchdog.hpp"
+#include "observe/stall_detector.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 
