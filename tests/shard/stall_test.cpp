@@ -34,7 +34,7 @@ struct Stalls : testing::Test {
 };
 
 /// How often the detector's thread has gone to sleep.
-long watchdogSleeps() {
+long detectorSleeps() {
     for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
         std::ifstream status{task.path() / "status"};
         std::string word;
@@ -95,9 +95,9 @@ TEST_F(Stalls, TheDetectorParksWithTheShardsAndWakesWithThem) {
     Runtime runtime{watched(8ms)};
     for (int round = 0; round < 3; ++round) {
         waitUntil([] {
-            const long before = watchdogSleeps();
+            const long before = detectorSleeps();
             std::this_thread::sleep_for(200ms);
-            return before > 0 && watchdogSleeps() == before;
+            return before > 0 && detectorSleeps() == before;
         });
         EXPECT_EQ(runtime.submitTo(1, [&] { return holdUntilReported([] {}); }).shard, 1U);
     }

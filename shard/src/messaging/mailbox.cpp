@@ -17,8 +17,8 @@ constexpr std::size_t ringsNotWorthSweeping = 2;
 } // namespace
 
 Mailbox::Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
-                 Watchdog::Pulse& pulse)
-    : doorbell_{doorbells[shard]}, doorbells_{doorbells}, quiescence_{quiescence}, pulse_{pulse},
+                 Heartbeat& heartbeat)
+    : doorbell_{doorbells[shard]}, doorbells_{doorbells}, quiescence_{quiescence}, heartbeat_{heartbeat},
       outbox_{shard, doorbells, ringCapacity} {
     watched_.reserve(doorbells.size());
     marked_.reserve(doorbells.size());
@@ -40,7 +40,7 @@ bool Mailbox::prepareToSleep() {
     const bool stopHasMoved =
         std::exchange(awaitsOthers_, false) && (quiet_ ? quiescence_.reached() : outbox_.allTaken());
     if (watched_.empty() && !doorbell_.hasRung() && !outbox_.canRelieveCongestion() && !stopHasMoved) {
-        pulse_.sleeps();
+        heartbeat_.noteSleep();
         return true;
     }
     doorbell_.waker.announceAwake();
@@ -49,7 +49,7 @@ bool Mailbox::prepareToSleep() {
 
 void Mailbox::woke() {
     doorbell_.waker.announceAwake();
-    pulse_.wakes();
+    heartbeat_.noteWake();
 }
 
 void Mailbox::recordBacklog() noexcept {

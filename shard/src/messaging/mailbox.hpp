@@ -3,7 +3,7 @@
 #include "messaging/doorbell.hpp"
 #include "messaging/outbox.hpp"
 #include "messaging/quiescence.hpp"
-#include "observe/stall_detector.hpp"
+#include "observe/heartbeat.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 
@@ -24,7 +24,7 @@ namespace pinwheel::detail {
 class Mailbox final : public QueueIdler, NonCopyable {
 public:
     Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
-            Watchdog::Pulse& pulse);
+            Heartbeat& heartbeat);
 
     /// Any thread.
     [[nodiscard]] std::uint64_t sent() const noexcept { return outbox_.sent(); }
@@ -80,7 +80,7 @@ private:
     Doorbell& doorbell_;
     std::span<Doorbell> doorbells_;
     Quiescence& quiescence_;
-    Watchdog::Pulse& pulse_;
+    Heartbeat& heartbeat_;
     RelaxedCounter received_;
     Outbox outbox_;
 };

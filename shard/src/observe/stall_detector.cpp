@@ -1,14 +1,37 @@
 #include "observe/stall_detector.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/log.hpp>
 
 #include <fmt/chrono.h>
 
-namespace pinwheel::detail {
+#include <stdexcept>
 
-Watchdog::Watchdog(StallOptions options, unsigned shards, const std::vector<unsigned>& cpus)
+namespace pinwheel::detail {
+namespace {
+
+/// A number that grows whenever a reactor goes from one piece of the user's code to another.
+std::uint64_t progressOf(const LiveStats& liveStats) noexcept {
+    return liveStats.counters.of<&ReactorStats::numContextSwitches>().get() + liveStats.guardedRuns.get();
+}
+
+void logStall(const Stall& stall) {
+    const std::chrono::duration<double, std::milli> length = stall.length;
+    std::string line = fmt::format("shard {} is stalled: {} has been {} for {:.1f} ms", stall.shard, stall.culprit,
+                                   stall.blocked ? "blocked in a system call" : "computing", length.count());
+    if (stall.skipped != 0) line += fmt::format(" ({} more stalls since the last report)", stall.skipped);
+    logMessage(LogLevel::Warning, line);
+    for (const std::string& frame : stall.backtrace) logMessage(LogLevel::Warning, "    " + frame);
+}
+
+} // namespace
+
+StallDetector::StallDetector(StallOptions options, unsigned shards, const std::vector<unsigned>& cpus)
     : options_{std::move(options)}, shards_(shards) {
-    for (Watched& shard : shards_) shard.pulse.watchdog_ = this;
+    for (SampledShard& shard : shards_) {
+        shard.heartbeat.reportTo(*this);
+        shard.tracker = StallTracker{options_};
+    }
     if (options_.threshold == Duration::zero()) return;
     if (options_.threshold < std::chrono::microseconds{100}) {
         throw std::invalid_argument{
@@ -18,110 +41,106 @@ Watchdog::Watchdog(StallOptions options, unsigned shards, const std::vector<unsi
     thread_ = startHelperThread("pinwheel-stalls", cpus, [this] { run(); });
 }
 
-void Watchdog::stop() noexcept {
+void StallDetector::stop() noexcept {
     std::unique_lock lock{mutex_};
-    stopped_ = true;
+    isStopped_ = true;
     changed_.notify_one();
     lock.unlock();
     if (thread_.joinable()) thread_.join();
 }
 
-void Watchdog::watchThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept {
+void StallDetector::attachThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept {
     const std::lock_guard lock{shards_[shard].mutex};
     shards_[shard].liveStats = std::move(liveStats);
     ThreadProbe& probe = shards_[shard].probe.emplace();
     if (options_.threshold != Duration::zero()) probe.keepFileOpen();
 }
 
-void Watchdog::stopWatching(unsigned shard) noexcept {
+void StallDetector::detachThisThread(unsigned shard) noexcept {
     const std::lock_guard lock{shards_[shard].mutex};
     shards_[shard].probe.reset();
 }
 
-void Watchdog::unpark() noexcept {
-    if (!parked_.exchange(false)) return;
+void StallDetector::unpark() noexcept {
+    const bool wasParked = isParked_.exchange(false);
+    if (!wasParked) return;
     const std::lock_guard lock{mutex_};
     changed_.notify_one();
 }
 
-void Watchdog::run() noexcept {
+void StallDetector::run() noexcept {
     std::unique_lock lock{mutex_};
-    while (!changed_.wait_for(lock, interval_, [this] { return stopped_; })) {
+    for (;;) {
+        changed_.wait_for(lock, StallTracker::samplePeriod(options_), [this] { return isStopped_; });
+        if (isStopped_) return;
+
         lock.unlock();
-        for (Watched& shard : shards_) lookAt(shard);
-        const bool quiet = allSlept();
+        for (unsigned number = 0; number < shards_.size(); ++number) sampleAndReport(number);
+        const bool mayPark = allShardsSlept();
         lock.lock();
-        if (!quiet) continue;
-        parked_ = true;
-        if (allSlept()) changed_.wait(lock, [this] { return stopped_ || !parked_; });
-        parked_ = false;
+        if (!mayPark) continue;
+
+        isParked_ = true;
+        const bool noneWokeMeanwhile = allShardsSlept();
+        if (noneWokeMeanwhile) changed_.wait(lock, [this] { return isStopped_ || !isParked_; });
+        isParked_ = false;
     }
 }
 
-void Watchdog::lookAt(Watched& shard) const noexcept {
+void StallDetector::sampleAndReport(unsigned number) noexcept {
     try {
-        if (const std::optional<Stall> stall = examine(shard)) report(*stall);
+        const std::optional<Stall> stall = sample(number);
+        if (stall) report(*stall);
     } catch (const std::bad_alloc&) {
         countDroppedLogLine();
     }
 }
 
-bool Watchdog::allSlept() noexcept {
-    bool all = true;
-    for (Watched& shard : shards_) {
-        const std::uint64_t count = shard.pulse.count_;
-        const bool unchanged = std::exchange(shard.pulseSeen, count) == count;
-        const std::lock_guard lock{shard.mutex};
-        const bool ended = shard.liveStats && !shard.probe;
-        all &= ended || (unchanged && count % 2 == 1 && !shard.cpuTime);
-    }
-    return all;
-}
-
-std::optional<Stall> Watchdog::examine(Watched& shard) const {
+std::optional<Stall> StallDetector::sample(unsigned number) {
+    SampledShard& shard = shards_[number];
     const std::lock_guard lock{shard.mutex};
     if (!shard.probe) return std::nullopt;
+
     const LiveStats& liveStats = *shard.liveStats;
-    const auto progress = [&] {
-        return liveStats.counters.of<&ReactorStats::numContextSwitches>().get() + liveStats.guardedRuns.get();
-    };
-    if (const std::uint64_t count = progress();
-        std::exchange(shard.progress, count) != count || liveStats.runningNow() == nullptr) {
-        if (shard.held >= options_.threshold && !shard.reported) ++shard.skipped;
-        shard.cpuTime.reset();
-        shard.held = {};
-        shard.reported = false;
+    const std::uint64_t earlierProgress = shard.progress;
+    shard.progress = progressOf(liveStats);
+    if (shard.progress != earlierProgress || liveStats.runningNow() == nullptr) {
+        shard.tracker.sampleProgress();
         return std::nullopt;
     }
 
-    // Only time on the CPU or in a system call counts, and not time spent waiting for a CPU.
     const Duration cpuTime = shard.probe->cpuTime();
-    const bool wasBlocked = std::exchange(shard.blocked, shard.probe->isBlocked());
+    shard.tracker.sampleNoProgress(cpuTime, shard.probe->isBlocked());
+    if (!shard.tracker.isReportDue(Clock::now())) return std::nullopt;
 
-    if (shard.cpuTime)
-        shard.held += std::max(cpuTime - *shard.cpuTime, wasBlocked || shard.blocked ? interval_ : Duration{});
-    shard.cpuTime = cpuTime;
-    if (shard.reported || shard.held < options_.threshold || Clock::now() < shard.quietUntil) return std::nullopt;
+    // If the stall has ended since the sample, the name that is read here belongs to other code.
+    std::string culprit = liveStats.describeRunning();
+    if (culprit.empty() || progressOf(liveStats) != shard.progress) return std::nullopt;
 
-    Stall stall{static_cast<unsigned>(&shard - shards_.data()), liveStats.describeRunning(), shard.held, shard.blocked};
-    if (stall.culprit.empty() || progress() != shard.progress)
-        return std::nullopt; // it has just ended, and this is another's name
-    shard.reported = true;
-    shard.quietUntil = saturatingAdd(Clock::now(), options_.reportInterval);
-    stall.skipped = std::exchange(shard.skipped, 0);
+    Stall stall = shard.tracker.takeReport(Clock::now());
+    stall.shard = number;
+    stall.culprit = std::move(culprit);
     if (options_.backtraceSignal != 0) stall.backtrace = shard.probe->backtrace(options_.backtraceSignal);
     return stall;
 }
 
-void Watchdog::report(const Stall& stall) const {
-    if (options_.onStall) return options_.onStall(stall);
-    logMessage(
-        LogLevel::Warning,
-        fmt::format("shard {} is stalled: {} has been {} for {:.1f} ms{}", stall.shard, stall.culprit,
-                    stall.blocked ? "blocked in a system call" : "computing",
-                    std::chrono::duration<double, std::milli>{stall.length}.count(),
-                    stall.skipped != 0 ? fmt::format(" ({} more stalls since the last report)", stall.skipped) : ""));
-    for (const std::string& frame : stall.backtrace) logMessage(LogLevel::Warning, "    " + frame);
+void StallDetector::report(const Stall& stall) const {
+    if (options_.onStall) {
+        options_.onStall(stall);
+    } else {
+        logStall(stall);
+    }
+}
+
+bool StallDetector::allShardsSlept() noexcept {
+    bool allSlept = true;
+    for (SampledShard& shard : shards_) { // no early exit, since every heartbeat must note this check
+        const bool slept = shard.heartbeat.sleptSinceLastCheck() && !shard.tracker.suspectsStall();
+        const std::lock_guard lock{shard.mutex};
+        const bool hasEnded = shard.liveStats && !shard.probe;
+        if (!slept && !hasEnded) allSlept = false;
+    }
+    return allSlept;
 }
 
 } // namespace pinwheel::detail

@@ -1,80 +1,72 @@
 #pragma once
 
+#include "observe/heartbeat.hpp"
+#include "observe/stall_tracker.hpp"
 #include "platform/linux/thread_probe.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/stalls.hpp>
 
+#include <atomic>
 #include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
 namespace pinwheel::detail {
 
-/// The stall detector: a thread that looks at the shards' liveStats a few times per threshold, and parks once all of
-/// them have slept from one look to the next. Any thread.
-class Watchdog : NonCopyable {
+/// A stalled shard cannot report its own stall, so a thread of this class samples every shard a few times for each
+/// threshold. The thread parks once all shards have slept from one sample to the next. Any thread.
+class StallDetector : NonCopyable {
 public:
-    /// A shard's sleeps, told by that shard.
-    class alignas(64) Pulse {
-    public:
-        void sleeps() noexcept { count_.store(count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
-        void wakes() noexcept {
-            ++count_;
-            if (watchdog_->parked_) watchdog_->unpark();
-        }
+    /// The detector's thread runs on `cpus`. Throws if an option is invalid, or the thread cannot start.
+    StallDetector(StallOptions options, unsigned shards, const std::vector<unsigned>& cpus);
+    ~StallDetector() { stop(); }
 
-    private:
-        friend Watchdog;
-        /// Odd while asleep. Sequentially consistent with `parked_`: each side stores one and then loads the other.
-        std::atomic<std::uint64_t> count_ = 0;
-        Watchdog* watchdog_ = nullptr;
-    };
-
-    /// Throws if an option is invalid, or the thread cannot start.
-    Watchdog(StallOptions options, unsigned shards, const std::vector<unsigned>& cpus);
-    ~Watchdog() { stop(); }
+    /// Blocks until the detector's thread has ended. One caller at a time.
     void stop() noexcept;
 
-    [[nodiscard]] Pulse& pulse(unsigned shard) noexcept { return shards_[shard].pulse; }
-    /// Both on the shard's own thread.
-    void watchThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept;
-    void stopWatching(unsigned shard) noexcept;
+    [[nodiscard]] Heartbeat& heartbeat(unsigned shard) noexcept { return shards_[shard].heartbeat; }
+
+    // For the shard's own thread, before and after its reactor runs.
+
+    void attachThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept;
+    void detachThisThread(unsigned shard) noexcept;
+
+    // For a Heartbeat.
+
+    [[nodiscard]] bool isParked() const noexcept { return isParked_; }
+    void unpark() noexcept;
 
 private:
-    struct Watched {
-        Pulse pulse;
-        std::mutex mutex; ///< Keeps the thread alive while it is probed.
-        std::shared_ptr<const LiveStats> liveStats;
-        std::optional<ThreadProbe> probe;
+    struct SampledShard {
+        Heartbeat heartbeat;
 
-        // As of the last look.
-        std::uint64_t pulseSeen = 0;
-        std::uint64_t progress = 0;
-        std::optional<Duration> cpuTime; ///< Known only while it makes no progress.
-        bool blocked = false;
-        Duration held{};
-        bool reported = false;
-        unsigned skipped = 0;
-        Clock::time_point quietUntil;
+        std::mutex mutex; ///< Guards the next two, and so keeps the shard's thread alive while it is probed.
+        std::shared_ptr<const LiveStats> liveStats; ///< Null until the shard is attached.
+        std::optional<ThreadProbe> probe;           ///< Set only while the shard is attached.
+
+        // For the detector's thread only.
+        std::uint64_t progress = 0; ///< As of the latest sample.
+        StallTracker tracker;
     };
 
     void run() noexcept;
-    void lookAt(Watched& shard) const noexcept;
-    [[nodiscard]] std::optional<Stall> examine(Watched& shard) const;
+    void sampleAndReport(unsigned number) noexcept;
+    /// Gives the stall to report, if there is one.
+    [[nodiscard]] std::optional<Stall> sample(unsigned number);
     void report(const Stall& stall) const;
-    /// Since the last call.
-    [[nodiscard]] bool allSlept() noexcept;
-    void unpark() noexcept;
+    /// Whether every shard has ended, or has slept since the previous call.
+    [[nodiscard]] bool allShardsSlept() noexcept;
 
     const StallOptions options_;
-    const Duration interval_ = options_.threshold / 4;
-    std::vector<Watched> shards_;
-    std::atomic<bool> parked_ = false;
+    std::vector<SampledShard> shards_;
+    std::atomic<bool> isParked_ = false; ///< Heartbeat's comment gives the order of its accesses.
     std::mutex mutex_;
     std::condition_variable changed_;
-    bool stopped_ = false;
+    bool isStopped_ = false;
     Thread thread_;
 };
 

@@ -50,7 +50,7 @@ Cluster::Cluster(Runtime& runtime, const RuntimeOptions& options)
 Cluster::Cluster(Runtime& runtime, const RuntimeOptions& options, const Machine& machine)
     : runtime_{runtime}, plan_{planPlacement(machine.asThisProcessSeesIt(), options)}, serial_{newSerial()},
       ringCapacity_{chooseRingCapacity(options, shardCount())}, doorbells_(shardCount()), quiescence_{doorbells_},
-      watchdog_{options.stalls, shardCount(), plan_.helperCpus}, members_(shardCount()), ready_{shardCount()} {
+      stallDetector_{options.stalls, shardCount(), plan_.helperCpus}, members_(shardCount()), ready_{shardCount()} {
     logMessage(LogLevel::Info, "starting " + plan_.reason);
     Directory& all = directory();
     auto entry = Directory::Map{{serial_, this}}.extract(serial_); // nothing may throw once there are threads
@@ -136,11 +136,11 @@ void Cluster::threadMain(unsigned number, Config config, const Machine& machine)
     gate_.wait();
     if (!allStarted_ || !reactor) return;
 
-    watchdog_.watchThisThread(number, member.liveStats);
+    stallDetector_.attachThisThread(number, member.liveStats);
     currentShard = member.shard.get();
     setStopPartner(currentShard);
     reactor->run();
-    watchdog_.stopWatching(number);
+    stallDetector_.detachThisThread(number);
     member.steal.stop();
     setStopPartner(nullptr);
     reactor.reset();
@@ -166,7 +166,7 @@ void Cluster::join() noexcept {
     for (Member& member : members_) {
         if (member.thread.joinable()) member.thread.join();
     }
-    watchdog_.stop();
+    stallDetector_.stop();
     stealSampler_.stop();
 }
 

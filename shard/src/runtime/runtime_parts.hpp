@@ -65,7 +65,7 @@ public:
     [[nodiscard]] unsigned ringCapacity() const noexcept { return ringCapacity_; }
     [[nodiscard]] std::span<Doorbell> doorbells() noexcept { return doorbells_; }
     [[nodiscard]] Quiescence& quiescence() noexcept { return quiescence_; }
-    [[nodiscard]] Watchdog& watchdog() noexcept { return watchdog_; }
+    [[nodiscard]] StallDetector& stallDetector() noexcept { return stallDetector_; }
     [[nodiscard]] MetricRegistry& metrics() noexcept { return metrics_; }
     [[nodiscard]] Runtime& runtime() const noexcept { return runtime_; }
     [[nodiscard]] const LiveStats& liveStats(unsigned shard) const noexcept { return *members_[shard].liveStats; }
@@ -99,7 +99,7 @@ private:
     const unsigned ringCapacity_;
     std::vector<Doorbell> doorbells_;
     Quiescence quiescence_;
-    Watchdog watchdog_;
+    StallDetector stallDetector_;
     MetricRegistry metrics_;
     std::vector<Member> members_;
     StealSampler stealSampler_;

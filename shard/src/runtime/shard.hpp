@@ -16,7 +16,7 @@ public:
     Shard(Cluster& owner, unsigned itsNumber)
         : cluster{owner}, number{itsNumber}, count{owner.shardCount()},
           mailbox{itsNumber, owner.doorbells(), owner.ringCapacity(), owner.quiescence(),
-                  owner.watchdog().pulse(itsNumber)} {}
+                  owner.stallDetector().heartbeat(itsNumber)} {}
 
     void stopBegan() noexcept override { cluster.requestStop(); }
     [[nodiscard]] bool isStopping() const noexcept override { return cluster.stopping(); }
