@@ -40,10 +40,10 @@ HttpHandler pageOf(std::string_view contentType, std::function<std::string()> ma
 }
 
 /// Until it is cancelled.
-void serveAdmin(const std::shared_ptr<detail::Cluster>& cluster, const Address& address,
+void serveAdmin(const std::shared_ptr<detail::RuntimeParts>& parts, const Address& address,
                 std::promise<Address>& listening) {
     prctl(PR_SET_NAME, "pinwheel-admin");
-    detail::Inspector inspector{cluster};
+    detail::Inspector inspector{parts};
     RecentWindow window{inspector};
     HttpRouter routes;
     routes.get("/", pageOf("text/html; charset=utf-8", [] { return detail::dashboardPage(); }))
@@ -68,14 +68,14 @@ public:
                     .stalls = {.threshold = {}}}} {
         std::promise<Address> listening;
         std::future<Address> listens = listening.get_future();
-        (void)runtime_.submitAsync(
-            0, [cluster = detail::clusterOf(watched), wanted, told = std::move(listening)]() mutable {
-                try {
-                    serveAdmin(cluster, wanted, told);
-                } catch (const std::exception&) {
-                    told.set_exception(std::current_exception());
-                }
-            });
+        (void)runtime_.submitAsync(0,
+                                   [parts = detail::partsOf(watched), wanted, told = std::move(listening)]() mutable {
+                                       try {
+                                           serveAdmin(parts, wanted, told);
+                                       } catch (const std::exception&) {
+                                           told.set_exception(std::current_exception());
+                                       }
+                                   });
         address = listens.get();
     }
 

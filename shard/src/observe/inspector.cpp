@@ -37,27 +37,27 @@ struct Inspector::Question {
     std::optional<Future<Json>> answer;
 };
 
-Inspector::Inspector(std::shared_ptr<Cluster> cluster)
-    : cluster_{std::move(cluster)}, questions_(cluster_->shardCount()) {}
+Inspector::Inspector(std::shared_ptr<RuntimeParts> parts)
+    : parts_{std::move(parts)}, questions_(parts_->shardCount()) {}
 Inspector::~Inspector() = default;
 
-Utilization Inspector::utilization() const { return cluster_->utilization(); }
+Utilization Inspector::utilization() const { return parts_->loadMonitor.utilization(); }
 
 std::string Inspector::statsJson(const Utilization& window) const {
     Json json = windowAsJson(window);
-    for (unsigned shard = 0; shard < cluster_->shardCount(); ++shard)
-        json["shards"][shard]["running"] = runningOn(cluster_->liveStats(shard));
+    for (unsigned shard = 0; shard < parts_->shardCount(); ++shard)
+        json["shards"][shard]["running"] = runningOn(*parts_->loadMonitor.liveStats(shard));
     return jsonText(json);
 }
 
 std::string Inspector::fibersJson() {
     const std::lock_guard lock{asking_};
-    for (unsigned shard = 0; shard < cluster_->shardCount(); ++shard) {
+    for (unsigned shard = 0; shard < parts_->shardCount(); ++shard) {
         std::optional<Future<Json>>& answer = questions_[shard].answer;
         if (answer && !answer->isReadable()) continue;
         Promise<Json> promise;
         answer = promise.future();
-        if (const auto inbox = Cluster::inboxOf(cluster_->serial(), shard)) {
+        if (const auto inbox = RuntimeDirectory::findInbox(parts_->serial(), shard)) {
             (void)inbox->post(Inbox::Accepts::WakeUps,
                               [asked = std::move(promise)]() mutable { asked.setValue(listFibers()); });
         }
@@ -65,9 +65,9 @@ std::string Inspector::fibersJson() {
 
     const Deadline deadline{std::chrono::milliseconds{500}};
     Json shards = Json::array();
-    for (unsigned shard = 0; shard < cluster_->shardCount(); ++shard) {
+    for (unsigned shard = 0; shard < parts_->shardCount(); ++shard) {
         Result<Json> fibers = questions_[shard].answer->receive(deadline);
-        const LiveStats& liveStats = cluster_->liveStats(shard);
+        const LiveStats& liveStats = *parts_->loadMonitor.liveStats(shard);
         shards.push_back({{"shard", shard},
                           {"stuck", !fibers && fibers.error() == std::errc::timed_out},
                           {"running", runningOn(liveStats)},

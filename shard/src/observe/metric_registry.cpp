@@ -62,13 +62,13 @@ std::vector<std::shared_ptr<const Metric>> MetricRegistry::living() {
 }
 
 std::shared_ptr<Metric> registerMetric(const Runtime& runtime, Metric metric) {
-    Cluster& cluster = *clusterOf(runtime);
+    RuntimeParts& parts = *partsOf(runtime);
     std::erase_if(metric.labels, [](const auto& label) { return label.second.empty(); }); // to Prometheus, none
-    metric.runtime = cluster.serial();
+    metric.runtime = parts.serial();
     metric.stride = 2 + metric.bounds.size() + 64 / sizeof(Metric::Cell);
-    metric.cells = std::make_unique<Metric::Cell[]>(metric.stride * cluster.shardCount());
+    metric.cells = std::make_unique<Metric::Cell[]>(metric.stride * parts.shardCount());
     auto shared = std::make_shared<Metric>(std::move(metric));
-    cluster.metrics().add(shared);
+    parts.metrics.add(shared);
     return shared;
 }
 

@@ -137,7 +137,7 @@ std::string Inspector::prometheusText() const {
     const Utilization view = utilization();
     addTimes(page, view);
     addCounts(page, view);
-    for (const auto& metric : cluster_->metrics().living()) addUsersMetric(page, *metric, cluster_->shardCount());
+    for (const auto& metric : parts_->metrics.living()) addUsersMetric(page, *metric, parts_->shardCount());
     return std::move(page.text);
 }
 

@@ -10,11 +10,11 @@ namespace {
 
 void sendHome(Home home, void* object, void (*destroy)(void*) noexcept) {
     const auto errand = [object, destroy]() noexcept { destroy(object); };
-    if (currentShard != nullptr && currentShard->cluster.serial() == home.runtime) {
+    if (currentShard != nullptr && currentShard->runtime.serial() == home.runtime) {
         if (currentShard->number == home.shard) return errand();
         if (sendAtOnce(home.shard, Message::of(errand))) return;
     }
-    const std::shared_ptr<Inbox> inbox = Cluster::inboxOf(home.runtime, home.shard);
+    const std::shared_ptr<Inbox> inbox = RuntimeDirectory::findInbox(home.runtime, home.shard);
     if (!inbox || !inbox->post(Inbox::Accepts::WakeUps, errand)) errand();
 }
 

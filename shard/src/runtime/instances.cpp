@@ -38,11 +38,11 @@ bool opensAllRings() noexcept {
 
 } // namespace
 
-RuntimeSerial thisRuntime() noexcept { return shardFor("Sharded").cluster.serial(); }
+RuntimeSerial thisRuntime() noexcept { return shardFor("Sharded").runtime.serial(); }
 
 unsigned thisShardOf(RuntimeSerial runtime, const char* what) noexcept {
     const Shard& shard = shardFor(what);
-    if (shard.cluster.serial() != runtime) misuse(what, "was called on a shard of another runtime");
+    if (shard.runtime.serial() != runtime) misuse(what, "was called on a shard of another runtime");
     return shard.number;
 }
 

@@ -43,7 +43,7 @@ private:
     std::shared_ptr<OutsideCall> whileCancelling_;
 };
 
-const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept { return runtime.cluster_; }
+const std::shared_ptr<detail::RuntimeParts>& detail::partsOf(const Runtime& runtime) noexcept { return runtime.parts_; }
 
 namespace {
 
@@ -57,7 +57,7 @@ struct OutsideCallOperation {
     [[nodiscard]] Result<void> waitForEnd(Deadline deadline) { return ended.wait(deadline); }
 
     [[nodiscard]] detail::CancelRequest requestCancel() noexcept {
-        const std::shared_ptr<detail::Inbox> inbox = detail::Cluster::inboxOf(runtime, shard);
+        const std::shared_ptr<detail::Inbox> inbox = detail::RuntimeDirectory::findInbox(runtime, shard);
         if (inbox) detail::OutsideCall::cancel(call, *inbox);
         return detail::CancelRequest::Pending;
     }
@@ -65,11 +65,11 @@ struct OutsideCallOperation {
 
 } // namespace
 
-Runtime::Runtime(const RuntimeOptions& options) : cluster_{std::make_shared<detail::Cluster>(*this, options)} {}
+Runtime::Runtime(const RuntimeOptions& options) : parts_{std::make_shared<detail::RuntimeParts>(*this, options)} {}
 
 Runtime::~Runtime() {
-    if (cluster_->cannotBeJoined()) {
-        cluster_->keepForEver(cluster_);
+    if (parts_->threads.cannotBeJoined()) {
+        parts_->selfReference = parts_;
         return;
     }
     requestStop();
@@ -79,7 +79,7 @@ Runtime::~Runtime() {
 std::shared_ptr<detail::OutsideCall> Runtime::startCall(unsigned shard, Serve serve, const detail::Label& label) {
     auto call = std::make_shared<detail::OutsideCall>(std::move(serve));
     const Result<void> posted =
-        cluster_->postFromOutside(shard, [call, &label] { detail::OutsideCall::start(call, label); });
+        parts_->inboxes.post(shard, [call, &label] { detail::OutsideCall::start(call, label); });
     if (!posted) call->serve(std::make_exception_ptr(std::system_error{posted.error(), "Runtime::submitTo"}));
     return call;
 }
@@ -88,7 +88,7 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
                           Deadline deadline) {
     detail::Completion ended{"Runtime::submitTo"};
     detail::throwIfCancelled();
-    const detail::RuntimeSerial runtime = cluster_->serial();
+    const detail::RuntimeSerial runtime = parts_->serial();
     const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
     std::optional<detail::ExternalWork> elsewhere;
     if (detail::hasReactor() && !isOwnShard) elsewhere.emplace();
@@ -110,25 +110,27 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
 }
 
 Result<void> Runtime::postTo(unsigned shard, std::move_only_function<void()> function, Deadline deadline) {
-    return cluster_->postWhenRoom(shard, std::move(function), deadline);
+    return parts_->inboxes.postWhenRoom(shard, std::move(function), deadline);
 }
 
-Utilization Runtime::utilization() const { return cluster_->utilization(); }
+Utilization Runtime::utilization() const { return parts_->loadMonitor.utilization(); }
 
-unsigned Runtime::shardCount() const noexcept { return cluster_->shardCount(); }
+unsigned Runtime::shardCount() const noexcept { return parts_->shardCount(); }
 
-const Plan& Runtime::plan() const noexcept { return cluster_->plan(); }
+const Plan& Runtime::plan() const noexcept { return parts_->plan; }
 
 void Runtime::requestStop() noexcept {
-    std::shared_ptr { cluster_ } -> requestStop(); // a copy, as a thread in `wait` may go on to destroy this
+    // Once the stop has begun, a thread in `wait` may destroy this Runtime. The copy keeps the parts alive.
+    const std::shared_ptr parts = parts_;
+    parts->inboxes.requestStop();
 }
 
 void Runtime::stop() noexcept {
-    const std::shared_ptr cluster = cluster_;
-    cluster->requestStop();
-    if (detail::mayBlockThisThread()) cluster->join();
+    const std::shared_ptr parts = parts_; // a copy, as in `requestStop`
+    parts->inboxes.requestStop();
+    if (detail::mayBlockThisThread()) parts->threads.join();
 }
 
-void Runtime::wait() noexcept { cluster_->join(); }
+void Runtime::wait() noexcept { parts_->threads.join(); }
 
 } // namespace pinwheel

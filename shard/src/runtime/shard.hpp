@@ -13,16 +13,16 @@ namespace pinwheel::detail {
 /// What one shard's thread has beside its reactor. Peers read its rings, so it lives until every thread has ended.
 class Shard final : public StopPartner, NonCopyable {
 public:
-    Shard(Cluster& owner, unsigned itsNumber)
-        : cluster{owner}, number{itsNumber}, count{owner.shardCount()},
-          mailbox{itsNumber, owner.doorbells(), owner.ringCapacity(), owner.quiescence(),
-                  owner.stallDetector().heartbeat(itsNumber)} {}
+    Shard(RuntimeParts& owner, unsigned itsNumber)
+        : runtime{owner}, number{itsNumber}, count{owner.shardCount()},
+          mailbox{itsNumber, owner.interconnect.doorbells, owner.interconnect.ringCapacity,
+                  owner.interconnect.quiescence, owner.stallDetector.heartbeat(itsNumber)} {}
 
-    void stopBegan() noexcept override { cluster.requestStop(); }
-    [[nodiscard]] bool isStopping() const noexcept override { return cluster.stopping(); }
+    void stopBegan() noexcept override { runtime.inboxes.requestStop(); }
+    [[nodiscard]] bool isStopping() const noexcept override { return runtime.inboxes.isStopping(); }
     [[nodiscard]] bool mayExit() noexcept override { return mailbox.everyShardIsQuiet(); }
 
-    Cluster& cluster;
+    RuntimeParts& runtime;
     const unsigned number;
     const unsigned count;
     Mailbox mailbox;

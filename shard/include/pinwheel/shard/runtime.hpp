@@ -15,9 +15,9 @@ namespace pinwheel {
 class Runtime;
 
 namespace detail {
-class Cluster;
+struct RuntimeParts;
 class OutsideCall;
-[[nodiscard]] const std::shared_ptr<Cluster>& clusterOf(const Runtime& runtime) noexcept;
+[[nodiscard]] const std::shared_ptr<RuntimeParts>& partsOf(const Runtime& runtime) noexcept;
 } // namespace detail
 
 /// Turns a machine's cores into shards: one pinned thread each, with its own reactor, sharing nothing.
@@ -103,7 +103,7 @@ public:
     void wait() noexcept;
 
 private:
-    friend const std::shared_ptr<detail::Cluster>& detail::clusterOf(const Runtime& runtime) noexcept;
+    friend const std::shared_ptr<detail::RuntimeParts>& detail::partsOf(const Runtime& runtime) noexcept;
 
     /// Called once: on a fiber of the shard, or else with the reason why it cannot be.
     using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
@@ -112,7 +112,7 @@ private:
     void callAndWait(unsigned shard, std::move_only_function<void()> function, const detail::Label& label,
                      Deadline deadline);
 
-    std::shared_ptr<detail::Cluster> cluster_;
+    std::shared_ptr<detail::RuntimeParts> parts_;
 };
 
 /// The calling shard's runtime. Never waits; shards only.

@@ -9,7 +9,7 @@ namespace pinwheel::detail {
 /// of one reactor that is not among those shards.
 class Inspector {
 public:
-    explicit Inspector(std::shared_ptr<Cluster> cluster);
+    explicit Inspector(std::shared_ptr<RuntimeParts> parts);
     ~Inspector();
 
     [[nodiscard]] Utilization utilization() const;
@@ -22,7 +22,7 @@ public:
 private:
     struct Question;
 
-    std::shared_ptr<Cluster> cluster_;
+    std::shared_ptr<RuntimeParts> parts_;
     std::vector<Question> questions_; ///< For each shard. A stuck one is never sent a second.
     Mutex asking_;
 };

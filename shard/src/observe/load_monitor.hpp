@@ -1,0 +1,60 @@
+#pragma once
+
+#include "observe/steal_meter.hpp"
+#include "observe/steal_sampler.hpp"
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/detail/observe/load.hpp>
+#include <pinwheel/shard/placement.hpp>
+#include <pinwheel/shard/utilization.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace pinwheel::detail {
+
+class Shard;
+
+/// A busy or stuck shard cannot be asked how loaded it is. Each shard therefore publishes its figures as it goes, and
+/// this class reads them from any thread, without waking a shard.
+class LoadMonitor : NonCopyable {
+public:
+    /// `plan` must outlive the monitor.
+    explicit LoadMonitor(const Plan& plan) : plan_{plan}, sources_(plan.shards.size()) {}
+
+    // For the shard's own thread. Every shard must be attached before anything is read.
+
+    void attachThisThread(const Shard& shard);
+    void detachThisThread(unsigned shard) noexcept { sources_[shard].steal.stop(); }
+
+    /// Takes a descriptor for each shard, if there are plenty, so that steal time can be read at the descriptor limit.
+    void keepFilesOpen() noexcept;
+
+    /// All the figures of all shards. It reads a file in /proc for each.
+    [[nodiscard]] Utilization utilization() const;
+    [[nodiscard]] const std::shared_ptr<const LiveStats>& liveStats(unsigned shard) const noexcept {
+        return sources_[shard].liveStats;
+    }
+
+    /// Starts the thread that `load` depends on, unless that is running. Throws `std::system_error`.
+    void startSamplingSteal();
+    void stopSamplingSteal() noexcept { stealSampler_.stop(); }
+    /// A few figures of one shard. It reads no file, so a shard can afford to call it often.
+    [[nodiscard]] LoadReading load(unsigned shard) noexcept;
+
+private:
+    /// Where one shard's figures are read from.
+    struct Source {
+        std::shared_ptr<const LiveStats> liveStats;
+        const Shard* shard = nullptr;
+        StealMeter steal;
+    };
+
+    [[nodiscard]] ShardUtilization utilizationOf(unsigned shard) const;
+
+    const Plan& plan_;
+    std::vector<Source> sources_;
+    StealSampler stealSampler_;
+};
+
+} // namespace pinwheel::detail

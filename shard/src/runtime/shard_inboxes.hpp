@@ -1,0 +1,66 @@
+#pragma once
+
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/reactor.hpp>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+namespace pinwheel::detail {
+
+/// A thread outside the runtime has no rings, so it reaches a shard through the inbox of that shard's reactor. This
+/// class is the way in for such posts, and for the request to stop, which closes it. Any thread.
+class ShardInboxes : NonCopyable {
+public:
+    explicit ShardInboxes(unsigned shards) : entrances_(shards) {}
+
+    /// On the shard's thread, once it has a reactor, and before any other call. Throws as `sharedInbox` does.
+    void attachThisThread(unsigned shard) { entrances_[shard].inbox = sharedInbox(); }
+
+    /// Has the shard's loop run `function`, or gives `Error::Stopped`. Never waits. Throws `std::out_of_range`.
+    template <std::invocable F>
+    [[nodiscard]] Result<void> post(unsigned shard, F function) {
+        const Entrance& entrance = entranceOrThrow(shard);
+        if (isStopping()) return failure(Error::Stopped);
+        return entrance.inbox->post(Inbox::Accepts::Work, std::move(function));
+    }
+
+    /// As `post`, but first waits until fewer than `maxQueuedPosts` functions from this call are queued for the shard.
+    [[nodiscard]] Result<void> postWhenRoom(unsigned shard, std::move_only_function<void()> function,
+                                            Deadline deadline);
+
+    /// For wake-ups, which a stopping shard still accepts.
+    [[nodiscard]] const std::shared_ptr<Inbox>& inbox(unsigned shard) const noexcept { return entrances_[shard].inbox; }
+
+    /// Refuses all further posts, and tells every shard to stop. Only the first call does anything.
+    void requestStop() noexcept;
+    [[nodiscard]] bool isStopping() const noexcept { return isStopping_.load(std::memory_order_relaxed); }
+
+private:
+    static constexpr std::size_t maxQueuedPosts = 1024;
+
+    struct StopRequest final : InboxItem {
+        void run() noexcept override { shutdown(); }
+    };
+
+    struct Entrance {
+        std::shared_ptr<Inbox> inbox;
+        StopRequest stopRequest; ///< Kept here so that a stop needs no memory.
+        /// A semaphore between threads: it holds a token for each queued function of `postWhenRoom`.
+        SharedChannel<std::monostate> tokens{maxQueuedPosts};
+
+        void releaseToken() {
+            (void)tokens.tryReceive(); // the caller has put a token in, and a token has no value
+        }
+    };
+
+    [[nodiscard]] Entrance& entranceOrThrow(unsigned shard);
+
+    std::vector<Entrance> entrances_;
+    std::atomic<bool> isStopping_ = false; ///< Orders nothing: the inboxes' locks decide what is accepted.
+};
+
+} // namespace pinwheel::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <pinwheel/core/config.hpp>
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/reactor.hpp>
+#include <pinwheel/shard/options.hpp>
+
+#include <unistd.h>
+
+#include <exception>
+#include <latch>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace pinwheel::detail {
+
+struct RuntimeParts;
+class Shard;
+class ThreadPlacer;
+
+/// The threads of one runtime, from start to join.
+///
+/// A running shard may send to any other, so either all shards run or none does. Each thread first sets itself up and
+/// then waits. Only when every set-up has succeeded do the threads run their reactors.
+class ShardThreads : NonCopyable {
+public:
+    explicit ShardThreads(RuntimeParts& runtime);
+    ~ShardThreads();
+
+    /// Blocks until every shard is set up. If one fails, joins the threads and throws the first failure.
+    void start(const RuntimeOptions& options, ThreadPlacer& placer);
+
+    /// Blocks until the shards' threads have ended, and then ends the helper threads that observe them. Does nothing if
+    /// the threads `cannotBeJoined`. Any thread but the shards' own.
+    void join() noexcept;
+
+    /// Whether the caller could never see the threads end: it is in a forked child, or in a `std::exit` from inside.
+    [[nodiscard]] bool cannotBeJoined() const noexcept;
+
+private:
+    /// A shard's thread writes `shard` and `failure` before it counts down `setUpsLeft_`.
+    struct Slot {
+        Thread thread;
+        std::unique_ptr<Shard> shard;
+        std::exception_ptr failure;
+    };
+
+    void launchAll(const RuntimeOptions& options, ThreadPlacer& placer) noexcept;
+    void launch(unsigned number, const RuntimeOptions& options, ThreadPlacer& placer);
+    [[nodiscard]] std::exception_ptr firstFailure() const noexcept;
+
+    // On the shard's thread.
+    void threadMain(unsigned number, Config config, ThreadPlacer& placer) noexcept;
+    void setUpShard(unsigned number);
+    void runShard(Shard& shard, Reactor& reactor) noexcept;
+
+    RuntimeParts& runtime_;
+    std::vector<Slot> slots_;
+    std::latch setUpsLeft_;
+    std::latch decided_{1}; ///< Opens once `mayRun_` has its value.
+    bool mayRun_ = false;
+    std::mutex joining_;
+    const pid_t process_ = getpid();
+};
+
+} // namespace pinwheel::detail
