@@ -3,6 +3,8 @@
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/net/http_server.hpp>
 #include <pinwheel/shard/detail/host.hpp>
+#include <pinwheel/shard/detail/observe/inspector.hpp>
+#include <pinwheel/shard/detail/observe/prometheus.hpp>
 
 #include <sys/prctl.h>
 
@@ -14,19 +16,18 @@ namespace {
 /// The last second or so of a runtime.
 class RecentWindow {
 public:
-    explicit RecentWindow(const detail::Inspector& inspector)
-        : inspector_{inspector}, samples_{inspector.utilization()} {
+    explicit RecentWindow(const detail::RuntimeView& runtime) : runtime_{runtime}, samples_{runtime.utilization()} {
         sampler_.armEvery(std::chrono::milliseconds{250});
     }
-    [[nodiscard]] Utilization read() const { return inspector_.utilization() - samples_.front(); }
+    [[nodiscard]] Utilization read() const { return runtime_.utilization() - samples_.front(); }
 
 private:
     void sample() {
-        samples_.push_back(inspector_.utilization());
+        samples_.push_back(runtime_.utilization());
         if (samples_.size() > 5) samples_.pop_front();
     }
 
-    const detail::Inspector& inspector_;
+    const detail::RuntimeView& runtime_;
     std::deque<Utilization> samples_;
     Alarm sampler_{[this] { sample(); }};
 };
@@ -40,16 +41,16 @@ HttpHandler pageOf(std::string_view contentType, std::function<std::string()> ma
 }
 
 /// Until it is cancelled.
-void serveAdmin(const std::shared_ptr<detail::RuntimeParts>& parts, const Address& address,
-                std::promise<Address>& listening) {
+void serveAdmin(const detail::RuntimeView& runtime, const Address& address, std::promise<Address>& listening) {
     prctl(PR_SET_NAME, "pinwheel-admin");
-    detail::Inspector inspector{parts};
-    RecentWindow window{inspector};
+    detail::FibersPage fibersPage{runtime};
+    RecentWindow window{runtime};
     HttpRouter routes;
     routes.get("/", pageOf("text/html; charset=utf-8", [] { return detail::dashboardPage(); }))
-        .get("/metrics", pageOf("text/plain; version=0.0.4; charset=utf-8", [&] { return inspector.prometheusText(); }))
-        .get("/stats", pageOf("application/json", [&] { return inspector.statsJson(window.read()); }))
-        .get("/fibers", pageOf("application/json", [&] { return inspector.fibersJson(); }));
+        .get("/metrics",
+             pageOf("text/plain; version=0.0.4; charset=utf-8", [&] { return detail::metricsPage(runtime); }))
+        .get("/stats", pageOf("application/json", [&] { return detail::statsPage(runtime, window.read()); }))
+        .get("/fibers", pageOf("application/json", [&] { return fibersPage.render(); }));
     const ServerOptions options{.maxConnections = 256, .drainTime = {}, .spareDescriptors = 8};
     const HttpServer server{address, routes, {.maxBodyBytes = 0, .server = options}};
     listening.set_value(server.localAddress());
@@ -68,14 +69,14 @@ public:
                     .stalls = {.threshold = {}}}} {
         std::promise<Address> listening;
         std::future<Address> listens = listening.get_future();
-        (void)runtime_.submitAsync(0,
-                                   [parts = detail::partsOf(watched), wanted, told = std::move(listening)]() mutable {
-                                       try {
-                                           serveAdmin(parts, wanted, told);
-                                       } catch (const std::exception&) {
-                                           told.set_exception(std::current_exception());
-                                       }
-                                   });
+        (void)runtime_.submitAsync(
+            0, [view = detail::RuntimeView{watched}, wanted, told = std::move(listening)]() mutable {
+                try {
+                    serveAdmin(view, wanted, told);
+                } catch (const std::exception&) {
+                    told.set_exception(std::current_exception());
+                }
+            });
         address = listens.get();
     }
 

@@ -1,80 +1,73 @@
 #include <pinwheel/shard/detail/observe/inspector.hpp>
 
-#include "observe/utilization_json.hpp"
-#include "runtime/runtime_parts.hpp"
+#include <nlohmann/json.hpp>
 
-#include <pinwheel/core/future.hpp>
+#include <mutex>
 
 namespace pinwheel::detail {
 namespace {
 
-/// On a shard's loop, which it must not hold for long.
-Json listFibers() {
-    constexpr std::size_t mostListed = 1000;
-    Json fibers = Json::array();
-    std::map<const Label*, std::string> names;
-    for (const FiberControl& fiber : liveFibers()) {
-        if (fibers.size() == mostListed) break;
-        std::string& name = names[fiber.label];
-        if (name.empty()) name = fiber.label->text();
-        const bool waits = fiber.parked && fiber.waitingFor != nullptr;
-        fibers.push_back({{"id", fiber.id},
-                          {"name", name},
-                          {"state", fiber.parked ? "waiting" : "runnable"},
-                          {"waitingFor", waits ? Json(fiber.waitingFor) : Json()}});
-    }
-    return fibers;
+using PageJson = nlohmann::ordered_json;
+
+/// Names come from the user. One that is not UTF-8 must spoil only itself, and not the page.
+std::string serialize(const PageJson& json) {
+    constexpr int noIndent = -1;
+    constexpr bool asciiOnly = false;
+    return json.dump(noIndent, ' ', asciiOnly, PageJson::error_handler_t::replace);
 }
 
-Json runningOn(const LiveStats& liveStats) {
-    const std::string running = liveStats.describeRunning();
-    return running.empty() ? Json() : Json(running);
+PageJson runningOrNull(const RuntimeView& runtime, unsigned shard) {
+    const std::string running = runtime.running(shard);
+    return running.empty() ? PageJson() : PageJson(running);
+}
+
+PageJson fibersAsJson(const std::vector<FiberSummary>& fibers) {
+    PageJson json = PageJson::array();
+    for (const FiberSummary& fiber : fibers) {
+        json.push_back({{"id", fiber.id},
+                        {"name", fiber.name},
+                        {"state", fiber.isWaiting ? "waiting" : "runnable"},
+                        {"waitingFor", fiber.waitingFor ? PageJson(*fiber.waitingFor) : PageJson()}});
+    }
+    return json;
 }
 
 } // namespace
 
-struct Inspector::Question {
-    std::optional<Future<Json>> answer;
-};
-
-Inspector::Inspector(std::shared_ptr<RuntimeParts> parts)
-    : parts_{std::move(parts)}, questions_(parts_->shardCount()) {}
-Inspector::~Inspector() = default;
-
-Utilization Inspector::utilization() const { return parts_->loadMonitor.utilization(); }
-
-std::string Inspector::statsJson(const Utilization& window) const {
-    Json json = windowAsJson(window);
-    for (unsigned shard = 0; shard < parts_->shardCount(); ++shard)
-        json["shards"][shard]["running"] = runningOn(*parts_->loadMonitor.liveStats(shard));
-    return jsonText(json);
+std::string statsPage(const RuntimeView& runtime, const Utilization& window) {
+    PageJson json = PageJson::parse(toJson(window));
+    for (unsigned shard = 0; shard < runtime.shardCount(); ++shard) {
+        json["shards"][shard]["running"] = runningOrNull(runtime, shard);
+    }
+    return serialize(json);
 }
 
-std::string Inspector::fibersJson() {
-    const std::lock_guard lock{asking_};
-    for (unsigned shard = 0; shard < parts_->shardCount(); ++shard) {
-        std::optional<Future<Json>>& answer = questions_[shard].answer;
-        if (answer && !answer->isReadable()) continue;
-        Promise<Json> promise;
-        answer = promise.future();
-        if (const auto inbox = RuntimeDirectory::findInbox(parts_->serial(), shard)) {
-            (void)inbox->post(Inbox::Accepts::WakeUps,
-                              [asked = std::move(promise)]() mutable { asked.setValue(listFibers()); });
-        }
+void FibersPage::requestListings() {
+    constexpr std::size_t maxFibersListed = 1000;
+    for (unsigned shard = 0; shard < runtime_.shardCount(); ++shard) {
+        auto& listing = listings_[shard];
+        const bool isUnanswered = listing && !listing->isReadable();
+        if (!isUnanswered) listing = runtime_.listFibers(shard, maxFibersListed);
     }
+}
+
+std::string FibersPage::render() {
+    const std::lock_guard lock{rendering_};
+    requestListings();
 
     const Deadline deadline{std::chrono::milliseconds{500}};
-    Json shards = Json::array();
-    for (unsigned shard = 0; shard < parts_->shardCount(); ++shard) {
-        Result<Json> fibers = questions_[shard].answer->receive(deadline);
-        const LiveStats& liveStats = *parts_->loadMonitor.liveStats(shard);
+    PageJson shards = PageJson::array();
+    for (unsigned shard = 0; shard < runtime_.shardCount(); ++shard) {
+        const Result<std::vector<FiberSummary>> fibers = listings_[shard]->receive(deadline);
         shards.push_back({{"shard", shard},
                           {"stuck", !fibers && fibers.error() == std::errc::timed_out},
-                          {"running", runningOn(liveStats)},
-                          {"count", liveStats.liveFibers.get()},
-                          {"fibers", fibers ? std::move(*fibers) : Json::array()}});
+                          {"running", runningOrNull(runtime_, shard)},
+                          {"count", runtime_.fiberCount(shard)},
+                          {"fibers", fibers ? fibersAsJson(*fibers) : PageJson::array()}});
     }
-    return jsonText({{"shards", std::move(shards)}});
+    return serialize({{"shards", std::move(shards)}});
 }
+
+std::string replaceInvalidUtf8(const std::string& text) { return PageJson::parse(serialize(text)).get<std::string>(); }
 
 } // namespace pinwheel::detail

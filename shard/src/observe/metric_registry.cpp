@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 namespace pinwheel::detail {
 namespace {
@@ -42,31 +44,38 @@ void validate(const Metric& metric) {
 void MetricRegistry::add(const std::shared_ptr<const Metric>& metric) {
     validate(*metric);
     const std::lock_guard lock{mutex_};
-    for (auto [entry, end] = metrics_.equal_range(metric->name); entry != end;) {
-        const std::shared_ptr<const Metric> other = entry->second.lock();
-        requireOf(*metric, !other || (other->kind == metric->kind && other->labels != metric->labels),
-                  "is there already, with the same labels or as another kind");
-        entry = other ? std::next(entry) : metrics_.erase(entry);
+    auto [entry, end] = metrics_.equal_range(metric->name);
+    while (entry != end) {
+        if (const std::shared_ptr<const Metric> other = entry->second.lock()) {
+            requireOf(*metric, other->kind == metric->kind && other->labels != metric->labels,
+                      "is there already, with the same labels or as another kind");
+            ++entry;
+        } else {
+            entry = metrics_.erase(entry);
+        }
     }
     metrics_.emplace(metric->name, metric);
 }
 
-std::vector<std::shared_ptr<const Metric>> MetricRegistry::living() {
-    std::vector<std::shared_ptr<const Metric>> all;
+std::vector<std::shared_ptr<const Metric>> MetricRegistry::all() {
+    std::vector<std::shared_ptr<const Metric>> living;
     const std::lock_guard lock{mutex_};
     std::erase_if(metrics_, [](const auto& entry) { return entry.second.expired(); });
     for (const auto& [name, metric] : metrics_) {
-        if (auto alive = metric.lock()) all.push_back(std::move(alive));
+        if (auto alive = metric.lock()) living.push_back(std::move(alive));
     }
-    return all;
+    return living;
 }
 
 std::shared_ptr<Metric> registerMetric(const Runtime& runtime, Metric metric) {
     RuntimeParts& parts = *partsOf(runtime);
-    std::erase_if(metric.labels, [](const auto& label) { return label.second.empty(); }); // to Prometheus, none
+    // To Prometheus, a label with an empty value is the same as no label.
+    std::erase_if(metric.labels, [](const auto& label) { return label.second.empty(); });
     metric.runtime = parts.serial();
-    metric.stride = 2 + metric.bounds.size() + 64 / sizeof(Metric::Cell);
-    metric.cells = std::make_unique<Metric::Cell[]>(metric.stride * parts.shardCount());
+    constexpr std::size_t padding = 64 / sizeof(Metric::Cell);
+    const std::size_t buckets = metric.bounds.size() + 1;
+    metric.cellsPerShard = 1 + buckets + padding;
+    metric.cells = std::make_unique<Metric::Cell[]>(metric.cellsPerShard * parts.shardCount());
     auto shared = std::make_shared<Metric>(std::move(metric));
     parts.metrics.add(shared);
     return shared;

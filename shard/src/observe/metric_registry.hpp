@@ -2,17 +2,22 @@
 
 #include <pinwheel/shard/detail/observe/metric.hpp>
 
+#include <map>
+#include <memory>
 #include <mutex>
+#include <string>
+#include <vector>
 
 namespace pinwheel::detail {
 
-/// The users' metrics of one runtime. Any thread.
+/// The user's metrics of one runtime. The registry does not own them: each is listed until its last handle goes. Any
+/// thread.
 class MetricRegistry {
 public:
-    /// Throws `std::invalid_argument` unless it can stand on one page with the others.
+    /// Throws `std::invalid_argument` if Prometheus would refuse the metric, alone or beside the others.
     void add(const std::shared_ptr<const Metric>& metric);
-    /// Those of one name together.
-    [[nodiscard]] std::vector<std::shared_ptr<const Metric>> living();
+    /// Metrics of one name are next to each other.
+    [[nodiscard]] std::vector<std::shared_ptr<const Metric>> all();
 
 private:
     std::mutex mutex_;

@@ -1,94 +1,116 @@
-// Prometheus's text format, version 0.0.4.
+#include <pinwheel/shard/detail/observe/prometheus.hpp>
 
 #include <pinwheel/shard/detail/observe/inspector.hpp>
-
-#include "observe/utilization_json.hpp"
-#include "runtime/runtime_parts.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace pinwheel::detail {
 namespace {
 
-/// Bytes that are not UTF-8 would spoil the whole page, so they are replaced.
-std::string escaped(const std::string& text, bool inQuotes) {
+/// Puts a backslash before each of the `special` characters. One byte that is not UTF-8 would make Prometheus refuse
+/// the whole page, so such bytes are replaced.
+std::string escapeForPrometheus(const std::string& text, std::string_view special) {
     std::string result;
-    for (const char c : Json::parse(jsonText(text)).get<std::string>()) {
-        if (c == '\\' || c == '\n' || (inQuotes && c == '"')) result += '\\';
+    for (const char c : replaceInvalidUtf8(text)) {
+        if (special.contains(c)) result += '\\';
         result += c == '\n' ? 'n' : c;
     }
     return result;
 }
 
-class MetricsPage {
+std::string escapeHelp(const std::string& text) { return escapeForPrometheus(text, "\\\n"); }
+
+std::string escapeLabelValue(const std::string& text) { return escapeForPrometheus(text, "\\\n\""); }
+
+/// Knows the syntax of the text format, and nothing of what is written in it.
+class PrometheusWriter {
 public:
-    void family(const std::string& name, std::string_view type, const std::string& help) {
-        if (std::exchange(name_, name) != name)
-            text += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, escaped(help, false), type);
-    }
-    void sample(std::string_view labels, double value, std::string_view suffix = {}) {
-        text += fmt::format("{}{}{{{}}} {}\n", name_, suffix, labels, std::isnan(value) ? "NaN" : number(value));
-    }
-    /// There is one more count than there are bounds.
-    void histogram(std::string_view labels, std::span<const double> bounds, std::span<const double> counts,
-                   double sum) {
-        double total = 0;
-        for (std::size_t i = 0; i < counts.size(); ++i) {
-            sample(fmt::format("{},le=\"{}\"", labels, number(i < bounds.size() ? bounds[i] : HUGE_VAL)),
-                   total += counts[i], "_bucket");
-        }
-        sample(labels, sum, "_sum");
-        sample(labels, total, "_count");
+    /// Names the samples that follow. A family has one header, so repeating the latest name writes nothing.
+    void beginFamily(const std::string& name, std::string_view type, const std::string& help) {
+        if (name == family_) return;
+        family_ = name;
+        text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, escapeHelp(help), type);
     }
 
-    std::string text;
+    void writeSample(std::string_view labels, double value, std::string_view suffix = {}) {
+        text_ += fmt::format("{}{}{{{}}} {}\n", family_, suffix, labels, formatNumber(value));
+    }
+
+    /// `counts` has one more element than `bounds`, for the values above the last bound.
+    void writeHistogram(std::string_view labels, std::span<const double> bounds, std::span<const double> counts,
+                        double sum) {
+        double total = 0;
+        for (std::size_t bucket = 0; bucket < counts.size(); ++bucket) {
+            const double bound = bucket < bounds.size() ? bounds[bucket] : HUGE_VAL;
+            total += counts[bucket];
+            writeSample(fmt::format("{},le=\"{}\"", labels, formatNumber(bound)), total, "_bucket");
+        }
+        writeSample(labels, sum, "_sum");
+        writeSample(labels, total, "_count");
+    }
+
+    [[nodiscard]] std::string takeText() noexcept { return std::move(text_); }
 
 private:
-    static std::string number(double value) {
+    static std::string formatNumber(double value) {
+        if (std::isnan(value)) return "NaN";
         if (std::isinf(value)) return value > 0 ? "+Inf" : "-Inf";
         return fmt::to_string(value);
     }
 
-    std::string name_;
+    std::string text_;
+    std::string family_;
 };
 
-std::string labelsOf(const ShardUtilization& shard) {
-    return fmt::format(R"(shard="{}",cpu="{}")", shard.shard, shard.cpu ? std::to_string(*shard.cpu) : "");
+std::string numberOrEmpty(std::optional<unsigned> number) { return number ? std::to_string(*number) : ""; }
+
+std::string shardLabels(const ShardUtilization& shard) {
+    return fmt::format(R"(shard="{}",cpu="{}")", shard.shard, numberOrEmpty(shard.cpu));
 }
 
-void addTimes(MetricsPage& page, const Utilization& view) {
-    page.family("pinwheel_shard_seconds_total", "counter", "Time that the shard has spent in each state.");
+std::string stateLabels(const ShardUtilization& shard, std::string_view state) {
+    return fmt::format(R"({},state="{}")", shardLabels(shard), state);
+}
+
+double inSeconds(Duration duration) noexcept { return std::chrono::duration<double>{duration}.count(); }
+
+void writeTimes(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_seconds_total", "counter", "Time that the shard has spent in each state.");
     for (const ShardUtilization& shard : view.shards) {
         const ReactorStats& stats = shard.stats;
-        for (const auto& [state, cycles] :
-             {std::pair{"busy", stats.busyCycles}, {"spin", stats.spinCycles}, {"sleep", stats.sleepCycles}}) {
-            page.sample(fmt::format("{},state=\"{}\"", labelsOf(shard), state), stats.seconds(cycles));
-        }
+        writer.writeSample(stateLabels(shard, "busy"), stats.seconds(stats.busyCycles));
+        writer.writeSample(stateLabels(shard, "spin"), stats.seconds(stats.spinCycles));
+        writer.writeSample(stateLabels(shard, "sleep"), stats.seconds(stats.sleepCycles));
     }
-    page.family("pinwheel_shard_steal_seconds_total", "counter",
-                "Time in which the shard was runnable but the kernel ran something else.");
-    for (const ShardUtilization& shard : view.shards)
-        page.sample(labelsOf(shard), std::chrono::duration<double>{shard.steal}.count());
+    writer.beginFamily("pinwheel_shard_steal_seconds_total", "counter",
+                       "Time in which the shard was runnable but the kernel ran something else.");
+    for (const ShardUtilization& shard : view.shards) writer.writeSample(shardLabels(shard), inSeconds(shard.steal));
+}
 
-    page.family("pinwheel_shard_loop_latency_seconds", "histogram",
-                "How long the turns of the shard's loop took, of those that did work.");
+void writeLoopLatency(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_loop_latency_seconds", "histogram",
+                       "How long the turns of the shard's loop took, of those that did work.");
     std::vector<double> bounds(LoopLatency::bucketCount - 1);
-    for (std::size_t i = 0; i < bounds.size(); ++i)
-        bounds[i] = std::chrono::duration<double>{LoopLatency::bound(i)}.count();
+    for (std::size_t bucket = 0; bucket < bounds.size(); ++bucket)
+        bounds[bucket] = inSeconds(LoopLatency::bound(bucket));
     for (const ShardUtilization& shard : view.shards) {
-        const auto& [counts, sum] = shard.stats.loopLatency;
-        page.histogram(labelsOf(shard), bounds, std::vector<double>(counts.begin(), counts.end()),
-                       shard.stats.seconds(sum));
+        const LoopLatency& latency = shard.stats.loopLatency;
+        const std::vector<double> counts(latency.counts.begin(), latency.counts.end());
+        writer.writeHistogram(shardLabels(shard), bounds, counts, shard.stats.seconds(latency.sumCycles));
     }
 }
 
-void addCounts(MetricsPage& page, const Utilization& view) {
+void writeStatistics(PrometheusWriter& writer, const Utilization& view) {
     using Of = const ShardUtilization&;
     const auto add = [&](const std::string& name, const char* help, std::uint64_t (*read)(Of)) {
-        page.family("pinwheel_shard_" + name, name.ends_with("_total") ? "counter" : "gauge", help);
-        for (Of shard : view.shards) page.sample(labelsOf(shard), static_cast<double>(read(shard)));
+        writer.beginFamily("pinwheel_shard_" + name, name.ends_with("_total") ? "counter" : "gauge", help);
+        for (Of shard : view.shards) writer.writeSample(shardLabels(shard), static_cast<double>(read(shard)));
     };
     add("context_switches_total", "Times that a fiber was given the CPU.",
         [](Of s) { return s.stats.numContextSwitches; });
@@ -100,45 +122,64 @@ void addCounts(MetricsPage& page, const Utilization& view) {
     add("messages_sent_total", "Calls, replies and posts to shards.", [](Of s) { return s.messagesOut; });
     add("run_queue_length", "Fibers and tasks that are ready to run.", [](Of s) { return s.stats.runQueueLength; });
     add("connections", "Connections that servers are handling.", [](Of s) { return s.connections; });
-
-    page.family("pinwheel_shard_fibers", "gauge", "Fibers in each state.");
-    for (Of shard : view.shards) {
-        for (std::size_t i = 0; const char* state : {"running", "runnable", "waiting"}) {
-            page.sample(fmt::format("{},state=\"{}\"", labelsOf(shard), state),
-                        static_cast<double>(shard.stats.fibersHistogram.counts[i++]));
-        }
-    }
-    page.family("pinwheel_shard_info", "gauge", "Where the shard runs; always 1.");
-    for (Of shard : view.shards)
-        page.sample(fmt::format("{},node=\"{}\"", labelsOf(shard), shard.node ? std::to_string(*shard.node) : ""), 1);
 }
 
-void addUsersMetric(MetricsPage& page, const Metric& metric, unsigned shards) {
-    page.family(metric.name, std::array{"counter", "gauge", "histogram"}[std::to_underlying(metric.kind)], metric.help);
-    std::string given;
-    for (const auto& [name, value] : metric.labels) given += fmt::format(",{}=\"{}\"", name, escaped(value, true));
+void writeFiberStates(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_fibers", "gauge", "Fibers in each state.");
+    for (const ShardUtilization& shard : view.shards) {
+        const FibersHistogram& fibers = shard.stats.fibersHistogram;
+        writer.writeSample(stateLabels(shard, "running"), static_cast<double>(fibers[FiberState::Running]));
+        writer.writeSample(stateLabels(shard, "runnable"), static_cast<double>(fibers[FiberState::Runnable]));
+        writer.writeSample(stateLabels(shard, "waiting"), static_cast<double>(fibers[FiberState::Waiting]));
+    }
+}
+
+void writePlacement(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_info", "gauge", "Where the shard runs; always 1.");
+    for (const ShardUtilization& shard : view.shards) {
+        writer.writeSample(fmt::format(R"({},node="{}")", shardLabels(shard), numberOrEmpty(shard.node)), 1);
+    }
+}
+
+std::string_view prometheusType(Metric::Kind kind) noexcept {
+    switch (kind) {
+    case Metric::Kind::Counter: return "counter";
+    case Metric::Kind::Gauge: return "gauge";
+    case Metric::Kind::Histogram: return "histogram";
+    }
+    std::unreachable();
+}
+
+void writeUsersMetric(PrometheusWriter& writer, const Metric& metric, unsigned shards) {
+    writer.beginFamily(metric.name, prometheusType(metric.kind), metric.help);
+    std::string usersLabels;
+    for (const auto& [name, value] : metric.labels) {
+        usersLabels += fmt::format(R"(,{}="{}")", name, escapeLabelValue(value));
+    }
     for (unsigned shard = 0; shard < shards; ++shard) {
-        const std::string labels = fmt::format("shard=\"{}\"{}", shard, given);
-        const Metric::Cell* cells = &metric.cells[shard * metric.stride];
-        if (metric.kind != Metric::Kind::Histogram) {
-            page.sample(labels, cells[0].get());
-            continue;
+        const std::string labels = fmt::format(R"(shard="{}"{})", shard, usersLabels);
+        if (metric.kind == Metric::Kind::Histogram) {
+            std::vector<double> counts(metric.bounds.size() + 1);
+            for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = metric.bucket(shard, i).get();
+            writer.writeHistogram(labels, metric.bounds, counts, metric.value(shard).get());
+        } else {
+            writer.writeSample(labels, metric.value(shard).get());
         }
-        std::vector<double> counts(metric.bounds.size() + 1);
-        for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = cells[1 + i].get();
-        page.histogram(labels, metric.bounds, counts, cells[0].get());
     }
 }
 
 } // namespace
 
-std::string Inspector::prometheusText() const {
-    MetricsPage page;
-    const Utilization view = utilization();
-    addTimes(page, view);
-    addCounts(page, view);
-    for (const auto& metric : parts_->metrics.living()) addUsersMetric(page, *metric, parts_->shardCount());
-    return std::move(page.text);
+std::string metricsPage(const RuntimeView& runtime) {
+    PrometheusWriter writer;
+    const Utilization view = runtime.utilization();
+    writeTimes(writer, view);
+    writeLoopLatency(writer, view);
+    writeStatistics(writer, view);
+    writeFiberStates(writer, view);
+    writePlacement(writer, view);
+    for (const auto& metric : runtime.metrics()) writeUsersMetric(writer, *metric, runtime.shardCount());
+    return writer.takeText();
 }
 
 } // namespace pinwheel::detail

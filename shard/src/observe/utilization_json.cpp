@@ -1,11 +1,13 @@
-#include "observe/utilization_json.hpp"
+#include <pinwheel/shard/utilization.hpp>
+
+#include <nlohmann/json.hpp>
 
 #include <span>
 
 namespace pinwheel {
 namespace {
 
-using detail::Json;
+using Json = nlohmann::ordered_json;
 
 void addFigures(Json& object, const ReactorStats& stats, double steal, std::span<const ShardUtilization> shards) {
     object["busy"] = stats.busyRatio();
@@ -36,7 +38,7 @@ Json orNull(std::optional<unsigned> number) { return number ? Json(*number) : Js
 
 } // namespace
 
-Json detail::windowAsJson(const Utilization& window) {
+std::string toJson(const Utilization& window) {
     Json json{{"seconds", window.seconds()}, {"shards", Json::array()}};
     for (const ShardUtilization& shard : window.shards) {
         Json entry{{"shard", shard.shard}, {"cpu", orNull(shard.cpu)}, {"node", orNull(shard.node)}};
@@ -52,9 +54,7 @@ Json detail::windowAsJson(const Utilization& window) {
     }
     json["busiestShard"] = window.busiestShard();
     json["imbalance"] = window.imbalance();
-    return json;
+    return json.dump();
 }
-
-std::string toJson(const Utilization& window) { return detail::jsonText(detail::windowAsJson(window)); }
 
 } // namespace pinwheel

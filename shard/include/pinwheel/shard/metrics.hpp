@@ -27,7 +27,7 @@ public:
     void add(double amount = 1) const noexcept {
         if (amount < 0 || std::isnan(amount))
             detail::misuse("CounterMetric::add", "was given an amount that is negative or not a number");
-        metric_->local()[0].add(amount);
+        metric_->value(metric_->callingShard()).add(amount);
     }
 
 private:
@@ -41,8 +41,8 @@ public:
         : metric_{detail::registerMetric(
               runtime, {detail::Metric::Kind::Gauge, std::move(name), std::move(help), std::move(labels)})} {}
 
-    void set(double value) const noexcept { metric_->local()[0].set(value); }
-    void add(double amount) const noexcept { metric_->local()[0].add(amount); }
+    void set(double value) const noexcept { metric_->value(metric_->callingShard()).set(value); }
+    void add(double amount) const noexcept { metric_->value(metric_->callingShard()).add(amount); }
 
 private:
     std::shared_ptr<detail::Metric> metric_;
@@ -59,9 +59,10 @@ public:
     void observe(double value) const noexcept {
         if (std::isnan(value)) return;
         const std::vector<double>& bounds = metric_->bounds;
-        detail::Metric::Cell* cells = metric_->local();
-        cells[0].add(value);
-        cells[1 + (std::ranges::lower_bound(bounds, value) - bounds.begin())].add(1);
+        const auto bucket = static_cast<std::size_t>(std::ranges::lower_bound(bounds, value) - bounds.begin());
+        const unsigned shard = metric_->callingShard();
+        metric_->value(shard).add(value);
+        metric_->bucket(shard, bucket).add(1);
     }
 
 private:

@@ -1,8 +1,20 @@
 #pragma once
 
-// What the layer above may ask of the shards, beyond their public calls.
+// All that the layer above may use of the shards, beyond their public headers. The comment over each header lists the
+// names that are offered. Whatever else a header declares is internal to this layer.
 
+// `hasRoom`: whether a post to a shard would be taken at once.
 #include <pinwheel/shard/detail/messaging/post.hpp>
-#include <pinwheel/shard/detail/observe/inspector.hpp>
+
+// `prepareToReadLoads`, `readLoad`, `LoadReading`: how busy a shard is, cheaply enough to choose one for new work.
+// `connectionCount`: the calling shard's `ShardUtilization::connections`.
 #include <pinwheel/shard/detail/observe/load.hpp>
+
+// `RuntimeView`, `FiberSummary`, `Metric`: a read-only view of a runtime, for a thread outside it.
+#include <pinwheel/shard/detail/observe/runtime_view.hpp>
+
+// `parseCpuList`, `formatCpuList`, `maxShards`: the notation and the limit of `RuntimeOptions`.
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
+
+// `cleanUpOnAll`: a step of a destructor on every shard, which neither a stop nor a limit refuses.
+#include <pinwheel/shard/detail/runtime/instances.hpp>

@@ -1,30 +1,38 @@
 #pragma once
 
+#include <pinwheel/core/future.hpp>
 #include <pinwheel/core/mutex.hpp>
-#include <pinwheel/shard/runtime.hpp>
+#include <pinwheel/shard/detail/host.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace pinwheel::detail {
 
-/// What the admin endpoint shows of a runtime, which this may outlive. It needs no shard to be running. For the fibers
-/// of one reactor that is not among those shards.
-class Inspector {
-public:
-    explicit Inspector(std::shared_ptr<RuntimeParts> parts);
-    ~Inspector();
+/// The page at /stats: `toJson(window)`, with what each shard is running now.
+[[nodiscard]] std::string statsPage(const RuntimeView& runtime, const Utilization& window);
 
-    [[nodiscard]] Utilization utilization() const;
-    /// `toJson`, with what each shard is running now.
-    [[nodiscard]] std::string statsJson(const Utilization& window) const;
-    [[nodiscard]] std::string prometheusText() const;
-    /// Asks every shard, which wakes it. One that does not answer soon is shown as stuck. Waits.
-    [[nodiscard]] std::string fibersJson();
+/// The page at /fibers. Only a shard can list its fibers, and a stuck shard does not answer. So that requests do not
+/// pile up in such a shard's inbox, this class keeps each unanswered one from one rendering to the next.
+///
+/// For the fibers of one reactor, which must not be among the shards that it shows.
+class FibersPage {
+public:
+    explicit FibersPage(RuntimeView runtime) : runtime_{std::move(runtime)}, listings_(runtime_.shardCount()) {}
+
+    /// Wakes every shard. One that does not answer soon is shown as stuck. Waits.
+    [[nodiscard]] std::string render();
 
 private:
-    struct Question;
+    void requestListings();
 
-    std::shared_ptr<RuntimeParts> parts_;
-    std::vector<Question> questions_; ///< For each shard. A stuck one is never sent a second.
-    Mutex asking_;
+    RuntimeView runtime_;
+    std::vector<std::optional<Future<std::vector<FiberSummary>>>> listings_; ///< The latest request to each shard.
+    Mutex rendering_;
 };
+
+/// Puts U+FFFD in place of bytes that are not UTF-8, as the JSON pages do in their strings.
+[[nodiscard]] std::string replaceInvalidUtf8(const std::string& text);
 
 } // namespace pinwheel::detail
