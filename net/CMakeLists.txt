@@ -1,7 +1,9 @@
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/program/*.cpp)
 
 pinwheel_add_layer(net EXCEPT ${program_sources})
-target_link_libraries(pinwheel_net PUBLIC pinwheel::shard)
+target_link_libraries(pinwheel_net PUBLIC pinwheel::shard PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# The JSON library is slow to compile, so its one user is a unit of its own.
+set_source_files_properties(src/admin/json_pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(READ src/admin/dashboard.html page)
 file(CONFIGURE OUTPUT dashboard.html.inc CONTENT "R\"html(@page@)html\"" @ONLY)

@@ -1,10 +1,11 @@
 #include <pinwheel/net/admin_server.hpp>
 
+#include "admin/json_pages.hpp"
+#include "admin/prometheus.hpp"
+
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/net/http_server.hpp>
 #include <pinwheel/shard/detail/host.hpp>
-#include <pinwheel/shard/detail/observe/inspector.hpp>
-#include <pinwheel/shard/detail/observe/prometheus.hpp>
 
 #include <sys/prctl.h>
 

@@ -1,4 +1,4 @@
-#include <pinwheel/shard/detail/observe/inspector.hpp>
+#include "admin/json_pages.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
-#include <pinwheel/shard/detail/observe/prometheus.hpp>
+#include "admin/prometheus.hpp"
 
-#include <pinwheel/shard/detail/observe/inspector.hpp>
+#include "admin/json_pages.hpp"
 
 #include <fmt/format.h>
 
