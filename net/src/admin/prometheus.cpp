@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -106,22 +107,21 @@ void writeLoopLatency(PrometheusWriter& writer, const Utilization& view) {
     }
 }
 
+/// `recordOf` finds, in a shard's figures, the record that `row` is about.
+template <typename Record, std::invocable<const ShardUtilization&> RecordOf>
+void writeStatistic(PrometheusWriter& writer, const Utilization& view, const Statistic<Record>& row,
+                    RecordOf recordOf) {
+    const std::string_view type = row.kind == StatisticKind::Counter ? "counter" : "gauge";
+    writer.beginFamily(fmt::format("pinwheel_shard_{}", row.metricName), type, row.help);
+    for (const ShardUtilization& shard : view.shards) {
+        const Record& record = std::invoke(recordOf, shard);
+        writer.writeSample(shardLabels(shard), static_cast<double>(record.*row.field));
+    }
+}
+
 void writeStatistics(PrometheusWriter& writer, const Utilization& view) {
-    using Of = const ShardUtilization&;
-    const auto add = [&](const std::string& name, const char* help, std::uint64_t (*read)(Of)) {
-        writer.beginFamily("pinwheel_shard_" + name, name.ends_with("_total") ? "counter" : "gauge", help);
-        for (Of shard : view.shards) writer.writeSample(shardLabels(shard), static_cast<double>(read(shard)));
-    };
-    add("context_switches_total", "Times that a fiber was given the CPU.",
-        [](Of s) { return s.stats.numContextSwitches; });
-    add("ticks_total", "Ticks of tasks.", [](Of s) { return s.stats.numTicks; });
-    add("timers_fired_total", "Timers that fired.", [](Of s) { return s.stats.numTimersFired; });
-    add("sleeps_total", "Times that the shard was allowed to block.", [](Of s) { return s.stats.numSleeps; });
-    add("wakeups_total", "Sleeps that ended before their timeout.", [](Of s) { return s.stats.numWakeups; });
-    add("messages_received_total", "Calls, replies and posts from shards.", [](Of s) { return s.messagesIn; });
-    add("messages_sent_total", "Calls, replies and posts to shards.", [](Of s) { return s.messagesOut; });
-    add("run_queue_length", "Fibers and tasks that are ready to run.", [](Of s) { return s.stats.runQueueLength; });
-    add("connections", "Connections that servers are handling.", [](Of s) { return s.connections; });
+    for (const auto& row : reactorStatistics) writeStatistic(writer, view, row, &ShardUtilization::stats);
+    for (const auto& row : shardStatistics) writeStatistic(writer, view, row, std::identity{});
 }
 
 void writeFiberStates(PrometheusWriter& writer, const Utilization& view) {

@@ -80,7 +80,7 @@ void ServerShard::serve(Position position) {
         ~EndOnExit() { shard.endConnection(position); }
     };
     const EndOnExit endOnExit{*this, position};
-    connectionCount().add();
+    shardCounter<&ShardUtilization::connections>().add();
 
     Result<TcpStream> stream = StreamAccess::open(std::move(position->assigned.connection), ServerLink{shared_});
     if (!stream) throw std::system_error{stream.error(), "cannot watch a new connection"};
@@ -90,7 +90,7 @@ void ServerShard::serve(Position position) {
 void ServerShard::endConnection(Position position) noexcept {
     reserve_.refill();
     destroyFiberLocals(); // their destructors may wait, and a stop must wait for them
-    connectionCount().subtract();
+    shardCounter<&ShardUtilization::connections>().subtract();
     running_.erase(position);
     if (running_.empty()) drain().recount();
 }

@@ -26,10 +26,6 @@ public:
     Mailbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity, Quiescence& quiescence,
             Heartbeat& heartbeat);
 
-    /// Any thread.
-    [[nodiscard]] std::uint64_t sent() const noexcept { return outbox_.sent(); }
-    [[nodiscard]] std::uint64_t received() const noexcept { return received_.get(); }
-
     /// Null once the whole runtime has gone quiet, when nobody would take a message.
     [[nodiscard]] Outbox* outbox() noexcept { return !quiet_ || becomeActive() ? &outbox_ : nullptr; }
 
@@ -81,7 +77,7 @@ private:
     std::span<Doorbell> doorbells_;
     Quiescence& quiescence_;
     Heartbeat& heartbeat_;
-    RelaxedCounter received_;
+    RelaxedCounter& received_ = shardCounter<&ShardUtilization::messagesIn>();
     Outbox outbox_;
 };
 

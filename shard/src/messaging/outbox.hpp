@@ -4,6 +4,7 @@
 #include "messaging/ring.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/detail/observe/counters.hpp>
 
 #include <memory>
 #include <span>
@@ -63,9 +64,6 @@ public:
         if (lanes_[shard]) lanes_[shard]->ring.claim(0);
     }
 
-    /// Any thread.
-    [[nodiscard]] std::uint64_t sent() const noexcept { return sent_.get(); }
-
     [[nodiscard]] bool needsFlush() const noexcept { return !unflushed_.empty(); }
     /// Must follow a fence.
     void flush() noexcept;
@@ -121,7 +119,7 @@ private:
     std::span<Doorbell> doorbells_;
     unsigned shard_;
     unsigned ringCapacity_;
-    RelaxedCounter sent_;
+    RelaxedCounter& sent_ = shardCounter<&ShardUtilization::messagesOut>();
 };
 
 } // namespace pinwheel::detail

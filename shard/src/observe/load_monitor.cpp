@@ -3,11 +3,18 @@
 #include "runtime/shard.hpp"
 
 namespace pinwheel::detail {
+namespace {
 
-void LoadMonitor::attachThisThread(const Shard& shard) {
-    Source& source = sources_[shard.number];
+/// Null on a thread that is no shard.
+thread_local constinit ShardCounters* thisShardCounters = nullptr;
+
+} // namespace
+
+void LoadMonitor::attachThisThread(unsigned shard) {
+    Source& source = sources_[shard];
     source.liveStats = sharedLiveStats();
-    source.shard = &shard;
+    source.counters = std::make_unique<ShardCounters>();
+    thisShardCounters = source.counters.get();
     source.steal.start();
 }
 
@@ -32,9 +39,7 @@ ShardUtilization LoadMonitor::utilizationOf(unsigned shard) const {
         figures.cpu = cpu->id;
         figures.node = cpu->node;
     }
-    figures.messagesIn = source.shard->mailbox.received();
-    figures.messagesOut = source.shard->mailbox.sent();
-    figures.connections = source.shard->connections.get();
+    source.counters->copyTo(figures);
     return figures;
 }
 
@@ -63,6 +68,9 @@ void prepareToReadLoads() { shardFor("prepareToReadLoads").runtime.loadMonitor.s
 
 LoadReading readLoad(unsigned shard) noexcept { return shardFor("readLoad").runtime.loadMonitor.load(shard); }
 
-RelaxedCounter& connectionCount() noexcept { return shardFor("connectionCount").connections; }
+ShardCounters& countersOfThisShard() noexcept {
+    if (thisShardCounters == nullptr) refuseOnThisThread("shardCounter", "is not a shard");
+    return *thisShardCounters;
+}
 
 } // namespace pinwheel::detail

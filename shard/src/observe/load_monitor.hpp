@@ -4,6 +4,7 @@
 #include "observe/steal_sampler.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/detail/observe/counters.hpp>
 #include <pinwheel/shard/detail/observe/load.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/utilization.hpp>
@@ -12,8 +13,6 @@
 #include <vector>
 
 namespace pinwheel::detail {
-
-class Shard;
 
 /// A busy or stuck shard cannot be asked how loaded it is. Each shard therefore publishes its figures as it goes, and
 /// this class reads them from any thread, without waking a shard.
@@ -24,7 +23,8 @@ public:
 
     // For the shard's own thread. Every shard must be attached before anything is read.
 
-    void attachThisThread(const Shard& shard);
+    /// Also gives the thread its ShardCounters.
+    void attachThisThread(unsigned shard);
     void detachThisThread(unsigned shard) noexcept { sources_[shard].steal.stop(); }
 
     /// Takes a descriptor for each shard, if there are plenty, so that steal time can be read at the descriptor limit.
@@ -46,7 +46,7 @@ private:
     /// Where one shard's figures are read from.
     struct Source {
         std::shared_ptr<const LiveStats> liveStats;
-        const Shard* shard = nullptr;
+        std::unique_ptr<ShardCounters> counters;
         StealMeter steal;
     };
 

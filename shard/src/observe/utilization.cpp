@@ -6,7 +6,7 @@
 namespace pinwheel {
 
 double ShardUtilization::stealRatio() const noexcept {
-    // The kernel books a wait when it ends, so a short window can be given more than its length.
+    // The kernel counts a wait only when the wait ends, so a short window can have more steal than its length.
     const double length = stats.seconds(stats.totalCycles);
     return length > 0 ? std::min(std::chrono::duration<double>{steal}.count() / length, 1.0) : 0;
 }
@@ -52,8 +52,7 @@ Utilization operator-(Utilization later, const Utilization& earlier) {
         ShardUtilization& shard = later.shards[i];
         shard.stats = shard.stats - earlier.shards[i].stats;
         shard.steal -= std::min(shard.steal, earlier.shards[i].steal);
-        shard.messagesIn -= std::min(shard.messagesIn, earlier.shards[i].messagesIn);
-        shard.messagesOut -= std::min(shard.messagesOut, earlier.shards[i].messagesOut);
+        detail::subtractStatistics(detail::shardStatistics, shard, earlier.shards[i]);
     }
     later.total = later.total - earlier.total;
     return later;

@@ -9,28 +9,28 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+template <typename Record>
+void addRows(Json& object, std::span<const detail::Statistic<Record>> table, const Record& record) {
+    for (const detail::Statistic<Record>& row : table) {
+        if (row.jsonKey != nullptr) object[row.jsonKey] = record.*row.field;
+    }
+}
+
+/// Adds the figures of `shards` together. `stats` is the sum of their reactors' figures, and `steal` their mean ratio.
 void addFigures(Json& object, const ReactorStats& stats, double steal, std::span<const ShardUtilization> shards) {
     object["busy"] = stats.busyRatio();
     object["idle"] = stats.idleRatio();
     object["spin"] = stats.spinRatio();
     object["sleep"] = stats.sleepRatio();
     object["steal"] = steal;
-
-    const auto sum = [&](std::uint64_t ShardUtilization::* field) {
-        std::uint64_t total = 0;
-        for (const ShardUtilization& shard : shards) total += shard.*field;
-        return total;
-    };
     object["fibers"]["running"] = stats.fibersHistogram[FiberState::Running];
     object["fibers"]["runnable"] = stats.fibersHistogram[FiberState::Runnable];
     object["fibers"]["waiting"] = stats.fibersHistogram[FiberState::Waiting];
-    object["runQueue"] = stats.runQueueLength;
-    object["connections"] = sum(&ShardUtilization::connections);
-    object["switches"] = stats.numContextSwitches;
-    object["ticks"] = stats.numTicks;
-    object["wakeups"] = stats.numWakeups;
-    object["messagesIn"] = sum(&ShardUtilization::messagesIn);
-    object["messagesOut"] = sum(&ShardUtilization::messagesOut);
+
+    ShardUtilization sum;
+    for (const ShardUtilization& shard : shards) detail::addStatistics(detail::shardStatistics, sum, shard);
+    addRows<ReactorStats>(object, detail::reactorStatistics, stats);
+    addRows<ShardUtilization>(object, detail::shardStatistics, sum);
     object["loopLatency"] = stats.loopLatency.counts;
 }
 

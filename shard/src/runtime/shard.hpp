@@ -27,7 +27,6 @@ public:
     const unsigned count;
     Mailbox mailbox;
     std::unordered_map<InstanceId, void*> instances;
-    RelaxedCounter connections;
 };
 
 /// Null on a thread that is no shard.

@@ -78,11 +78,11 @@ void ShardThreads::threadMain(unsigned number, Config config, ThreadPlacer& plac
 }
 
 void ShardThreads::setUpShard(unsigned number) {
+    runtime_.loadMonitor.attachThisThread(number); // before the mailbox, which keeps references to its counters
     std::unique_ptr<Shard>& shard = slots_[number].shard;
     shard = std::make_unique<Shard>(runtime_, number);
     registerQueueIdler(shard->mailbox);
     runtime_.inboxes.attachThisThread(number);
-    runtime_.loadMonitor.attachThisThread(*shard);
 }
 
 void ShardThreads::runShard(Shard& shard, Reactor& reactor) noexcept {

@@ -3,6 +3,8 @@
 #include <pinwheel/core/stats.hpp>
 #include <pinwheel/core/time.hpp>
 
+#include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,36 +12,58 @@
 
 namespace pinwheel {
 
+/// One shard's figures: those of its reactor, and those that only a shard has. A plain value.
 struct ShardUtilization {
-    unsigned shard = 0;
+    unsigned shard = 0;          ///< The shard's number.
     std::optional<unsigned> cpu; ///< Empty if the shard is not pinned.
-    ReactorStats stats;
+    ReactorStats stats;          ///< Where the time of the shard's reactor has gone.
 
     /// Time in which the shard was runnable but the kernel ran something else. It overlaps busy and idle time.
     Duration steal{};
     std::optional<unsigned> node = {}; ///< The NUMA node of `cpu`.
-    /// Between shards: calls, their replies, and posts.
-    std::uint64_t messagesIn = 0;
-    std::uint64_t messagesOut = 0;
-    std::uint64_t connections = 0; ///< A gauge: those that servers are handling.
 
-    /// From 0 to 1.
+    std::uint64_t messagesIn = 0;  ///< Calls, replies and posts that the shard has taken from shards.
+    std::uint64_t messagesOut = 0; ///< Calls, replies and posts that the shard has sent to shards.
+    std::uint64_t connections = 0; ///< A gauge: the connections that servers are handling on the shard.
+
+    /// `steal` as a share of the shard's whole time, from 0 to 1.
     [[nodiscard]] double stealRatio() const noexcept;
 };
+
+namespace detail {
+
+/// The plain counts of ShardUtilization. To add one, put its field at the end of the struct and its row here, and count
+/// it through `shardCounter` where the event happens.
+inline constexpr auto shardStatistics = std::to_array<Statistic<ShardUtilization>>({
+    {&ShardUtilization::messagesIn, StatisticKind::Counter, "messagesIn", "messages_received_total",
+     "Calls, replies and posts from shards."},
+    {&ShardUtilization::messagesOut, StatisticKind::Counter, "messagesOut", "messages_sent_total",
+     "Calls, replies and posts to shards."},
+    {&ShardUtilization::connections, StatisticKind::Gauge, "connections", "connections",
+     "Connections that servers are handling."},
+});
+
+} // namespace detail
 
 /// Every shard's figures at one moment. Subtract an earlier one to get a window.
 ///
 /// A plain value: no call waits, and any thread may use it.
+///
+///     const Utilization before = runtime.utilization();
+///     sleepFor(1s);
+///     const Utilization window = runtime.utilization() - before;
+///     const double busy = window.total.busyRatio();
 struct Utilization {
-    std::vector<ShardUtilization> shards;
-    ReactorStats total; ///< The sum, so its ratios are all busy or idle time over all time.
+    std::vector<ShardUtilization> shards; ///< In the order of their numbers.
+    ReactorStats total;                   ///< The sum, so its ratios are all busy or idle time over all time.
 
-    /// The length of time that it covers.
+    /// The length of time that the figures cover.
     [[nodiscard]] double seconds() const noexcept;
 
-    /// The mean of the shards'.
+    /// The mean of the shards' steal ratios.
     [[nodiscard]] double stealRatio() const noexcept;
 
+    /// The number of the shard with the highest busy ratio; the first of them, in a tie.
     [[nodiscard]] unsigned busiestShard() const noexcept;
     /// How far the busiest shard's busy ratio is above the total's: 0 when the load is even.
     [[nodiscard]] double imbalance() const noexcept;
@@ -47,10 +71,12 @@ struct Utilization {
     [[nodiscard]] std::map<unsigned, Utilization> byNode() const;
 };
 
+/// The window between two readings, in which gauges keep their later value.
+///
 /// Throws `std::invalid_argument` unless both have the same number of shards. Never waits; any thread.
 [[nodiscard]] Utilization operator-(Utilization later, const Utilization& earlier);
 
-/// In the shape of `pinwheel idle --json`. Never waits; any thread.
+/// The figures as one line of JSON, in the shape of `pinwheel idle --json`. Never waits; any thread.
 [[nodiscard]] std::string toJson(const Utilization& window);
 
 } // namespace pinwheel

@@ -6,8 +6,10 @@
 // `hasRoom`: whether a post to a shard would be taken at once.
 #include <pinwheel/shard/detail/messaging/post.hpp>
 
+// `shardCounter`: the live value of any statistic in `shardStatistics`, for the code that counts it.
+#include <pinwheel/shard/detail/observe/counters.hpp>
+
 // `prepareToReadLoads`, `readLoad`, `LoadReading`: how busy a shard is, cheaply enough to choose one for new work.
-// `connectionCount`: the calling shard's `ShardUtilization::connections`.
 #include <pinwheel/shard/detail/observe/load.hpp>
 
 // `RuntimeView`, `FiberSummary`, `Metric`: a read-only view of a runtime, for a thread outside it.

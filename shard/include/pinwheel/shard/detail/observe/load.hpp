@@ -1,24 +1,21 @@
 #pragma once
 
-#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
 
 namespace pinwheel::detail {
 
+/// The few figures by which to choose a shard for new work. A plain value.
 struct LoadReading {
-    Duration busy{}; ///< Since the shard started.
-    Duration total{};
-    double stolen = 0; ///< The share of the time between two earlier readings.
-    bool busyNow = false;
+    Duration busy{};      ///< Since the shard started.
+    Duration total{};     ///< Since the shard started.
+    double stolen = 0;    ///< The steal ratio between two earlier readings, from 0 to 1.
+    bool busyNow = false; ///< The shard was neither spinning nor asleep.
 };
 
-/// Before any `readLoad`. Throws `std::system_error`.
+/// Must come before the runtime's first `readLoad`. Throws `std::system_error`. Shards only.
 void prepareToReadLoads();
 
-/// Of a shard of the calling shard's runtime. It reads no file, and wakes no shard.
+/// The load of a shard of the caller's runtime. It reads no file, and wakes no shard. Shards only.
 [[nodiscard]] LoadReading readLoad(unsigned shard) noexcept;
-
-/// The calling shard's `ShardUtilization::connections`.
-[[nodiscard]] RelaxedCounter& connectionCount() noexcept;
 
 } // namespace pinwheel::detail
