@@ -19,7 +19,7 @@ void LoadMonitor::attachThisThread(unsigned shard) {
 }
 
 void LoadMonitor::keepFilesOpen() noexcept {
-    for (Source& source : sources_) source.steal.keepOpen();
+    for (Source& source : sources_) source.steal.keepFileOpen();
 }
 
 Utilization LoadMonitor::utilization() const {

@@ -37,23 +37,24 @@ StallDetector::StallDetector(StallOptions options, unsigned shards, const std::v
         throw std::invalid_argument{
             fmt::format("the stall threshold is {}; it must be zero, or at least 100us", options_.threshold)};
     }
-    if (options_.backtraceSignal != 0) ThreadProbe::installHandler(options_.backtraceSignal);
+    if (options_.backtraceSignal != 0) shardPlatform().enableBacktraces(options_.backtraceSignal);
     thread_ = startHelperThread("pinwheel-stalls", cpus, [this] { run(); });
 }
 
 void StallDetector::stop() noexcept {
     std::unique_lock lock{mutex_};
     isStopped_ = true;
-    changed_.notify_one();
+    changed_.notifyOne();
     lock.unlock();
     if (thread_.joinable()) thread_.join();
 }
 
-void StallDetector::attachThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept {
+void StallDetector::attachThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats,
+                                     std::unique_ptr<ThreadProbe> probe) noexcept {
+    if (options_.threshold != Duration::zero()) probe->keepFileOpen();
     const std::lock_guard lock{shards_[shard].mutex};
     shards_[shard].liveStats = std::move(liveStats);
-    ThreadProbe& probe = shards_[shard].probe.emplace();
-    if (options_.threshold != Duration::zero()) probe.keepFileOpen();
+    shards_[shard].probe = std::move(probe);
 }
 
 void StallDetector::detachThisThread(unsigned shard) noexcept {
@@ -65,14 +66,15 @@ void StallDetector::unpark() noexcept {
     const bool wasParked = isParked_.exchange(false);
     if (!wasParked) return;
     const std::lock_guard lock{mutex_};
-    changed_.notify_one();
+    changed_.notifyOne();
 }
 
 void StallDetector::run() noexcept {
     std::unique_lock lock{mutex_};
     for (;;) {
-        changed_.wait_for(lock, StallTracker::samplePeriod(options_), [this] { return isStopped_; });
-        if (isStopped_) return;
+        const Deadline nextSample{saturatingAdd(realNow(), StallTracker::samplePeriod(options_))};
+        const Result<void> stopped = changed_.waitUntil(lock, nextSample, [this] { return isStopped_; });
+        if (stopped) return;
 
         lock.unlock();
         for (unsigned number = 0; number < shards_.size(); ++number) sampleAndReport(number);
@@ -111,13 +113,13 @@ std::optional<Stall> StallDetector::sample(unsigned number) {
 
     const Duration cpuTime = shard.probe->cpuTime();
     shard.tracker.sampleNoProgress(cpuTime, shard.probe->isBlocked());
-    if (!shard.tracker.isReportDue(Clock::now())) return std::nullopt;
+    if (!shard.tracker.isReportDue(realNow())) return std::nullopt;
 
     // If the stall has ended since the sample, the name that is read here belongs to other code.
     std::string culprit = liveStats.describeRunning();
     if (culprit.empty() || progressOf(liveStats) != shard.progress) return std::nullopt;
 
-    Stall stall = shard.tracker.takeReport(Clock::now());
+    Stall stall = shard.tracker.takeReport(realNow());
     stall.shard = number;
     stall.culprit = std::move(culprit);
     if (options_.backtraceSignal != 0) stall.backtrace = shard.probe->backtrace(options_.backtraceSignal);

@@ -2,17 +2,15 @@
 
 #include "observe/heartbeat.hpp"
 #include "observe/stall_tracker.hpp"
-#include "platform/linux/thread_probe.hpp"
+#include "platform/shard_platform.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/stalls.hpp>
 
 #include <atomic>
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -32,7 +30,8 @@ public:
 
     // For the shard's own thread, before and after its reactor runs.
 
-    void attachThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats) noexcept;
+    void attachThisThread(unsigned shard, std::shared_ptr<const LiveStats> liveStats,
+                          std::unique_ptr<ThreadProbe> probe) noexcept;
     void detachThisThread(unsigned shard) noexcept;
 
     // For a Heartbeat.
@@ -46,7 +45,7 @@ private:
 
         std::mutex mutex; ///< Guards the next two, and so keeps the shard's thread alive while it is probed.
         std::shared_ptr<const LiveStats> liveStats; ///< Null until the shard is attached.
-        std::optional<ThreadProbe> probe;           ///< Set only while the shard is attached.
+        std::unique_ptr<ThreadProbe> probe;         ///< Set only while the shard is attached.
 
         // For the detector's thread only.
         std::uint64_t progress = 0; ///< As of the latest sample.
@@ -65,7 +64,7 @@ private:
     std::vector<SampledShard> shards_;
     std::atomic<bool> isParked_ = false; ///< Heartbeat's comment gives the order of its accesses.
     std::mutex mutex_;
-    std::condition_variable changed_;
+    ThreadCondition changed_;
     bool isStopped_ = false;
     Thread thread_;
 };

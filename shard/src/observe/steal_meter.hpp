@@ -1,35 +1,39 @@
 #pragma once
 
-#include "platform/linux/thread_file.hpp"
+#include "platform/shard_platform.hpp"
 
 #include <pinwheel/core/time.hpp>
 
 #include <atomic>
+#include <memory>
 
 namespace pinwheel::detail {
 
-/// How long one thread has been runnable while the kernel ran something else. The kernel keeps the figure and the
-/// reader fetches it, so the thread itself pays nothing.
+/// A StealClock can fail to read, and means nothing after its thread has ended. A meter turns one into a figure that
+/// never goes back, and that stands still after `stop`. Readers fetch the figure, so the measured thread pays nothing.
 class StealMeter {
 public:
-    /// On the measured thread, before and after any `read` that should reach the kernel.
-    void start() noexcept;
+    // On the measured thread. `start` comes before any `read`.
+    void start();
     void stop() noexcept;
 
-    /// As `ThreadFile`'s.
-    void keepOpen() noexcept { file_.keepOpen(); }
+    /// As `StealClock::keepFileOpen`. Does nothing if the meter has not started.
+    void keepFileOpen() noexcept {
+        if (clock_) clock_->keepFileOpen();
+    }
 
-    /// Since `start`; never goes back. Zero on a kernel without scheduler statistics. Any thread.
+    /// The steal time since `start`. Zero on a kernel without scheduler statistics. Any thread.
     [[nodiscard]] Duration read() const noexcept;
 
 private:
-    [[nodiscard]] Duration::rep askKernel() const noexcept;
+    /// Raises `highest_` to the clock's present reading, and gives the result.
+    Duration update() const noexcept;
 
-    ThreadFile file_;
-    Duration::rep atStart_ = 0;
-    /// Neither orders anything. Once stopped, the thread's id may be another's.
-    std::atomic<bool> stopped_ = false;
-    mutable std::atomic<Duration::rep> highWater_ = 0;
+    std::unique_ptr<StealClock> clock_;
+    Duration atStart_{};
+    // These two order nothing.
+    std::atomic<bool> isStopped_ = false; ///< After a stop, the thread's id may pass to another thread.
+    mutable std::atomic<Duration::rep> highest_ = 0;
 };
 
 } // namespace pinwheel::detail

@@ -7,49 +7,60 @@
 namespace pinwheel::detail {
 
 void StealSampler::start(std::span<const StealMeter* const> meters, const std::vector<unsigned>& cpus) {
-    const std::lock_guard lock{mutex_};
+    const std::lock_guard lock{startingOrStopping_};
     if (thread_.joinable()) return;
-    sampled_ = std::vector<Sampled>(meters.size());
-    for (std::size_t i = 0; i < meters.size(); ++i) sampled_[i].meter = meters[i];
+    meters_ = std::vector<SampledMeter>(meters.size());
+    for (std::size_t i = 0; i < meters.size(); ++i) meters_[i].meter = meters[i];
     thread_ = startHelperThread("pinwheel-steal", cpus, [this] { run(); });
 }
 
 void StealSampler::stop() noexcept {
-    const std::lock_guard lock{mutex_};
-    stopped_ = true;
+    const std::lock_guard lock{startingOrStopping_};
+    isStopped_ = true;
     wake();
     if (thread_.joinable()) thread_.join();
 }
 
 double StealSampler::recentRatio(unsigned meter) noexcept {
-    sampled_[meter].wanted = true;
+    meters_[meter].isWanted = true;
     wake();
-    return sampled_[meter].ratio.load(std::memory_order_relaxed);
+    return meters_[meter].ratio.load(std::memory_order_relaxed);
 }
 
 void StealSampler::wake() noexcept {
-    woken_ = true;
-    woken_.notify_one();
+    const bool wasWoken = isWoken_.exchange(true);
+    if (wasWoken) return;
+    const std::lock_guard lock{sleeping_};
+    woken_.notifyOne();
+}
+
+void StealSampler::sleepUntilWoken() noexcept {
+    std::unique_lock lock{sleeping_};
+    woken_.wait(lock, [this] { return isWoken_.load(); });
+    isWoken_ = false;
 }
 
 void StealSampler::run() noexcept {
-    for (Sampled& each : sampled_) {
+    for (SampledMeter& each : meters_) {
         each.stolen = each.meter->read();
-        each.when = Clock::now();
+        each.when = realNow();
     }
-    while (!stopped_) {
-        woken_.wait(false);
-        woken_ = false;
-        for (Sampled& each : sampled_) {
-            if (!each.wanted.exchange(false)) continue;
-            const Duration stolen = each.meter->read();
-            const Clock::time_point time = Clock::now();
-            const std::chrono::duration<double> window = std::max(time - each.when, Duration{1});
-            each.ratio.store((stolen - each.stolen) / window, std::memory_order_relaxed);
-            each.stolen = stolen;
-            each.when = time;
+    while (!isStopped_) {
+        sleepUntilWoken();
+        for (SampledMeter& each : meters_) {
+            const bool wasWanted = each.isWanted.exchange(false);
+            if (wasWanted) each.sample();
         }
     }
+}
+
+void StealSampler::SampledMeter::sample() noexcept {
+    const Duration stolenNow = meter->read();
+    const Clock::time_point time = realNow();
+    const std::chrono::duration<double> window = std::max(time - when, Duration{1});
+    ratio.store((stolenNow - stolen) / window, std::memory_order_relaxed);
+    stolen = stolenNow;
+    when = time;
 }
 
 } // namespace pinwheel::detail

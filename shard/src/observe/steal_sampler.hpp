@@ -7,42 +7,48 @@
 #include <atomic>
 #include <mutex>
 #include <span>
-#include <thread>
 #include <vector>
 
 namespace pinwheel::detail {
 
-/// Reads steal meters for the shards, which must not wait for /proc. Its thread sleeps unless it is asked. Any thread.
+/// Reading a StealMeter reads a file in /proc, which a shard cannot afford on its loop. A thread of this class reads
+/// the meters for the shards, and sleeps unless it is asked. Any thread.
 class StealSampler : NonCopyable {
 public:
     ~StealSampler() { stop(); }
 
-    /// Does nothing the second time. The meters must outlive `stop`. Throws `std::system_error`.
+    /// Starts the thread on `cpus`, unless it is running. The meters must outlive `stop`. Throws `std::system_error`.
     void start(std::span<const StealMeter* const> meters, const std::vector<unsigned>& cpus);
+    /// Blocks until the thread has ended.
     void stop() noexcept;
 
-    /// The share of the time between that meter's last two samples that was stolen. It also asks for a new sample.
+    /// The steal ratio between that meter's last two samples. It also asks for a new sample.
     [[nodiscard]] double recentRatio(unsigned meter) noexcept;
 
 private:
-    struct Sampled {
+    struct SampledMeter {
         const StealMeter* meter = nullptr;
-        std::atomic<bool> wanted = false;
-        std::atomic<double> ratio = 0; ///< It orders nothing.
+        std::atomic<bool> isWanted = false;
+        std::atomic<double> ratio = 0; ///< Orders nothing.
 
         // As of the last sample.
         Duration stolen{};
         Clock::time_point when;
+
+        void sample() noexcept;
     };
 
     void run() noexcept;
+    void sleepUntilWoken() noexcept;
     void wake() noexcept;
 
-    std::vector<Sampled> sampled_;
-    /// Raised after `wanted` or `stopped_`, and lowered before they are read.
-    std::atomic<bool> woken_ = false;
-    std::atomic<bool> stopped_ = false;
-    std::mutex mutex_; ///< For starting and stopping.
+    std::vector<SampledMeter> meters_;
+    std::atomic<bool> isStopped_ = false;
+    /// A waker sets this after `isWanted` or `isStopped_`, and the thread clears this before it reads them.
+    std::atomic<bool> isWoken_ = false;
+    std::mutex sleeping_;
+    ThreadCondition woken_;
+    std::mutex startingOrStopping_;
     Thread thread_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/linux/machine.hpp"
+#include "platform/shard_platform.hpp"
 
 #include <pinwheel/shard/placement.hpp>
 

@@ -1,17 +1,17 @@
 #include "runtime/runtime_parts.hpp"
 
 #include "placement/thread_placer.hpp"
-#include "platform/linux/machine.hpp"
+#include "platform/shard_platform.hpp"
 
 #include <pinwheel/core/log.hpp>
 
 namespace pinwheel::detail {
 
 RuntimeParts::RuntimeParts(Runtime& runtime, const RuntimeOptions& options)
-    : RuntimeParts{runtime, withEnvironment(options), Machine{}} {}
+    : RuntimeParts{runtime, withEnvironment(options), *shardPlatform().inspectMachine()} {}
 
 RuntimeParts::RuntimeParts(Runtime& runtime, const RuntimeOptions& options, const Machine& machine)
-    : owner{runtime}, plan{planPlacement(machine.asThisProcessSeesIt(), options)},
+    : owner{runtime}, plan{planPlacement(machine.topology(), options)},
       interconnect{shardCount(), options.ringCapacity}, stallDetector{options.stalls, shardCount(), plan.helperCpus},
       loadMonitor{plan}, inboxes{shardCount()}, directoryEntry{inboxes}, threads{*this} {
     logMessage(LogLevel::Info, "starting " + plan.reason);

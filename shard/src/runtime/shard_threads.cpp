@@ -1,6 +1,7 @@
 #include "runtime/shard_threads.hpp"
 
 #include "placement/thread_placer.hpp"
+#include "platform/shard_platform.hpp"
 #include "runtime/runtime_parts.hpp"
 #include "runtime/shard.hpp"
 
@@ -23,7 +24,7 @@ void ShardThreads::start(const RuntimeOptions& options, ThreadPlacer& placer) {
 
     const std::exception_ptr failure = firstFailure();
     mayRun_ = failure == nullptr;
-    decided_.count_down();
+    decided_.countDown();
     if (failure) {
         join();
         std::rethrow_exception(failure);
@@ -37,7 +38,7 @@ void ShardThreads::launchAll(const RuntimeOptions& options, ThreadPlacer& placer
             launch(number, options, placer);
         } catch (...) {
             slots_[number].failure = std::current_exception();
-            setUpsLeft_.count_down(count - number); // for this shard and the later ones, which get no thread
+            setUpsLeft_.countDown(count - number); // for this shard and the later ones, which get no thread
             return;
         }
     }
@@ -60,19 +61,21 @@ std::exception_ptr ShardThreads::firstFailure() const noexcept {
 
 void ShardThreads::threadMain(unsigned number, Config config, ThreadPlacer& placer) noexcept {
     std::optional<Reactor> reactor;
+    std::unique_ptr<ThreadProbe> probe;
     try {
         placer.placeThisThread(number); // first, so that all that the thread allocates is on its own node
         reactor.emplace(std::move(config));
         setUpShard(number);
+        probe = shardPlatform().probeThisThread();
     } catch (...) {
         slots_[number].failure = std::current_exception();
     }
-    setUpsLeft_.count_down();
+    setUpsLeft_.countDown();
     decided_.wait();
     if (!mayRun_) return;
 
     currentShard = slots_[number].shard.get();
-    runShard(*currentShard, *reactor);
+    runShard(*currentShard, *reactor, std::move(probe));
     reactor.reset(); // while this thread is still a shard, since the user's destructors may run here
     currentShard = nullptr;
 }
@@ -85,8 +88,9 @@ void ShardThreads::setUpShard(unsigned number) {
     runtime_.inboxes.attachThisThread(number);
 }
 
-void ShardThreads::runShard(Shard& shard, Reactor& reactor) noexcept {
-    runtime_.stallDetector.attachThisThread(shard.number, runtime_.loadMonitor.liveStats(shard.number));
+void ShardThreads::runShard(Shard& shard, Reactor& reactor, std::unique_ptr<ThreadProbe> probe) noexcept {
+    runtime_.stallDetector.attachThisThread(shard.number, runtime_.loadMonitor.liveStats(shard.number),
+                                            std::move(probe));
     setStopPartner(&shard);
     reactor.run();
     runtime_.stallDetector.detachThisThread(shard.number);
@@ -94,7 +98,9 @@ void ShardThreads::runShard(Shard& shard, Reactor& reactor) noexcept {
     setStopPartner(nullptr);
 }
 
-bool ShardThreads::cannotBeJoined() const noexcept { return isExitingFromInside() || getpid() != process_; }
+bool ShardThreads::cannotBeJoined() const noexcept {
+    return isExitingFromInside() || platform().processId() != processId_;
+}
 
 void ShardThreads::join() noexcept {
     if (cannotBeJoined()) return;

@@ -3,15 +3,12 @@
 #include <pinwheel/core/config.hpp>
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/reactor.hpp>
+#include <pinwheel/shard/detail/runtime/thread_latch.hpp>
 #include <pinwheel/shard/options.hpp>
 
-#include <unistd.h>
-
 #include <exception>
-#include <latch>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -19,6 +16,7 @@ namespace pinwheel::detail {
 struct RuntimeParts;
 class Shard;
 class ThreadPlacer;
+class ThreadProbe;
 
 /// The threads of one runtime, from start to join.
 ///
@@ -54,15 +52,15 @@ private:
     // On the shard's thread.
     void threadMain(unsigned number, Config config, ThreadPlacer& placer) noexcept;
     void setUpShard(unsigned number);
-    void runShard(Shard& shard, Reactor& reactor) noexcept;
+    void runShard(Shard& shard, Reactor& reactor, std::unique_ptr<ThreadProbe> probe) noexcept;
 
     RuntimeParts& runtime_;
     std::vector<Slot> slots_;
-    std::latch setUpsLeft_;
-    std::latch decided_{1}; ///< Opens once `mayRun_` has its value.
+    ThreadLatch setUpsLeft_;
+    ThreadLatch decided_{1}; ///< Opens once `mayRun_` has its value.
     bool mayRun_ = false;
     std::mutex joining_;
-    const pid_t process_ = getpid();
+    const int processId_ = platform().processId();
 };
 
 } // namespace pinwheel::detail

@@ -16,12 +16,16 @@ enum class Version : char { One, Two };
 
 bool namesCpuController(const std::string& commaSeparated) { return ("," + commaSeparated + ",").contains(",cpu,"); }
 
-/// From lines such as "3:cpu,cpuacct:/a/b" and "0::/a/b".
+/// The process's cgroup, from lines such as "3:cpu,cpuacct:/a/b" and "0::/a/b".
 std::optional<fs::path> ownCgroup(const fs::path& root, Version version) {
     std::ifstream file{root / "proc/self/cgroup"};
-    for (std::string id, controllers, path;
-         std::getline(file, id, ':') && std::getline(file, controllers, ':') && std::getline(file, path);) {
-        if (version == Version::Two ? controllers.empty() : namesCpuController(controllers)) return path;
+    for (std::string line; std::getline(file, line);) {
+        const std::size_t first = line.find(':');
+        const std::size_t second = line.find(':', first + 1);
+        if (second == std::string::npos) continue;
+        const std::string controllers = line.substr(first + 1, second - first - 1);
+        const bool isWanted = version == Version::Two ? controllers.empty() : namesCpuController(controllers);
+        if (isWanted) return line.substr(second + 1);
     }
     return std::nullopt;
 }
@@ -32,7 +36,7 @@ std::vector<std::string> wordsIn(const fs::path& path) {
     return splitWords(line);
 }
 
-/// Zero for what is no number.
+/// Zero if that word is missing, or is not a number.
 double numberAt(const std::vector<std::string>& words, std::size_t index) {
     return index < words.size() ? parseNumber<double>(words[index]).value_or(0) : 0;
 }

@@ -34,7 +34,8 @@ void load(hwloc_topology_t topology) {
     if (hwloc_topology_load(topology) != 0) throw std::system_error{systemError(errno), "cannot read the topology"};
 }
 
-/// The product of the counts in "pack:2 core:16 pu:2" or "2 16 2", so that a huge machine is refused unbuilt.
+/// The product of the counts in "pack:2 core:16 pu:2" or "2 16 2", so that a huge machine is refused before it is
+/// built.
 double sizeOfSynthetic(const std::string& description) {
     double size = 1;
     for (std::string& level : splitWords(description)) {
@@ -52,21 +53,22 @@ std::vector<unsigned> isolatedCpus() {
 
 } // namespace
 
-Machine::Machine() : topology_{emptyTopology()} {
+HwlocMachine::HwlocMachine() : topology_{emptyTopology()} {
     // Otherwise hwloc would move the calling thread to each CPU in turn, to ask it about itself.
     hwloc_topology_set_flags(topology_.get(), HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
     load(topology_.get());
 }
 
-Machine::Machine(const std::string& description) : topology_{emptyTopology()} {
-    // Levels are parted by blanks, so those that people leave around a colon must go.
+HwlocMachine::HwlocMachine(const std::string& description) : topology_{emptyTopology()} {
+    // To hwloc a blank separates two levels, so the blanks that people leave around a colon must go.
     std::string clean;
     for (const std::string& word : splitWords(description)) {
         if (!clean.empty() && !clean.ends_with(':') && !word.starts_with(':')) clean += ' ';
         clean += word;
     }
-    if (clean.contains('\0') || sizeOfSynthetic(clean) > maxCpus ||
-        hwloc_topology_set_synthetic(topology_.get(), clean.c_str()) != 0) {
+    const bool isPlausible = !clean.contains('\0') && sizeOfSynthetic(clean) <= maxCpus;
+    const bool isAccepted = isPlausible && hwloc_topology_set_synthetic(topology_.get(), clean.c_str()) == 0;
+    if (!isAccepted) {
         throw std::invalid_argument{
             fmt::format("{:?} does not describe a machine of up to {} CPUs, as \"pack:2 numa:1 core:16 pu:2\" does",
                         description, maxCpus)};
@@ -74,10 +76,11 @@ Machine::Machine(const std::string& description) : topology_{emptyTopology()} {
     load(topology_.get());
 }
 
-std::vector<Cpu> Machine::cpus() const {
+std::vector<Cpu> HwlocMachine::cpus() const {
     hwloc_topology_t topology = topology_.get();
     std::vector<Cpu> cpus;
-    for (hwloc_obj_t unit = nullptr; (unit = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, unit)) != nullptr;) {
+    for (hwloc_obj_t unit = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); unit != nullptr;
+         unit = unit->next_cousin) {
         const hwloc_obj* core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, unit);
         const hwloc_obj* package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, unit);
         // hwloc orders the kinds of core from the most frugal to the fastest.
@@ -91,7 +94,7 @@ std::vector<Cpu> Machine::cpus() const {
     return cpus;
 }
 
-Topology Machine::asThisProcessSeesIt() const {
+Topology HwlocMachine::topology() const {
     Topology topology{cpus(), readCpuQuota()};
     const std::vector<unsigned> allowed = processCpus();
     const std::vector<unsigned> isolated = isolatedCpus();
@@ -102,18 +105,16 @@ Topology Machine::asThisProcessSeesIt() const {
     return topology;
 }
 
-Result<void> Machine::pinThisThread(const Cpu& cpu) const {
+Result<void> HwlocMachine::pinThisThread(const Cpu& cpu) const {
     const Bitmap wanted = bitmapOf(cpu.id);
     const Bitmap got = bitmapOf(cpu.id);
-    if (hwloc_set_cpubind(topology_.get(), wanted.get(), HWLOC_CPUBIND_THREAD) != 0 ||
-        hwloc_get_cpubind(topology_.get(), got.get(), HWLOC_CPUBIND_THREAD) != 0) {
-        return failure(systemError(errno));
-    }
+    if (hwloc_set_cpubind(topology_.get(), wanted.get(), HWLOC_CPUBIND_THREAD) != 0) return failure(systemError(errno));
+    if (hwloc_get_cpubind(topology_.get(), got.get(), HWLOC_CPUBIND_THREAD) != 0) return failure(systemError(errno));
     if (hwloc_bitmap_isequal(wanted.get(), got.get()) == 0) return failure(std::errc::operation_not_supported);
     return {};
 }
 
-Result<void> Machine::keepMemoryNear(const Cpu& cpu) const {
+Result<void> HwlocMachine::keepMemoryNear(const Cpu& cpu) const {
     if (hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_NUMANODE) <= 1) return {};
     const int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;
     if (hwloc_set_membind(topology_.get(), bitmapOf(cpu.node).get(), HWLOC_MEMBIND_BIND, flags) == 0) return {};
@@ -124,8 +125,6 @@ Result<void> Machine::keepMemoryNear(const Cpu& cpu) const {
 
 namespace pinwheel {
 
-Topology Topology::detect() { return detail::Machine{}.asThisProcessSeesIt(); }
-
-Topology Topology::synthetic(const std::string& description) { return {detail::Machine{description}.cpus(), {}}; }
+Topology Topology::synthetic(const std::string& description) { return {detail::HwlocMachine{description}.cpus(), {}}; }
 
 } // namespace pinwheel

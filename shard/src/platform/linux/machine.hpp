@@ -1,34 +1,30 @@
 #pragma once
 
-#include <pinwheel/core/result.hpp>
-#include <pinwheel/shard/topology.hpp>
+#include "platform/shard_platform.hpp"
 
 #include <memory>
 #include <string>
+#include <vector>
 
 struct hwloc_topology;
 
 namespace pinwheel::detail {
 
-/// All that Pinwheel asks of hwloc. Once made, any number of threads may use it.
-class Machine {
+/// A machine as hwloc describes it. All use of hwloc is in this class.
+class HwlocMachine final : public Machine {
 public:
-    /// This one, within the process's cpuset.
-    Machine();
-    /// An imagined one. Throws `std::invalid_argument`.
-    explicit Machine(const std::string& description);
+    /// The real machine, within the process's cpuset.
+    HwlocMachine();
+    /// An imagined machine, in hwloc's notation. Throws `std::invalid_argument`.
+    explicit HwlocMachine(const std::string& description);
 
-    /// With every CPU marked as allowed.
+    /// Only what hwloc knows, so every CPU counts as allowed.
     [[nodiscard]] std::vector<Cpu> cpus() const;
 
-    /// As `cpus`, with what hwloc leaves out: the affinity mask, the isolated CPUs and the quota.
-    [[nodiscard]] Topology asThisProcessSeesIt() const;
-
-    /// Binds the calling thread, and reads the binding back.
-    [[nodiscard]] Result<void> pinThisThread(const Cpu& cpu) const;
-
-    /// Makes the pages that the calling thread first touches come from the CPU's node, while that has room.
-    [[nodiscard]] Result<void> keepMemoryNear(const Cpu& cpu) const;
+    /// Adds to `cpus` what hwloc leaves out: the affinity mask, the isolated CPUs and the quota.
+    [[nodiscard]] Topology topology() const override;
+    [[nodiscard]] Result<void> pinThisThread(const Cpu& cpu) const override;
+    [[nodiscard]] Result<void> keepMemoryNear(const Cpu& cpu) const override;
 
 private:
     std::shared_ptr<hwloc_topology> topology_;

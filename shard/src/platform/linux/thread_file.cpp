@@ -17,14 +17,14 @@ Descriptor ThreadFile::open() const noexcept { return Descriptor{::open(path_.da
 void ThreadFile::keepOpen() noexcept {
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
-    Descriptor file = open(); // the lowest free number, so all below it are used
+    Descriptor file = open(); // it gets the lowest free number, so all numbers below are in use
     if (file.get() >= 0 && static_cast<rlim_t>(file.get()) < limit.rlim_cur / 2) kept_ = std::move(file);
 }
 
 std::string_view ThreadFile::read(std::span<char> buffer) const noexcept {
     const bool isKept = kept_.get() >= 0;
-    const Descriptor forOnce = isKept ? Descriptor{} : open();
-    const ssize_t size = pread(isKept ? kept_.get() : forOnce.get(), buffer.data(), buffer.size(), 0);
+    const Descriptor temporary = isKept ? Descriptor{} : open();
+    const ssize_t size = pread(isKept ? kept_.get() : temporary.get(), buffer.data(), buffer.size(), 0);
     return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
 }
 

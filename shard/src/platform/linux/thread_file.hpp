@@ -11,13 +11,11 @@ namespace pinwheel::detail {
 /// One of a thread's files in /proc, for other threads to read again and again.
 class ThreadFile {
 public:
-    /// Reads as empty.
-    ThreadFile() = default;
-    /// Of the calling thread.
+    /// The calling thread's file of that name.
     explicit ThreadFile(const char* name) noexcept;
 
-    /// Takes a descriptor, so that it can be read at the descriptor limit, unless half of that limit is used already.
-    /// Before other threads read.
+    /// Keeps a descriptor, so that the file can be read at the descriptor limit. Does nothing if half of that limit is
+    /// used already. Before other threads read.
     void keepOpen() noexcept;
 
     /// The start of the file, in `buffer`; empty if it cannot be read. Any thread.

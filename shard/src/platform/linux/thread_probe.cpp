@@ -13,7 +13,7 @@
 namespace pinwheel::detail {
 namespace {
 
-thread_local constinit ThreadProbe* thisProbe [[gnu::tls_model("initial-exec")]] = nullptr;
+thread_local constinit LinuxThreadProbe* thisProbe [[gnu::tls_model("initial-exec")]] = nullptr;
 
 struct Registers {
     std::uintptr_t instruction;
@@ -32,14 +32,15 @@ Registers registersOf([[maybe_unused]] const mcontext_t& machine) noexcept {
 #endif
 }
 
-/// What is taken for a frame pointer may point anywhere in the stack.
+/// Code without frame pointers leaves any value in that register, so this may read any word of the stack. The
+/// sanitizers must not check the read.
 __attribute__((no_sanitize("address", "thread"), noinline)) std::uintptr_t wordAt(std::uintptr_t address) noexcept {
     return *reinterpret_cast<const std::uintptr_t*>(address);
 }
 
 } // namespace
 
-void ThreadProbe::installHandler(int signal) {
+void LinuxThreadProbe::installHandler(int signal) {
     struct sigaction action{};
     action.sa_sigaction = onSignal;
     action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
@@ -49,7 +50,7 @@ void ThreadProbe::installHandler(int signal) {
     }
 }
 
-ThreadProbe::ThreadProbe() noexcept {
+LinuxThreadProbe::LinuxThreadProbe() noexcept {
     pthread_getcpuclockid(thread_, &clock_);
     if (pthread_attr_t attributes; pthread_getattr_np(thread_, &attributes) == 0) {
         void* bottom = nullptr;
@@ -61,15 +62,15 @@ ThreadProbe::ThreadProbe() noexcept {
     thisProbe = this;
 }
 
-ThreadProbe::~ThreadProbe() { thisProbe = nullptr; }
+LinuxThreadProbe::~LinuxThreadProbe() { thisProbe = nullptr; }
 
-Duration ThreadProbe::cpuTime() const noexcept {
+Duration LinuxThreadProbe::cpuTime() const noexcept {
     timespec time{};
     clock_gettime(clock_, &time);
     return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
 }
 
-bool ThreadProbe::isBlocked() const noexcept {
+bool LinuxThreadProbe::isBlocked() const noexcept {
     std::array<char, 128> buffer{};
     const std::string_view line = stat_.read(buffer); // id (name) state ...
     const std::size_t nameEnd = line.rfind(") ");
@@ -78,8 +79,8 @@ bool ThreadProbe::isBlocked() const noexcept {
     return state == "S" || state == "D";
 }
 
-void ThreadProbe::onSignal(int, siginfo_t*, void* context) noexcept {
-    ThreadProbe* self = thisProbe;
+void LinuxThreadProbe::onSignal(int, siginfo_t*, void* context) noexcept {
+    LinuxThreadProbe* self = thisProbe;
     if (self == nullptr) return;
     auto [instruction, lowest, frame] = registersOf(static_cast<const ucontext_t*>(context)->uc_mcontext);
 
@@ -88,25 +89,35 @@ void ThreadProbe::onSignal(int, siginfo_t*, void* context) noexcept {
         stack = {static_cast<const std::byte*>(fiber->context.stackBottom), fiber->context.stackSize};
     const auto bottom = reinterpret_cast<std::uintptr_t>(stack.data());
     constexpr std::size_t word = sizeof(void*);
-    const std::uintptr_t highest =
-        lowest >= bottom && !stack.empty() ? bottom + stack.size() - 2 * word : 0; // in a switch, it is another stack
+    // During a switch the stack pointer is in another stack, and then no frame is followed.
+    const bool isInStack = lowest >= bottom && !stack.empty();
+    const std::uintptr_t highest = isInStack ? bottom + stack.size() - 2 * word : 0;
 
-    std::size_t depth = 0;
-    self->frames_[depth++].store(reinterpret_cast<void*>(instruction), std::memory_order_relaxed);
-    for (; depth < self->frames_.size() && frame >= lowest && frame <= highest && frame % word == 0;
-         frame = wordAt(frame)) {
-        self->frames_[depth++].store(reinterpret_cast<void*>(wordAt(frame + word)), std::memory_order_relaxed);
+    self->frames_[0].store(reinterpret_cast<void*>(instruction), std::memory_order_relaxed);
+    std::size_t depth = 1;
+    while (depth < self->frames_.size() && frame >= lowest && frame <= highest && frame % word == 0) {
+        const std::uintptr_t returnAddress = wordAt(frame + word);
+        self->frames_[depth].store(reinterpret_cast<void*>(returnAddress), std::memory_order_relaxed);
+        ++depth;
         lowest = frame + word;
+        frame = wordAt(frame);
     }
     self->depth_.store(depth, std::memory_order_release);
 }
 
-std::vector<std::string> ThreadProbe::backtrace(int signal) {
+std::size_t LinuxThreadProbe::waitForFrames() const noexcept {
+    for (int attempt = 0; attempt < 500; ++attempt) {
+        const std::size_t depth = depth_.load(std::memory_order_acquire);
+        if (depth != 0) return depth;
+        std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+    return 0;
+}
+
+std::vector<std::string> LinuxThreadProbe::backtrace(int signal) {
     depth_.store(0, std::memory_order_relaxed);
     pthread_kill(thread_, signal);
-    std::size_t depth = 0;
-    for (int tries = 0; tries < 500 && (depth = depth_.load(std::memory_order_acquire)) == 0; ++tries)
-        std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    const std::size_t depth = waitForFrames();
 
     const std::vector<void*> frames(frames_.begin(), frames_.begin() + depth);
     const std::unique_ptr<char*, decltype(&std::free)> names{backtrace_symbols(frames.data(), static_cast<int>(depth)),

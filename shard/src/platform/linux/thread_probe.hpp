@@ -1,6 +1,7 @@
 #pragma once
 
 #include "platform/linux/thread_file.hpp"
+#include "platform/shard_platform.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
@@ -16,25 +17,24 @@
 
 namespace pinwheel::detail {
 
-/// Lets another thread ask what the thread that made this is doing. That one must still be alive, and destroy it.
-class ThreadProbe : NonCopyable {
+/// Probes the thread that makes it, through that thread's CPU clock, its file in /proc, and a signal.
+class LinuxThreadProbe final : public ThreadProbe, NonCopyable {
 public:
-    /// Before any `backtrace`. Throws `std::invalid_argument` if the signal cannot be caught.
+    /// As `ShardPlatform::enableBacktraces`.
     static void installHandler(int signal);
 
-    ThreadProbe() noexcept;
-    ~ThreadProbe();
+    LinuxThreadProbe() noexcept;
+    ~LinuxThreadProbe() override;
 
-    [[nodiscard]] Duration cpuTime() const noexcept;
-    /// Neither running nor waiting for a CPU.
-    [[nodiscard]] bool isBlocked() const noexcept;
-    /// Makes `isBlocked` work at the descriptor limit.
-    void keepFileOpen() noexcept { stat_.keepOpen(); }
-    /// Innermost first. Empty if the thread does not answer soon.
-    [[nodiscard]] std::vector<std::string> backtrace(int signal);
+    [[nodiscard]] Duration cpuTime() const noexcept override;
+    [[nodiscard]] bool isBlocked() const noexcept override;
+    void keepFileOpen() noexcept override { stat_.keepOpen(); }
+    [[nodiscard]] std::vector<std::string> backtrace(int signal) override;
 
 private:
-    /// Unwinding tables cannot be read safely in a handler, so it follows frame pointers, within the stack's bounds.
+    /// How many frames the handler has recorded; zero if it has not run within about half a second.
+    [[nodiscard]] std::size_t waitForFrames() const noexcept;
+    /// A signal handler cannot safely read unwinding tables, so this one follows frame pointers, within the stack.
     static void onSignal(int, siginfo_t*, void* context) noexcept;
 
     pthread_t thread_ = pthread_self();

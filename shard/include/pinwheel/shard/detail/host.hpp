@@ -20,3 +20,6 @@
 
 // `cleanUpOnAll`: a step of a destructor on every shard, which neither a stop nor a limit refuses.
 #include <pinwheel/shard/detail/runtime/instances.hpp>
+
+// `ThreadLatch`: blocks a thread, through the platform, until another has got somewhere.
+#include <pinwheel/shard/detail/runtime/thread_latch.hpp>
