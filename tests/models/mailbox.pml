@@ -2,8 +2,8 @@
    answers the first. No message may be left when both sleep. With -DSTOP both are stopping: both must exit, and not
    while a message is left.
 
-   The fences: 1 is Mailbox::flush, 2 Mailbox::unwatchSilentRings, 3 Waker::announceSleep. 4 is Outbox::allTaken, which
-   only a third shard needs.
+   The fences: 1 is Mailbox::flush, 2 InboundRings::dropIdleRings, 3 Waker::announceSleep. 4 is Outbox::allTaken,
+   which only a third shard needs.
 
    It leaves out batches, the sweep of an awake shard, and a quiet shard that sends. An exchange drains the buffer, as on
    x86-64, so it cannot show the need for the fences that follow one, in Doorbell and Quiescence. */
@@ -11,9 +11,9 @@
 /* Each is two variables: that of the ring into shard 0, or of shard 0 itself, and then shard 1's. */
 #define TAIL 0
 #define HEAD 2
-#define WATCHED 4
+#define IS_POLLED 4
 #define SENDER_WAITS 6
-#define RUNG 8
+#define PENDING 8
 #define ASLEEP 10
 #define VARIABLES 12
 
@@ -34,26 +34,26 @@ inline wake() {
     fi
 }
 
-inline ringDoorbell() {
+inline notifyDoorbell() {
     if
-    :: !load(WATCHED + peer) ->
-        exchange(WATCHED + peer, 1, old);
+    :: !load(IS_POLLED + peer) ->
+        exchange(IS_POLLED + peer, 1, old);
         if
-        :: !old -> exchange(RUNG + peer, 1, old); wake()
+        :: !old -> exchange(PENDING + peer, 1, old); wake()
         :: else -> old = 0
         fi
     :: else
     fi
 }
 
-inline tellOfRoom() { if :: load(SENDER_WAITS + me) -> wake() :: else fi }
+inline wakeWaitingSender() { if :: load(SENDER_WAITS + me) -> wake() :: else fi }
 
 inline flush() {
     if
-    :: unflushed || roomIsNews ->
+    :: unflushed || hasFreedSlots ->
         fence(1);
-        if :: unflushed -> unflushed = false; ringDoorbell() :: else fi;
-        if :: roomIsNews -> roomIsNews = false; tellOfRoom() :: else fi
+        if :: unflushed -> unflushed = false; notifyDoorbell() :: else fi;
+        if :: hasFreedSlots -> hasFreedSlots = false; wakeWaitingSender() :: else fi
     :: else
     fi
 }
@@ -67,72 +67,72 @@ inline allTaken(answer) {
 
 proctype Shard(byte me; byte toSend) {
     byte sent, received;
-    bool old, watching, unflushed, roomIsNews, congested, quiet, awaitsOthers, stopHasMoved;
+    bool old, polling, unflushed, hasFreedSlots, congested, isQuiet, waitsForOthers, stopCanAdvance;
 
 turn:
 #ifdef STOP
-    if /* Mailbox::everyShardIsQuiet */
+    if /* Mailbox::everyShardIsQuiet, and StopDetector's */
     :: toSend == 0 ->
         flush();
-        awaitsOthers = true;
+        waitsForOthers = true;
         if
-        :: !quiet ->
-            allTaken(quiet);
+        :: !isQuiet ->
+            allTaken(isQuiet);
             if
-            :: quiet ->
+            :: isQuiet ->
                 atomic { drained -> activeShards--; old = activeShards == 0 };
                 if :: old -> old = 0; wake() :: else fi
             :: else
             fi
         :: else
         fi;
-        if :: quiet && activeShards == 0 -> assert(taken == 3); goto done :: else fi
+        if :: isQuiet && activeShards == 0 -> assert(taken == 3); goto done :: else fi
     :: else
     fi;
 #endif
 
     flush(); /* Mailbox::poll */
-    if :: load(RUNG + me) -> exchange(RUNG + me, 0, old); old = 0; watching = true :: else fi;
+    if :: load(PENDING + me) -> exchange(PENDING + me, 0, old); old = 0; polling = true :: else fi;
     if
     :: toSend > 0 && hasRoom ->
         atomic { toSend--; sent++; unflushed = true };
         store(TAIL + peer, sent);
-        ringDoorbell();
+        notifyDoorbell();
         if :: congested && toSend == 0 -> congested = false; store(SENDER_WAITS + peer, 0) :: else fi;
         goto turn
     :: toSend > 0 && !hasRoom && !congested -> congested = true; store(SENDER_WAITS + peer, 1); goto turn
     :: else
     fi;
     if
-    :: watching && hasMessage ->
-        if :: quiet -> atomic { drained -> assert(activeShards != 0); activeShards++; quiet = false } :: else fi;
-        atomic { received++; taken++; roomIsNews = true; toSend = toSend + (me == 1 && received == 1) };
+    :: polling && hasMessage ->
+        if :: isQuiet -> atomic { drained -> assert(activeShards != 0); activeShards++; isQuiet = false } :: else fi;
+        atomic { received++; taken++; hasFreedSlots = true; toSend = toSend + (me == 1 && received == 1) };
         store(HEAD + me, received);
-        tellOfRoom();
+        wakeWaitingSender();
         goto turn
     :: else
     fi;
 
     flush(); /* Mailbox::prepareToSleep */
     if
-    :: watching ->
-        store(WATCHED + me, 0);
+    :: polling ->
+        store(IS_POLLED + me, 0);
         fence(2);
         if
-        :: hasMessage -> exchange(WATCHED + me, 1, old); atomic { watching = !old; old = 0 }
-        :: else -> watching = false
+        :: hasMessage -> exchange(IS_POLLED + me, 1, old); atomic { polling = !old; old = 0 }
+        :: else -> polling = false
         fi
     :: else
     fi;
     store(ASLEEP + me, 1);
     fence(3);
     if
-    :: awaitsOthers && quiet -> stopHasMoved = activeShards == 0
-    :: awaitsOthers && !quiet -> allTaken(stopHasMoved)
+    :: waitsForOthers && isQuiet -> stopCanAdvance = activeShards == 0
+    :: waitsForOthers && !isQuiet -> allTaken(stopCanAdvance)
     :: else
     fi;
     if
-    :: watching || stopHasMoved || load(RUNG + me)
+    :: polling || stopCanAdvance || load(PENDING + me)
     :: else ->
         if
         :: congested && hasRoom
@@ -140,7 +140,7 @@ turn:
 end_asleep: atomic { eventFd[me] -> eventFd[me] = false }
         fi
     fi;
-    atomic { awaitsOthers = false; stopHasMoved = false };
+    atomic { waitsForOthers = false; stopCanAdvance = false };
     store(ASLEEP + me, 0);
     goto turn;
 

@@ -5,20 +5,20 @@
 namespace pinwheel::detail {
 
 Outbox::Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity)
-    : lanes_(doorbells.size()), doorbells_{doorbells}, shard_{shard}, ringCapacity_{ringCapacity} {
+    : destinations_(doorbells.size()), doorbells_{doorbells}, shard_{shard}, ringCapacity_{ringCapacity} {
     unflushed_.reserve(doorbells.size());
     congested_.reserve(doorbells.size());
 }
 
-Outbox::Lane& Outbox::openLane(unsigned shard) {
+Outbox::Destination& Outbox::openDestination(unsigned shard) {
     // NOLINTNEXTLINE(modernize-make-unique): a Ring cannot move
-    lanes_[shard].reset(new Lane{{shard_, ringCapacity_}, doorbells_[shard]});
-    return *lanes_[shard];
+    destinations_[shard].reset(new Destination{{shard_, ringCapacity_}, doorbells_[shard]});
+    return *destinations_[shard];
 }
 
-bool Outbox::tryOpenLane(unsigned shard) noexcept {
+bool Outbox::tryOpenDestination(unsigned shard) noexcept {
     try {
-        openLane(shard);
+        openDestination(shard);
         return true;
     } catch (const std::bad_alloc&) {
         return false;
@@ -26,79 +26,90 @@ bool Outbox::tryOpenLane(unsigned shard) noexcept {
 }
 
 void Outbox::sendAtOnce(unsigned shard, const Message& message) {
-    Lane& lane = laneTo(shard);
-    if (lane.hasRoom()) {
-        push(lane, message);
+    Destination& destination = destinationFor(shard);
+    if (destination.hasRoom()) {
+        push(destination, message);
     } else {
-        hold(lane, *new HeldMessage{message, nullptr, true});
+        hold(destination, *new HeldMessage{.message = message, .next = nullptr, .isOnHeap = true});
     }
 }
 
-Result<void> Outbox::waitToSend(Lane& lane, const Message& message, Deadline deadline, const char* what) {
+Result<void> Outbox::waitToSend(Destination& destination, const Message& message, Deadline deadline, const char* what) {
     Sender sender{message};
-    lane.senders.push(sender);
-    markCongested(lane);
+    destination.senders.push(sender);
+    markCongested(destination);
     return wait(sender, deadline, what);
 }
 
-void Outbox::hold(Lane& lane, HeldMessage& held) noexcept {
-    if (lane.holdsAny()) {
-        lane.lastHeld->next = &held;
+void Outbox::hold(Destination& destination, HeldMessage& held) noexcept {
+    if (destination.holdsAny()) {
+        destination.lastHeld->next = &held;
     } else {
-        lane.firstHeld = &held;
+        destination.firstHeld = &held;
     }
-    lane.lastHeld = &held;
-    markCongested(lane);
+    destination.lastHeld = &held;
+    markCongested(destination);
 }
 
-void Outbox::pushFirstHeld(Lane& lane) noexcept {
-    const HeldMessage held = *lane.firstHeld; // a copy, since the push hands its place to the receiver
-    if (held.isOnHeap) delete lane.firstHeld;
-    lane.firstHeld = held.next;
-    push(lane, held.message);
+void Outbox::pushFirstHeld(Destination& destination) noexcept {
+    const HeldMessage held = *destination.firstHeld; // a copy, since the push hands the place to the receiver
+    if (held.isOnHeap) delete destination.firstHeld;
+    destination.firstHeld = held.next;
+    push(destination, held.message);
 }
 
-void Outbox::markCongested(Lane& lane) noexcept {
-    if (std::exchange(lane.congested, true)) return;
-    congested_.push_back(&lane);
-    lane.ring.senderWaits.store(true, std::memory_order_relaxed);
+void Outbox::markCongested(Destination& destination) noexcept {
+    if (destination.congested) return;
+    destination.congested = true;
+    congested_.push_back(&destination);
+    destination.ring.senderWaits.store(true, std::memory_order_relaxed);
 }
 
 void Outbox::flush() noexcept {
-    for (Lane* lane : unflushed_) {
-        lane->unflushed = false;
-        lane->doorbell.ringFor(lane->ring);
+    for (Destination* destination : unflushed_) {
+        destination->unflushed = false;
+        destination->doorbell.notify(destination->ring);
     }
     unflushed_.clear();
 }
 
+bool Outbox::pushWaiting(Destination& destination) noexcept {
+    bool moved = false;
+    while (destination.holdsAny() && destination.ring.hasRoom()) {
+        pushFirstHeld(destination);
+        moved = true;
+    }
+    while (!destination.holdsAny() && !destination.senders.empty() && destination.ring.hasRoom()) {
+        auto& sender = static_cast<Sender&>(destination.senders.front());
+        push(destination, sender.message);
+        sender.complete();
+        moved = true;
+    }
+    return moved;
+}
+
 bool Outbox::relieveCongestion() noexcept {
     bool moved = false;
-    for (Lane* lane : congested_) {
-        for (; lane->holdsAny() && lane->ring.hasRoom(); moved = true) pushFirstHeld(*lane);
-        for (; !lane->holdsAny() && !lane->senders.empty() && lane->ring.hasRoom(); moved = true) {
-            auto& sender = static_cast<Sender&>(lane->senders.front());
-            push(*lane, sender.message);
-            sender.complete();
-        }
-        lane->congested = lane->holdsAny() || !lane->senders.empty();
-        if (!lane->congested) lane->ring.senderWaits.store(false, std::memory_order_relaxed);
+    for (Destination* destination : congested_) {
+        moved |= pushWaiting(*destination);
+        destination->congested = destination->holdsAny() || !destination->senders.empty();
+        if (!destination->congested) destination->ring.senderWaits.store(false, std::memory_order_relaxed);
     }
-    std::erase_if(congested_, [](const Lane* lane) { return !lane->congested; });
+    std::erase_if(congested_, [](const Destination* destination) { return !destination->congested; });
     return moved;
 }
 
 bool Outbox::canRelieveCongestion() noexcept {
-    return std::ranges::any_of(congested_, [](Lane* lane) { return lane->ring.hasRoom(); });
+    return std::ranges::any_of(congested_, [](Destination* destination) { return destination->ring.hasRoom(); });
 }
 
 bool Outbox::allTaken() noexcept {
     if (congested()) return false;
-    for (const std::unique_ptr<Lane>& lane : lanes_) {
-        if (!lane || lane->ring.allTaken()) continue;
-        lane->ring.senderWaits.store(true, std::memory_order_relaxed);
+    for (const std::unique_ptr<Destination>& destination : destinations_) {
+        if (!destination || destination->ring.allTaken()) continue;
+        destination->ring.senderWaits.store(true, std::memory_order_relaxed);
         fullFence(); // pairs with the receiver's, between taking a message and reading `senderWaits`
-        if (!lane->ring.allTaken()) return false;
+        if (!destination->ring.allTaken()) return false;
     }
     return true;
 }

@@ -12,47 +12,49 @@
 
 namespace pinwheel::detail {
 
-/// The sending half of a mailbox: this shard's rings, and what waits for room in them. Its shard's thread only.
+/// The sending half of a mailbox's transport: the rings from this shard, and what waits for room in them. Its shard's
+/// thread only.
 ///
-/// A message is visible as soon as it is pushed, and a receiver known to have stopped polling is told at once. Only one
-/// that stops at that very moment is missed, and `flush` catches that, with one fence for the whole batch.
+/// A message is visible as soon as it is pushed, and a receiver known to have stopped polling is told at once. Only a
+/// receiver that stops at that very moment is missed. `flush` catches that case, with one fence for the whole batch.
 class Outbox : NonCopyable {
 public:
     Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity);
 
     /// Whether a message would go straight into the ring.
-    [[nodiscard, gnu::always_inline]] bool hasRoom(unsigned shard) { return laneTo(shard).hasRoom(); }
+    [[nodiscard, gnu::always_inline]] bool hasRoom(unsigned shard) { return destinationFor(shard).hasRoom(); }
 
     /// False if there is no room.
     [[nodiscard, gnu::always_inline]] bool trySend(unsigned shard, const Message& message) {
-        Lane& lane = laneTo(shard);
-        if (!lane.hasRoom()) return false;
-        push(lane, message);
+        Destination& destination = destinationFor(shard);
+        if (!destination.hasRoom()) return false;
+        push(destination, message);
         return true;
     }
 
     /// Sends after all that is queued for `shard`. Waits for room.
     [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
-        if (trySend(shard, message)) [[likely]]
+        const bool sent = trySend(shard, message);
+        if (sent) [[likely]]
             return {};
-        return waitToSend(laneTo(shard), message, deadline, what);
+        return waitToSend(destinationFor(shard), message, deadline, what);
     }
 
     /// Makes the ring to `shard`, if there is none yet. False if there is no memory for it.
     [[nodiscard, gnu::always_inline]] bool tryOpen(unsigned shard) noexcept {
-        return lanes_[shard] || tryOpenLane(shard);
+        return destinations_[shard] || tryOpenDestination(shard);
     }
 
     /// Never waits: without room, the message is held in `place`, ahead of waiting senders. For replies and
     /// cancellations, which are bounded by the calls under way, and on which room may itself depend. The ring must
     /// exist.
     [[gnu::always_inline]] void sendAtOnce(unsigned shard, const Message& message, HeldMessage& place) noexcept {
-        Lane& lane = *lanes_[shard];
-        if (lane.hasRoom()) [[likely]] {
-            push(lane, message);
+        Destination& destination = *destinations_[shard];
+        if (destination.hasRoom()) [[likely]] {
+            push(destination, message);
         } else {
-            place = {message, nullptr, false};
-            hold(lane, place);
+            place = {.message = message, .next = nullptr, .isOnHeap = false};
+            hold(destination, place);
         }
     }
 
@@ -61,28 +63,31 @@ public:
 
     /// A hint that a message for `shard` is likely soon.
     void expectToSend(unsigned shard) const noexcept {
-        if (lanes_[shard]) lanes_[shard]->ring.claim(0);
+        if (destinations_[shard]) destinations_[shard]->ring.prefetchSlot(0);
     }
 
     [[nodiscard]] bool needsFlush() const noexcept { return !unflushed_.empty(); }
-    /// Must follow a fence.
+    /// Notifies each shard that has been sent a message since the last flush. Must follow a fence.
     void flush() noexcept;
 
+    /// Whether any message or sender is waiting for room.
     [[nodiscard]] bool congested() const noexcept { return !congested_.empty(); }
-    /// Moves what waits into the room that has appeared. True if there was any.
+    /// Moves waiting messages into the room that has appeared. True if it moved any.
     bool relieveCongestion() noexcept;
     [[nodiscard]] bool canRelieveCongestion() noexcept;
 
-    /// Whether every message has been taken from its ring. If not, asks to be woken as they are.
+    /// Whether every message has been taken from its ring. If not, asks the receiver for a wake-up.
     [[nodiscard]] bool allTaken() noexcept;
 
 private:
+    /// A fiber that waits for room.
     struct Sender : Waiter {
         explicit Sender(const Message& waiting) noexcept : message{waiting} {}
         const Message& message;
     };
 
-    struct Lane {
+    /// The ring to one shard, and what waits for room in that ring. It is made at the first message.
+    struct Destination {
         Ring ring;
         Doorbell& doorbell;
         bool unflushed = false;
@@ -95,27 +100,35 @@ private:
         [[nodiscard, gnu::always_inline]] bool hasRoom() noexcept { return !congested && ring.hasRoom(); }
     };
 
-    [[nodiscard]] Lane& laneTo(unsigned shard) { return lanes_[shard] ? *lanes_[shard] : openLane(shard); }
-    Lane& openLane(unsigned shard);
-    [[nodiscard, gnu::noinline]] bool tryOpenLane(unsigned shard) noexcept;
+    [[nodiscard]] Destination& destinationFor(unsigned shard) {
+        return destinations_[shard] ? *destinations_[shard] : openDestination(shard);
+    }
+    Destination& openDestination(unsigned shard);
+    [[nodiscard, gnu::noinline]] bool tryOpenDestination(unsigned shard) noexcept;
 
-    [[gnu::always_inline]] void push(Lane& lane, const Message& message) noexcept {
-        // In a stream of messages. Any further ahead, and the receiver's prefetcher takes the line back.
-        if (lane.unflushed) lane.ring.claim(3);
-        lane.ring.push(message);
+    [[gnu::always_inline]] void push(Destination& destination, const Message& message) noexcept {
+        // An unflushed ring is getting a stream of messages, so fetch a later slot. Any further ahead than three, and
+        // the receiver's prefetcher takes the line back.
+        if (destination.unflushed) destination.ring.prefetchSlot(3);
+        destination.ring.push(message);
         sent_.add();
-        lane.doorbell.ringFor(lane.ring);
-        if (!std::exchange(lane.unflushed, true)) unflushed_.push_back(&lane);
+        destination.doorbell.notify(destination.ring);
+        if (destination.unflushed) return;
+        destination.unflushed = true;
+        unflushed_.push_back(&destination);
     }
 
-    [[nodiscard]] Result<void> waitToSend(Lane& lane, const Message& message, Deadline deadline, const char* what);
-    void hold(Lane& lane, HeldMessage& held) noexcept;
-    void pushFirstHeld(Lane& lane) noexcept;
-    void markCongested(Lane& lane) noexcept;
+    [[nodiscard]] Result<void> waitToSend(Destination& destination, const Message& message, Deadline deadline,
+                                          const char* what);
+    void hold(Destination& destination, HeldMessage& held) noexcept;
+    void pushFirstHeld(Destination& destination) noexcept;
+    /// Held messages first, then those of waiting senders. True if it pushed any.
+    bool pushWaiting(Destination& destination) noexcept;
+    void markCongested(Destination& destination) noexcept;
 
-    std::vector<std::unique_ptr<Lane>> lanes_;
-    std::vector<Lane*> unflushed_;
-    std::vector<Lane*> congested_;
+    std::vector<std::unique_ptr<Destination>> destinations_;
+    std::vector<Destination*> unflushed_;
+    std::vector<Destination*> congested_;
     std::span<Doorbell> doorbells_;
     unsigned shard_;
     unsigned ringCapacity_;

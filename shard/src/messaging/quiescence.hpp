@@ -16,17 +16,20 @@ public:
     explicit Quiescence(std::span<Doorbell> doorbells) noexcept : doorbells_{doorbells}, active_{doorbells.size()} {}
 
     void becomeQuiet() noexcept {
-        if (active_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+        const bool wasLast = active_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+        if (!wasLast) return;
         fullFence();
         for (Doorbell& doorbell : doorbells_) doorbell.waker.wake();
     }
 
-    /// False if it is too late.
+    /// False if the count has reached zero already.
     [[nodiscard]] bool becomeActive() noexcept {
         std::size_t active = active_.load(std::memory_order_acquire);
-        while (active != 0 && !active_.compare_exchange_weak(active, active + 1, std::memory_order_acq_rel)) {
+        while (active != 0) {
+            const bool counted = active_.compare_exchange_weak(active, active + 1, std::memory_order_acq_rel);
+            if (counted) return true;
         }
-        return active != 0;
+        return false;
     }
 
     [[nodiscard]] bool reached() const noexcept { return active_.load(std::memory_order_acquire) == 0; }

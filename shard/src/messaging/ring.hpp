@@ -26,10 +26,11 @@ public:
     }
     [[nodiscard]] bool allTaken() const noexcept { return head_.load(std::memory_order_acquire) == tail_; }
 
-    /// Starts to take a slot's line from the receiver's cache, so that the push to it need not wait.
-    void claim(std::uint32_t ahead) const noexcept {
+    /// Starts to take a slot's line from the receiver's cache, so that a later push to that slot need not wait.
+    void prefetchSlot(std::uint32_t ahead) const noexcept {
 #ifdef __x86_64__
-        asm volatile("prefetchw %0" : : "m"(slots_[(tail_ + ahead) & mask_])); // which compilers leave out by default
+        // By default, compilers turn the builtin into a prefetch for reading.
+        asm volatile("prefetchw %0" : : "m"(slots_[(tail_ + ahead) & mask_]));
 #else
         __builtin_prefetch(&slots_[(tail_ + ahead) & mask_], 1);
 #endif
@@ -39,9 +40,10 @@ public:
         slot.handler = message.handler;
         slot.call = message.call;
         Message::copy(slot.payload, message.payload);
-        slot.role = message.role;
+        slot.kind = message.kind;
 
-        slot.stamp.store(++tail_, std::memory_order_release);
+        ++tail_;
+        slot.stamp.store(tail_, std::memory_order_release);
     }
 
     // For the receiver.
@@ -50,15 +52,16 @@ public:
         const std::uint32_t head = head_.load(std::memory_order_relaxed);
         return slots_[head & mask_].stamp.load(std::memory_order_acquire) == head + 1;
     }
-    /// The position of the next message, and that after the last one that is there now.
+    /// The position of the next message.
     [[nodiscard]] std::uint32_t head() const noexcept { return head_.load(std::memory_order_relaxed); }
+    /// The position after the last message that is in the ring now.
     [[nodiscard]] std::uint32_t end() const noexcept {
         std::uint32_t position = head();
         while (slots_[position & mask_].stamp.load(std::memory_order_acquire) == position + 1) ++position;
         return position;
     }
-    [[nodiscard]] StopRole nextRole() const noexcept {
-        return slots_[head_.load(std::memory_order_relaxed) & mask_].role;
+    [[nodiscard]] MessageKind nextKind() const noexcept {
+        return slots_[head_.load(std::memory_order_relaxed) & mask_].kind;
     }
 
     /// Frees the slot at once, before the message runs: a call that waits must not hold up the ring.
@@ -68,27 +71,27 @@ public:
         message.handler = slot.handler;
         message.call = slot.call;
         message.payload = slot.payload;
-        message.role = slot.role;
+        message.kind = slot.kind;
 
         head_.store(head + 1, std::memory_order_release);
     }
 
-    const unsigned from;
+    const unsigned from; ///< The sender's shard.
 
-    /// The receiver polls this ring, or has been told to through its doorbell. Whoever raises it must see to that. The
-    /// receiver lowers it with release, which hands `nextRung` to whoever raises it next.
-    std::atomic<bool> watched = false;
+    /// The receiver polls this ring, or has been told to at its doorbell. Whoever sets the flag must make that true.
+    /// The receiver clears the flag with release, which hands `nextPending` to whoever sets the flag next.
+    std::atomic<bool> isPolled = false;
     /// The sender wants to be woken when a message is taken. Ordered by the mailboxes' fences.
     std::atomic<bool> senderWaits = false;
-    Ring* nextRung = nullptr;
+    Ring* nextPending = nullptr; ///< The link in the doorbell's stack.
 
 private:
     struct alignas(64) Slot {
-        // A Message, field by field, so that the stamp can have its padding.
+        // A Message, field by field, so that the stamp can go where a Message has padding.
         decltype(Message::handler) handler = nullptr;
         PendingCall* call = nullptr;
         decltype(Message::payload) payload{};
-        StopRole role{};
+        MessageKind kind{};
 
         /// The position plus one. Released by `push`, acquired by `hasMessage`.
         std::atomic<std::uint32_t> stamp = 0;

@@ -19,7 +19,8 @@ Outbox* outboxForPost(unsigned shard, const char* what) {
     return outboxTo(shard, what);
 }
 
-/// The receipt shows that the other shard will not touch the call again, which a reply that crossed it would not.
+/// A reply may cross the cancellation, so a reply does not show that the other shard has finished with the call. The
+/// other shard therefore answers the cancellation with a receipt.
 void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     ++call.answers->owed;
     const auto cancel = [&call, answers = call.answers, caller = thisShard()]() noexcept {
@@ -55,16 +56,17 @@ struct CallOperation {
 class SendAttempt : NonCopyable {
 public:
     SendAttempt(PendingCall& call, Answers& answers) noexcept : call_{&call} {
-        // Counted first: a sender that waits for room may have its reply before it runs again.
+        // A sender that waits for room may have its reply before it runs again, so the call is counted first.
         call.answers = &answers;
         ++answers.owed;
-        if (usesManualClock() && call.shard != thisShard()) call.elsewhere.emplace();
+        if (usesManualClock() && call.shard != thisShard()) call.externalWork.emplace();
     }
 
     ~SendAttempt() {
         if (call_ == nullptr) return;
-        call_->elsewhere.reset();
-        --std::exchange(call_->answers, nullptr)->owed;
+        call_->externalWork.reset();
+        --call_->answers->owed;
+        call_->answers = nullptr;
     }
 
     void succeeded() noexcept { call_ = nullptr; }
@@ -78,11 +80,13 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
              const char* what) {
     for (PendingCall* call : calls) {
         SendAttempt attempt{*call, answers};
-        if (call->request.role == StopRole::CleanUp) [[unlikely]] {
-            if (!outbox.tryOpen(call->shard)) throw std::bad_alloc{};
+        if (call->request.kind == MessageKind::CleanUpCall) [[unlikely]] {
+            const bool isOpen = outbox.tryOpen(call->shard);
+            if (!isOpen) throw std::bad_alloc{};
             outbox.sendAtOnce(call->shard, call->request, call->requestOrReply);
-        } else if (!outbox.send(call->shard, call->request, deadline, what)) {
-            return false;
+        } else {
+            const Result<void> sent = outbox.send(call->shard, call->request, deadline, what);
+            if (!sent) return false;
         }
         attempt.succeeded();
     }
@@ -105,8 +109,9 @@ Result<void> send(unsigned shard, const Message& message, Deadline deadline, con
 
 bool sendAtOnce(unsigned shard, const Message& message) {
     Outbox* outbox = currentShard->mailbox.outbox();
-    if (outbox != nullptr) outbox->sendAtOnce(shard, message);
-    return outbox != nullptr;
+    if (outbox == nullptr) return false;
+    outbox->sendAtOnce(shard, message);
+    return true;
 }
 
 void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const char* what) {
@@ -124,7 +129,7 @@ void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const
     bool allSent = false;
     try {
         allSent = sendAll(*outbox, calls, operation.answers, deadline, what);
-    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): it is sticky, and a call that completes beats it
+    } catch (const Cancelled&) { // NOLINT(bugprone-empty-catch): cancellation is sticky, and a completed call beats it
     } catch (...) {
         cancelOperation(operation);
         throw;

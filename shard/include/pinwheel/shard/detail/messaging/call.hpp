@@ -18,13 +18,16 @@ struct Answers {
     unsigned owed = 0;
 
     void receiveOne() noexcept {
-        if (--owed == 0) waiter.complete();
+        --owed;
+        if (owed == 0) waiter.complete();
     }
 };
 
+/// The part of a call that does not depend on its function.
 struct PendingCall : NonCopyable {
-    // So that no step of a call needs memory. Each passes from shard to shard with the messages that it is for.
-    // They come first and start unset, so that the usual call does not touch their cache lines.
+    // No step of a call may need memory, so a call brings the places in which its messages wait for a full ring. Each
+    // place passes from shard to shard with the messages that it is for. The places come first and start unset, so
+    // that the usual call does not touch their cache lines.
     HeldMessage requestOrReply;
     HeldMessage cancellationOrReceipt;
 
@@ -32,26 +35,29 @@ struct PendingCall : NonCopyable {
     unsigned shard = 0;
 
     Answers* answers = nullptr; ///< Set while a reply is owed.
-    std::exception_ptr refusal; ///< Why the other shard could not start it.
-    FiberHandle server;         ///< Its fiber, once that has had to wait. Only the other shard touches this.
+    std::exception_ptr refusal; ///< Why the other shard could not start the call.
+    FiberHandle server;         ///< The call's fiber, once it has waited. Only the other shard touches this.
 
-    /// Only on a reactor with a ManualClock.
-    std::optional<ExternalWork> elsewhere;
+    /// Keeps a ManualClock from jumping while the other shard works. Unset on a reactor with a real clock.
+    std::optional<ExternalWork> externalWork;
 
-    /// A destructor depends on it, so neither a full ring nor `maxFibers` holds it back.
-    void markAsCleanUp() noexcept { request.role = StopRole::CleanUp; }
+    void markAsCleanUp() noexcept { request.kind = MessageKind::CleanUpCall; }
+
+    /// On the caller's shard, when the reply arrives.
     void replied() noexcept {
-        elsewhere.reset();
-        std::exchange(answers, nullptr)->receiveOne();
+        externalWork.reset();
+        Answers* const owedTo = answers;
+        answers = nullptr;
+        owedTo->receiveOne();
     }
 };
 
 /// Sends the calls and returns when none is running any more. If the deadline or a cancellation comes first, cancels
-/// them and still waits. It reports neither: what became of each call tells.
+/// them and still waits. It reports neither event: each call's outcome says how that call ended.
 void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const char* what);
 void exchangeCall(PendingCall& call, Deadline deadline, const char* what);
 
-/// One call of an `F`, which must outlive it.
+/// One call of an `F`. The function must outlive the call.
 ///
 /// A small function travels inside the request, and a small result inside the reply, so that the usual call moves one
 /// cache line each way.
@@ -64,7 +70,7 @@ public:
         shard = target;
         request.handler = serve;
         request.call = this;
-        request.role = StopRole::Delegated;
+        request.kind = MessageKind::Call;
         if constexpr (Message::fits<F>) {
             request.store(function);
         } else {
@@ -72,7 +78,7 @@ public:
         }
     }
 
-    /// Once the call has ended: how.
+    /// How the call ended. Only after `exchangeCalls`.
     [[nodiscard]] Outcome<Value>& outcome() noexcept {
         if (refusal) [[unlikely]]
             outcome_.error = std::exchange(refusal, nullptr);

@@ -5,6 +5,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -14,19 +15,26 @@ namespace pinwheel::detail {
 
 struct PendingCall;
 
-/// Something for another shard to run. It is plain bytes, and with a ring's stamp fills one cache line.
+/// How the receiving shard runs a message.
+enum class MessageKind : std::uint8_t {
+    Post,        ///< On the loop, with no answer. Replies and cancellations are posts too.
+    Call,        ///< On a fiber, with a reply.
+    CleanUpCall, ///< A call that a destructor depends on, so neither a full ring nor `maxFibers` holds it back.
+};
+
+/// Something for another shard to run. A message is plain bytes, and with a ring's stamp it fills one cache line.
 struct Message {
     static constexpr std::size_t capacity = 40;
     using Payload = std::array<std::byte, capacity>;
 
-    /// Word by word: a load that is wider than the store before it must wait until all earlier stores are done, and
-    /// those to a ring are slow.
+    /// A load that is wider than the store before it must wait until all earlier stores are done, and stores to a ring
+    /// are slow. So this copies word by word.
     [[gnu::always_inline]] static void copy(Payload& to, const Payload& from) noexcept {
 #pragma GCC unroll 5
         for (std::size_t offset = 0; offset < capacity; offset += sizeof(std::uint64_t)) {
             std::uint64_t word = 0;
             std::memcpy(&word, &from[offset], sizeof word);
-            asm("" : "+r"(word)); // keeps the compiler from joining them
+            asm("" : "+r"(word)); // keeps the compiler from merging the words into wider moves
             std::memcpy(&to[offset], &word, sizeof word);
         }
     }
@@ -37,10 +45,10 @@ struct Message {
 
     /// Runs the message. A call's handler overwrites the message with the reply.
     void (*handler)(Message&) noexcept;
-    /// Set for a call, which needs a fiber. Every other message runs on the receiver's loop.
+    /// Null for a post.
     PendingCall* call;
     alignas(8) Payload payload;
-    StopRole role; ///< That of a call's fiber.
+    MessageKind kind;
 
     template <typename T>
         requires fits<T>
@@ -61,7 +69,7 @@ struct Message {
     [[gnu::always_inline]] void become(const F& function) noexcept {
         handler = [](Message& self) noexcept { self.as<F>()(); };
         call = nullptr;
-        role = StopRole::Ordinary;
+        kind = MessageKind::Post;
         store(function);
     }
 
@@ -73,11 +81,11 @@ struct Message {
     }
 };
 
-/// Room for a message that must wait for a full ring, and whose sender cannot.
+/// A place in which a message waits for room in a full ring, when its sender cannot wait.
 struct HeldMessage {
     Message message;
     HeldMessage* next;
-    bool isOnHeap; ///< The outbox deletes it once it is sent.
+    bool isOnHeap; ///< If so, the outbox deletes the place once the message is sent.
 };
 
 } // namespace pinwheel::detail

@@ -14,10 +14,11 @@ namespace pinwheel::detail {
 /// Sends after all that is queued for `shard`, waiting for room if need be.
 [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what);
 
-/// Never waits for room, but may need memory instead. False once the whole runtime has gone quiet.
+/// Never waits: if the ring is full, keeps the message on the heap. False once the whole runtime has gone quiet.
 bool sendAtOnce(unsigned shard, const Message& message);
 
-/// A one-way message, which owns its function: inside it if that is small and plain, else on the heap.
+/// A one-way message, which owns its function: a small, plain function is inside the message, and any other is on
+/// the heap.
 template <std::invocable F>
 class Post : NonCopyable {
 public:
@@ -34,7 +35,9 @@ public:
     [[nodiscard]] const Message& message() const noexcept { return message_; }
 
     /// The message is on its way, and the function is now the receiver's to destroy.
-    void sent() noexcept { (void)boxed_.release(); }
+    void sent() noexcept {
+        (void)boxed_.release(); // the message has the pointer
+    }
 
 private:
     static void run(F& function) noexcept { runGuarded(labelOf<WorkKind::Post, F>, function); }
