@@ -7,7 +7,8 @@ std::string dashboardPage(std::string_view recording) {
     std::string page =
 #include "dashboard.html.inc"
         ;
-    // In JSON a '<' can only be within a string, where this escape keeps it from ending the script.
+    // A '<' in the recording could end the script element. In JSON it can only be within a string, so it can be
+    // escaped.
     std::string safe;
     for (const char c : recording) safe += c == '<' ? "\\u003c" : std::string{c};
     return page.replace(page.find(placeholder), placeholder.size(), safe);

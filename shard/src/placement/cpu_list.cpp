@@ -42,10 +42,13 @@ std::vector<unsigned> parseCpuList(std::string_view text, std::string_view setti
 
 std::string formatCpuList(std::span<const unsigned> cpus) {
     std::string text;
-    for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    std::size_t first = 0;
+    while (first < cpus.size()) {
+        std::size_t last = first;
         while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
         text += fmt::format("{}{}", text.empty() ? "" : ",", cpus[first]);
         if (last != first) text += fmt::format("-{}", cpus[last]);
+        first = last + 1;
     }
     return text;
 }

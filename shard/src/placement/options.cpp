@@ -11,8 +11,8 @@
 namespace pinwheel {
 namespace {
 
-/// Empty if it is unset or blank, as a template that had no value for it leaves it.
-std::string_view variable(const char* name) {
+/// Empty if the variable is unset or blank. A deployment template with no value for a variable leaves it blank.
+std::string_view environmentVariable(const char* name) {
     const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): Pinwheel never sets one
     return detail::trimmed(value != nullptr ? value : "");
 }
@@ -20,11 +20,11 @@ std::string_view variable(const char* name) {
 } // namespace
 
 RuntimeOptions withEnvironment(RuntimeOptions options) {
-    if (const std::string_view cpus = variable("PINWHEEL_CPUS"); !options.cpus && !cpus.empty()) {
-        (void)detail::parseCpuList(cpus, "PINWHEEL_CPUS");
+    if (const std::string_view cpus = environmentVariable("PINWHEEL_CPUS"); !options.cpus && !cpus.empty()) {
+        (void)detail::parseCpuList(cpus, "PINWHEEL_CPUS"); // only to throw, naming the variable, if it is malformed
         options.cpus = cpus;
     }
-    if (const std::string_view shards = variable("PINWHEEL_SHARDS"); !options.shards && !shards.empty()) {
+    if (const std::string_view shards = environmentVariable("PINWHEEL_SHARDS"); !options.shards && !shards.empty()) {
         options.shards = detail::parseNumber<unsigned>(shards);
         if (!options.shards || *options.shards == 0 || *options.shards > detail::maxShards) {
             throw std::invalid_argument{

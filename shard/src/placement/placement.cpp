@@ -33,20 +33,20 @@ std::vector<unsigned> idsOf(const Cpus& cpus) {
 }
 
 template <std::predicate<const Cpu&> Test>
-Cpus those(Cpus cpus, Test test) {
+Cpus cpusWhere(Cpus cpus, Test test) {
     std::erase_if(cpus, std::not_fn(test));
     return cpus;
 }
 
-/// Isolated CPUs are left for those who ask, unless the mask holds nothing else, which is a way of asking.
+/// An isolated CPU is used only on request. An affinity mask with nothing but isolated CPUs counts as a request.
 Cpus usableByDefault(const Topology& topology) {
-    const Cpus allowed = those(topology.cpus, [](const Cpu& cpu) { return cpu.allowed; });
-    const Cpus ordinary = those(allowed, [](const Cpu& cpu) { return !cpu.isolated; });
+    const Cpus allowed = cpusWhere(topology.cpus, [](const Cpu& cpu) { return cpu.allowed; });
+    const Cpus ordinary = cpusWhere(allowed, [](const Cpu& cpu) { return !cpu.isolated; });
     return ordinary.empty() ? allowed : ordinary;
 }
 
-Cpus listed(const Topology& topology, const std::string& list, std::string_view setting) {
-    const Cpus nameable = those(topology.cpus, [](const Cpu& cpu) { return cpu.allowed || cpu.isolated; });
+Cpus cpusInList(const Topology& topology, const std::string& list, std::string_view setting) {
+    const Cpus nameable = cpusWhere(topology.cpus, [](const Cpu& cpu) { return cpu.allowed || cpu.isolated; });
     Cpus cpus;
     for (const unsigned id : detail::parseCpuList(list, setting)) {
         const auto found = std::ranges::find(nameable, id, &Cpu::id);
@@ -59,24 +59,39 @@ Cpus listed(const Topology& topology, const std::string& list, std::string_view 
     return cpus;
 }
 
-Cpus bestFirst(Cpus cpus, NumaPolicy policy) {
+/// First threads of cores come before their siblings, then faster cores before slower, then the nodes by `policy`.
+Cpus sortedBestFirst(Cpus cpus, NumaPolicy policy) {
     using Rank = std::tuple<unsigned, long, unsigned, unsigned, unsigned>;
     std::ranges::sort(cpus, {}, &Cpu::id);
     std::map<unsigned, unsigned> seenOfCore;
     std::map<std::tuple<unsigned, unsigned, unsigned>, unsigned> seenOfNode;
     std::map<Rank, Cpu> ranked;
     for (const Cpu& cpu : cpus) {
-        const unsigned sibling = seenOfCore[cpu.core]++;
-        const unsigned round = policy == NumaPolicy::Spread ? seenOfNode[{sibling, cpu.speed, cpu.node}]++ : 0;
+        const unsigned sibling = seenOfCore[cpu.core];
+        ++seenOfCore[cpu.core];
+        // To spread, each node gives one CPU in each round.
+        unsigned& peersOnNode = seenOfNode[{sibling, cpu.speed, cpu.node}];
+        const unsigned round = policy == NumaPolicy::Spread ? peersOnNode : 0;
+        ++peersOnNode;
         ranked.emplace(Rank{sibling, -long{cpu.speed}, round, cpu.node, cpu.id}, cpu);
     }
     std::ranges::transform(ranked, cpus.begin(), [](const auto& entry) { return entry.second; });
     return cpus;
 }
 
+Cpus firstOfEachCore(const Cpus& cpus) {
+    Cpus firsts;
+    std::set<unsigned> cores;
+    for (const Cpu& cpu : cpus) {
+        const bool isFirst = cores.insert(cpu.core).second;
+        if (isFirst) firsts.push_back(cpu);
+    }
+    return firsts;
+}
+
 /// The CPUs that shards may have, in the order in which they get them.
 Cpus candidates(const Topology& topology, const RuntimeOptions& options) {
-    Cpus cpus = options.cpus ? listed(topology, *options.cpus, "cpus") : usableByDefault(topology);
+    Cpus cpus = options.cpus ? cpusInList(topology, *options.cpus, "cpus") : usableByDefault(topology);
     if (cpus.empty()) refuse("the topology has no CPU that the process may use");
     if (options.keepFree) {
         const std::vector<unsigned> kept = detail::parseCpuList(*options.keepFree, "keepFree");
@@ -84,11 +99,8 @@ Cpus candidates(const Topology& topology, const RuntimeOptions& options) {
         std::erase_if(cpus, [&](const Cpu& cpu) { return std::ranges::count(kept, cpu.id) != 0; });
         if (cpus.empty()) refuse("keepFree {:?} leaves no CPU; leave at least one of {}", *options.keepFree, before);
     }
-    if (!options.cpus) cpus = bestFirst(std::move(cpus), options.numa);
-    if (options.physicalCoresOnly) {
-        std::set<unsigned> cores;
-        std::erase_if(cpus, [&](const Cpu& cpu) { return !cores.insert(cpu.core).second; });
-    }
+    if (!options.cpus) cpus = sortedBestFirst(std::move(cpus), options.numa);
+    if (options.physicalCoresOnly) cpus = firstOfEachCore(cpus);
     return cpus;
 }
 
@@ -133,7 +145,7 @@ Plan planPlacement(const Topology& topology, const RuntimeOptions& options) {
         plan.sharedCpus = idsOf(cpus);
     }
     plan.helperCpus =
-        idsOf(options.helperCpus ? listed(topology, *options.helperCpus, "helperCpus") : usableByDefault(topology));
+        idsOf(options.helperCpus ? cpusInList(topology, *options.helperCpus, "helperCpus") : usableByDefault(topology));
     plan.reason = fmt::format("{}: {}", counted(count.shards, options.pin ? "shard" : "unpinned shard"), count.why);
     return plan;
 }

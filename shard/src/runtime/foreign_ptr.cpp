@@ -8,14 +8,22 @@
 namespace pinwheel::detail {
 namespace {
 
+/// Tries the cheapest way first: in place, through a ring, and then through the home shard's inbox.
 void sendHome(Home home, void* object, void (*destroy)(void*) noexcept) {
-    const auto errand = [object, destroy]() noexcept { destroy(object); };
+    const auto destroyObject = [object, destroy]() noexcept { destroy(object); };
     if (currentShard != nullptr && currentShard->runtime.serial() == home.runtime) {
-        if (currentShard->number == home.shard) return errand();
-        if (sendAtOnce(home.shard, Message::of(errand))) return;
+        if (currentShard->number == home.shard) {
+            destroyObject();
+            return;
+        }
+        const bool sent = sendAtOnce(home.shard, Message::of(destroyObject));
+        if (sent) return;
     }
-    const std::shared_ptr<Inbox> inbox = RuntimeDirectory::findInbox(home.runtime, home.shard);
-    if (!inbox || !inbox->post(Inbox::Accepts::WakeUps, errand)) errand();
+    if (const std::shared_ptr<Inbox> inbox = RuntimeDirectory::findInbox(home.runtime, home.shard)) {
+        const Result<void> posted = inbox->post(Inbox::Accepts::WakeUps, destroyObject);
+        if (posted) return;
+    }
+    destroyObject(); // the home shard has ended
 }
 
 } // namespace

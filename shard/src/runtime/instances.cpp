@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <ranges>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -14,14 +13,15 @@ namespace {
 
 constexpr const char* cleaningUp = "ending a Sharded or a server";
 
-/// Clean-up can be neither skipped nor refused, so a step of it waits a while for the memory that it lacks.
+/// Clean-up can be neither skipped nor refused, so a step that lacks memory is tried again for about a second.
 template <std::predicate Step>
-void insistOn(Step succeeds) {
+void retryUntilDone(Step attemptStep) {
     constexpr int attempts = 100;
     for (int attempt = 0; attempt < attempts; ++attempt) {
         try {
-            if (succeeds()) return;
-        } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): it is tried again
+            const bool isDone = attemptStep();
+            if (isDone) return;
+        } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the step is tried again
         }
         const CancelShield shield;
         sleepFor(std::chrono::milliseconds{10});
@@ -29,11 +29,14 @@ void insistOn(Step succeeds) {
     misuse(cleaningUp, "could not get memory and a stack on every shard");
 }
 
-bool opensAllRings() noexcept {
+bool tryOpenAllRings() noexcept {
     Outbox* outbox = currentShard->mailbox.outbox();
     if (outbox == nullptr) return true; // the calls will say that the runtime has stopped
-    return std::ranges::all_of(std::views::iota(0U, currentShard->count),
-                               [&](unsigned shard) { return outbox->tryOpen(shard); });
+    for (unsigned shard = 0; shard < currentShard->count; ++shard) {
+        const bool isOpen = outbox->tryOpen(shard);
+        if (!isOpen) return false;
+    }
+    return true;
 }
 
 } // namespace
@@ -51,9 +54,9 @@ InstanceId newInstanceId() noexcept {
     return InstanceId{last.fetch_add(1, std::memory_order_relaxed)};
 }
 
-void enrolInstance(InstanceId id, void* instance) { currentShard->instances.emplace(id, instance); }
+void registerInstance(InstanceId id, void* instance) { currentShard->instances.emplace(id, instance); }
 
-void retireInstance(InstanceId id) noexcept { currentShard->instances.erase(id); }
+void unregisterInstance(InstanceId id) noexcept { currentShard->instances.erase(id); }
 
 void* findInstance(InstanceId id) noexcept {
     const auto found = currentShard->instances.find(id);
@@ -65,10 +68,10 @@ void cleanUpOnAll(const Label& label, const std::function<void()>& step) {
     auto shared = [&step] { step(); };
     std::vector<Call<decltype(shared)>> calls;
     std::vector<PendingCall*> pending;
-    insistOn([&] {
+    retryUntilDone([&] {
         calls = decltype(calls)(shards);
         pending.reserve(shards);
-        return opensAllRings();
+        return tryOpenAllRings();
     });
 
     for (auto& call : calls) {
@@ -76,9 +79,11 @@ void cleanUpOnAll(const Label& label, const std::function<void()>& step) {
         call.markAsCleanUp();
         pending.push_back(&call);
     }
-    insistOn([&] {
+    retryUntilDone([&] {
         exchangeCalls(pending, {}, cleaningUp);
-        std::erase_if(pending, [](PendingCall* call) { return std::exchange(call->refusal, nullptr) == nullptr; });
+        // Only the calls that were refused a fiber are sent again.
+        std::erase_if(pending, [](const PendingCall* call) { return call->refusal == nullptr; });
+        for (PendingCall* call : pending) call->refusal = nullptr;
         return pending.empty();
     });
 

@@ -24,12 +24,18 @@ public:
         }
     }
 
-    void serve(std::exception_ptr refusal) { std::exchange(serve_, nullptr)(std::move(refusal)); }
+    /// Once. The function is destroyed before this returns, though the call may live on.
+    void serve(std::exception_ptr refusal) {
+        Serve function = std::exchange(serve_, nullptr);
+        function(std::move(refusal));
+    }
 
-    /// The caller's thread, once. It needs no memory, since the caller cannot leave before the call has ended.
+    /// On the caller's thread, once. The caller cannot leave before the call has ended, so cancelling must not fail for
+    /// lack of memory: the call is its own inbox item.
     static void cancel(const std::shared_ptr<OutsideCall>& call, Inbox& inbox) noexcept {
         call->whileCancelling_ = call;
-        if (!inbox.post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*call))) call->whileCancelling_.reset();
+        const Result<void> posted = inbox.post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*call));
+        if (!posted) call->whileCancelling_.reset();
     }
 
 private:
@@ -40,7 +46,7 @@ private:
 
     Serve serve_;
     FiberHandle fiber_;
-    std::shared_ptr<OutsideCall> whileCancelling_;
+    std::shared_ptr<OutsideCall> whileCancelling_; ///< Keeps the call alive while it is in the inbox.
 };
 
 const std::shared_ptr<detail::RuntimeParts>& detail::partsOf(const Runtime& runtime) noexcept { return runtime.parts_; }
@@ -90,8 +96,8 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
     detail::throwIfCancelled();
     const detail::RuntimeSerial runtime = parts_->serial();
     const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
-    std::optional<detail::ExternalWork> elsewhere;
-    if (detail::hasReactor() && !isOwnShard) elsewhere.emplace();
+    std::optional<detail::ExternalWork> externalWork;
+    if (detail::hasReactor() && !isOwnShard) externalWork.emplace();
 
     std::exception_ptr refusal;
     const auto serve = [&](std::exception_ptr why) {

@@ -14,7 +14,7 @@ inline constexpr unsigned maxShards = 4096;
 /// with a message that begins with `setting`.
 [[nodiscard]] std::vector<unsigned> parseCpuList(std::string_view text, std::string_view setting);
 
-/// The inverse, with runs joined.
+/// The inverse of `parseCpuList`. It writes consecutive numbers as a range.
 [[nodiscard]] std::string formatCpuList(std::span<const unsigned> cpus);
 
 } // namespace pinwheel::detail

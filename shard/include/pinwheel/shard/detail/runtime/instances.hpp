@@ -9,23 +9,26 @@
 
 namespace pinwheel::detail {
 
+/// Tells the runtimes of a process apart. A number is never reused.
 enum class RuntimeSerial : std::uint64_t {};
 
+/// Shards only.
 [[nodiscard]] RuntimeSerial thisRuntime() noexcept;
 
 /// `thisShard()`, which must be a shard of `runtime`.
 [[nodiscard]] unsigned thisShardOf(RuntimeSerial runtime, const char* what) noexcept;
 
-/// A post names its instance by id, never reused, because it may arrive when the instance has gone.
+/// A post may arrive when its instance has gone, so the post names the instance by an id that is never reused.
 enum class InstanceId : std::uint64_t {};
 
 [[nodiscard]] InstanceId newInstanceId() noexcept;
-void enrolInstance(InstanceId id, void* instance);
-void retireInstance(InstanceId id) noexcept;
+void registerInstance(InstanceId id, void* instance);
+void unregisterInstance(InstanceId id) noexcept;
 /// The calling shard's instance, or null.
 [[nodiscard]] void* findInstance(InstanceId id) noexcept;
 
-/// `invokeOnAll` for clean-up: it is not refused at `maxFibers`, and it reports the steps' exceptions.
+/// `invokeOnAll` for clean-up. It is not refused at `maxFibers`, and it reports a step's exception as unhandled, under
+/// `label`. Waits; fibers of a shard only.
 void cleanUpOnAll(const Label& label, const std::function<void()>& step);
 
 } // namespace pinwheel::detail
