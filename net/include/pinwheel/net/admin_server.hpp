@@ -11,15 +11,21 @@ namespace pinwheel {
 ///
 /// It has an unpinned thread of its own, so it answers while every shard is stuck. It changes nothing, but asks for no
 /// password: keep it on loopback or a private network. Making and destroying it block for a moment; any thread.
+///
+///     Runtime runtime;
+///     const AdminServer admin{runtime}; // http://127.0.0.1:9180/
 class AdminServer {
 public:
-    /// Throws `std::system_error` if it cannot listen.
+    /// Starts to serve. The server may outlive `runtime`. Throws `std::system_error` if it cannot listen.
     explicit AdminServer(const Runtime& runtime, const Address& address = *Address::parse("127.0.0.1:9180"));
+    /// Takes over the other's server, which goes on serving. The other can then only be assigned to or destroyed.
     AdminServer(AdminServer&&) noexcept;
+    /// Stops this server, and takes over the other's.
     AdminServer& operator=(AdminServer&&) noexcept;
+    /// Stops serving, and blocks until the thread has ended.
     ~AdminServer();
 
-    /// With the real port, if port 0 was asked for. Never waits.
+    /// The address that is served, with the real port if port 0 was asked for. Never waits.
     [[nodiscard]] const Address& localAddress() const noexcept;
 
 private:

@@ -9,6 +9,7 @@ namespace pinwheel {
 
 namespace detail {
 
+/// The shard on which an object must be destroyed.
 struct Home {
     RuntimeSerial runtime{};
     unsigned shard = 0;
@@ -23,19 +24,31 @@ void destroyAt(Home home, void* object, void (*destroy)(void*) noexcept) noexcep
 ///
 /// From elsewhere, the destructor of `T` runs a little later on that shard's loop, so it must not wait. Once the
 /// runtime has ended, it runs in place. No call waits. Any thread, one at a time.
+///
+///     ForeignPtr<Page> page = submitTo(owner, [&] { return makeForeign<Page>(cache.local().find(key)); });
+///     render(*page);
+///     page.reset(); // `owner` destroys the Page
 template <typename T>
 class ForeignPtr {
 public:
+    /// Owns nothing.
     ForeignPtr() = default;
     /// Makes the calling shard the object's home. Shards only.
     explicit ForeignPtr(std::unique_ptr<T> object) noexcept
         : object_{object.release(), SendHome{{detail::thisRuntime(), thisShard()}}} {}
 
+    /// The object, or null. Using the object from another thread is safe only if `T` makes it so.
     [[nodiscard]] T* get() const noexcept { return object_.get(); }
+    /// The object, which must exist.
+    ///@{
     [[nodiscard]] T& operator*() const noexcept { return *object_; }
     [[nodiscard]] T* operator->() const noexcept { return get(); }
+    ///@}
+    /// Whether there is an object.
     [[nodiscard]] explicit operator bool() const noexcept { return object_ != nullptr; }
+    /// The shard that will destroy the object.
     [[nodiscard]] unsigned homeShard() const noexcept { return object_.get_deleter().home.shard; }
+    /// Has the home shard destroy the object, and leaves the pointer empty.
     void reset() noexcept { object_.reset(); }
 
 private:
@@ -50,7 +63,7 @@ private:
     std::unique_ptr<T, SendHome> object_{nullptr, SendHome{}};
 };
 
-/// As `std::make_unique`. Never waits; shards only.
+/// As `std::make_unique`, with the calling shard as the object's home. Never waits; shards only.
 template <typename T, typename... Args>
     requires std::constructible_from<T, Args...>
 [[nodiscard]] ForeignPtr<T> makeForeign(Args&&... arguments) {

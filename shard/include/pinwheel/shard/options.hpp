@@ -10,13 +10,15 @@
 
 namespace pinwheel {
 
-/// How shards are dealt to NUMA nodes when there are fewer shards than CPUs.
+/// How shards are assigned to NUMA nodes when there are fewer shards than CPUs.
 enum class NumaPolicy : std::uint8_t {
     Compact, ///< Fill one node first: the cheapest messages.
     Spread,  ///< Take the nodes in turn: the most cache and memory bandwidth.
 };
 
 /// The settings of a runtime. A plain value.
+///
+///     Runtime runtime{{.cpus = "2-5", .reactor = {.spinBeforeSleep = 50us}}};
 struct RuntimeOptions {
     /// The CPUs to run on, in shard order, such as "0-3,8". If unset, `PINWHEEL_CPUS`, or else the best of those that
     /// the process may use. It may name `isolcpus` CPUs.
@@ -51,6 +53,8 @@ struct RuntimeOptions {
     /// Messages that can be in flight from one shard to another: a power of two from 2 to 65536. If unset, 256 for up
     /// to 16 shards, falling to 16 for many.
     std::optional<unsigned> ringCapacity = {};
+
+    /// When a shard counts as stalled, and how that is reported.
     StallOptions stalls = {};
 };
 

@@ -24,6 +24,9 @@ class OutsideCall;
 ///
 /// Any thread may make any call. Those that wait park a fiber, and block any other caller; those that block always hold
 /// the thread. A runtime cannot be used in a forked child.
+///
+///     Runtime runtime{{.shards = 4}};
+///     const unsigned answer = runtime.run([] { return submitTo(3, thisShard); });
 class Runtime {
 public:
     /// Starts the shards, and blocks until all are running. Throws, naming the value at fault, if an option is invalid
@@ -35,7 +38,7 @@ public:
     /// fiber or a helper thread, and in a forked child, it does nothing.
     ~Runtime();
 
-    /// `submitTo(0, function)`. Returning from it stops nothing.
+    /// `submitTo(0, function)`. The runtime goes on after the function returns.
     template <std::invocable F>
     detail::ValueOf<F> run(F&& function) {
         return submitTo(0, std::forward<F>(function));
@@ -75,7 +78,7 @@ public:
                 return outcome.take();
             }};
         auto future = task.get_future();
-        (void)startCall(shard, std::move(task), detail::labelOf<detail::WorkKind::Fiber, F>);
+        startCall(shard, std::move(task), detail::labelOf<detail::WorkKind::Fiber, F>);
         return future;
     }
 
@@ -83,10 +86,10 @@ public:
     /// runtime gives `Error::Stopped`. Waits while 1,024 of these are queued for that shard.
     [[nodiscard]] Result<void> postTo(unsigned shard, std::move_only_function<void()> function, Deadline deadline = {});
 
-    /// The figures as of now. Never waits, and wakes no shard. After a stop they stand still.
+    /// Every shard's figures as of now; after a stop they stand still. Never waits, and wakes no shard.
     [[nodiscard]] Utilization utilization() const;
 
-    /// Never waits.
+    /// How many shards there are. The number never changes. Never waits.
     [[nodiscard]] unsigned shardCount() const noexcept;
 
     /// Where the shards were put, and why. Never waits.
@@ -105,7 +108,7 @@ public:
 private:
     friend const std::shared_ptr<detail::RuntimeParts>& detail::partsOf(const Runtime& runtime) noexcept;
 
-    /// Called once: on a fiber of the shard, or else with the reason why it cannot be.
+    /// Called once: with null on a fiber of the shard, or else with the reason why the call cannot run there.
     using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
 
     std::shared_ptr<detail::OutsideCall> startCall(unsigned shard, Serve serve, const detail::Label& label);

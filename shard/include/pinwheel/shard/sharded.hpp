@@ -12,6 +12,10 @@ namespace pinwheel {
 ///
 /// Make and destroy it on a fiber of a shard; both wait. In between, every shard of that runtime may use it. Unless a
 /// call says otherwise, it waits, and only fibers may make it.
+///
+///     Sharded<Table> tables{capacity};
+///     tables.invokeOn(shardOf(hash), [&](Table& table) { table.insert(key, value); });
+///     const std::size_t rows = tables.mapReduce([](Table& table) { return table.size(); }, 0UZ, std::plus{});
 template <typename T>
 class Sharded {
 public:
@@ -23,7 +27,7 @@ public:
         try {
             pinwheel::invokeOnAll([&] {
                 instances_[thisShard()] = std::make_unique<T>(arguments...);
-                detail::enrolInstance(id_, &local());
+                detail::registerInstance(id_, &local());
             });
         } catch (...) {
             end();
@@ -46,6 +50,7 @@ public:
     detail::ValueOf<F, T&> invokeOn(unsigned shard, F function) const {
         return submitTo(shard, bound(std::move(function)));
     }
+    /// `submitTo` with a deadline, and with that shard's instance as the argument.
     template <std::invocable<T&> F>
     [[nodiscard]] Result<detail::ValueOf<F, T&>> invokeOn(unsigned shard, F function, Deadline deadline) const {
         return submitTo(shard, bound(std::move(function)), deadline);
@@ -78,12 +83,13 @@ public:
     [[nodiscard]] Result<void> postTo(unsigned shard, F function, Deadline deadline = {}) const {
         return pinwheel::postTo(shard, boundById(std::move(function)), deadline);
     }
-    /// `pinwheel::tryPostTo`, likewise. Never waits; any code on a shard.
+    /// `pinwheel::tryPostTo`, with that shard's instance as the argument. Never waits; any code on a shard.
     template <typename F>
         requires std::invocable<std::decay_t<F>&, T&>
     [[nodiscard]] Result<bool> tryPostTo(unsigned shard, F&& function) const {
         const Result<bool> room = detail::hasRoom(shard, "tryPostTo");
-        return room && *room ? pinwheel::tryPostTo(shard, boundById(std::forward<F>(function))) : room;
+        if (!room || !*room) return room; // before `function` is moved from
+        return pinwheel::tryPostTo(shard, boundById(std::forward<F>(function)));
     }
 
 private:
@@ -103,14 +109,15 @@ private:
         const CancelShield shield;
         if constexpr (requires(T& instance) { instance.stop(); }) {
             detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
-                if (instances_[thisShard()]) (void)local().stop();
+                if (instances_[thisShard()]) (void)local().stop(); // a destructor has nobody to give a result to
             });
         }
         detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
-            detail::retireInstance(id_);
-            // `reset` would empty the place first, and the fibers that a `T` joins as it ends may call `local`.
+            detail::unregisterInstance(id_);
+            // The fibers that a `T` joins as it ends may call `local`, and `reset` would have cleared the pointer by
+            // then.
             delete instances_[thisShard()].get();
-            (void)instances_[thisShard()].release();
+            (void)instances_[thisShard()].release(); // it has just been deleted
         });
     }
 

@@ -10,23 +10,23 @@ namespace pinwheel {
 
 /// One fiber, task, callback or idler that has kept all else on its shard waiting. A plain value.
 struct Stall {
-    unsigned shard = 0;
-    std::string culprit;  ///< Such as `fiber "indexer"`.
-    Duration length{};    ///< So far, and at least.
-    bool blocked = false; ///< In a system call, rather than computing.
-    unsigned skipped = 0; ///< Stalls of this shard that went unreported since the last report.
-    std::vector<std::string> backtrace = {};
+    unsigned shard = 0;                      ///< The number of the stalled shard.
+    std::string culprit;                     ///< Such as `fiber "indexer"`.
+    Duration length{};                       ///< A lower bound on how long the stall has lasted so far.
+    bool blocked = false;                    ///< In a system call, rather than computing.
+    unsigned skipped = 0;                    ///< Stalls of this shard that went unreported since the last report.
+    std::vector<std::string> backtrace = {}; ///< Innermost first. Empty without `StallOptions::backtraceSignal`.
 };
 
-/// The stall detector. It runs on a thread of its own, which sleeps while the shards do. Time in which the kernel runs
-/// something else is no stall. A plain value.
+/// The settings of the stall detector, which runs on a thread of its own, which sleeps while the shards do. Time in
+/// which the kernel runs something else is no stall. A plain value.
 struct StallOptions {
-    /// Zero turns the detector off. Otherwise at least 100 us.
+    /// How long one piece of code may hold its shard. Zero turns the detector off. Otherwise at least 100 us.
     Duration threshold = std::chrono::milliseconds{250};
     /// The least time between two reports of one shard.
     Duration reportInterval = std::chrono::seconds{1};
-    /// A signal of your choice, such as `SIGRTMIN`, with which to take backtraces; zero for none. It can make the
-    /// stalled system call fail with EINTR. Frames beyond the first need `-fno-omit-frame-pointer`.
+    /// A signal of your choice, such as `SIGRTMIN`, with which to take backtraces; zero for none. The signal can make
+    /// the stalled system call fail with EINTR. Frames beyond the first need `-fno-omit-frame-pointer`.
     int backtraceSignal = 0;
     /// Runs on the detector's thread, and must not throw. If empty, the stall is logged.
     std::function<void(const Stall&)> onStall = nullptr;

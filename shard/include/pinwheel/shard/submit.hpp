@@ -21,6 +21,8 @@ namespace pinwheel {
 /// It returns only when the remote call has ended: cancelling the caller cancels that call and waits for it. Capturing
 /// by reference is therefore safe, and nothing is allocated. Throws `std::system_error` if `shard` is at `maxFibers`.
 /// Waits; fibers of a shard only.
+///
+///     const std::size_t size = submitTo(shardOf(hash), [&] { return tables.local().sizeOf(key); });
 template <std::invocable F>
 detail::ValueOf<F> submitTo(unsigned shard, F function) {
     detail::Call<F> call;
@@ -41,6 +43,8 @@ template <std::invocable F>
 
 /// Has `shard` run `function`, and does not wait for that. The function runs on that shard's loop: it may spawn, but
 /// not wait. Waits while the ring is full, and may yield after the post; fibers of a shard only.
+///
+///     PINWHEEL_TRY(postTo(owner, [key] { forget(key); })); // by value, since the caller does not wait
 template <std::invocable F>
 [[nodiscard]] Result<void> postTo(unsigned shard, F&& function, Deadline deadline = {}) {
     const detail::MaybeYieldAfter fairness{"postTo", detail::Cost::Memory};
@@ -50,7 +54,7 @@ template <std::invocable F>
     return sent;
 }
 
-/// As `postTo`, but if the ring is full gives false and leaves `function` as it was.  Never waits; shards only.
+/// As `postTo`, but if the ring is full gives false and leaves `function` as it was. Never waits; shards only.
 template <std::invocable F>
 [[nodiscard]] Result<bool> tryPostTo(unsigned shard, F&& function) {
     const Result<bool> room = detail::hasRoom(shard, "tryPostTo");
@@ -90,6 +94,8 @@ auto invokeOn(std::span<const unsigned> shards, const F& function) {
 }
 
 /// `invokeOn` for every shard, in order. Waits; fibers of a shard only.
+///
+///     const std::vector<unsigned> numbers = invokeOnAll([] { return thisShard(); });
 template <typename F>
     requires std::invocable<const F&>
 auto invokeOnAll(const F& function) {

@@ -8,10 +8,10 @@ namespace pinwheel {
 
 /// One hardware thread.
 struct Cpu {
-    unsigned id = 0;   ///< The kernel's number, as `taskset` takes it.
-    unsigned core = 0; ///< Shared by SMT siblings, and by nothing else in the machine.
-    unsigned node = 0; ///< The kernel's NUMA node number.
-    unsigned package = 0;
+    unsigned id = 0;       ///< The kernel's number, as `taskset` takes it.
+    unsigned core = 0;     ///< Shared by SMT siblings, and by nothing else in the machine.
+    unsigned node = 0;     ///< The kernel's NUMA node number.
+    unsigned package = 0;  ///< The processor's socket, counted from 0.
     unsigned speed = 0;    ///< The rank of its kind of core; higher is faster.
     bool allowed = true;   ///< In the process's affinity mask.
     bool isolated = false; ///< Named by `isolcpus`.
