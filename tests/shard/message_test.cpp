@@ -121,8 +121,10 @@ TEST(Mailbox, ACallMayWaitForALaterMessage) {
         std::vector<Fiber<bool>> callers(50);
         for (auto& caller : callers) {
             caller = spawn([&] {
-                return submitTo(1,
-                                [&] { return waiting.push_back(currentFiber()), suspendCurrentFiber().has_value(); });
+                return submitTo(1, [&] {
+                    waiting.push_back(currentFiber());
+                    return suspendCurrentFiber().has_value();
+                });
             });
         }
         yield();
@@ -193,7 +195,10 @@ TEST(Mailbox, TheHandleOfAnEndedCallIsStale) {
 }
 
 TEST(Mailbox, APostMustNotWait) {
-    const auto waitInAPost = [] { (void)postTo(1, yield), waitForEver(); };
+    const auto waitInAPost = [] {
+        postTo(1, yield).value();
+        waitForEver();
+    };
     EXPECT_DEATH(onShards(2, waitInAPost), "yield may wait.*in posted function.*on thread \"pinwheel-1\"");
 }
 

@@ -57,7 +57,9 @@ TEST(Deadlines, APostBehindABacklogThatCameInTimeIsNoTimeout) {
 
 TEST(Deadlines, AreNotPutOffByARingThatNeverEmpties) {
     struct Flood {
-        void operator()() const { (void)tryPostTo(0, *this); }
+        void operator()() const {
+            (void)tryPostTo(0, *this); // a stop refuses it, and that ends the chain
+        }
     };
     onShards(1, [] {
         Flood{}();

@@ -44,7 +44,7 @@ TEST(Runtime, PinsEachShardAndNotItsCaller) {
 
 TEST(Runtime, KeepsToTheAffinityMask) {
     const std::vector<unsigned> all = cpusOfThisThread();
-    const AtExit restore{[&] { (void)detail::confineThisThread(all); }};
+    const AtExit restore{[&] { EXPECT_TRUE(detail::confineThisThread(all)); }};
     ASSERT_TRUE(detail::confineThisThread(std::array{all.back()}));
     Runtime runtime;
     EXPECT_EQ(runtime.shardCount(), 1U);
@@ -87,7 +87,14 @@ TEST(Runtime, ACallbackMakesItsShardSpinYetReadIdle) {
 TEST(Runtime, OneBusyShardOfTwoReadsAsHalf) {
     Runtime runtime{unpinned(2)};
     std::atomic<int> stage = 0;
-    runtime.run([&] { return postTo(1, [&] { stage = 1, waitUntil([&] { return stage == 2; }); }); }).value();
+    runtime
+        .run([&] {
+            return postTo(1, [&] {
+                stage = 1;
+                waitUntil([&] { return stage == 2; });
+            });
+        })
+        .value();
     waitUntil([&] { return stage == 1 && windowOf(runtime, 20ms).shards[0].stats.sleepRatio() == 1; });
     const Utilization window = windowOf(runtime, 100ms);
     stage = 2;
@@ -123,6 +130,7 @@ TEST(Stop, ShutdownOnAnyShardStopsThemAll) {
     runtime.wait();
 }
 
+// A stop refuses the posts of these chains, and that is how they end.
 void bounceForEver() { (void)tryPostTo(1 - thisShard(), bounceForEver); }
 
 TEST(Stop, EndsAnEndlessChainOfPosts) {
@@ -150,7 +158,10 @@ TEST(Stop, CancelsWhatACallStartsMeanwhile) {
         spawn([&] {
             submitTo(0, [&] {
                 shutdown();
-                spawn([&] { ran = true, submitTo(0, waitForEver); }).detach();
+                spawn([&] {
+                    ran = true;
+                    submitTo(0, waitForEver);
+                }).detach();
             });
         }).detach();
     });
@@ -163,8 +174,15 @@ TEST(Stop, SparesWhatARemoteCleanUpStarts) {
     Runtime runtime{unpinned(1)};
     runtime.run([&] {
         spawn([&] {
-            const AtExit cleanUp{
-                [&] { answer = submitTo(0, [] { return spawn([] { return sleepFor(1ms), 42; }).join(); }); }};
+            const AtExit cleanUp{[&] {
+                answer = submitTo(0, [] {
+                    return spawn([] {
+                               sleepFor(1ms);
+                               return 42;
+                           })
+                        .join();
+                });
+            }};
             waitForEver();
         }).detach();
     });

@@ -13,7 +13,10 @@ namespace {
 TEST(Sanitizer, ReportsAUseAfterFreeAcrossASwitch) {
     const auto planted = [] {
         auto owner = std::make_unique<int>();
-        Fiber<int> reader = spawn([value = static_cast<volatile int*>(owner.get())] { return yield(), +*value; });
+        Fiber<int> reader = spawn([value = static_cast<volatile int*>(owner.get())] {
+            yield();
+            return +*value;
+        });
         yield();
         owner.reset();
         reader.join();

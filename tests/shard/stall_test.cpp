@@ -11,7 +11,7 @@ namespace pinwheel::test {
 namespace {
 
 struct Stalls : testing::Test {
-    [[nodiscard]] RuntimeOptions watched(Duration threshold, Duration reportInterval = 0s, int signal = 0) {
+    [[nodiscard]] RuntimeOptions detecting(Duration threshold, Duration reportInterval = 0s, int signal = 0) {
         RuntimeOptions options = unpinned(2);
         options.stalls = {threshold, reportInterval, signal, [this](const Stall& stall) {
                               const std::lock_guard lock{mutex};
@@ -38,16 +38,18 @@ long detectorSleeps() {
     for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
         std::ifstream status{task.path() / "status"};
         std::string word;
-        if (status >> word >> word; word != "pinwheel-stalls") continue;
-        while (status >> word && word != "voluntary_ctxt_switches:") {
-        }
-        if (long sleeps = 0; status >> sleeps) return sleeps;
+        status >> word >> word;
+        if (word != "pinwheel-stalls") continue;
+        while (status && word != "voluntary_ctxt_switches:") status >> word;
+        long sleeps = 0;
+        status >> sleeps;
+        if (status) return sleeps;
     }
     return -1;
 }
 
 TEST_F(Stalls, NameTheShardAndTheCulpritOfEachKind) {
-    Runtime{watched(20ms)}.submitTo(1, [&] {
+    Runtime{detecting(20ms)}.submitTo(1, [&] {
         Stall stall = spawn("hog", [&] { return holdUntilReported([] {}); }).join();
         EXPECT_EQ(stall.shard, 1U);
         EXPECT_EQ(stall.culprit, "fiber \"hog\"");
@@ -62,37 +64,41 @@ TEST_F(Stalls, NameTheShardAndTheCulpritOfEachKind) {
         Event over;
         const IdlerId id = theReactor().registerIdleCallback([&](Duration) {
             if (!over.tryWait()) stall = holdUntilReported([] {});
-            return over.set(), true;
+            over.set();
+            return true;
         });
-        (void)over.wait();
+        EXPECT_TRUE(over.wait());
         theReactor().unregisterIdler(id);
         EXPECT_THAT(stall.culprit, testing::StartsWith("idler"));
     });
 }
 
 TEST_F(Stalls, AreRateLimitedAndALongQueueIsNone) {
-    Runtime{watched(200ms)}.run([] {
+    Runtime{detecting(200ms)}.run([] {
         Scope many;
         for (int i = 0; i < 200; ++i) many.spawn([] { computeFor(4ms); });
         EXPECT_TRUE(many.join());
     });
     EXPECT_EQ(count, 0);
-    Runtime{watched(5ms, 1h)}.run([&] {
+    Runtime{detecting(5ms, 1h)}.run([&] {
         holdUntilReported([] {});
-        for (int i = 0; i < 5; ++i) sleepFor(1ms), computeFor(30ms);
+        for (int i = 0; i < 5; ++i) {
+            sleepFor(1ms);
+            computeFor(30ms);
+        }
     });
     EXPECT_EQ(count, 1);
 }
 
 TEST_F(Stalls, OneThatOutlastsTheRateLimitIsReportedThen) {
-    Runtime{watched(5ms, 200ms)}.run([&] {
+    Runtime{detecting(5ms, 200ms)}.run([&] {
         for (const char* name : {"first", "second"})
             EXPECT_THAT(spawn(name, [&] { return holdUntilReported([] {}); }).join().culprit, HasSubstr(name));
     });
 }
 
 TEST_F(Stalls, TheDetectorParksWithTheShardsAndWakesWithThem) {
-    Runtime runtime{watched(8ms)};
+    Runtime runtime{detecting(8ms)};
     for (int round = 0; round < 3; ++round) {
         waitUntil([] {
             const long before = detectorSleeps();
@@ -104,7 +110,7 @@ TEST_F(Stalls, TheDetectorParksWithTheShardsAndWakesWithThem) {
 }
 
 TEST_F(Stalls, BacktracesAreSafeAmongThrowsAllocationsAndSwitches) {
-    Runtime{watched(1ms, 0s, SIGRTMIN)}.run([&] {
+    Runtime{detecting(1ms, 0s, SIGRTMIN)}.run([&] {
         invokeOnAll([&] {
             while (count < 30) {
                 spawn([&] {
@@ -138,7 +144,7 @@ testing::Matcher<std::string> frameAt(const void* address) {
 
 TEST_F(Stalls, ABacktraceShowsTheCallersOfTheCulprit) {
     std::array<const void*, 2> callers{};
-    Runtime{watched(50ms, 1h, SIGRTMIN)}.run([&] { callers = spinOneLevelDown(count); });
+    Runtime{detecting(50ms, 1h, SIGRTMIN)}.run([&] { callers = spinOneLevelDown(count); });
     ASSERT_GE(last.backtrace.size(), 3U);
     EXPECT_THAT(last.backtrace[1], frameAt(callers[0]));
     EXPECT_THAT(last.backtrace[2], frameAt(callers[1]));
@@ -146,7 +152,7 @@ TEST_F(Stalls, ABacktraceShowsTheCallersOfTheCulprit) {
 #endif
 
 TEST_F(Stalls, ABlockedShardIsSeenAtTheDescriptorLimit) {
-    Runtime{watched(20ms)}.run([&] {
+    Runtime{detecting(20ms)}.run([&] {
         submitTo(1, [] {}); // both have started
         const NoDescriptorsLeft limit;
         waitUntil([&] {
