@@ -107,8 +107,7 @@ void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept {
     try {
         startFiber(LingeringFiber{std::move(closing), options.delaysStop && timePasses}, {.label = &label});
         ++lingeringSockets;
-    } catch (
-        const std::exception&) { // NOLINT(bugprone-empty-catch): with no fiber to be had, the socket closes at once
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): with no fiber, the socket closes at once
     }
 }
 
