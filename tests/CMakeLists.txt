@@ -19,12 +19,23 @@ target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock ra
 target_compile_options(pinwheel_test_support PUBLIC ${PINWHEEL_TEST_OPTIMIZATION}) # the library keeps its own level
 pinwheel_compile_strictly(pinwheel_test_support)
 
+# Every unit test includes support.hpp, which takes nearly half of its time to compile. Without unity, that is done once.
+function(pinwheel_reuse_test_support_header target)
+    if(NOT CMAKE_UNITY_BUILD)
+        target_precompile_headers(${target} REUSE_FROM pinwheel_test_support)
+    endif()
+endfunction()
+if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(pinwheel_test_support PRIVATE support/support.hpp)
+endif()
+
 set(alone "*LeastBusy*:*Steal*") # to these, a test on the same core is load
 foreach(layer core shard net kernel)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     add_executable(${layer}-tests ${sources})
     target_link_libraries(${layer}-tests PRIVATE pinwheel_test_support)
     pinwheel_compile_strictly(${layer}-tests)
+    pinwheel_reuse_test_support_header(${layer}-tests)
     gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER -${alone}
         DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
     gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER ${alone}
@@ -60,6 +71,11 @@ if(PINWHEEL_BUILD_PROGRAMS)
     add_subdirectory(manual)
     add_subdirectory(kv)
     add_subdirectory(compat)
+
+    # tests/package/run builds this outside the tree. It is here for the linter.
+    add_library(no_program OBJECT EXCLUDE_FROM_ALL package/no_program.cpp)
+    target_link_libraries(no_program PRIVATE pinwheel::net)
+    pinwheel_compile_strictly(no_program)
 
     file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
     foreach(script ${scripts})

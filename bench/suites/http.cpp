@@ -3,7 +3,6 @@
 #include "support.hpp"
 
 #include <pinwheel/net.hpp>
-#include <pinwheel/net/checked_handler.hpp>
 
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -16,7 +16,8 @@ else()
     find_package(pinwheel 1 REQUIRED)
 endif()
 
-foreach(name readme greeter)
-    add_executable(${name} ${name}.cpp)
-    target_link_libraries(${name} PRIVATE pinwheel::program)
-endforeach()
+add_executable(readme readme.cpp)
+target_link_libraries(readme PRIVATE pinwheel::program)
+
+add_executable(no_program no_program.cpp)
+target_link_libraries(no_program PRIVATE pinwheel::net)

@@ -16,8 +16,7 @@ def http_get(path):
 
 # For each kind of server: its arguments, a request, and how the reply must end.
 KINDS = {
-    "readme": ([], http_get("/hello/you"), b"\r\n\r\nHello, you!\n"),
-    "greeter": ([*FLAGS, "--greeting", "Welcome"], http_get("/hello/you"), b"\r\n\r\nWelcome, you.\n"),
+    "hello": ([], http_get("/hello/you"), b"\r\n\r\nHello, you!\n"),
     "echo": (FLAGS, b"there and back", b"there and back"),
     "http": (FLAGS, http_get("/"), b"\r\n\r\nHello, World!"),
     "kv": (FLAGS, b"SET colour teal\r\nGET colour\r\n", b"+OK\r\n$4\r\nteal\r\n"),

@@ -1,6 +1,5 @@
 // pinwheel-echo: sends every byte back.
 
-#include <pinwheel/net/checked_handler.hpp>
 #include <pinwheel/program.hpp>
 
 #include <array>

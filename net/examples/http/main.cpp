@@ -1,6 +1,5 @@
 // pinwheel-http: a few routes, to measure against.
 
-#include <pinwheel/net/checked_handler.hpp>
 #include <pinwheel/program.hpp>
 
 #include <charconv>
