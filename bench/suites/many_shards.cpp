@@ -31,9 +31,8 @@ void roundTripAmong(benchmark::State& state) {
     }
     Runtime{{.shards = static_cast<unsigned>(state.range(0)), .pin = false}}.run([&] {
         invokeOnAll([] { invokeOnAll([] {}); });
-        invokeOn(std::array{0U, 1U}, [&] {
-            detail::confineThisThread(std::array{plan.shards[thisShard()]->id});
-        }).value();
+        invokeOn(std::array{0U, 1U},
+                 [&] { detail::confineThisThread(std::array{plan.shards[thisShard()]->id}).value(); });
         for (int number = 0; state.KeepRunning();) number = submitTo(1, [number] { return number ^ 1; });
     });
 }
