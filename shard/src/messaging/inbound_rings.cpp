@@ -20,6 +20,10 @@ InboundRings::InboundRings(unsigned shard, std::span<Doorbell> doorbells)
     backlogs_.reserve(doorbells.size());
 }
 
+void InboundRings::takeRingsFromDoorbell() noexcept {
+    for (Ring* ring = doorbell_.takeAll(); ring != nullptr; ring = ring->nextPending) polled_.push_back({ring});
+}
+
 void InboundRings::flush() noexcept {
     if (!needsFlush_) return;
     needsFlush_ = false;

@@ -21,8 +21,7 @@ public:
 
     /// Starts to poll the rings that senders have announced at the doorbell.
     void adoptPendingRings() noexcept {
-        if (!doorbell_.hasPending()) return;
-        for (Ring* ring = doorbell_.takeAll(); ring != nullptr; ring = ring->nextPending) polled_.push_back({ring});
+        if (doorbell_.hasPending()) takeRingsFromDoorbell();
     }
 
     /// Whether any ring is polled, or has been announced.
@@ -99,6 +98,9 @@ private:
 
         [[nodiscard]] bool remains() const noexcept { return ring->head() - start < size; }
     };
+
+    /// Not inlined, so that the usual poll saves no registers for it.
+    [[gnu::noinline]] void takeRingsFromDoorbell() noexcept;
 
     void wakeWaitingSender(const Ring& ring) noexcept {
         if (ring.senderWaits.load(std::memory_order_relaxed)) doorbells_[ring.from].waker.wake();

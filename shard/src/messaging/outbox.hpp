@@ -33,7 +33,8 @@ public:
     }
 
     /// Sends after all that is queued for `shard`. Waits for room.
-    [[nodiscard]] Result<void> send(unsigned shard, const Message& message, Deadline deadline, const char* what) {
+    [[nodiscard, gnu::always_inline]] Result<void> send(unsigned shard, const Message& message, Deadline deadline,
+                                                        const char* what) {
         const bool sent = trySend(shard, message);
         if (sent) [[likely]]
             return {};
