@@ -82,16 +82,18 @@ std::string overview(const Json& window, const std::string& server, Output outpu
                             : utilizationGrid(window, coloursForStdout(), size.ws_col, std::max(size.ws_row - 4U, 1U)));
 }
 
+/// Asks the server, and gives the text of one update. Waits.
+std::string fetchUpdate(const AdminClient& client, const TopSettings& settings, Output output) {
+    const Json answer = client.get(settings.fibers ? "/fibers" : "/stats");
+    if (settings.json) return answer.dump(-1, ' ', /*ensure_ascii=*/true) + '\n';
+    return settings.fibers ? fiberList(answer) : overview(answer, client.name(), output);
+}
+
 void showServer(const TopSettings& settings) {
     const AdminClient client{settings.address};
     const bool live = !settings.once && !settings.json && isatty(STDOUT_FILENO) != 0;
-    const auto frame = [&] {
-        const Json answer = client.get(settings.fibers ? "/fibers" : "/stats");
-        if (settings.json) return answer.dump(-1, ' ', true) + '\n';
-        return settings.fibers ? fiberList(answer)
-                               : overview(answer, client.name(), live ? Output::FullScreen : Output::Plain);
-    };
-    std::string text = frame();
+    const Output output = live ? Output::FullScreen : Output::Plain;
+    std::string text = fetchUpdate(client, settings, output);
     if (settings.once) {
         fmt::print("{}", text);
         return;
@@ -110,7 +112,7 @@ void showServer(const TopSettings& settings) {
         const Result<int> signal = signals.receive(settings.interval); // a timeout means that the next update is due
         if (signal) return;
         try {
-            text = frame();
+            text = fetchUpdate(client, settings, output);
         } catch (const std::runtime_error& error) {
             if (!live) throw;
             text = detail::printable(error.what()) + "; trying again";
