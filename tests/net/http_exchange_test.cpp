@@ -101,6 +101,16 @@ TEST_F(HttpExchange, GivesTheServersOwnAnswers) {
     EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("HTTP handler")));
 }
 
+TEST_F(HttpExchange, AHeadThatCannotBeEncodedGivesWayToA500) {
+    sink.statusWithNoMemory = 200;
+    inFiber([&] {
+        for (const char* target : {"/", "/endless"}) {
+            EXPECT_EQ(dispatch("GET", target), Outcome::Answered);
+            EXPECT_THAT(sink.calls, ElementsAre("begin 500 length=22", "write internal server error\n", "end"));
+        }
+    });
+}
+
 TEST_F(HttpExchange, AResponseThatStopsHalfWayIsNeverEnded) {
     routes.get("/half", [](Request request, HttpResponse& response) {
         EXPECT_TRUE(response.write("ab"));

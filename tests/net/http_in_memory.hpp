@@ -38,16 +38,17 @@ private:
 /// Keeps a line for each call that it gets.
 class MemorySink final : public detail::ResponseSink {
 public:
-    Result<void> begin(const detail::ResponseHead& head) override {
+    void setHead(const detail::ResponseHead& head) override {
+        if (head.status == statusWithNoMemory) throw std::bad_alloc{};
         headers = head.headers;
         contentType = head.contentType;
-        std::string call = "begin " + std::to_string(head.status);
-        if (head.contentLength) call += " length=" + std::to_string(*head.contentLength);
-        if (head.isStreamed) call += " streamed";
-        if (!head.hasBody) call += " bodiless";
-        if (head.isRefusal) call += " refusal";
-        return record(std::move(call));
+        head_ = std::to_string(head.status);
+        if (head.contentLength) head_ += " length=" + std::to_string(*head.contentLength);
+        if (head.isStreamed) head_ += " streamed";
+        if (!head.hasBody) head_ += " bodiless";
+        if (head.isRefusal) head_ += " refusal";
     }
+    Result<void> begin() override { return record("begin " + head_); }
     Result<void> write(std::string_view piece) override { return record("write " + std::string{piece}); }
     Result<void> end() override { return record("end"); }
     Result<void> flush() override { return record("flush"); }
@@ -57,6 +58,7 @@ public:
     std::string headers;
     std::string contentType;
     std::size_t callsThatSucceed = SIZE_MAX; ///< The later ones fail, as if the client had reset the connection.
+    int statusWithNoMemory = 0;              ///< A head with this status cannot be encoded.
 
 private:
     Result<void> record(std::string call) {
@@ -64,6 +66,8 @@ private:
         if (calls.size() > callsThatSucceed) return failure(std::errc::connection_reset);
         return {};
     }
+
+    std::string head_;
 };
 
 } // namespace pinwheel::test

@@ -69,8 +69,9 @@ ResponseHead Responder::makeHead(std::optional<std::size_t> length, std::string_
 
 Result<void> Responder::sendWhole(std::string_view body, std::string_view contentType) {
     const ResponseHead head = makeHead(body.size(), contentType);
+    sink_->setHead(head);
     stage_ = Stage::Broken;
-    PINWHEEL_TRY(sink_->begin(head));
+    PINWHEEL_TRY(sink_->begin());
     if (head.hasBody && !body.empty()) PINWHEEL_TRY(sink_->write(body));
     PINWHEEL_TRY(sink_->end());
     stage_ = Stage::Complete;
@@ -78,8 +79,9 @@ Result<void> Responder::sendWhole(std::string_view body, std::string_view conten
 }
 
 void Responder::beginStream() {
+    sink_->setHead(makeHead(std::nullopt, HttpResponse::plainText));
     stage_ = Stage::Broken;
-    const Result<void> begun = sink_->begin(makeHead(std::nullopt, HttpResponse::plainText));
+    const Result<void> begun = sink_->begin();
     if (begun) stage_ = Stage::Streaming;
 }
 

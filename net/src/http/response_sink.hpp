@@ -31,13 +31,17 @@ struct ResponseHead {
 
 /// Where one response goes. A protocol implements this to frame the response and send it.
 ///
-/// The calls come in the order `begin`, `write` for each piece, and `end`; `flush` may come at any time after `begin`.
-/// All four may wait, and an error means that the client is lost. A response is whole only once `end` has succeeded.
-/// Otherwise the protocol must see to it that the client cannot take the response for a whole one.
+/// The calls come in the order `setHead`, `begin`, `write` for each piece, and `end`; `flush` may come at any time
+/// after `begin`. Those that give a Result may wait, and an error means that the client is lost. A response is whole
+/// only once `end` has succeeded. Otherwise the protocol must see to it that the client cannot take the response for a
+/// whole one.
 class ResponseSink {
 public:
-    /// The views in `head` last only for this call.
-    [[nodiscard]] virtual Result<void> begin(const ResponseHead& head) = 0;
+    /// Encodes the head, whose views last only for this call, and sends nothing. So if this throws, another head can
+    /// still take its place. Never waits.
+    virtual void setHead(const ResponseHead& head) = 0;
+    /// Sends the head.
+    [[nodiscard]] virtual Result<void> begin() = 0;
     /// `piece` is never empty.
     [[nodiscard]] virtual Result<void> write(std::string_view piece) = 0;
     [[nodiscard]] virtual Result<void> end() = 0;

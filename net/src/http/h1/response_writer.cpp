@@ -28,7 +28,8 @@ void appendStatusLine(std::string& text, int status) {
 
 } // namespace
 
-Result<void> ResponseWriter::begin(const ResponseHead& head) {
+void ResponseWriter::setHead(const ResponseHead& head) {
+    framing_ = Framing::None;
     if (head.isStreamed && head.hasBody) framing_ = terms_.isHttp11 ? Framing::Chunks : Framing::UntilClose;
     // A drain ends the connection once all the requests that have come are served.
     const bool isLastOfDrain = stream_.draining() && stream_.buffered().empty();
@@ -36,8 +37,9 @@ Result<void> ResponseWriter::begin(const ResponseHead& head) {
     if (framing_ == Framing::UntilClose || isLastOfDrain || head.isRefusal) terms_.keepAlive = false;
 
     composeHead(head);
-    return stream_.writeAll(headText_);
 }
+
+Result<void> ResponseWriter::begin() { return stream_.writeAll(headText_); }
 
 Result<void> ResponseWriter::write(std::string_view piece) {
     if (framing_ == Framing::Chunks) return writeChunk(piece);

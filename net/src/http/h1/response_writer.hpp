@@ -28,7 +28,8 @@ public:
         if (closeWouldHideTruncation()) resetClient();
     }
 
-    [[nodiscard]] Result<void> begin(const ResponseHead& head) override;
+    void setHead(const ResponseHead& head) override;
+    [[nodiscard]] Result<void> begin() override;
     [[nodiscard]] Result<void> write(std::string_view piece) override;
     [[nodiscard]] Result<void> end() override;
     [[nodiscard]] Result<void> flush() override;
