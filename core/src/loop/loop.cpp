@@ -66,7 +66,7 @@ void Loop::requestStop() noexcept {
     reactor_.stopPolicy.beginStop();
 }
 
-bool Loop::hasStopped() noexcept {
+[[gnu::always_inline]] inline bool Loop::hasStopped() noexcept {
     StopPolicy& policy = reactor_.stopPolicy;
     if (!policy.stopping()) [[likely]]
         return false;
@@ -74,11 +74,11 @@ bool Loop::hasStopped() noexcept {
     return policy.stopIsComplete();
 }
 
-Poll Loop::turn() noexcept {
+[[gnu::always_inline]] inline Poll Loop::turn() noexcept {
     const Cycles start = reactor_.steps.stepStart();
     bool worked = pollWaitables();
     worked |= releaseDeadlines();
-    worked |= fireTimers();
+    if (reactor_.timers.wheel().hasPending()) worked |= fireTimers(); // without timers, the clock is not read
     worked |= runBatch();
     if (!worked) return Poll::Idle;
 
@@ -99,7 +99,7 @@ bool Loop::pollWaitables() noexcept {
     return true;
 }
 
-bool Loop::releaseDeadlines() noexcept {
+[[gnu::always_inline]] inline bool Loop::releaseDeadlines() noexcept {
     if (!reactor_.deadlines.holdsAny()) [[likely]]
         return false;
     reactor_.deadlines.release();
@@ -109,7 +109,6 @@ bool Loop::releaseDeadlines() noexcept {
 bool Loop::fireTimers() noexcept {
     TimerWheel& wheel = reactor_.timers.wheel();
     if (!wheel.hasCollected()) {
-        if (wheel.empty()) return false;
         wheel.collectDue(reactor_.timers.now());
         if (!wheel.hasCollected()) return false;
         reactor_.deadlines.timeHasPassed();
@@ -125,7 +124,7 @@ bool Loop::fireTimers() noexcept {
     return true;
 }
 
-bool Loop::runBatch() noexcept {
+[[gnu::always_inline]] inline bool Loop::runBatch() noexcept {
     if (!reactor_.scheduler.hasRunnable()) return false;
     reactor_.steps.charge(Phase::Busy);
     const int runs = reactor_.scheduler.runBatch(batchSize_);

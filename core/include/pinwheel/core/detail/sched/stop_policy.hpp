@@ -5,13 +5,13 @@
 // A stop must end, and yet clean-up must be able to wait, to start fibers and to hand work to other reactors. So a stop
 // cancels all ordinary work, and exempts only what clean-up starts, for only as long as some clean-up is still running.
 //
-//     what                                   when the stop begins            if it starts during the stop
-//     an Ordinary fiber                      cancelled                       exempt if clean-up starts it, else
-//     cancelled a Service fiber                        cancelled                       cancelled a Delegated or CleanUp
-//     fiber           left to its owner               left to its owner a task                                 one more
-//     tick if runnable       dropped work in the inbox                      runs                            refused;
-//     wake-ups are still accepted a one-way message to another reactor   runs                            refused,
-//     unless an uncancelled fiber sends it
+//     what                           when the stop begins        if it starts during the stop
+//     an Ordinary fiber              cancelled                   cancelled, unless clean-up starts it
+//     a Service fiber                cancelled                   cancelled
+//     a Delegated or CleanUp fiber   left to its owner           left to its owner
+//     a task                         one more tick if runnable   dropped
+//     work in the inbox              runs                        refused, though wake-ups are accepted
+//     a one-way message              runs                        refused, unless an uncancelled fiber sends it
 
 #include <pinwheel/core/cancel.hpp>
 #include <pinwheel/core/detail/sched/fiber_control.hpp>

@@ -53,6 +53,9 @@ public:
 
     [[nodiscard]] bool hasCollected() const noexcept { return !collected_.empty(); }
 
+    /// Whether any timer has yet to fire, collected or not.
+    [[nodiscard]] bool hasPending() const noexcept { return !empty() || hasCollected(); }
+
     /// Fires up to `limit` of the collected timers, and gives the count. A timer armed meanwhile waits for the next
     /// collection.
     unsigned fireCollected(unsigned limit = UINT_MAX) noexcept;
