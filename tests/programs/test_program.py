@@ -55,6 +55,7 @@ class OwnFlags(ProgramTest):
             ("bad-default", 2, '"nowhere" is not an address'),
             ("invalid-argument", 2, "colour"),
             ("runtime-error", 1, "own: out of paper"),
+            ("returned-error", 1, "own: the promise was dropped"),
             ("number", 1, "no std::exception"),
         ]:
             with self.subTest(fault):

@@ -5,6 +5,7 @@
 
 #include <pinwheel/net.hpp>
 
+#include <concepts>
 #include <functional>
 #include <optional>
 #include <string>
@@ -104,6 +105,17 @@ struct ServerSetup {
 /// `std::invalid_argument`, 1 for any other exception, and otherwise 0.
 [[nodiscard]] int runServer(int argc, char** argv, const ServerProgram& program,
                             const std::function<void(const ServerSetup&)>& serve) noexcept;
+
+/// As above, for a `serve` that returns `Result<void>`, so that it can use `PINWHEEL_TRY`. A returned error is a
+/// failure, with status 1.
+template <typename Serve>
+    requires std::same_as<std::invoke_result_t<Serve&, const ServerSetup&>, Result<void>>
+[[nodiscard]] int runServer(int argc, char** argv, const ServerProgram& program, Serve&& serve) noexcept {
+    return runServer(argc, argv, program, [&serve](const ServerSetup& setup) {
+        const Result<void> served = std::invoke(serve, setup);
+        if (!served) throw std::system_error{served.error()};
+    });
+}
 
 /// Reads a duration of up to a year, such as "3s", "1.5 ms" or "200US". The units are ns, us, ms, s, min and h, and
 /// only zero may go without one. Throws `std::invalid_argument`, saying what is allowed. Never waits; any thread.
