@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Checks the two seams that the compiler cannot. Prints a line for each violation, and fails if there is one.
+"""Checks the seams that the compiler cannot. Prints a line for each violation, and fails if there is one.
 
 1. The platform. Kernel calls, real clocks and threads appear only under a `platform/linux` folder. A search of the text
    would miss what comes in through a header or a macro, so this reads the undefined symbols of each object file. The
    build must have unity off, so that an object is one source, and be at -O0, so that no call is optimised away.
 2. The layers. Includes run from program to net to shard to core, and take from a lower layer only its public headers
    and its `detail/host.hpp`. The examples use no `detail` at all.
+3. The exchange. Of the HTTP code that knows no protocol, only the server's set-up includes a protocol's headers.
 """
 
 import argparse
@@ -79,10 +80,6 @@ EXEMPTIONS = {
     "core/src/sched/stack_pool.cpp": Exemption(
         "Stack mapping: a fiber needs real memory and a real guard page on any platform.",
         any_of("mmap munmap mprotect madvise sysconf syscall"),
-    ),
-    "core/src/diag/misuse.cpp": Exemption(
-        "Last-resort messages: the program is about to end, and the platform may be what is broken.",
-        any_of("pthread_getname_np"),
     ),
 }
 
@@ -185,6 +182,14 @@ def include_fault(layer: str, header: str) -> str | None:
     return f"but only the public headers and detail/host.hpp of {other} are open to {layer}"
 
 
+def exchange_fault(name: str, header: str) -> str | None:
+    """What is wrong if the file `name` includes `header`."""
+    protocol = re.match(r"net/src/http/\w+/", header)
+    if protocol is None or name.startswith(protocol[0]) or name == "net/src/http/server.cpp":
+        return None
+    return "but only net/src/http/server.cpp may choose a protocol"
+
+
 def layer_violations(root: Path) -> Iterator[str]:
     for file in sorted(file for folder in FOLDERS for file in root.glob(f"{folder}/**/*.[ch]pp")):
         name = file.relative_to(root).as_posix()
@@ -192,7 +197,7 @@ def layer_violations(root: Path) -> Iterator[str]:
         for number, line in code_lines(file):
             included = INCLUDE.match(line)
             header = resolve_include(root, file, included[1]) if included else None
-            fault = include_fault(layer, header) if header else None
+            fault = (include_fault(layer, header) or exchange_fault(name, header)) if header else None
             if fault:
                 yield f"{name}:{number}: includes {header}, {fault}"
             internal = REACTOR_INTERNALS.search(line)

@@ -157,6 +157,7 @@ class Layers(TreeTest):
             ("core/src/a.hpp", '#include "../../tests/support/support.hpp"', "not below core"),
             ("shard/src/a.hpp", "#include <pinwheel/net.hpp>", "not below shard"),
             ("net/include/pinwheel/net/a.hpp", "#include <pinwheel/program.hpp>", "not below net"),
+            ("net/src/http/a.hpp", '#include "http/h1/connection.hpp"', "may choose a protocol"),
             ("net/examples/a/main.cpp", "#include <pinwheel/core/detail/host.hpp>", "only public headers"),
             ("net/examples/a/main.cpp", "#include <pinwheel/net/detail/socket/socket.hpp>", "only public headers"),
             ("net/examples/a/main.cpp", 'auto text = "http://" + detail::printable(name);', "uses detail"),
