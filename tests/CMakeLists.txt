@@ -47,6 +47,16 @@ if(PINWHEEL_TLS) # these tests play the peer with OpenSSL itself
     target_link_libraries(net-tests PRIVATE OpenSSL::SSL)
 endif()
 
+# With a deduced return type, a lambda that uses PINWHEEL_TRY would run off its end, so it must not compile.
+file(CONFIGURE OUTPUT deduced_try.cpp CONTENT [[
+#include <pinwheel/core/result.hpp>
+auto lambda = [] { PINWHEEL_TRY(pinwheel::Result<void>{}); };
+]])
+add_test(NAME core.Try.IsRefusedInALambdaWithNoReturnType
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -fsyntax-only -I${PROJECT_SOURCE_DIR}/core/include deduced_try.cpp)
+set_tests_properties(core.Try.IsRefusedInALambdaWithNoReturnType PROPERTIES
+    PASS_REGULAR_EXPRESSION "error: .*initializer list" TIMEOUT ${PINWHEEL_TEST_SECONDS})
+
 # The models are the same in every build, so only the plain one checks them.
 if(NOT sanitizer AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     add_test(NAME models COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/models/test_models.py)

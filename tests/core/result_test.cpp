@@ -61,6 +61,12 @@ TEST(Try, LeavesAnLvalueAsItWasAndUnwindsOnAnError) {
     EXPECT_EQ(held.use_count(), 1);
 }
 
+TEST(Try, OnANestedResultGivesTheInnerOne) {
+    const auto run = [](Result<Result<int>> nested) -> Result<int> { return 1 + PINWHEEL_TRY(PINWHEEL_TRY(nested)); };
+    EXPECT_EQ(run(Result<Result<int>>{std::in_place, 1}), 2);
+    EXPECT_EQ(run(Result<Result<int>>{std::in_place, failure(Error::Closed)}).error(), Error::Closed);
+}
+
 TEST(Flatten, GivesTheValueOrWhicheverErrorThereWas) {
     using Nested = Result<Result<int>>;
     EXPECT_EQ(flatten(Nested{std::in_place, 3}), 3);

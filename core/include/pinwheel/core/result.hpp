@@ -64,6 +64,12 @@ T takeValue(Result<T>& result) {
     if constexpr (!std::is_void_v<T>) return std::move(*result);
 }
 
+/// The value is itself a `Result`, whose error must not be dropped either.
+template <typename T>
+[[nodiscard]] Result<T> takeValue(Result<Result<T>>& result) {
+    return std::move(*result);
+}
+
 } // namespace detail
 
 /// Turns a `Result<Result<T>>` into a `Result<T>`, with whichever error there was. Never waits; any thread.
@@ -81,7 +87,8 @@ template <detail::NestedResult Nested>
 
 /// Gives the value of a `Result`, or else returns its error from the enclosing function.
 ///
-/// That function must return a `Result`, and a lambda must say so with `-> Result<T>`. An lvalue is copied.
+/// That function must return a `Result`, and a lambda must say so with `-> Result<T>`. An lvalue is copied, and
+/// temporaries in the argument end with the macro. For a `Result` inside a `Result`, use `flatten` first.
 ///
 ///     Result<void> echoOnce(TcpStream& stream, std::span<char> buffer) {
 ///         const std::size_t count = PINWHEEL_TRY(stream.read(buffer));
@@ -96,11 +103,12 @@ template <detail::NestedResult Nested>
 #define PINWHEEL_DETAIL_PASTE(left, right) left##right
 
 // A statement expression, which GCC and Clang have, is the only expression that can return from its function.
+// The braces make it an error for a lambda to deduce its return type from this `return`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here
 #define PINWHEEL_DETAIL_TRY(name, ...)                                                                                 \
     __extension__({                                                                                                    \
         auto name = (__VA_ARGS__);                                                                                     \
-        if (!name.has_value()) return ::pinwheel::failure(name.error());                                               \
+        if (!name.has_value()) return {::pinwheel::failure(name.error())};                                             \
         ::pinwheel::detail::takeValue(name);                                                                           \
     })
 // NOLINTEND(bugprone-macro-parentheses)
