@@ -17,26 +17,27 @@ void StealSampler::start(std::span<const StealMeter* const> meters, const std::v
 void StealSampler::stop() noexcept {
     const std::lock_guard lock{startingOrStopping_};
     isStopped_ = true;
-    wake();
+    wake(std::unique_lock{sleeping_});
     if (thread_.joinable()) thread_.join();
 }
 
 double StealSampler::recentRatio(unsigned meter) noexcept {
     meters_[meter].isWanted = true;
-    wake();
+    // The sampling thread may be preempted while it holds the mutex, and a shard must not block. If the mutex is taken,
+    // the wish stands until the next reading.
+    std::unique_lock lock{sleeping_, std::try_to_lock};
+    if (lock.owns_lock()) wake(std::move(lock));
     return meters_[meter].ratio.load(std::memory_order_relaxed);
 }
 
-void StealSampler::wake() noexcept {
-    const bool wasWoken = isWoken_.exchange(true);
-    if (wasWoken) return;
-    const std::lock_guard lock{sleeping_};
+void StealSampler::wake([[maybe_unused]] ThreadCondition::Lock lock) noexcept {
+    isWoken_ = true;
     woken_.notifyOne();
 }
 
 void StealSampler::sleepUntilWoken() noexcept {
     std::unique_lock lock{sleeping_};
-    woken_.wait(lock, [this] { return isWoken_.load(); });
+    woken_.wait(lock, [this] { return isWoken_; });
     isWoken_ = false;
 }
 

@@ -22,7 +22,7 @@ public:
     /// Blocks until the thread has ended.
     void stop() noexcept;
 
-    /// The steal ratio between that meter's last two samples. It also asks for a new sample.
+    /// The steal ratio between that meter's last two samples. It also asks for a new sample. Never blocks.
     [[nodiscard]] double recentRatio(unsigned meter) noexcept;
 
 private:
@@ -40,12 +40,13 @@ private:
 
     void run() noexcept;
     void sleepUntilWoken() noexcept;
-    void wake() noexcept;
+    /// Takes a lock on `sleeping_`, and releases it.
+    void wake(ThreadCondition::Lock lock) noexcept;
 
     std::vector<SampledMeter> meters_;
     std::atomic<bool> isStopped_ = false;
     /// A waker sets this after `isWanted` or `isStopped_`, and the thread clears this before it reads them.
-    std::atomic<bool> isWoken_ = false;
+    bool isWoken_ = false; ///< Under `sleeping_`.
     std::mutex sleeping_;
     ThreadCondition woken_;
     std::mutex startingOrStopping_;
