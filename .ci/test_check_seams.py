@@ -24,6 +24,7 @@ HEADERS = [
     "net/include/pinwheel/net.hpp",
     "net/include/pinwheel/net/detail/socket/socket.hpp",
     "net/include/pinwheel/program.hpp",
+    "net/src/http/h1/connection.hpp",
     "tests/support/support.hpp",
 ]
 

@@ -12,7 +12,7 @@ std::string Label::text() const { return name != nullptr ? name : boost::core::d
 
 std::string Label::describe() const {
     constexpr std::array kinds{"fiber", "task", "timer callback", "idler", "posted function"};
-    return fmt::format("{} \"{}\"", kinds[std::to_underlying(activity)], text());
+    return fmt::format("{} \"{}\"", kinds[std::to_underlying(kind)], text());
 }
 
 } // namespace pinwheel::detail

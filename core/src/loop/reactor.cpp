@@ -40,11 +40,12 @@ Config validated(Config config) {
 /// Unwinds what was started and never run, and closes the inbox for good.
 void finish(detail::ReactorState& reactor) noexcept {
     reactor.idlers.removeAllBut(reactor.inbox.get()); // what the others refer to may be gone by now
-    bool closed = false;
-    while (!closed) {
+    for (;;) {
         reactor.loop.requestStop();
         reactor.loop.run();
-        closed = !reactor.inbox || reactor.inbox->closeIfEmpty(); // another thread may have posted a last wake-up
+        if (!reactor.inbox) return;
+        const bool closed = reactor.inbox->closeIfEmpty(); // another thread may have posted a last wake-up
+        if (closed) return;
     }
 }
 

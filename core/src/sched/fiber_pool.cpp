@@ -31,7 +31,7 @@ FiberPool::~FiberPool() {
 
 FiberControl& FiberPool::reserve(StopRole role) {
     if (role == StopRole::CleanUp) [[unlikely]] {
-        stopPolicy_.prepareForCleanUp();
+        stopPolicy_.beginStopIfPartnerHas();
     } else if (liveStats_.liveFibers.get() >= maxFibers_) [[unlikely]] {
         refuseFiber(maxFibers_ + 1);
     }

@@ -45,7 +45,7 @@ bool StopPolicy::stopIsComplete() noexcept {
     return partner_ == nullptr || partner_->mayExit();
 }
 
-void StopPolicy::prepareForCleanUp() noexcept {
+void StopPolicy::beginStopIfPartnerHas() noexcept {
     // Clean-up can arrive ahead of the news of the stop, which would then cancel the fibers that the clean-up starts.
     if (partner_ != nullptr && partner_->isStopping()) shutdown();
 }

@@ -12,7 +12,8 @@ Mailbox::Mailbox(unsigned shard, Interconnect& interconnect, Heartbeat& heartbea
 Poll Mailbox::poll() {
     flush();
     inbound_.adoptPendingRings();
-    const bool sent = outbox_.congested() && outbox_.relieveCongestion();
+    bool sent = false;
+    if (outbox_.congested()) sent = outbox_.relieveCongestion();
     const bool received = receive();
     const bool sweepIsDue = inbound_.countPollTowardsSweep();
     if (sweepIsDue) sweep();
@@ -63,12 +64,13 @@ bool Mailbox::receive() noexcept {
 
 [[gnu::always_inline]] inline void Mailbox::receiveFrom(Ring& ring, WorkSlice& slice) noexcept {
     outbox_.expectToSend(ring.from); // a reply, or the next call
-    bool goesOn = true;
-    while (goesOn) {
-        // Sending a reply must not fail, so a call stays in its ring until the ring for the reply exists.
-        const bool canTake = ring.nextKind() == MessageKind::Post || outbox_.tryOpen(ring.from);
-        if (!canTake) [[unlikely]]
-            return;
+    for (;;) {
+        if (ring.nextKind() != MessageKind::Post) {
+            // Sending a reply must not fail, so a call stays in its ring until the ring for the reply exists.
+            const bool canReply = outbox_.tryOpen(ring.from);
+            if (!canReply) [[unlikely]]
+                return;
+        }
 
         Message message;
         inbound_.take(ring, message);
@@ -77,7 +79,10 @@ bool Mailbox::receive() noexcept {
         } else {
             callServer_.serve(message, ring, slice);
         }
-        goesOn = ring.hasMessage() && slice.takeOne();
+
+        if (!ring.hasMessage()) return;
+        const bool hasTime = slice.takeOne();
+        if (!hasTime) return;
     }
 }
 

@@ -148,7 +148,9 @@ void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
     Outbox* outbox = outboxTo(call.shard, what);
     const bool isUsual = outbox != nullptr && currentFiberRecord().cancelledScopes == 0 &&
                          roleOfDelegate() == StopRole::Delegated && !usesManualClock();
-    const bool sent = isUsual && outbox->trySend(call.shard, call.request);
+    bool sent = false;
+    if (isUsual) [[likely]]
+        sent = outbox->trySend(call.shard, call.request);
     if (!sent) [[unlikely]] {
         exchangeCalls(calls, deadline, what);
         return;

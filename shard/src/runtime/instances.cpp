@@ -11,7 +11,7 @@
 namespace pinwheel::detail {
 namespace {
 
-constexpr const char* cleaningUp = "ending a Sharded or a server";
+constexpr const char* cleaningUp = "ending what every shard has a part of";
 
 /// Clean-up can be neither skipped nor refused, so a step that lacks memory is tried again for about a second.
 template <std::predicate Step>

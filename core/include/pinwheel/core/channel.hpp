@@ -4,6 +4,7 @@
 #include <pinwheel/core/detail/sync/local_channel.hpp>
 #include <pinwheel/core/detail/sync/shared_channel.hpp>
 
+#include <deque> // programs written against release 1.0 may rely on it
 #include <memory>
 #include <stdexcept>
 #include <utility>

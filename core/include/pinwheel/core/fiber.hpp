@@ -27,7 +27,7 @@ public:
     /// @endcond
 
     /// Gives the fiber's result, or throws its exception. If the fiber ended by cancellation, throws
-    /// `std::errc::operation_canceled`. Waits.
+    /// `std::system_error` with `std::errc::operation_canceled`. Waits.
     [[gnu::always_inline]] T join() {
         (void)owner_.awaitEnd({}); // with no deadline it cannot fail
         const detail::FiberOwner ended = std::move(owner_);

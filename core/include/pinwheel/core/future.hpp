@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/detail/sync/promise_state.hpp>
 
+#include <deque> // programs written against release 1.0 may rely on it
 #include <memory>
 #include <stdexcept>
 

@@ -11,7 +11,7 @@ enum class WorkKind : std::uint8_t { Fiber, Task, Timer, Idler, Post };
 
 /// Says what a reactor is running, for diagnostics: by name if it has one, else by the type of its code.
 struct Label {
-    WorkKind activity;
+    WorkKind kind;
     const char* name = nullptr;
     const std::type_info* type = nullptr;
 

@@ -24,7 +24,7 @@ struct Statistic {
     std::uint64_t Record::* field;
     StatisticKind kind;
     const char* jsonKey;    ///< Null for a statistic that JSON leaves out.
-    const char* metricName; ///< What follows `pinwheel_shard_`. A counter's name ends in `_total`.
+    const char* metricName; ///< Without the prefix that all have. A counter's ends in `_total`.
     const char* help;       ///< One sentence, for Prometheus.
 };
 

@@ -5,7 +5,7 @@
 // the sources in `platform/linux` call the kernel.
 //
 // Each call stands for about one system call, beside which an indirect call is free. A yield, a spawn and a message to
-// a shard that is awake make none.
+// a reactor that is awake make none.
 
 #include <pinwheel/core/cycle_counter.hpp>
 #include <pinwheel/core/detail/io/descriptor.hpp>

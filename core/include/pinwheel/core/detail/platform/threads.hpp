@@ -45,8 +45,8 @@ private:
 
 [[nodiscard]] inline std::vector<unsigned> thisThreadsCpus() { return platform().cpusOfThisThread(); }
 
-/// Lets the calling thread run on exactly `cpus`. A new thread inherits its creator's mask, which on a shard is one
-/// CPU, so a new thread needs this call.
+/// Lets the calling thread run on exactly `cpus`. A new thread inherits its creator's mask, which for a pinned thread
+/// is one CPU, so a new thread needs this call.
 inline Result<void> confineThisThread(std::span<const unsigned> cpus) { return platform().setCpusOfThisThread(cpus); }
 
 /// A stop waits for running reactors and for the library's own threads, so they must not block to wait for a stop.

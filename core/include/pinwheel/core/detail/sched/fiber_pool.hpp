@@ -17,7 +17,8 @@ public:
     FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& stopPolicy);
     ~FiberPool();
 
-    /// Takes a stack for a new fiber. Throws at `Config::maxFibers`, or if the kernel gives no stack.
+    /// Takes a stack for a new fiber. Throws at `Config::maxFibers`, or if the kernel gives no stack. For a CleanUp
+    /// fiber there is no limit, and the stop policy may first begin the reactor's stop.
     [[nodiscard]] FiberControl& reserve(StopRole role);
     /// Gives the stack back.
     void release(FiberControl& fiber) noexcept;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Who survives a stop. Every such decision is made here.
+// Who survives a stop. The rest of the library asks this policy, and decides nothing itself.
 //
 // A stop must end, and yet clean-up must be able to wait, to start fibers and to hand work to other reactors. So a stop
 // cancels all ordinary work, and exempts only what clean-up starts, for only as long as some clean-up is still running.
@@ -12,6 +12,9 @@
 //     a task                         one more tick if runnable   dropped
 //     work in the inbox              runs                        refused, though wake-ups are accepted
 //     a one-way message              runs                        refused, unless an uncancelled fiber sends it
+//
+// A message that only destroys an object is clean-up, and does not ask. A StopPartner may refuse work for the inbox a
+// little early, from the moment that its whole group is told to stop.
 
 #include <pinwheel/core/cancel.hpp>
 #include <pinwheel/core/detail/sched/fiber_control.hpp>
@@ -72,8 +75,8 @@ public:
 
     // Fibers.
 
-    /// Before a CleanUp fiber starts.
-    void prepareForCleanUp() noexcept;
+    /// Before a CleanUp fiber starts: has this reactor join the stop that the clean-up belongs to.
+    void beginStopIfPartnerHas() noexcept;
     void fiberStarted(FiberControl& fiber) noexcept {
         if (stopping_) [[unlikely]]
             admitDuringStop(fiber);
