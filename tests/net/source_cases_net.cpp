@@ -182,13 +182,13 @@ struct UdpSendingMany : UdpSending {
 } // namespace
 
 void addNetSources(std::vector<Usage>& usages) {
+    const std::size_t first = usages.size();
     add<Reading<overTcp>>(usages, "TcpRead");
     add<ReadingToTheEnd<overTcp>>(usages, "TcpEnd");
     add<ReadingPutBackBytes>(usages, "TcpReadAfterAMove");
     add<Reading<overUnix>>(usages, "UnixRead");
     add<Writing<overUnix>>(usages, "UnixWrite");
     add<WritingPieces>(usages, "UnixWritePieces");
-    add<AskingIsWritable>(usages, "UnixIsWritable");
     add<WritingUntilWriteAllFails<overUnix>>(usages, "UnixWriteUntilWriteAllFails");
     add<Accepting>(usages, "TcpListener");
 
@@ -213,6 +213,9 @@ void addNetSources(std::vector<Usage>& usages) {
     add<Writing<overTls>>(usages, "TlsWrite");
     add<WritingUntilWriteAllFails<overTls>>(usages, "TlsWriteUntilWriteAllFails");
 #endif
+    for (Usage& usage : std::span{usages}.subspan(first)) usage.closedCountsAsUnused = !usage.asksIsReadable;
+
+    add<AskingIsWritable>(usages, "UnixIsWritable");
 }
 
 } // namespace pinwheel::test::conformance

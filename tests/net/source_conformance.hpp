@@ -47,6 +47,9 @@ struct Usage {
     std::function<Subject()> make;
     bool canClose = false;
     bool asksIsReadable = false; ///< In place of the `try...` call.
+    /// The use of a closed source counts as ready, except for a `try...` call on a socket or a stream. So a task that
+    /// has closed one of its connections, and still tries it, sleeps on the others.
+    bool closedCountsAsUnused = false;
 
     friend std::ostream& operator<<(std::ostream& out, const Usage& usage) { return out << usage.name; }
 };

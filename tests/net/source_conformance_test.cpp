@@ -151,11 +151,17 @@ TEST_P(ClosableSource, ClosingItWakesATask) {
     });
 }
 
-TEST_P(ClosableSource, ATaskThatFindsItClosedBesideABlockedSourceRunsAgain) {
+TEST_P(ClosableSource, ATaskThatFindsItClosedBesideABlockedSourceRunsAgainUnlessItIsASocket) {
     withSubject([](Subject& subject) {
         subject.close();
         const Probe probe{subject, BesideABlockedSource};
-        expectOneMoreTick(probe);
+        if (!GetParam().closedCountsAsUnused) {
+            expectOneMoreTick(probe);
+            return;
+        }
+        settle();
+        EXPECT_EQ(probe.answer(), Answer::Failure);
+        EXPECT_EQ(probe.ticks(), 1);
     });
 }
 

@@ -110,7 +110,7 @@ Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
 }
 
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
-    if (writes_.failed()) return detail::readyFailure(std::errc::broken_pipe);
+    if (writes_.failed()) return failure(std::errc::broken_pipe);
     if (pieces.size() == 1) {
         return socket_.attempt(output, [&](int fd) { return socketPlatform().send(fd, pieces[0]); });
     }

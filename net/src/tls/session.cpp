@@ -25,8 +25,11 @@ TlsStream::Session::Session(TcpStream stream, const TlsContext& context)
 
 template <std::invocable<std::size_t*> F>
 TlsStream::Session::Attempt TlsStream::Session::attempt(F operation) {
-    if (!socket().isOpen()) return detail::readyFailure(Error::Closed);
-    if (fatalError_) return detail::readyFailure(fatalError_);
+    if (!socket().isOpen()) return failure(Error::Closed);
+    if (fatalError_) {
+        detail::noteReady();
+        return failure(fatalError_);
+    }
     ERR_clear_error();
     bio_.beginCall();
 
@@ -79,7 +82,7 @@ TlsStream::Session::Attempt TlsStream::Session::tryPeek() {
 }
 
 TlsStream::Session::Attempt TlsStream::Session::tryWrite(std::string_view bytes) {
-    if (writeEnded_ || writes_.failed()) return detail::readyFailure(std::errc::broken_pipe);
+    if (writeEnded_ || writes_.failed()) return failure(std::errc::broken_pipe);
     if (bytes.empty()) return 0;
     const Attempt result = attempt([&](std::size_t* count) {
         const int returned = SSL_write_ex(ssl(), bytes.data(), bytes.size(), count);

@@ -46,11 +46,11 @@ Result<TlsStream> TlsStream::connect(TcpStream stream, const TlsContext& context
 }
 
 Result<std::optional<std::size_t>> TlsStream::tryRead(std::span<char> buffer) {
-    return session_ ? session_->tryRead(buffer) : detail::readyFailure(Error::Closed);
+    return session_ ? session_->tryRead(buffer) : failure(Error::Closed);
 }
 
 Result<std::optional<std::size_t>> TlsStream::tryWrite(std::string_view bytes) {
-    return session_ ? session_->tryWrite(bytes) : detail::readyFailure(Error::Closed);
+    return session_ ? session_->tryWrite(bytes) : failure(Error::Closed);
 }
 
 Result<std::size_t> TlsStream::read(std::span<char> buffer, Deadline deadline) {

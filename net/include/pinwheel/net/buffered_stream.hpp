@@ -5,7 +5,6 @@
 #include <pinwheel/net/detail/socket/delimiter_search.hpp>
 #include <pinwheel/net/detail/socket/flush_lock.hpp>
 #include <pinwheel/net/detail/socket/output_buffer.hpp>
-#include <pinwheel/net/detail/socket/ready_failure.hpp>
 #include <pinwheel/net/stream.hpp>
 
 #include <algorithm>
@@ -137,7 +136,7 @@ public:
     }
     /// As `write`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryWrite(std::string_view bytes) {
-        if (writes_.failed()) return detail::readyFailure(std::errc::broken_pipe);
+        if (writes_.failed()) return failure(std::errc::broken_pipe);
         if (output_.full()) {
             PINWHEEL_TRY(tryFlush());
             if (output_.full()) return std::nullopt;

@@ -3,7 +3,6 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/source.hpp>
 #include <pinwheel/net/address.hpp>
-#include <pinwheel/net/detail/socket/ready_failure.hpp>
 #include <pinwheel/net/detail/socket/socket_readiness.hpp>
 
 #include <cerrno>
@@ -60,7 +59,7 @@ public:
     /// the call returned, or nothing for "would block".
     template <std::invocable<int> F>
     [[nodiscard]] Result<std::optional<std::size_t>> attempt(Direction direction, F call) {
-        if (!isOpen()) return readyFailure(Error::Closed);
+        if (!isOpen()) return failure(Error::Closed);
         while (readiness_.isWorthTrying(direction)) {
             const auto returned = call(fd_.get());
             const int error = returned < 0 ? errno : 0;
