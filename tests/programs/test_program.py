@@ -43,6 +43,9 @@ class OwnFlags(ProgramTest):
         result = run("own_flags", "hi", "--extra-shards", "3", "--shards", "2")
         self.assertEqual((result.returncode, result.stdout), (0, "hi 5 127.0.0.1:8080\n"))
 
+    def test_a_flag_replaces_a_built_in_one_of_its_name(self):
+        self.assertEqual(run("own_flags", "own-spin", "--spin").stdout, "own-spin 3 127.0.0.1:8080\n")
+
     def test_a_positional_argument_is_required(self):
         self.assert_refused(run("own_flags"), 2, "own: WORD is required")
 
@@ -51,7 +54,9 @@ class OwnFlags(ProgramTest):
 
     def test_each_fault_is_one_line_and_a_status(self):
         for fault, status, words in [
-            ("taken-name", 1, "listen"),
+            ("taken-name", 1, "help"),
+            ("name-twice", 1, "extra-shards"),
+            ("odd-name", 1, "cannot be the name of a flag"),
             ("bad-default", 2, '"nowhere" is not an address'),
             ("invalid-argument", 2, "colour"),
             ("runtime-error", 1, "own: out of paper"),

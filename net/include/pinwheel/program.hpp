@@ -14,7 +14,8 @@
 
 namespace pinwheel::detail {
 class Command;
-}
+struct FlagAccess;
+} // namespace pinwheel::detail
 
 /// What a server's `main` needs around the server itself. Start at `runServer`.
 namespace pinwheel::program {
@@ -22,6 +23,7 @@ namespace pinwheel::program {
 /// A command-line flag of your own, for `ServerProgram::flags`.
 ///
 /// A flag's function is called only if the flag is given. It runs on the main thread, before any shard starts.
+/// A name has letters, digits, `-` and `_`. It begins with `--`, or with no dash for a positional argument.
 ///
 ///     Duration timeout = 5s;
 ///     bool verbose = false;
@@ -39,11 +41,10 @@ public:
     /// A flag that takes no value.
     Flag(std::string name, std::string help, std::function<void()> set);
 
-    /// @cond
-    void addTo(detail::Command& command) const { addTo_(command); }
-    /// @endcond
-
 private:
+    friend detail::FlagAccess;
+
+    std::string name_;
     std::function<void(detail::Command&)> addTo_;
 };
 
@@ -61,7 +62,8 @@ struct ServerProgram {
     /// Where to serve if `--listen` is not given, in a form that `parseAddress` reads.
     std::string defaultAddress = "127.0.0.1:8080";
 
-    /// Your own flags. A name that is already taken ends the program with status 1.
+    /// Your own flags. One that has the name of a built-in flag replaces that flag, so the flags that later releases
+    /// add cannot break your program. A malformed name, `--help` or `--version` ends the program with status 1.
     std::vector<Flag> flags = {};
 
     /// Sets what has no flag, such as the size of stacks. Called on the main thread, with the options that the flags
@@ -82,7 +84,7 @@ struct ServerSetup {
 
     /// Prints "listening on ADDRESS" and any "admin on ADDRESS" to stdout, and waits for SIGINT or SIGTERM.
     ///
-    /// It also returns if the fiber is cancelled or the runtime stops. The server drains afterwards, in its destructor.
+    /// A cancellation or a stop throws `Cancelled`, as in any wait. The server drains afterwards, in its destructor.
     /// Both signals have their earlier dispositions back by then, so by default a second one ends the process at once.
     /// Throws if another `Signals` has either signal. Fibers only.
     void serveUntilSignalled(const TcpServer& server) const;

@@ -9,6 +9,29 @@
 #include <csignal>
 #include <utility>
 
+namespace pinwheel::detail {
+
+struct FlagAccess {
+    static void addAll(const std::vector<program::Flag>& flags, Command& command) {
+        // All the built-in flags go first, so that two of the user's own with one name are still refused.
+        for (const program::Flag& flag : flags) {
+            requirePlainName(flag.name_);
+            command.remove(flag.name_);
+        }
+        for (const program::Flag& flag : flags) flag.addTo_(command);
+    }
+
+    /// CLI11 reads much more into a name, none of which is promised.
+    static void requirePlainName(const std::string& name) {
+        constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
+        const std::string_view word = std::string_view{name}.substr(name.starts_with("--") ? 2 : 0);
+        if (!word.empty() && word[0] != '-' && word.find_first_not_of(allowed) == std::string_view::npos) return;
+        throw std::logic_error{'"' + name + "\" cannot be the name of a flag; give one such as --log-file, or FILE"};
+    }
+};
+
+} // namespace pinwheel::detail
+
 namespace pinwheel::program {
 namespace {
 
@@ -70,11 +93,11 @@ void runOnShards(const ServerSettings& settings, const std::function<void(const 
 } // namespace
 
 Flag::Flag(std::string name, std::string valueName, std::string help, std::function<void(const std::string&)> set)
-    : addTo_{[name = std::move(name), valueName = std::move(valueName), help = std::move(help),
-              set = std::move(set)](Command& command) { command.option(name, valueName, help, set); }} {}
+    : name_{name}, addTo_{[name = std::move(name), valueName = std::move(valueName), help = std::move(help),
+                           set = std::move(set)](Command& command) { command.option(name, valueName, help, set); }} {}
 
 Flag::Flag(std::string name, std::string help, std::function<void()> set)
-    : addTo_{[name = std::move(name), help = std::move(help), set = std::move(set)](Command& command) {
+    : name_{name}, addTo_{[name = std::move(name), help = std::move(help), set = std::move(set)](Command& command) {
           command.flag(name, help, set);
       }} {}
 
@@ -84,7 +107,7 @@ void ServerSetup::serveUntilSignalled(const TcpServer& server) const {
     std::string announcement = "listening on " + server.localAddress().toString() + "\n";
     if (admin) announcement += "admin on " + admin->toString() + "\n";
     detail::announce(announcement);
-    (void)signals.receive(); // a cancellation or a stop ends the serving as a signal does
+    (void)signals.receive(); // with no deadline it cannot fail, and either signal will do
 }
 
 int runServer(int argc, char** argv, const ServerProgram& program,
@@ -93,8 +116,8 @@ int runServer(int argc, char** argv, const ServerProgram& program,
     const auto define = [&](Command& command) {
         settings = ServerSettings{.address = parseAddress(program.defaultAddress)};
         addServerFlags(command, program.defaultAddress, *settings);
-        for (const Flag& flag : program.flags) flag.addTo(command);
         detail::addRuntimeFlags(command, settings->runtime);
+        detail::FlagAccess::addAll(program.flags, command);
         command.action([&] {
             if (program.configureRuntime) program.configureRuntime(settings->runtime);
             runOnShards(*settings, serve);

@@ -38,6 +38,12 @@ public:
         app_->add_flag_callback(name, std::move(set), help);
     }
 
+    void remove(const std::string& name) override {
+        CLI::Option* found = app_->get_option_no_throw(name);
+        if (found == nullptr || found == app_->get_help_ptr() || found == app_->get_version_ptr()) return;
+        app_->remove_option(found);
+    }
+
     Command& subcommand(const std::string& name, const std::string& description) override {
         app_->require_subcommand(0, 1);
         CLI::App* added = app_->add_subcommand(name, description);

@@ -18,6 +18,8 @@ public:
     virtual void option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) = 0;
     /// Adds a flag that takes no value.
     virtual void flag(const std::string& name, const std::string& help, std::function<void()> set) = 0;
+    /// Takes away the flag of that name, if there is one. `--help` and `--version` stay.
+    virtual void remove(const std::string& name) = 0;
     [[nodiscard]] virtual Command& subcommand(const std::string& name, const std::string& description) = 0;
 
     /// Sets what to do once the whole command line has been read, unless it names a subcommand.
