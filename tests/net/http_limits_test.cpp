@@ -256,14 +256,18 @@ TEST(HttpArrivalLimit, AllowsWhatArrivedInTimeAndLittleMore) {
             auto [client, server] = connectedPair();
             detail::ArrivalLimit limit{1s, server.fd()};
             limit.noteRead(100'000'000);
+            limit.checkTime();
             EXPECT_TRUE(limit.allowsAnotherRead());
 
             ASSERT_TRUE(client.writeAll(std::string(1000, 'x')) && server.awaitRequest());
             clock.advance(2s);
+            limit.checkTime();
             EXPECT_TRUE(limit.allowsAnotherRead());
             limit.noteRead(64 * 1024 + 999);
+            limit.checkTime();
             EXPECT_TRUE(limit.allowsAnotherRead());
             limit.noteRead(1);
+            limit.checkTime();
             EXPECT_FALSE(limit.allowsAnotherRead());
         },
         {.clock = &clock});

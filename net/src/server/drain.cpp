@@ -10,35 +10,31 @@ constexpr const char* drainWaitName = "TcpServer::stop";
 } // namespace
 
 void Drain::run(const Sharded<ServerShard>& shards, Deadline deadline) {
-    cleanUpOnAll(labelOf<WorkKind::Fiber, Drain>, [&] {
-        ServerShard& shard = shards.local();
-        shard.drain().begin(shard);
-    });
-    cleanUpOnAll(labelOf<WorkKind::Fiber, Drain>, [&] {
-        ServerShard& shard = shards.local();
-        shard.drain().finish(shard, deadline);
-    });
+    cleanUpOnAll(labelOf<WorkKind::Fiber, Drain>, [&] { begin(shards.local()); });
+    cleanUpOnAll(labelOf<WorkKind::Fiber, Drain>, [&] { finish(shards.local(), deadline); });
 }
 
 void Drain::runAtOnce(ServerShard& shard) noexcept {
-    shard.drain().begin(shard);
-    shard.drain().finish(shard, Clock::time_point::min());
+    begin(shard);
+    finish(shard, Clock::time_point::min());
 }
 
 void Drain::begin(ServerShard& shard) noexcept {
     shard.stopAccepting(); // first, since it hands over the queued clients
-    if (phase_ == Phase::Serving) phase_ = Phase::Draining;
-    idleConnections_.wakeAll();
+    Drain& drain = shard.drain();
+    if (drain.phase_ == Phase::Serving) drain.phase_ = Phase::Draining;
+    drain.idleConnections_.wakeAll();
 }
 
 void Drain::finish(ServerShard& shard, Deadline deadline) noexcept {
-    awaitConnections(shard, deadline);
+    Drain& drain = shard.drain();
+    drain.awaitConnections(shard, deadline);
 
     const CancelShield shield;
-    phase_ = Phase::Closed;
+    drain.phase_ = Phase::Closed;
     shard.cancelConnections();
     // A shielded wait with no deadline cannot fail.
-    while (shard.hasRunningHandlers()) (void)stoppers_.wait({}, drainWaitName);
+    while (shard.hasRunningHandlers()) (void)drain.stoppers_.wait({}, drainWaitName);
 }
 
 void Drain::awaitConnections(const ServerShard& shard, Deadline deadline) noexcept {

@@ -13,7 +13,8 @@
 //      the handlers that are left, and waits for them.
 //
 // A connection sees the drain only through its ServerLink: `draining` turns true, and `awaitRequest` and `moveTo` give
-// `Error::Stopped`. TlsStream and BufferedStream pass those calls down, and a protocol such as HTTP needs no others.
+// `Error::Stopped`. TlsStream and BufferedStream pass those calls down. `awaitRequest` gives that error even if input
+// is waiting, so a protocol that serves a request which has begun to arrive asks `isReadable` once more.
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/sharded.hpp>
@@ -44,9 +45,9 @@ private:
     enum class Phase : std::uint8_t { Serving, Draining, Closed };
 
     /// The first round.
-    void begin(ServerShard& shard) noexcept;
+    static void begin(ServerShard& shard) noexcept;
     /// The second round.
-    void finish(ServerShard& shard, Deadline deadline) noexcept;
+    static void finish(ServerShard& shard, Deadline deadline) noexcept;
     void awaitConnections(const ServerShard& shard, Deadline deadline) noexcept;
 
     Phase phase_ = Phase::Serving;

@@ -19,7 +19,8 @@ namespace pinwheel::detail {
 /// the reactor's next turn.
 class SocketBio : NonCopyable {
 public:
-    /// Becomes the BIO of `ssl`. Both arguments must outlive this. Throws `std::bad_alloc`.
+    /// Becomes the BIO of `ssl`. Both arguments must outlive this object, and then `ssl` may only be freed, which does
+    /// no I/O. Throws `std::bad_alloc`.
     SocketBio(TcpStream& tcp, SSL* ssl);
 
     /// Must precede each call into OpenSSL. The calls below are about the latest one.

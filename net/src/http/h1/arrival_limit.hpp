@@ -25,15 +25,13 @@ public:
         hasRead_ = true;
         lateBytesLeft_ -= std::min(count, lateBytesLeft_);
     }
-    [[nodiscard]] bool allowsAnotherRead() noexcept {
-        // Most requests need only one read, and so never pay for a look at the clock.
-        if (!hasRead_) return true;
-        if (!timeIsUp_ && now() >= deadline_.when()) {
-            timeIsUp_ = true;
-            lateBytesLeft_ = unreadBytesOf(fd_) + mostBytesInTls;
-        }
-        return !timeIsUp_ || lateBytesLeft_ != 0;
+    /// Before each read. Most requests need only one read, and so never pay for a look at the clock.
+    void checkTime() noexcept {
+        if (!hasRead_ || timeIsUp_ || now() < deadline_.when()) return;
+        timeIsUp_ = true;
+        lateBytesLeft_ = unreadBytesOf(fd_) + mostBytesInTls;
     }
+    [[nodiscard]] bool allowsAnotherRead() const noexcept { return !timeIsUp_ || lateBytesLeft_ != 0; }
 
 private:
     /// More than OpenSSL takes from the socket ahead of its reader.
@@ -49,6 +47,7 @@ private:
 /// Adds at least one byte to the stream's buffer, or refuses the request as late, or gives `clientHasGone`. Waits.
 [[nodiscard]] inline Refusable<> receiveMore(HttpStream& stream, ArrivalLimit& limit) {
     constexpr auto late = refused(408, "the request took too long to arrive");
+    limit.checkTime();
     if (!limit.allowsAnotherRead()) return late;
     const Result<std::size_t> count = stream.fill(limit.deadline());
     if (!count && count.error() == std::errc::timed_out) return late;
