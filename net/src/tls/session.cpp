@@ -103,7 +103,9 @@ TlsStream::Session::Attempt TlsStream::Session::tryShutdown() {
 
 bool TlsStream::Session::isReadable() {
     const Attempt peeked = tryPeek();
-    return !peeked || peeked->has_value();
+    if (peeked) return peeked->has_value();
+    detail::noteReady(); // a read would give the error at once
+    return true;
 }
 
 Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
