@@ -46,7 +46,10 @@ TEST(Fiber, CarriesMoveOnlyAndLargeValues) {
 
 TEST(Fiber, JoinWithADeadlineLeavesItJoinable) {
     inSimulatedTime([] {
-        Fiber<int> slow = spawn([] { return sleepFor(1h), 1; });
+        Fiber<int> slow = spawn([] {
+            sleepFor(1h);
+            return 1;
+        });
         EXPECT_EQ(errorOf(slow.join(1min)), std::errc::timed_out);
         EXPECT_EQ(slow.join(2h), 1);
         EXPECT_FALSE(slow.joinable());
@@ -89,7 +92,10 @@ TEST(Fiber, SpawnThrowsAtTheLimitAndRecovers) {
 
 TEST(Fiber, ResumeEndsOnlyASuspension) {
     inSimulatedTime([] {
-        Fiber<bool> sleeper = spawn([] { return sleepFor(1s), suspendCurrentFiber().has_value(); });
+        Fiber<bool> sleeper = spawn([] {
+            sleepFor(1s);
+            return suspendCurrentFiber().has_value();
+        });
         const FiberHandle handle = sleeper.handle();
         yield();
         EXPECT_FALSE(resumeFiber(handle));
@@ -178,7 +184,10 @@ TEST(Cancellation, IsHeldBackByAShieldAndWhileUnwinding) {
 
 TEST(Cancellation, AStopGetsPastCatchAllsAndStreams) {
     struct WaitingBuffer : std::streambuf {
-        int overflow(int /*character*/) override { return waitForEver(), 0; }
+        int overflow(int /*character*/) override {
+            waitForEver();
+            return 0;
+        }
     };
     int destroyed = 0;
     inFiber([&] {
@@ -199,7 +208,11 @@ TEST(Cancellation, CleanUpDuringAStopCanUseNewFibers) {
         spawn([&] {
             const AtExit cleanUp{[&] {
                 spawn(waitForEver).detach(); // must not hold up the stop
-                result = spawn([] { return sleepFor(1ms), 5; }).join();
+                Fiber<int> child = spawn([] {
+                    sleepFor(1ms);
+                    return 5;
+                });
+                result = child.join();
             }};
             waitForEver();
         }).detach();

@@ -10,7 +10,7 @@
 namespace pinwheel::test {
 namespace {
 
-/// Time, and a cycle counter, that only the test moves; so every booking can be checked exactly.
+/// Time, and a cycle counter, that only the test moves; so the accounting can be checked exactly.
 class IdlerRules : public testing::Test {
 protected:
     static inline Cycles cycles = 0;
@@ -52,7 +52,11 @@ TEST_F(IdlerRules, ALoneCallbackGetsTheTimeToTheNearestTimer) {
 
 TEST_F(IdlerRules, SeveralCallbacksEachGetZero) {
     std::vector<Duration> timeouts;
-    const auto callback = [&](Duration timeout) { return timeouts.push_back(timeout), pass(1ms), true; };
+    const auto callback = [&](Duration timeout) {
+        timeouts.push_back(timeout);
+        pass(1ms);
+        return true;
+    };
     reactor.registerIdleCallback(callback);
     reactor.registerIdleCallback(callback);
     reactor.run([] { sleepFor(10ms); });
@@ -63,7 +67,10 @@ TEST_F(IdlerRules, SeveralCallbacksEachGetZero) {
 
 TEST_F(IdlerRules, TheAnswerBooksTheCall) {
     bool answer = true;
-    reactor.registerIdleCallback([&](Duration timeout) { return pass(timeout), answer; });
+    reactor.registerIdleCallback([&](Duration timeout) {
+        pass(timeout);
+        return answer;
+    });
     reactor.run([&] {
         sleepFor(7ms);
         answer = false;
@@ -74,8 +81,14 @@ TEST_F(IdlerRules, TheAnswerBooksTheCall) {
 }
 
 TEST_F(IdlerRules, AMixedRoundIsBookedCallByCall) {
-    reactor.registerIdleCallback([&](Duration) { return pass(3ms), true; });
-    reactor.registerIdleCallback([&](Duration) { return pass(1ms), false; });
+    reactor.registerIdleCallback([&](Duration) {
+        pass(3ms);
+        return true;
+    });
+    reactor.registerIdleCallback([&](Duration) {
+        pass(1ms);
+        return false;
+    });
     reactor.run([] { sleepFor(40ms); });
     EXPECT_EQ(reactor.reactorStats().spinCycles, 30'000'000U);
     EXPECT_EQ(reactor.reactorStats().busyCycles, 10'000'000U);
@@ -98,7 +111,9 @@ TEST_F(IdlerRules, BusyFibersCannotStarveACallbackAndItCountsAsWork) {
     int calls = 0;
     reactor.registerIdleCallback([&](Duration timeout) {
         EXPECT_EQ(timeout, 0s);
-        return ++calls, pass(1us), true;
+        ++calls;
+        pass(1us);
+        return true;
     });
     reactor.run([&] {
         for (int i = 0; i < 1000; ++i, yield()) pass(25us);
@@ -111,9 +126,16 @@ TEST_F(IdlerRules, ACallbackMayRemoveItselfAndOneThatThrowsIsRemoved) {
     const CapturedLog log;
     int calls = 0;
     IdlerId self{};
-    self = reactor.registerIdleCallback([&](Duration) { return reactor.unregisterIdler(self), ++calls, true; });
+    self = reactor.registerIdleCallback([&](Duration) {
+        reactor.unregisterIdler(self);
+        ++calls;
+        return true;
+    });
     reactor.registerIdleCallback([](Duration) -> bool { throw std::runtime_error{"broken"}; });
-    reactor.registerIdleCallback([&](Duration) { return pass(1ms), true; });
+    reactor.registerIdleCallback([&](Duration) {
+        pass(1ms);
+        return true;
+    });
     reactor.run([] { sleepFor(10ms); });
     EXPECT_EQ(calls, 1);
     EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("broken")));
@@ -146,7 +168,8 @@ public:
     }
     bool prepareToSleep() override {
         if (beforeSleep && !beforeSleep()) return false;
-        return ++agreed, true;
+        ++agreed;
+        return true;
     }
     void woke() override { ++woken; }
 
@@ -180,17 +203,17 @@ TEST(WaitableIdler, SeveralShareOneSleep) {
 }
 
 TEST(WaitableIdler, AVetoStillWakesThoseThatAgreed) {
-    Bell willing;
-    Bell unwilling;
+    Bell agreeing;
+    Bell vetoing;
     Reactor reactor{{.spinBeforeSleep = 0ns}};
-    reactor.registerIdler(willing);
-    reactor.registerIdler(unwilling);
+    reactor.registerIdler(agreeing);
+    reactor.registerIdler(vetoing);
     reactor.run([&] {
-        unwilling.beforeSleep = [&, self = currentFiber()] { return willing.agreed == 5 && resumeFiber(self); };
+        vetoing.beforeSleep = [&, self = currentFiber()] { return agreeing.agreed == 5 && resumeFiber(self); };
         EXPECT_TRUE(suspendCurrentFiber()); // woken by the idler that then agrees to sleep
     });
-    EXPECT_EQ(willing.woken, 5);
-    EXPECT_EQ(unwilling.woken, 1);
+    EXPECT_EQ(agreeing.woken, 5);
+    EXPECT_EQ(vetoing.woken, 1);
 }
 
 TEST(WaitableIdler, IsPolledEvery64SwitchesAndMoreOftenWhenTheyAreSlow) {

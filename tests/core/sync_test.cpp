@@ -126,7 +126,10 @@ TEST(Scope, TheFirstFailureCancelsTheOthersAndComesOut) {
     inSimulatedTime([] {
         Scope scope;
         scope.spawn(waitForEver);
-        scope.spawn([]() -> Result<int> { return sleepFor(1s), failure(Error::Closed); });
+        scope.spawn([]() -> Result<int> {
+            sleepFor(1s);
+            return failure(Error::Closed);
+        });
         EXPECT_EQ(errorOf(scope.join()), Error::Closed);
 
         scope.spawn([] { throw std::runtime_error{"first"}; });
@@ -149,7 +152,11 @@ TEST(Scope, ItsDestructorCancelsWaitsAndReports) {
 TEST(WithTimeout, GivesOneFlatResultAndClearsItsOwnCancellation) {
     inSimulatedTime([] {
         EXPECT_EQ(errorOf(withTimeout(1s, waitForEver)), std::errc::timed_out);
-        EXPECT_EQ(withTimeout(2s, [] { return sleepFor(1s), 3; }), 3);
+        const auto inTime = [] {
+            sleepFor(1s);
+            return 3;
+        };
+        EXPECT_EQ(withTimeout(2s, inTime), 3);
         const Result<int> flat = withTimeout(1s, []() -> Result<int> { return failure(Error::Closed); });
         EXPECT_EQ(errorOf(flat), Error::Closed);
     });

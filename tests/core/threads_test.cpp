@@ -108,7 +108,10 @@ TEST(Offload, UsesABoundedPoolStartedOnDemand) {
             std::vector<Fiber<std::thread::id>> callers(20);
             for (auto& caller : callers) {
                 caller = spawn([] {
-                    return offload([] { return std::this_thread::sleep_for(1ms), std::this_thread::get_id(); });
+                    return offload([] {
+                        std::this_thread::sleep_for(1ms);
+                        return std::this_thread::get_id();
+                    });
                 });
             }
             std::set<std::thread::id> used;
@@ -124,8 +127,13 @@ TEST(Offload, WithdrawsWhatHasNotStartedAndWaitsForWhatHas) {
     inFiber(
         [] {
             std::atomic<int> stage = 0;
-            Fiber<int> running =
-                spawn([&] { return offload([&] { return stage = 1, waitUntil([&] { return stage == 2; }), 5; }); });
+            Fiber<int> running = spawn([&] {
+                return offload([&] {
+                    stage = 1;
+                    waitUntil([&] { return stage == 2; });
+                    return 5;
+                });
+            });
             waitUntil([&] { return stage == 1; });
             Fiber<void> queued = spawn([&] { offload([&] { stage = -1; }); });
             EXPECT_EQ(errorOf(offload([&] { stage = -1; }, 1ms)), std::errc::timed_out);

@@ -50,7 +50,10 @@ ssize_t send(int fd, const void* bytes, size_t size, int flags) {
 }
 
 int accept4(int fd, sockaddr* address, socklen_t* size, int flags) {
-    if (const int error = shim::acceptError) return errno = error, -1;
+    if (const int error = shim::acceptError) {
+        errno = error;
+        return -1;
+    }
     return static_cast<int>(countedCall(SYS_accept4, fd, address, size, flags));
 }
 

@@ -11,7 +11,11 @@ TEST(SubmitTo, GivesResultsAndExceptionsOfAnySize) {
         EXPECT_EQ(submitTo(1, thisShard), 1U);
         EXPECT_EQ(submitTo(0, thisShard), 0U);
         EXPECT_EQ(submitTo(1, [text = std::string(100, 'x')] { return text + "y"; }).size(), 101U);
-        EXPECT_EQ(*submitTo(1, [] { return sleepFor(1ms), std::make_unique<int>(3); }), 3);
+        const auto waitsAndAllocates = [] {
+            sleepFor(1ms);
+            return std::make_unique<int>(3);
+        };
+        EXPECT_EQ(*submitTo(1, waitsAndAllocates), 3);
         EXPECT_EQ(messageOf([] { submitTo(1, []() -> int { throw std::runtime_error{"there"}; }); }), "there");
         EXPECT_THAT(messageOf<std::out_of_range>([] { submitTo(2, yield); }), HasSubstr("no shard 2"));
         EXPECT_THAT(invokeOnAll(thisShard), ElementsAre(0, 1));
@@ -27,7 +31,11 @@ TEST(SubmitTo, ADeadlineCancelsTheCallAndWaitsForIt) {
         };
         EXPECT_EQ(errorOf(submitTo(1, slow, 1ms)), std::errc::timed_out);
         EXPECT_EQ(local, 1);
-        EXPECT_EQ(submitTo(1, [] { return computeFor(5ms), 9; }, 1ms), 9);
+        const auto outlastsItsDeadline = [] {
+            computeFor(5ms);
+            return 9;
+        };
+        EXPECT_EQ(submitTo(1, outlastsItsDeadline, 1ms), 9);
     });
 }
 
@@ -180,7 +188,11 @@ TEST(Mailbox, AFloodLeavesTimersAndOtherPeersServed) {
                 });
             });
             waitUntil([&] { return received > 100; });
-            for (int i = 0; i < 10; ++i) EXPECT_EQ(submitTo(1, [] { return sleepFor(1ms), 1; }), 1);
+            const auto waitsBriefly = [] {
+                sleepFor(1ms);
+                return 1;
+            };
+            for (int i = 0; i < 10; ++i) EXPECT_EQ(submitTo(1, waitsBriefly), 1);
         }
         submitTo(2, [] { submitTo(1, yield); }); // behind the last of the flood
     });

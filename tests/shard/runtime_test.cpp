@@ -73,8 +73,12 @@ TEST(Runtime, ACallbackMakesItsShardSpinYetReadIdle) {
     Runtime runtime{unpinned(2)};
     waitUntilAsleep(runtime);
     std::atomic<bool> called = false;
-    const IdlerId id =
-        runtime.submitTo(1, [&] { return theReactor().registerIdleCallback([&](Duration) { return called = true; }); });
+    const IdlerId id = runtime.submitTo(1, [&] {
+        return theReactor().registerIdleCallback([&](Duration) {
+            called = true;
+            return true;
+        });
+    });
     waitUntil([&] { return windowOf(runtime, 20ms).shards[1].stats.spinRatio() == 1; });
     const Utilization window = windowOf(runtime, 300ms);
     EXPECT_TRUE(called);

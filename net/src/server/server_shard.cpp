@@ -83,7 +83,7 @@ void ServerShard::serve(Position position) {
     shardCounter<&ShardUtilization::connections>().add();
 
     Result<TcpStream> stream = StreamAccess::open(std::move(position->assigned.connection), ServerLink{shared_});
-    if (!stream) throw std::system_error{stream.error(), "cannot watch a new connection"};
+    if (!stream) throw std::system_error{stream.error(), "cannot register a new connection"};
     handler_(std::move(*stream));
 }
 
