@@ -199,5 +199,15 @@ TEST(Herds, AReceiverThatIsCancelledAsItIsWokenLosesNoValue) {
     });
 }
 
+TEST(Fairness, AFiberThatMustWaitForASourceDoesNotYieldFirst) {
+    const auto body = [] {
+        Source source = Source::inMemory();
+        const Fiber<Result<void>> waiter = spawn([&] { return source.waitReadable(); });
+        yield();
+        EXPECT_EQ(theReactor().reactorStats().fibersHistogram[FiberState::Waiting], 1U);
+    };
+    inFiber(body, {.idlerInterval = 0ns}); // so that every turn is overdue
+}
+
 } // namespace
 } // namespace pinwheel::test

@@ -67,7 +67,9 @@ void Source::unset(Direction direction) noexcept {
 }
 
 Result<void> Source::waitFor(Direction direction, Deadline deadline, const char* what) {
-    detail::maybeYieldBefore(what, detail::Cost::SystemCall);
+    detail::requireFiber(what);
+    // A fiber that is about to wait lets the others run anyway. A yield first would only show it as runnable.
+    if (isReady(direction)) detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     while (!isReady(direction)) PINWHEEL_TRY((*state_.*direction).waiters.wait(deadline, what));
     if (!state_) return failure(Error::Closed);
     return {};
