@@ -159,7 +159,7 @@ TEST(Herds, OneValueOrPermitWakesFewTasks) {
 }
 
 template <typename Ends>
-void expectEveryWatcherToldOfAValueThatStays(const Ends& ends) {
+void expectEveryWaitSetToldOfAValueThatStays(const Ends& ends) {
     Scope watchers;
     for (int i = 0; i < herd; ++i) watchers.spawn([&] { EXPECT_EQ(waitAny({ends.second}), 0U); });
     settle();
@@ -167,10 +167,10 @@ void expectEveryWatcherToldOfAValueThatStays(const Ends& ends) {
     EXPECT_TRUE(watchers.join(1h));
 }
 
-TEST(Herds, AValueThatNobodyTakesReachesEveryWatcher) {
+TEST(Herds, AValueThatNobodyTakesReachesEveryWaitSet) {
     inSimulatedTime([] {
-        expectEveryWatcherToldOfAValueThatStays(channel<int>(1));
-        expectEveryWatcherToldOfAValueThatStays(threadChannel<int>(1));
+        expectEveryWaitSetToldOfAValueThatStays(channel<int>(1));
+        expectEveryWaitSetToldOfAValueThatStays(threadChannel<int>(1));
     });
 }
 
@@ -207,6 +207,62 @@ TEST(Fairness, AFiberThatMustWaitForASourceDoesNotYieldFirst) {
         EXPECT_EQ(theReactor().reactorStats().fibersHistogram[FiberState::Waiting], 1U);
     };
     inFiber(body, {.idlerInterval = 0ns}); // so that every turn is overdue
+}
+
+TEST(Fairness, SlowFibersThatEachGoOnToWaitLetTheLoopRunBetweenThem) {
+    ManualClock clock;
+    const auto body = [&] {
+        Source never = Source::inMemory();
+        Event start;
+        int worked = 0;
+        Scope fibers;
+        for (int i = 0; i < 32; ++i) {
+            fibers.spawn([&] {
+                EXPECT_TRUE(start.wait());
+                ++worked;
+                drivenMicroseconds += 5000;
+                clock.advance(5ms);
+                EXPECT_TRUE(never.waitReadable());
+            });
+        }
+        for (int i = 0; i < 1000; ++i) yield(); // quick turns let the batch grow to its limit
+
+        int workedBeforeAlarm = 0;
+        Alarm alarm{[&] { workedBeforeAlarm = worked; }};
+        alarm.arm(1ms);
+        start.set();
+        while (workedBeforeAlarm == 0) yield();
+        EXPECT_EQ(workedBeforeAlarm, 1);
+    };
+    inFiber(body, {.cycleCounter = drivenCounter, .clock = &clock});
+}
+
+TEST(Fairness, AFiberWhoseWaitsForASourceEndAtOnceStillLetsOthersRun) {
+    bool otherRan = false;
+    const auto triesBeforeAnotherRuns = [&](const std::function<void()>& tryToWait) {
+        otherRan = false;
+        oneshot([&] { otherRan = true; });
+        int tries = 0;
+        while (!otherRan && tries < 1000) {
+            ++tries;
+            tryToWait();
+        }
+        return tries;
+    };
+    inFiber([&] {
+        Source never = Source::inMemory();
+        const auto timeOut = [&] { EXPECT_EQ(errorOf(never.waitReadable(0ms)), std::errc::timed_out); };
+        EXPECT_LE(triesBeforeAnotherRuns(timeOut), 32);
+
+        int tries = 0;
+        const auto beCancelled = [&] { EXPECT_THROW((void)never.waitReadable(), Cancelled); };
+        const auto cancelledFiber = [&] {
+            currentFiber().cancel();
+            tries = triesBeforeAnotherRuns(beCancelled);
+        };
+        spawn(cancelledFiber).join();
+        EXPECT_LE(tries, 32);
+    });
 }
 
 } // namespace

@@ -68,8 +68,11 @@ void Source::unset(Direction direction) noexcept {
 
 Result<void> Source::waitFor(Direction direction, Deadline deadline, const char* what) {
     detail::requireFiber(what);
-    // A fiber that is about to wait lets the others run anyway. A yield first would only show it as runnable.
-    if (isReady(direction)) detail::maybeYieldBefore(what, detail::Cost::SystemCall);
+    if (isReady(direction)) {
+        detail::maybeYieldBefore(what, detail::Cost::SystemCall);
+    } else {
+        detail::prepareToWait(what, detail::Cost::SystemCall);
+    }
     while (!isReady(direction)) PINWHEEL_TRY((*state_.*direction).waiters.wait(deadline, what));
     if (!state_) return failure(Error::Closed);
     return {};

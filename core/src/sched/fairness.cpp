@@ -26,6 +26,15 @@ void yieldIfBudgetIsUsedUp(Scheduler& scheduler) {
     throwIfCancelled();
 }
 
+void prepareToWait(const char* what, Cost cost) {
+    Scheduler& scheduler = requireFiber(what);
+    if (isCancelled()) {
+        maybeYieldBefore(what, cost);
+    } else if (thisReactor->steps.turnIsOverdue()) {
+        scheduler.endBatch();
+    }
+}
+
 bool MaybeYieldAfter::checkBudget(Scheduler& scheduler) {
     chargeBudgetForTime(scheduler.budget());
     if (!scheduler.budget().isUsedUp()) return false;

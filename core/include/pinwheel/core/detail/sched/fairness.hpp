@@ -20,6 +20,10 @@ inline void maybeYieldBefore(const char* what, Cost cost) {
         yieldIfBudgetIsUsedUp(scheduler);
 }
 
+/// Takes the place of `maybeYieldBefore` in a call that has found that it must wait. Parking lets other fibers run, so
+/// a yield would add nothing, unless a cancellation keeps the fiber from parking. A slow fiber still ends its batch.
+void prepareToWait(const char* what, Cost cost);
+
 /// Spans a call that later calls must not overtake, such as a send, and yields afterwards. Make it first in the
 /// function: when it yields, any lock must have been released, and the object that was called may be destroyed.
 class [[nodiscard]] MaybeYieldAfter : NonCopyable {
