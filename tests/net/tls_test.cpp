@@ -122,6 +122,31 @@ TEST_F(Tls, AnUnfinishedWriteIsNeverPassedOffAsAnEnd) {
     });
 }
 
+TEST_F(Tls, ADrainEndsAnIdleStreamThatIsWaitingToWrite) {
+    onShards(1, [&] {
+        bool isIdle = false;
+        std::error_code ending;
+        const auto idleBehindAKeyUpdate = [&](TcpStream plain) {
+            const int fd = plain.fd();
+            TlsStream stream = TlsStream::accept(std::move(plain), server).value();
+            // The client reads nothing, so a Unix socket stays full, and OpenSSL cannot read until its update is out.
+            ssize_t sent = 1;
+            while (sent == 1) sent = ::send(fd, "x", 1, MSG_DONTWAIT);
+            EXPECT_EQ(SSL_key_update(stream.native(), SSL_KEY_UPDATE_NOT_REQUESTED), 1);
+            isIdle = true;
+            ending = errorOf(stream.awaitRequest());
+            EXPECT_TRUE(SSL_want_write(stream.native()));
+        };
+        const Address address = Address::parse("unix:@pinwheel-key-update-" + std::to_string(getpid())).value();
+        TcpServer listening{address, idleBehindAKeyUpdate};
+        const TlsStream client = TlsStream::connect(TcpStream::connect(address).value(), trusting, "localhost").value();
+        waitUntil([&] { return isIdle; });
+
+        listening.stop(1min);
+        EXPECT_EQ(ending, Error::Stopped);
+    });
+}
+
 } // namespace
 } // namespace pinwheel::test
 

@@ -8,6 +8,20 @@
 #include <string>
 
 namespace pinwheel::detail {
+namespace {
+
+/// Waits in one of a socket's queues until it is woken there, or until `server`, which may be null, begins to drain.
+[[gnu::always_inline]] inline Result<void> waitForSocketOrDrain(WaitQueue& socketWaiters, SharedServerState* server,
+                                                                Deadline deadline, const char* what) {
+    Waiter forSocket;
+    Waiter forDrain;
+    forDrain.follow(forSocket);
+    socketWaiters.push(forSocket);
+    if (server != nullptr) server->drain.addIdleWaiter(forDrain);
+    return wait(forSocket, deadline, what);
+}
+
+} // namespace
 
 bool ServerLink::draining() const noexcept { return server_ && server_->drain.hasBegun(); }
 
@@ -25,15 +39,12 @@ Result<void> ServerLink::awaitRequest(Socket& socket, Deadline deadline) const {
         if (!socket.isOpen()) return failure(Error::Closed);
         if (draining()) return checkMayIdle(socket);
         if (socket.readiness().isReadable()) return {};
-
-        Waiter forInput;
-        Waiter forDrain;
-        forDrain.follow(forInput);
-        socket.readiness().waiters(input).push(forInput);
-        if (server_) server_->drain.addIdleWaiter(forDrain);
-        const Result<void> woken = wait(forInput, deadline, what);
-        if (!woken) return woken;
+        PINWHEEL_TRY(waitForSocketOrDrain(socket.readiness().waiters(input), server_.get(), deadline, what));
     }
+}
+
+Result<void> ServerLink::waitForOutputOrDrain(Socket& socket, Deadline deadline, const char* what) const {
+    return waitForSocketOrDrain(socket.readiness().waiters(output), server_.get(), deadline, what);
 }
 
 Result<void> ServerLink::moveTo(Socket& socket, unsigned shard, std::string_view unread) const {

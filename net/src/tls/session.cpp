@@ -109,12 +109,13 @@ bool TlsStream::Session::isReadable() {
 }
 
 Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
+    const detail::ServerLink& server = detail::StreamAccess::serverOf(tcp_);
     for (;;) {
-        PINWHEEL_TRY(detail::StreamAccess::serverOf(tcp_).checkMayIdle(socket()));
+        PINWHEEL_TRY(server.checkMayIdle(socket()));
         if (isReadable()) return {};
         if (isOverdue(deadline)) return failure(std::errc::timed_out);
         if (wanted_ == detail::output) { // as in the middle of a key update
-            PINWHEEL_TRY(socket().readiness().waiters(detail::output).wait(deadline, "TlsStream::awaitRequest"));
+            PINWHEEL_TRY(server.waitForOutputOrDrain(socket(), deadline, "TlsStream::awaitRequest"));
         } else {
             PINWHEEL_TRY(tcp_.awaitRequest(deadline));
         }

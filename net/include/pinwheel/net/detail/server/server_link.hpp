@@ -26,6 +26,9 @@ public:
     [[nodiscard]] Result<void> checkMayIdle(Socket& socket) const;
     /// Waits.
     [[nodiscard]] Result<void> awaitRequest(Socket& socket, Deadline deadline) const;
+    /// For an idle stream that must write before it can read. Returns when the output is worth trying, or when the
+    /// drain begins. `checkMayIdle` must just have passed. Waits.
+    [[nodiscard]] Result<void> waitForOutputOrDrain(Socket& socket, Deadline deadline, const char* what) const;
 
     /// Waits.
     [[nodiscard]] Result<void> moveTo(Socket& socket, unsigned shard, std::string_view unread) const;
