@@ -28,7 +28,10 @@ void asioArmAndCancel(benchmark::State& state, int hint, int batch) {
     for (auto i = state.range(0); i > 0; --i) arm(pending.emplace_back(context));
     SteadyTimer timer{context};
     while (state.KeepRunningBatch(batch)) {
-        for (int i = 0; i < batch; ++i) arm(timer), timer.cancel();
+        for (int i = 0; i < batch; ++i) {
+            arm(timer);
+            timer.cancel();
+        }
         context.poll();
     }
 }
@@ -43,7 +46,11 @@ struct AsioPair {
     long callers = 0;
 
     void call(long left) {
-        if (left == 0) return --callers == 0 ? here.stop() : void();
+        if (left == 0) {
+            --callers;
+            if (callers == 0) here.stop();
+            return;
+        }
         asio::post(there, [this, left] { asio::post(here, [this, answer = left - 1] { call(answer); }); });
     }
 };

@@ -42,7 +42,9 @@ void cacheLineRoundTrip(benchmark::State& state) {
             ball = over;
         },
         [&] {
-            for (std::uint64_t seen = 0; (seen = ball.load(std::memory_order_acquire)) != over;) {
+            for (;;) {
+                const std::uint64_t seen = ball.load(std::memory_order_acquire);
+                if (seen == over) return;
                 if (seen % 2 == 1) ball.store(seen + 1, std::memory_order_release);
             }
         });
@@ -58,8 +60,11 @@ public:
     void wake() const noexcept { eventfd_write(eventFd_.get(), 1); }
     void sleep(const timespec* limit = nullptr) const noexcept {
         epoll_event event{};
-        limit != nullptr ? syscall(SYS_epoll_pwait2, epoll_.get(), &event, 1, limit, nullptr, 0)
-                         : epoll_wait(epoll_.get(), &event, 1, -1);
+        if (limit != nullptr) {
+            syscall(SYS_epoll_pwait2, epoll_.get(), &event, 1, limit, nullptr, 0);
+        } else {
+            epoll_wait(epoll_.get(), &event, 1, -1);
+        }
     }
 
 private:
@@ -73,12 +78,19 @@ void bareWakeUp(benchmark::State& state) {
     bench::onTwoCores(
         state,
         [&] {
-            while (state.KeepRunning()) sleepers[1].wake(), sleepers[0].sleep();
+            while (state.KeepRunning()) {
+                sleepers[1].wake();
+                sleepers[0].sleep();
+            }
             over = true;
             sleepers[1].wake();
         },
         [&] {
-            while (sleepers[1].sleep(), !over) sleepers[0].wake();
+            for (;;) {
+                sleepers[1].sleep();
+                if (over) return;
+                sleepers[0].wake();
+            }
         });
 }
 BENCHMARK(bareWakeUp)->Name("wake/bare")->UseRealTime();

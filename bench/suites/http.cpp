@@ -19,9 +19,9 @@ using namespace pinwheel;
     std::array<char, 512> reply{};
     for (long i = 0; i < count; ++i) {
         const int fd = socket(AF_INET, SOCK_STREAM, 0);
-        if (connect(fd, server.data(), server.size()) != 0 || write(fd, request.data(), request.size()) < 0 ||
-            read(fd, reply.data(), reply.size()) <= 0)
-            _exit(1);
+        if (connect(fd, server.data(), server.size()) != 0) _exit(1);
+        if (write(fd, request.data(), request.size()) < 0) _exit(1);
+        if (read(fd, reply.data(), reply.size()) <= 0) _exit(1);
     }
     (void)raise(SIGSTOP); // the parent reports a child that has not stopped
     _exit(0);

@@ -24,15 +24,31 @@ void watch(int epoll, int fd) {
     epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event);
 }
 
+void acceptAll(int epoll, int listener) {
+    for (;;) {
+        const int client = accept4(listener, nullptr, nullptr, SOCK_NONBLOCK);
+        if (client < 0) return;
+        watch(epoll, client);
+    }
+}
+
+/// Takes whatever has come for one request. False if the client has gone.
+bool answer(int client, std::span<char> request) {
+    if (recv(client, request.data(), request.size(), 0) <= 0) return false;
+    return send(client, reply.data(), reply.size(), MSG_NOSIGNAL) >= 0;
+}
+
 void serve(std::uint16_t port) {
     const int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
     const int on = 1;
     setsockopt(listener, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);
     setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    if (bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-        listen(listener, 4096) != 0) {
-        return std::perror("bare-http");
+    int status = bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+    if (status == 0) status = listen(listener, 4096);
+    if (status != 0) {
+        std::perror("bare-http");
+        return;
     }
 
     const int epoll = epoll_create1(0);
@@ -42,13 +58,13 @@ void serve(std::uint16_t port) {
     for (;;) {
         const int count = epoll_wait(epoll, events.data(), events.size(), -1);
         for (const epoll_event& event : std::span{events}.first(static_cast<std::size_t>(std::max(count, 0)))) {
-            if (const int fd = event.data.fd; fd == listener) {
-                for (int client = 0; (client = accept4(fd, nullptr, nullptr, SOCK_NONBLOCK)) >= 0;)
-                    watch(epoll, client);
-            } else if (recv(fd, request.data(), request.size(), 0) <= 0 ||
-                       send(fd, reply.data(), reply.size(), MSG_NOSIGNAL) < 0) {
-                close(fd);
+            const int fd = event.data.fd;
+            if (fd == listener) {
+                acceptAll(epoll, listener);
+                continue;
             }
+            const bool isOpen = answer(fd, request);
+            if (!isOpen) close(fd);
         }
     }
 }
