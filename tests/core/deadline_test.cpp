@@ -76,7 +76,8 @@ TEST(Deadlines, NorIsWhatAnIdleCallbackHasYetToDeliver) {
         Event event;
         bool arrived = false;
         theReactor().registerIdleCallback([&](Duration) {
-            if (std::exchange(arrived, false)) event.set();
+            if (arrived) event.set();
+            arrived = false;
             return true;
         });
         EXPECT_TRUE(arrivalWhileHeld([&](Deadline deadline) { return event.wait(deadline); }, [&] { arrived = true; }));
@@ -134,7 +135,8 @@ TEST(Idlers, AWakeUpJustAfterAPollIsNotLostUnderLoad) {
     struct Device : WaitableIdler {
         [[nodiscard]] int fd() const override { return event.get(); }
         Poll poll() override {
-            if (std::exchange(completed, false)) {
+            if (completed) {
+                completed = false;
                 seen.set();
                 return Poll::Worked;
             }

@@ -103,7 +103,8 @@ TEST(Assignment, ToATimerOrAReceiverLeavesItsWaitersWaitingForTheNewOne) {
 struct Brittle {
     explicit Brittle(int& itsCopiesLeft) : copiesLeft{&itsCopiesLeft} {}
     Brittle(const Brittle& other) : copiesLeft{other.copiesLeft} {
-        if ((*copiesLeft)-- == 0) throw std::bad_alloc{};
+        --*copiesLeft;
+        if (*copiesLeft == -1) throw std::bad_alloc{};
     }
     int* copiesLeft;
 };

@@ -26,7 +26,10 @@ TEST(Fiber, YieldTakesTurnsInOrder) {
     inFiber([&] {
         const auto speak = [&](char name) {
             return spawn([&order, name] {
-                for (int i = 0; i < 3; ++i, yield()) order += name;
+                for (int i = 0; i < 3; ++i) {
+                    order += name;
+                    yield();
+                }
             });
         };
         std::array fibers{speak('a'), speak('b'), speak('c')};

@@ -65,7 +65,7 @@ TEST_F(IdlerRules, SeveralCallbacksEachGetZero) {
     EXPECT_EQ(reactor.reactorStats().busyCycles, 0U);
 }
 
-TEST_F(IdlerRules, TheAnswerBooksTheCall) {
+TEST_F(IdlerRules, TheAnswerSaysHowTheCallIsCharged) {
     bool answer = true;
     reactor.registerIdleCallback([&](Duration timeout) {
         pass(timeout);
@@ -80,7 +80,7 @@ TEST_F(IdlerRules, TheAnswerBooksTheCall) {
     EXPECT_EQ(reactor.reactorStats().busyCycles, 2'000'000U);
 }
 
-TEST_F(IdlerRules, AMixedRoundIsBookedCallByCall) {
+TEST_F(IdlerRules, AMixedRoundIsChargedCallByCall) {
     reactor.registerIdleCallback([&](Duration) {
         pass(3ms);
         return true;
@@ -116,7 +116,10 @@ TEST_F(IdlerRules, BusyFibersCannotStarveACallbackAndItCountsAsWork) {
         return true;
     });
     reactor.run([&] {
-        for (int i = 0; i < 1000; ++i, yield()) pass(25us);
+        for (int i = 0; i < 1000; ++i) {
+            pass(25us);
+            yield();
+        }
     });
     EXPECT_NEAR(calls, 100, 2);
     EXPECT_EQ(reactor.reactorStats().idleCycles, 0U);
@@ -157,14 +160,17 @@ TEST(NoIdler, ASleepThatNothingCouldEndIsReported) {
 class Bell : public WaitableIdler {
 public:
     void ring() {
-        rung_ = true;
+        hasRung_ = true;
         eventfd_write(fd(), 1);
     }
 
     [[nodiscard]] int fd() const override { return fd_.get(); }
     Poll poll() override {
         ++polls;
-        return rung_.exchange(false) && resumeFiber(listener) ? Poll::Worked : Poll::Idle;
+        const bool hasRung = hasRung_.exchange(false);
+        if (!hasRung) return Poll::Idle;
+        const bool resumed = resumeFiber(listener);
+        return resumed ? Poll::Worked : Poll::Idle;
     }
     bool prepareToSleep() override {
         if (beforeSleep && !beforeSleep()) return false;
@@ -181,7 +187,7 @@ public:
 
 private:
     detail::Descriptor fd_{eventfd(0, EFD_CLOEXEC)};
-    std::atomic<bool> rung_ = false;
+    std::atomic<bool> hasRung_ = false;
 };
 
 TEST(WaitableIdler, SeveralShareOneSleep) {
@@ -223,9 +229,15 @@ TEST(WaitableIdler, IsPolledEvery64SwitchesAndMoreOftenWhenTheyAreSlow) {
     reactor.run([&] {
         for (int i = 0; i < 6400; ++i) yield();
         EXPECT_GE(bell.polls, 100);
-        for (int i = 0; i < 64; ++i, yield()) computeFor(50us);
+        const auto takeSlowTurns = [](int turns) {
+            for (int i = 0; i < turns; ++i) {
+                computeFor(50us);
+                yield();
+            }
+        };
+        takeSlowTurns(64);
         const int before = bell.polls;
-        for (int i = 0; i < 20; ++i, yield()) computeFor(50us);
+        takeSlowTurns(20);
         EXPECT_EQ(bell.polls - before, 20);
     });
 }

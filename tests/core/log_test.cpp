@@ -34,10 +34,11 @@ public:
     /// All that has been written so far.
     [[nodiscard]] const std::string& text() {
         std::array<char, 4096> buffer{};
-        for (ssize_t count = 0; (count = read(reader_.get(), buffer.data(), buffer.size())) > 0;) {
+        for (;;) {
+            const ssize_t count = read(reader_.get(), buffer.data(), buffer.size());
+            if (count <= 0) return text_;
             text_.append(buffer.data(), static_cast<std::size_t>(count));
         }
-        return text_;
     }
 
 private:

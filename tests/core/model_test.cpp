@@ -37,7 +37,10 @@ TEST(Model, TimersFireOnTimeOnceAndInOrder) {
             const Duration length{std::int64_t{amount % 70} << (amount / 70 % 8 * 6)}; // of every level, with many ties
             if (action % 4 != 0) std::erase_if(model, [&](const auto& entry) { return entry.second == id; });
             if (action % 4 == 1) alarms[id].cancel();
-            if (action % 4 >= 2) alarms[id].arm(length), model.emplace(now() + length, id);
+            if (action % 4 >= 2) {
+                alarms[id].arm(length);
+                model.emplace(now() + length, id);
+            }
             if (action % 4 != 0) continue;
 
             clock.advance(length);
@@ -65,7 +68,13 @@ struct Crowd {
         const auto& [action, which, amount] = step;
         if (action % 8 == 0) clock.advance(1s);
         if (action % 8 == 1 && !fibers.empty()) fibers[fibers.size() - 1 - which % 4U % fibers.size()].cancel();
-        if (action % 8 == 2) amount % 2 == 0 ? yield() : settle();
+        if (action % 8 == 2) {
+            if (amount % 2 == 0) {
+                yield();
+            } else {
+                settle();
+            }
+        }
         return action % 8 <= 2;
     }
 

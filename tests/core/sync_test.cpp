@@ -61,7 +61,10 @@ TEST(ConditionVariable, HasTheLockAgainHoweverAWaitEnds) {
         sleepFor(2s);
         waiters[2].cancel();
         yield(); // or the notification would beat the cancellation
-        for (value = 1; value < 2; ++value, yield()) changed.notifyAll();
+        value = 1;
+        changed.notifyAll();
+        yield(); // the first waiter wakes, and must wait again
+        value = 2;
         changed.notifyOne();
         EXPECT_EQ(waiters[0].join(), std::error_code{});
         EXPECT_EQ(waiters[1].join(), std::errc::timed_out);
@@ -101,7 +104,10 @@ TEST(Event, AndLatchReleaseAllTheirWaiters) {
     inSimulatedTime([] {
         Event event;
         Latch latch{2};
-        const auto relay = [&] { event.wait().value(), latch.countDown(); };
+        const auto relay = [&] {
+            event.wait().value();
+            latch.countDown();
+        };
         const std::array fibers{spawn(relay), spawn(relay)};
         EXPECT_EQ(errorOf(latch.wait(1s)), std::errc::timed_out);
         event.set();
@@ -115,7 +121,13 @@ TEST(Scope, JoinsChildrenAndTheirChildren) {
     inSimulatedTime([] {
         int done = 0;
         Scope scope;
-        scope.spawn([&] { sleepFor(1s), scope.spawn([&] { sleepFor(1s), ++done; }); });
+        scope.spawn([&] {
+            sleepFor(1s);
+            scope.spawn([&] {
+                sleepFor(1s);
+                ++done;
+            });
+        });
         EXPECT_EQ(errorOf(scope.join(1500ms)), std::errc::timed_out);
         EXPECT_TRUE(scope.join());
         EXPECT_EQ(done, 1);
@@ -200,7 +212,10 @@ TEST(WaitAny, GivesTheFirstReadableSourceAndTakesNothing) {
         EXPECT_EQ(waitAny({receiver, timer, event}), 1U);
         EXPECT_EQ(timer.receive(), now());
         EXPECT_EQ(errorOf(timer.receive()), Error::Closed);
-        const Fiber<void> later = spawn([&] { sleepFor(1s), sender.send(7).value(); });
+        const Fiber<void> later = spawn([&] {
+            sleepFor(1s);
+            sender.send(7).value();
+        });
         EXPECT_EQ(waitAny({event, receiver}), 1U);
         EXPECT_EQ(receiver.receive(), 7);
     });
@@ -210,7 +225,10 @@ TEST(FiberLocal, IsSeparateAndEndsWithItsFiber) {
     const FiberLocal<std::shared_ptr<int>> local;
     const auto token = std::make_shared<int>();
     inFiber([&] {
-        Fiber<void> other = spawn([&] { *local = token, yield(); });
+        Fiber<void> other = spawn([&] {
+            *local = token;
+            yield();
+        });
         yield();
         EXPECT_EQ(*local, nullptr);
         EXPECT_EQ(token.use_count(), 2);
@@ -223,7 +241,10 @@ TEST(FiberName, AppearsInReports) {
     const CapturedLog log;
     inFiber([] {
         EXPECT_EQ(spawn("given", [] { return currentFiber().name(); }).join(), "given");
-        spawn([] { currentFiber().setName("renamed"), throw std::runtime_error{"no"}; }).detach();
+        spawn([] {
+            currentFiber().setName("renamed");
+            throw std::runtime_error{"no"};
+        }).detach();
     });
     EXPECT_THAT(log.lines(), ElementsAre("fiber \"renamed\" failed: no"));
 }

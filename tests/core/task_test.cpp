@@ -84,9 +84,15 @@ TEST_F(TheRule, SourcesOfEarlierTicksAreForgotten) {
 TEST_F(TheRule, ASourceThatChangesLaterInTheSameTickIsNotMissed) {
     reactor.run([&] {
         schedule(Ticker{[&] {
-            if (++ticks == 3) return Tick::Final;
-            EXPECT_FALSE(ticks == 1 ? a.isReadable() : b.isReadable());
-            ticks == 1 ? a.setReadable() : b.close();
+            ++ticks;
+            if (ticks == 3) return Tick::Final;
+            if (ticks == 1) {
+                EXPECT_FALSE(a.isReadable());
+                a.setReadable();
+            } else {
+                EXPECT_FALSE(b.isReadable());
+                b.close();
+            }
             return Tick::WouldBlock;
         }});
         EXPECT_EQ(ticksWhileSettling(), 3);
@@ -102,7 +108,10 @@ TEST(Task, EndsOnFinalOnAnErrorAndOnAnException) {
     };
     inFiber(
         [&] {
-            schedule(Ticker{[token] { return ++*token < 3 ? Tick::Yield : Tick::Final; }});
+            schedule(Ticker{[token] {
+                ++*token;
+                return *token < 3 ? Tick::Yield : Tick::Final;
+            }});
             schedule(Ticker{[token]() -> Result<Tick> { return failure(Error::Closed); }});
             oneshot([token] { throw std::runtime_error{"thrown"}; });
             oneshot([token]() -> Result<void> { return failure(Error::BrokenPromise); });
@@ -136,8 +145,10 @@ TEST(Task, UsesTimersChannelsAndFuturesAsSources) {
         queue.push(promise.future());
         std::vector<int> seen;
         schedule(Ticker{[&, timer = Timer::every(10s), inbox = std::move(receiver)]() mutable {
+            const Result<std::optional<int>> received = inbox.tryReceive();
+            if (!received) return Tick::Final; // the sender has gone, and with it all that this refers to
+            if (*received) seen.push_back(**received);
             if (timer.tryReceive().value()) seen.push_back(0);
-            if (const auto value = inbox.tryReceive().value()) seen.push_back(*value);
             if (const auto value = queue.tryReceive().value()) seen.push_back(*value);
             return Tick::WouldBlock;
         }});
@@ -167,8 +178,11 @@ TEST(ReactorHandle, RunsAllThatItAcceptsFromAnyThread) {
         Reactor reactor;
         handle = reactor.handle();
         const auto feed = [&] {
-            while (accepted < 100'000 && handle.oneshot([&] { ++ran; })) {
-                if (++accepted == 5000) {
+            while (accepted < 100'000) {
+                const Result<void> posted = handle.oneshot([&] { ++ran; });
+                if (!posted) return;
+                const int count = ++accepted;
+                if (count == 5000) {
                     EXPECT_TRUE(handle.shutdown());
                 }
             }

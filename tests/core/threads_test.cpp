@@ -56,7 +56,11 @@ TEST(ThreadChannel, CarriesEverythingInOrderFromThreadsAndOtherReactors) {
             const auto sendAll = [&] {
                 for (int i = 0; i < count; ++i) sender.send({who, i}).value();
             };
-            who % 2 == 0 ? sendAll() : inFiber(sendAll);
+            if (who % 2 == 0) {
+                sendAll();
+            } else {
+                inFiber(sendAll);
+            }
         });
     }
     sender = {};

@@ -17,7 +17,11 @@ TEST(CallOnce, RunsAFunctionThatWaitsOnceForAllFibersAndThreads) {
     int runs = 0;
     const auto use = [&] {
         callOnce(flag, [&] {
-            detail::thisScheduler != nullptr ? sleepFor(5ms) : std::this_thread::sleep_for(5ms);
+            if (detail::thisScheduler != nullptr) {
+                sleepFor(5ms);
+            } else {
+                std::this_thread::sleep_for(5ms);
+            }
             ++runs;
         });
         EXPECT_EQ(runs, 1);

@@ -96,11 +96,12 @@ TEST_F(Faults, RunningOutOfDescriptorsAtAnyPointOfTheStartIsNamed) {
     getrlimit(RLIMIT_NOFILE, &limit);
     const AtExit restore{[&] { setrlimit(RLIMIT_NOFILE, &limit); }};
     int refusals = 0;
-    for (rlimit lower{descriptors + 4, limit.rlim_max};; ++lower.rlim_cur, ++refusals) {
+    for (rlimit lower{descriptors + 4, limit.rlim_max};; ++lower.rlim_cur) {
         setrlimit(RLIMIT_NOFILE, &lower);
         const std::error_code error = codeOf([] { onShards(4, [] { const TcpServer server{loopback(), echo}; }); });
         if (!error) break;
         ASSERT_THAT(error.message(), HasSubstr("RLIMIT_NOFILE"));
+        ++refusals;
     }
     EXPECT_GT(refusals, 4);
 }

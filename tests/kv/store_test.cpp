@@ -37,7 +37,8 @@ TEST(Store, AgreesWithAMapWhileItGrowsAndShrinks) {
                 model[name] = bytes.substr(random() % 1000, size);
                 Item& item = put(store, name, model[name]);
                 if (random() % 2 == 0) store.setExpiry(item, unixNow() + 1h + 1s * (random() % 1000));
-            } else if (model.erase(name) != 0) {
+            } else if (model.contains(name)) {
+                model.erase(name);
                 store.erase(*store.find(Key::of(name)));
             }
             ASSERT_EQ(store.items().size(), model.size());

@@ -26,7 +26,10 @@ TEST(SubmitTo, ADeadlineCancelsTheCallAndWaitsForIt) {
     onShards(2, [] {
         int local = 0;
         const auto slow = [&] {
-            const AtExit cleanUp{[&] { sleepFor(5ms), local = 1; }};
+            const AtExit cleanUp{[&] {
+                sleepFor(5ms);
+                local = 1;
+            }};
             waitForEver();
         };
         EXPECT_EQ(errorOf(submitTo(1, slow, 1ms)), std::errc::timed_out);
@@ -66,7 +69,12 @@ TEST(SubmitTo, EachCallThatRacesItsDeadlineIsReportedAsItEnded) {
         for (auto& caller : callers) {
             caller = spawn([&] {
                 for (int i = 0; i < scaled(4000); ++i) {
-                    reported += submitTo(1, [&] { yield(), ++ran; }, 1us * (i % 40)) ? 1 : 0;
+                    const auto yieldAndCount = [&] {
+                        yield();
+                        ++ran;
+                    };
+                    const Result<void> called = submitTo(1, yieldAndCount, 1us * (i % 40));
+                    if (called) ++reported;
                 }
             });
         }
@@ -78,7 +86,10 @@ TEST(SubmitTo, EachCallThatRacesItsDeadlineIsReportedAsItEnded) {
 TEST(SubmitTo, ThrowsWhenTheOtherShardIsAtItsFiberLimit) {
     Runtime{{.shards = 2, .pin = false, .reactor = {.maxFibers = 2}}}.run([] {
         const Sharded<int> stillEnds;
-        EXPECT_TRUE(postTo(1, [] { spawn(waitForEver).detach(), spawn(waitForEver).detach(); }));
+        EXPECT_TRUE(postTo(1, [] {
+            spawn(waitForEver).detach();
+            spawn(waitForEver).detach();
+        }));
         EXPECT_EQ(codeOf([] { submitTo(1, yield); }), Error::TooManyFibers);
     });
 }
@@ -94,7 +105,10 @@ TEST(Mailbox, PostsAndCallsStartInTheOrderSent) {
                 if (i % 3 == 0) {
                     EXPECT_TRUE(postTo(1, [&started, i] { started.push_back(i); }));
                 } else {
-                    submitTo(1, [&started, i] { started.push_back(i), i % 2 == 0 ? yield() : void(); });
+                    submitTo(1, [&started, i] {
+                        started.push_back(i);
+                        if (i % 2 == 0) yield();
+                    });
                 }
             }));
         }
@@ -106,7 +120,10 @@ TEST(Mailbox, PostsAndCallsStartInTheOrderSent) {
 TEST(Mailbox, AFullRingRefusesOrTimesOutAndLosesNothing) {
     Runtime{unpinned(2, 2)}.run([] {
         std::atomic<int> stage = 0;
-        EXPECT_TRUE(postTo(1, [&] { stage = 1, waitUntil([&] { return stage == 2; }); }));
+        EXPECT_TRUE(postTo(1, [&] {
+            stage = 1;
+            waitUntil([&] { return stage == 2; });
+        }));
         waitUntil([&] { return stage == 1; });
         EXPECT_EQ(tryPostTo(1, [] {}), true);
         EXPECT_EQ(tryPostTo(1, [] {}), true);
@@ -183,8 +200,12 @@ TEST(Mailbox, AFloodLeavesTimersAndOtherPeersServed) {
         {
             const Fiber<void> flood = spawn([&] {
                 submitTo(2, [&] {
-                    while (postTo(1, [&] { computeFor(20us), ++received; })) {
-                    }
+                    const auto slowWork = [&] {
+                        computeFor(20us);
+                        ++received;
+                    };
+                    Result<void> posted;
+                    while (posted) posted = postTo(1, slowWork);
                 });
             });
             waitUntil([&] { return received > 100; });

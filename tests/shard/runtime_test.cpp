@@ -115,7 +115,11 @@ TEST(Stop, CancelsFibersServesTheirCleanUpAndRefusesCalls) {
     runtime.run([&] {
         invokeOnAll([&] {
             spawn([&] {
-                const AtExit cleanUp{[&] { submitTo((thisShard() + 1) % 3, [&] { sleepFor(2ms), ++cleaned; }); }};
+                const auto slowCleanUp = [&] {
+                    sleepFor(2ms);
+                    ++cleaned;
+                };
+                const AtExit cleanUp{[&] { submitTo((thisShard() + 1) % 3, slowCleanUp); }};
                 sleepFor(1h);
             }).detach();
         });
@@ -129,8 +133,11 @@ TEST(Stop, CancelsFibersServesTheirCleanUpAndRefusesCalls) {
 
 TEST(Stop, ShutdownOnAnyShardStopsThemAll) {
     Runtime runtime{unpinned(3)};
-    EXPECT_EQ(codeOf([&] { runtime.run([] { (void)postTo(2, shutdown), waitForEver(); }); }),
-              std::errc::operation_canceled);
+    const auto stopFromShard2 = [] {
+        EXPECT_TRUE(postTo(2, shutdown));
+        waitForEver();
+    };
+    EXPECT_EQ(codeOf([&] { runtime.run(stopFromShard2); }), std::errc::operation_canceled);
     runtime.wait();
 }
 
@@ -199,7 +206,9 @@ TEST(Start, OneShardsFailureReleasesTheOthers) {
     RuntimeOptions options = unpinned(4);
     options.configureShard = [](unsigned shard, Config& config) { config.registerDefaultIdler = shard != 1; };
     EXPECT_EQ(codeOf([&] { Runtime{options}; }), Error::NoEpollIdler);
-    options.configureShard = [](unsigned shard, Config&) { shard == 2 ? throw std::runtime_error{"hook"} : void(); };
+    options.configureShard = [](unsigned shard, Config&) {
+        if (shard == 2) throw std::runtime_error{"hook"};
+    };
     EXPECT_EQ(messageOf([&] { Runtime{options}; }), "hook");
     EXPECT_EQ(entriesIn("/proc/self/fd"), descriptors);
 }

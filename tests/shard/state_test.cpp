@@ -103,7 +103,10 @@ TEST(Outside, AThreadThatWaitsTakesNoCpu) {
     Promise<void> promise;
     const std::clock_t before = std::clock();
     runtime.run([&] {
-        spawn([&] { sleepFor(500ms), promise.setValue(); }).detach();
+        spawn([&] {
+            sleepFor(500ms);
+            promise.setValue();
+        }).detach();
         sleepFor(250ms);
     });
     EXPECT_TRUE(promise.future().receive());
@@ -158,7 +161,14 @@ void liveAndStop(unsigned cycle) {
             for (;;) {
                 invokeOnAll([&] {
                     const AtExit count{[&] { ++ended; }};
-                    if (++started == cycle % 64 + 1) cycle % 2 == 0 ? shutdown() : runtime.stop();
+                    const long place = ++started;
+                    if (place == cycle % 64 + 1) {
+                        if (cycle % 2 == 0) {
+                            shutdown();
+                        } else {
+                            runtime.stop();
+                        }
+                    }
                     (void)postTo(cycle % 4, [owned = makeForeign<std::string>(100U, 'x')] {});
                 });
             }

@@ -22,7 +22,11 @@ void waitUntil(const std::function<bool()>& condition, std::string_view what, Du
             std::cerr << where.file_name() << ':' << where.line() << ": gave up waiting until " << what << '\n';
             std::abort();
         }
-        inAFiber ? sleepFor(200us) : std::this_thread::sleep_for(200us);
+        if (inAFiber) {
+            sleepFor(200us);
+        } else {
+            std::this_thread::sleep_for(200us);
+        }
     }
 }
 
