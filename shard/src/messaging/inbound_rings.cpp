@@ -45,7 +45,10 @@ void InboundRings::dropIdleRings() noexcept {
         if (!each.wasActive) each.ring->isPolled.store(false, std::memory_order_release);
     }
     fullFence();
-    std::erase_if(polled_, [](const PolledRing& each) { return !each.wasActive && !tryKeepPolling(*each.ring); });
+    for (PolledRing& each : polled_) {
+        if (!each.wasActive) each.wasActive = tryKeepPolling(*each.ring);
+    }
+    std::erase_if(polled_, [](const PolledRing& each) { return !each.wasActive; });
     treatAllAsIdle();
 }
 

@@ -28,8 +28,12 @@ class Mailbox final : public QueueIdler, NonCopyable {
 public:
     Mailbox(unsigned shard, Interconnect& interconnect, Heartbeat& heartbeat);
 
-    /// Null once the whole runtime has gone quiet, when nobody would take a message.
-    [[nodiscard]] Outbox* outbox() noexcept { return stopDetector_.ensureActive() ? &outbox_ : nullptr; }
+    /// A sender must count as active, so this makes a quiet shard active again, and then gives its outbox. Null once
+    /// the whole runtime has gone quiet, when nobody would take a message.
+    [[nodiscard]] Outbox* activateOutbox() noexcept {
+        const bool isActive = stopDetector_.ensureActive();
+        return isActive ? &outbox_ : nullptr;
+    }
 
     /// For a stopping reactor with nothing left to run: whether all the others are done too.
     [[nodiscard]] bool everyShardIsQuiet() noexcept;

@@ -9,7 +9,7 @@ namespace {
 Outbox* outboxTo(unsigned shard, const char* what) {
     Shard& self = shardFor(what);
     if (shard >= self.count) refuseShardNumber(shard, self.count, what);
-    return self.mailbox.outbox();
+    return self.mailbox.activateOutbox();
 }
 
 /// Null if a stop refuses the post.
@@ -26,7 +26,7 @@ void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     const auto cancel = [&call, answers = call.answers, caller = thisShard()]() noexcept {
         call.server.cancel();
         const Message receipt = Message::of([answers]() noexcept { answers->receiveOne(); });
-        currentShard->mailbox.outbox()->sendAtOnce(caller, receipt, call.cancellationOrReceipt);
+        currentShard->mailbox.activateOutbox()->sendAtOnce(caller, receipt, call.cancellationOrReceipt);
     };
     outbox.sendAtOnce(call.shard, Message::of(cancel), call.cancellationOrReceipt);
 }
@@ -108,7 +108,7 @@ Result<void> send(unsigned shard, const Message& message, Deadline deadline, con
 }
 
 bool sendAtOnce(unsigned shard, const Message& message) {
-    Outbox* outbox = currentShard->mailbox.outbox();
+    Outbox* outbox = currentShard->mailbox.activateOutbox();
     if (outbox == nullptr) return false;
     outbox->sendAtOnce(shard, message);
     return true;

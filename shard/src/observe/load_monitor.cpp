@@ -11,21 +11,21 @@ thread_local constinit ShardCounters* thisShardCounters = nullptr;
 } // namespace
 
 void LoadMonitor::attachThisThread(unsigned shard) {
-    Source& source = sources_[shard];
-    source.liveStats = sharedLiveStats();
-    source.counters = std::make_unique<ShardCounters>();
-    thisShardCounters = source.counters.get();
-    source.steal.start();
+    MonitoredShard& monitored = shards_[shard];
+    monitored.liveStats = sharedLiveStats();
+    monitored.counters = std::make_unique<ShardCounters>();
+    thisShardCounters = monitored.counters.get();
+    monitored.steal.start();
 }
 
 void LoadMonitor::keepFilesOpen() noexcept {
-    for (Source& source : sources_) source.steal.keepFileOpen();
+    for (MonitoredShard& monitored : shards_) monitored.steal.keepFileOpen();
 }
 
 Utilization LoadMonitor::utilization() const {
     Utilization view;
-    view.shards.reserve(sources_.size());
-    for (unsigned shard = 0; shard < sources_.size(); ++shard) {
+    view.shards.reserve(shards_.size());
+    for (unsigned shard = 0; shard < shards_.size(); ++shard) {
         view.shards.push_back(utilizationOf(shard));
         view.total = view.total + view.shards.back().stats;
     }
@@ -33,25 +33,25 @@ Utilization LoadMonitor::utilization() const {
 }
 
 ShardUtilization LoadMonitor::utilizationOf(unsigned shard) const {
-    const Source& source = sources_[shard];
-    ShardUtilization figures{.shard = shard, .stats = source.liveStats->snapshot(), .steal = source.steal.read()};
+    const MonitoredShard& monitored = shards_[shard];
+    ShardUtilization figures{.shard = shard, .stats = monitored.liveStats->snapshot(), .steal = monitored.steal.read()};
     if (const std::optional<Cpu>& cpu = plan_.shards[shard]) {
         figures.cpu = cpu->id;
         figures.node = cpu->node;
     }
-    source.counters->copyTo(figures);
+    monitored.counters->copyTo(figures);
     return figures;
 }
 
 void LoadMonitor::startSamplingSteal() {
     std::vector<const StealMeter*> meters;
-    meters.reserve(sources_.size());
-    for (const Source& source : sources_) meters.push_back(&source.steal);
+    meters.reserve(shards_.size());
+    for (const MonitoredShard& monitored : shards_) meters.push_back(&monitored.steal);
     stealSampler_.start(meters, plan_.helperCpus);
 }
 
 LoadReading LoadMonitor::load(unsigned shard) noexcept {
-    const LiveStats& liveStats = *sources_[shard].liveStats;
+    const LiveStats& liveStats = *shards_[shard].liveStats;
     const auto toDuration = [&](Cycles cycles) {
         const double seconds = static_cast<double>(cycles) / static_cast<double>(liveStats.cycleCounter.perSecond);
         return saturate(std::chrono::duration<double>{seconds});

@@ -19,13 +19,13 @@ namespace pinwheel::detail {
 class LoadMonitor : NonCopyable {
 public:
     /// `plan` must outlive the monitor.
-    explicit LoadMonitor(const Plan& plan) : plan_{plan}, sources_(plan.shards.size()) {}
+    explicit LoadMonitor(const Plan& plan) : plan_{plan}, shards_(plan.shards.size()) {}
 
     // For the shard's own thread. Every shard must be attached before anything is read.
 
     /// Also gives the thread its ShardCounters.
     void attachThisThread(unsigned shard);
-    void detachThisThread(unsigned shard) noexcept { sources_[shard].steal.stop(); }
+    void detachThisThread(unsigned shard) noexcept { shards_[shard].steal.stop(); }
 
     /// Takes a descriptor for each shard, if there are plenty, so that steal time can be read at the descriptor limit.
     void keepFilesOpen() noexcept;
@@ -33,7 +33,7 @@ public:
     /// All the figures of all shards. It reads a file in /proc for each.
     [[nodiscard]] Utilization utilization() const;
     [[nodiscard]] const std::shared_ptr<const LiveStats>& liveStats(unsigned shard) const noexcept {
-        return sources_[shard].liveStats;
+        return shards_[shard].liveStats;
     }
 
     /// Starts the thread that `load` depends on, unless that is running. Throws `std::system_error`.
@@ -44,7 +44,7 @@ public:
 
 private:
     /// Where one shard's figures are read from.
-    struct Source {
+    struct MonitoredShard {
         std::shared_ptr<const LiveStats> liveStats;
         std::unique_ptr<ShardCounters> counters;
         StealMeter steal;
@@ -53,7 +53,7 @@ private:
     [[nodiscard]] ShardUtilization utilizationOf(unsigned shard) const;
 
     const Plan& plan_;
-    std::vector<Source> sources_;
+    std::vector<MonitoredShard> shards_;
     StealSampler stealSampler_;
 };
 

@@ -30,7 +30,7 @@ void retryUntilDone(Step attemptStep) {
 }
 
 bool tryOpenAllRings() noexcept {
-    Outbox* outbox = currentShard->mailbox.outbox();
+    Outbox* outbox = currentShard->mailbox.activateOutbox();
     if (outbox == nullptr) return true; // the calls will say that the runtime has stopped
     for (unsigned shard = 0; shard < currentShard->count; ++shard) {
         const bool isOpen = outbox->tryOpen(shard);

@@ -1,5 +1,6 @@
 #include <pinwheel/shard/runtime.hpp>
 
+#include "runtime/outside_call.hpp"
 #include "runtime/runtime_parts.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
@@ -7,69 +8,7 @@
 
 namespace pinwheel {
 
-/// A call from outside the runtime, which its caller and its shard share.
-class detail::OutsideCall final : InboxItem {
-public:
-    using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
-
-    explicit OutsideCall(Serve serve) noexcept : serve_{std::move(serve)} {}
-
-    /// On the shard's loop.
-    static void start(const std::shared_ptr<OutsideCall>& call, const Label& label) {
-        try {
-            // Not queued, so that the call starts ahead of whatever was sent after it.
-            call->fiber_ = startFiber([call] { call->serve(nullptr); }, {.label = &label, .start = FiberStart::AtOnce});
-        } catch (...) {
-            call->serve(std::current_exception());
-        }
-    }
-
-    /// Once. The function is destroyed before this returns, though the call may live on.
-    void serve(std::exception_ptr refusal) {
-        Serve function = std::exchange(serve_, nullptr);
-        function(std::move(refusal));
-    }
-
-    /// On the caller's thread, once. The caller cannot leave before the call has ended, so cancelling must not fail for
-    /// lack of memory: the call is its own inbox item.
-    static void cancel(const std::shared_ptr<OutsideCall>& call, Inbox& inbox) noexcept {
-        call->whileCancelling_ = call;
-        const Result<void> posted = inbox.post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*call));
-        if (!posted) call->whileCancelling_.reset();
-    }
-
-private:
-    void run() noexcept override {
-        const std::shared_ptr<OutsideCall> self = std::move(whileCancelling_);
-        fiber_.cancel();
-    }
-
-    Serve serve_;
-    FiberHandle fiber_;
-    std::shared_ptr<OutsideCall> whileCancelling_; ///< Keeps the call alive while it is in the inbox.
-};
-
 const std::shared_ptr<detail::RuntimeParts>& detail::partsOf(const Runtime& runtime) noexcept { return runtime.parts_; }
-
-namespace {
-
-/// A call from outside the runtime, as the Operation that its caller waits for.
-struct OutsideCallOperation {
-    detail::Completion& ended;
-    const std::shared_ptr<detail::OutsideCall>& call;
-    detail::RuntimeSerial runtime;
-    unsigned shard;
-
-    [[nodiscard]] Result<void> waitForEnd(Deadline deadline) { return ended.wait(deadline); }
-
-    [[nodiscard]] detail::CancelRequest requestCancel() noexcept {
-        const std::shared_ptr<detail::Inbox> inbox = detail::RuntimeDirectory::findInbox(runtime, shard);
-        if (inbox) detail::OutsideCall::cancel(call, *inbox);
-        return detail::CancelRequest::Pending;
-    }
-};
-
-} // namespace
 
 Runtime::Runtime(const RuntimeOptions& options) : parts_{std::make_shared<detail::RuntimeParts>(*this, options)} {}
 
@@ -110,7 +49,7 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
     };
     const std::shared_ptr<detail::OutsideCall> call = startCall(shard, serve, label);
 
-    OutsideCallOperation operation{ended, call, runtime, shard};
+    detail::OutsideCallOperation operation{ended, call, runtime, shard};
     detail::awaitOperation(operation, deadline);
     if (refusal) std::rethrow_exception(refusal);
 }

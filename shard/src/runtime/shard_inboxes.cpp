@@ -5,19 +5,19 @@
 namespace pinwheel::detail {
 
 Result<void> ShardInboxes::postWhenRoom(unsigned shard, std::move_only_function<void()> function, Deadline deadline) {
-    Entrance& entrance = entranceOrThrow(shard);
+    Destination& destination = destinationOrThrow(shard);
     const MaybeYieldAfterIfFiber fairness{"Runtime::postTo"};
     std::monostate token;
-    const Result<void> room = entrance.tokens.sendWithoutYield(token, deadline);
+    const Result<void> room = destination.tokens.sendWithoutYield(token, deadline);
     if (!room) return room.error() == Error::Closed ? failure(Error::Stopped) : room;
 
     try {
-        return post(shard, [&entrance, function = std::move(function)]() mutable {
-            entrance.releaseToken();
+        return post(shard, [&destination, function = std::move(function)]() mutable {
+            destination.releaseToken();
             function();
         });
     } catch (...) {
-        entrance.releaseToken();
+        destination.releaseToken();
         throw;
     }
 }
@@ -25,15 +25,16 @@ Result<void> ShardInboxes::postWhenRoom(unsigned shard, std::move_only_function<
 void ShardInboxes::requestStop() noexcept {
     const bool wasStopping = isStopping_.exchange(true, std::memory_order_relaxed);
     if (wasStopping) return;
-    for (Entrance& entrance : entrances_) {
-        (void)entrance.inbox->post(Inbox::Accepts::Work, entrance.stopRequest); // refused only if already stopping
-        entrance.tokens.close();
+    for (Destination& destination : destinations_) {
+        (void)destination.inbox->post(Inbox::Accepts::Work,
+                                      destination.stopRequest); // refused only if already stopping
+        destination.tokens.close();
     }
 }
 
-ShardInboxes::Entrance& ShardInboxes::entranceOrThrow(unsigned shard) {
-    if (shard >= entrances_.size()) refuseShardNumber(shard, static_cast<unsigned>(entrances_.size()), "Runtime");
-    return entrances_[shard];
+ShardInboxes::Destination& ShardInboxes::destinationOrThrow(unsigned shard) {
+    if (shard >= destinations_.size()) refuseShardNumber(shard, static_cast<unsigned>(destinations_.size()), "Runtime");
+    return destinations_[shard];
 }
 
 } // namespace pinwheel::detail

@@ -15,17 +15,17 @@ namespace pinwheel::detail {
 /// class is the way in for such posts, and for the request to stop, which closes it. Any thread.
 class ShardInboxes : NonCopyable {
 public:
-    explicit ShardInboxes(unsigned shards) : entrances_(shards) {}
+    explicit ShardInboxes(unsigned shards) : destinations_(shards) {}
 
     /// On the shard's thread, once it has a reactor, and before any other call. Throws as `sharedInbox` does.
-    void attachThisThread(unsigned shard) { entrances_[shard].inbox = sharedInbox(); }
+    void attachThisThread(unsigned shard) { destinations_[shard].inbox = sharedInbox(); }
 
     /// Has the shard's loop run `function`, or gives `Error::Stopped`. Never waits. Throws `std::out_of_range`.
     template <std::invocable F>
     [[nodiscard]] Result<void> post(unsigned shard, F function) {
-        const Entrance& entrance = entranceOrThrow(shard);
+        const Destination& destination = destinationOrThrow(shard);
         if (isStopping()) return failure(Error::Stopped);
-        return entrance.inbox->post(Inbox::Accepts::Work, std::move(function));
+        return destination.inbox->post(Inbox::Accepts::Work, std::move(function));
     }
 
     /// As `post`, but first waits until fewer than `maxQueuedPosts` functions from this call are queued for the shard.
@@ -33,7 +33,9 @@ public:
                                             Deadline deadline);
 
     /// For wake-ups, which a stopping shard still accepts.
-    [[nodiscard]] const std::shared_ptr<Inbox>& inbox(unsigned shard) const noexcept { return entrances_[shard].inbox; }
+    [[nodiscard]] const std::shared_ptr<Inbox>& inbox(unsigned shard) const noexcept {
+        return destinations_[shard].inbox;
+    }
 
     /// Refuses all further posts, and tells every shard to stop. Only the first call does anything.
     void requestStop() noexcept;
@@ -46,7 +48,7 @@ private:
         void run() noexcept override { shutdown(); }
     };
 
-    struct Entrance {
+    struct Destination {
         std::shared_ptr<Inbox> inbox;
         StopRequest stopRequest; ///< Kept here so that a stop needs no memory.
         /// A semaphore between threads: it holds a token for each queued function of `postWhenRoom`.
@@ -57,9 +59,9 @@ private:
         }
     };
 
-    [[nodiscard]] Entrance& entranceOrThrow(unsigned shard);
+    [[nodiscard]] Destination& destinationOrThrow(unsigned shard);
 
-    std::vector<Entrance> entrances_;
+    std::vector<Destination> destinations_;
     std::atomic<bool> isStopping_ = false; ///< Orders nothing: the inboxes' locks decide what is accepted.
 };
 

@@ -104,7 +104,7 @@ public:
     [[nodiscard]] bool isReadable() const { return results_->isReadable(); }
 
 private:
-    std::shared_ptr<detail::Delivery<T>> results_ = std::make_shared<detail::Delivery<T>>();
+    std::shared_ptr<detail::ResultQueue<T>> results_ = std::make_shared<detail::ResultQueue<T>>();
 };
 
 } // namespace pinwheel

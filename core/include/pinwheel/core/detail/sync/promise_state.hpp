@@ -11,18 +11,14 @@ namespace pinwheel::detail {
 
 /// Where results arrive: one Future's own, or an AwaitQueue's.
 template <typename T>
-class Delivery : public SharedChannel<Result<T>> {
+class ResultQueue : public SharedChannel<Result<T>> {
 public:
     /// For a void `T`, `std::monostate`.
     using Stored = typename Outcome<T>::Value;
 
-    Delivery() noexcept : SharedChannel<Result<T>>{SIZE_MAX} {}
+    ResultQueue() noexcept : SharedChannel<Result<T>>{SIZE_MAX} {}
 
-    [[nodiscard]] Result<T> next(Deadline deadline) {
-        Result<Result<T>> received = this->receive(deadline);
-        if (!received) return failure(received.error());
-        return std::move(*received);
-    }
+    [[nodiscard]] Result<T> next(Deadline deadline) { return flatten(this->receive(deadline)); }
 
     [[nodiscard]] Result<std::optional<Stored>> tryNext() {
         Result<std::optional<Result<T>>> received = this->tryReceive();
@@ -50,7 +46,7 @@ public:
     bool fulfil(Result<T>& result) {
         const std::lock_guard lock{mutex_};
         if (fulfilled_) return false;
-        Delivery<T>& destination = redirected_ ? *redirected_ : own;
+        ResultQueue<T>& destination = redirected_ ? *redirected_ : own;
         destination.sendReserved(result);
         fulfilled_ = true;
         own.close();
@@ -58,7 +54,7 @@ public:
     }
 
     /// Sends the result to an AwaitQueue instead, whether or not the result has come.
-    void redirect(std::shared_ptr<Delivery<T>> queue) {
+    void redirect(std::shared_ptr<ResultQueue<T>> queue) {
         const std::lock_guard lock{mutex_};
         const WaitSet::Pause pause; // looking at `own` is not the caller's use of a source
         auto early = own.tryReceive();
@@ -68,11 +64,11 @@ public:
         redirected_ = std::move(queue);
     }
 
-    Delivery<T> own;
+    ResultQueue<T> own;
 
 private:
     std::mutex mutex_; ///< Makes fulfilling and redirecting take turns.
-    std::shared_ptr<Delivery<T>> redirected_;
+    std::shared_ptr<ResultQueue<T>> redirected_;
     bool fulfilled_ = false;
 };
 

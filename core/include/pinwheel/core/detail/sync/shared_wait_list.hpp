@@ -70,11 +70,11 @@ inline void maybeYieldBeforeIfFiber(const char* what) {
 class [[nodiscard]] MaybeYieldAfterIfFiber {
 public:
     explicit MaybeYieldAfterIfFiber(const char* what) {
-        if (waitsAsFiber(what)) operation_.emplace(what, Cost::Memory);
+        if (waitsAsFiber(what)) fairness_.emplace(what, Cost::Memory);
     }
 
 private:
-    std::optional<MaybeYieldAfter> operation_;
+    std::optional<MaybeYieldAfter> fairness_;
 };
 
 } // namespace pinwheel::detail
