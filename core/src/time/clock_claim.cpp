@@ -24,9 +24,8 @@ ClockClaim::ClockClaim(const ManualClock* clock) : clock_{clock} {
     const std::lock_guard lock{claimedClocks().mutex};
     const bool wasFree = claimedClocks().clocks.insert(clock).second;
     if (wasFree) return;
-    throw std::invalid_argument{
-        "Config::clock is in use by another reactor or shard, and two threads would race to move it; use one shard, or "
-        "give each a ManualClock of its own in RuntimeOptions::configureShard"};
+    throw std::invalid_argument{"Config::clock is in use by another reactor, and two threads would race to move it; "
+                                "give each reactor a ManualClock of its own"};
 }
 
 ClockClaim::~ClockClaim() {

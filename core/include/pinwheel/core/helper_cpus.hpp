@@ -24,10 +24,10 @@ private:
 } // namespace detail
 
 /// Calls `start`, and gives its result. The threads and processes that it starts run on `Config::helperCpus`, where
-/// they would otherwise inherit the shard's one CPU.
+/// they would otherwise inherit the one CPU of a pinned reactor.
 ///
-/// The shard is unpinned meanwhile, so `start` should be short, and must not wait. Throws `std::system_error` if the
-/// kernel refuses those CPUs. Never waits; a reactor's thread only.
+/// The calling thread is unpinned meanwhile, so `start` should be short, and must not wait. Throws `std::system_error`
+/// if the kernel refuses those CPUs. Never waits; a reactor's thread only.
 ///
 ///     std::jthread compressor = withHelperCpus([] { return std::jthread{compressLogs}; });
 template <std::invocable F>

@@ -20,8 +20,8 @@ public:
     enum class Mode : std::uint8_t {
         /// Only `advance` moves the time.
         ByHand,
-        /// Also, the time jumps to the nearest timer whenever the reactor has nothing to do, and none of its offloads,
-        /// file calls, look-ups or calls to other shards is under way.
+        /// Also, the time jumps to the nearest timer whenever the reactor has nothing to do, and no other thread is
+        /// working for it, as one is during an offload, a file call or a look-up.
         SkipWhenIdle,
     };
 

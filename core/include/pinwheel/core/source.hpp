@@ -13,7 +13,10 @@ namespace pinwheel {
 /// otherwise it never waits. Its reactor's thread only.
 ///
 ///     Source source = PINWHEEL_TRY(registerSource(fd));
-///     while (::read(fd, &byte, 1) < 0 && errno == EAGAIN) {
+///     for (;;) {
+///         const ssize_t count = ::read(fd, buffer.data(), buffer.size());
+///         if (count >= 0) return count;
+///         if (errno != EAGAIN) return failure(std::error_code{errno, std::system_category()});
 ///         source.unsetReadable();
 ///         PINWHEEL_TRY(source.waitReadable());
 ///     }
