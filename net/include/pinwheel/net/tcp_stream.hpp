@@ -64,7 +64,8 @@ public:
     ///@}
 
     /// Returns once a read would not wait. Until then the connection counts as idle: if its server drains, this gives
-    /// `Error::Stopped`, even if input has come. Waits.
+    /// `Error::Stopped`, even if input has come. To serve a request that has begun to arrive, ask `isReadable` after
+    /// that error. Waits.
     ///
     ///     while (stream.awaitRequest()) serveOneRequest(stream);
     [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {}) { return server_.awaitRequest(socket_, deadline); }
