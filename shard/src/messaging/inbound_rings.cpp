@@ -45,6 +45,7 @@ void InboundRings::dropIdleRings() noexcept {
         if (!each.wasActive) each.ring->isPolled.store(false, std::memory_order_release);
     }
     fullFence();
+    // A message that raced with the clearing counts as activity.
     for (PolledRing& each : polled_) {
         if (!each.wasActive) each.wasActive = tryKeepPolling(*each.ring);
     }
