@@ -56,15 +56,10 @@ Scheduler::Scheduler(LiveStats& liveStats)
     return enterNext();
 }
 
-[[gnu::noinline]] const Context* Scheduler::leaveRunnable() noexcept {
-    if (queue_.empty() && runsLeft_ != 0) {
-        --runsLeft_;
-        budget_.renew();
-        return nullptr;
-    }
+[[gnu::noinline]] const Context& Scheduler::leaveRunnable() noexcept {
     current_->context.exceptions = *exceptions_;
     queue_.push(*current_);
-    return &enterNext();
+    return enterNext();
 }
 
 [[gnu::hot]] const Context& Scheduler::leaveEnded() noexcept {

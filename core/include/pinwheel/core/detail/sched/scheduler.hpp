@@ -57,11 +57,16 @@ public:
         switchContext(&self, leaveParked());
     }
 
-    /// Sends the current fiber to the back of the queue.
+    /// Sends the current fiber to the back of the queue. If it would be the next to run, it goes on without a switch.
     [[gnu::always_inline]] void requeue() noexcept {
+        const bool wouldBeNext = queue_.empty() && runsLeft_ != 0;
+        if (wouldBeNext) {
+            --runsLeft_;
+            budget_.renew();
+            return;
+        }
         Context& self = current_->context;
-        const Context* next = leaveRunnable();
-        if (next != nullptr) switchContext(&self, *next);
+        switchContext(&self, leaveRunnable());
     }
 
     /// Leaves the current fiber for good.
@@ -90,8 +95,7 @@ private:
     // Each of these does all of a switch but the jump, and gives the context to jump to. The jump is inlined into the
     // caller, because each frame that returns after a switch is likely to be mispredicted.
     [[nodiscard]] const Context& leaveParked() noexcept;
-    /// Null if the current fiber would itself be next.
-    [[nodiscard]] const Context* leaveRunnable() noexcept;
+    [[nodiscard]] const Context& leaveRunnable() noexcept;
     [[nodiscard]] const Context& leaveEnded() noexcept;
     [[nodiscard]] const Context& leaveLoopFor(FiberControl& fiber) noexcept;
     [[nodiscard]] const Context& enterNext() noexcept;
