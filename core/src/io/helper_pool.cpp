@@ -2,74 +2,82 @@
 
 #include <pinwheel/core/detail/platform/thread_condition.hpp>
 
-#include <map>
 #include <mutex>
 #include <utility>
 
 namespace pinwheel::detail {
 
-struct HelperPool::Queue {
+struct HelperPool::Shared {
+    explicit Shared(std::size_t maxThreads) noexcept : queue{maxThreads} {}
+
     void serve() noexcept {
         std::unique_lock lock{mutex};
         for (;;) {
-            changed.wait(lock, [this] { return closed || !waiting.empty(); });
+            changed.wait(lock, [this] { return closed || queue.canStart(); });
             if (closed) return;
-            auto work = waiting.extract(waiting.begin());
-            ++working;
+            HelperQueue::Started started = queue.start();
+            if (queue.canStart()) changed.notifyOne(); // the end of this thread's last work may have made room
             lock.unlock();
-            work.mapped()();
-            work = {}; // its captures are destroyed without the lock
+
+            thisGroup = started.group;
+            const Clock::time_point start = realNow();
+            started.work();
+            started.work = nullptr; // its captures are destroyed without the lock
+            const Duration took = realNow() - start;
+
             lock.lock();
-            --working;
+            queue.finish(started.group, took);
         }
     }
 
     std::mutex mutex;
     ThreadCondition changed;
-    std::map<Ticket, Work> waiting;
-    std::size_t working = 0;
+    HelperQueue queue;
     bool closed = false;
 };
 
 HelperPool::~HelperPool() {
-    if (!queue_) return;
-    std::unique_lock lock{queue_->mutex};
-    const auto dropped = std::exchange(queue_->waiting, {});
-    queue_->closed = true;
-    queue_->changed.notifyAll();
+    if (!shared_) return;
+    std::unique_lock lock{shared_->mutex};
+    const auto dropped = shared_->queue.withdrawAll();
+    shared_->closed = true;
+    shared_->changed.notifyAll();
     lock.unlock();
     for (Thread& thread : threads_) thread.join();
 }
 
 HelperPool::Ticket HelperPool::submit(Work work) {
-    if (!queue_) queue_ = std::make_shared<Queue>();
-    const std::lock_guard lock{queue_->mutex};
-    const bool allAreTaken = queue_->waiting.size() + queue_->working >= threads_.size();
-    if (allAreTaken && threads_.size() < config_.offloadThreads) {
-        try {
-            threads_.reserve(threads_.size() + 1);
-            threads_.push_back(
-                startHelperThread(threadName_, config_.helperCpus, [queue = queue_] { queue->serve(); }));
-        } catch (const std::system_error&) {
-            if (threads_.empty()) throw; // otherwise the threads that there are will do the work
-        }
+    if (!shared_) shared_ = std::make_shared<Shared>(config_.offloadThreads);
+    const std::lock_guard lock{shared_->mutex};
+    const Ticket ticket = shared_->queue.push(thisGroup, std::move(work));
+    try {
+        if (threads_.size() < shared_->queue.threadsWanted()) addThread();
+    } catch (...) {
+        (void)shared_->queue.withdraw(ticket); // with the lock held, it cannot have started
+        throw;
     }
-    ++lastTicket_;
-    const Ticket ticket{lastTicket_};
-    queue_->waiting.emplace(ticket, std::move(work));
-    queue_->changed.notifyOne();
+    shared_->changed.notifyOne();
     return ticket;
 }
 
+void HelperPool::addThread() {
+    try {
+        threads_.reserve(threads_.size() + 1);
+        threads_.push_back(startHelperThread(threadName_, config_.helperCpus, [shared = shared_] { shared->serve(); }));
+    } catch (const std::system_error&) {
+        if (threads_.empty()) throw; // otherwise the threads that there are will do the work
+    }
+}
+
 bool HelperPool::withdraw(Ticket ticket) noexcept {
-    const std::lock_guard lock{queue_->mutex};
-    return queue_->waiting.erase(ticket) != 0;
+    const std::lock_guard lock{shared_->mutex};
+    return shared_->queue.withdraw(ticket);
 }
 
 void HelperPool::abandonIfBusy() noexcept {
-    if (!queue_) return;
-    const std::lock_guard lock{queue_->mutex};
-    if (queue_->working == 0) return;
+    if (!shared_) return;
+    const std::lock_guard lock{shared_->mutex};
+    if (shared_->queue.running() == 0) return;
     for (Thread& thread : threads_) thread.detach();
     threads_.clear();
 }

@@ -48,10 +48,10 @@ Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline
 }
 
 LookUp::LookUp(std::move_only_function<void()> work)
-    : ticket_{std::to_underlying(thisReactor->lookUps.submit(std::move(work)))} {}
+    : ticketNumber_{thisReactor->lookUps.submit(std::move(work)).number} {}
 
 LookUp::~LookUp() {
-    (void)thisReactor->lookUps.withdraw(HelperPool::Ticket{ticket_}); // work that has started runs on by itself
+    (void)thisReactor->lookUps.withdraw({group_, ticketNumber_}); // work that has started runs on by itself
 }
 
 } // namespace pinwheel::detail

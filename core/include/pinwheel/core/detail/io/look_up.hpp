@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/sched/group_id.hpp>
 #include <pinwheel/core/detail/time/timers.hpp>
 
 #include <cstdint>
@@ -18,7 +19,8 @@ public:
     ~LookUp();
 
 private:
-    std::uint64_t ticket_;
+    GroupId group_ = thisGroup;
+    std::uint64_t ticketNumber_;
     ExternalWork externalWork_;
 };
 
