@@ -36,17 +36,19 @@ using Transfer = boost::context::detail::transfer_t;
 struct ExceptionState {
     void* caught = nullptr;
     unsigned uncaught = 0;
+    unsigned padding = 0; ///< The original has it too. With a name it is copied, so a copy is one move and not two.
 };
 
-/// A suspended flow of control: a fiber, or the reactor's loop on the thread's own stack.
+/// A suspended flow of control: a fiber, or the reactor's loop on the thread's own stack. Each store
+/// shows in the time of a spawn, so what `makeContext` sets starts out unset.
 struct Context {
-    boost::context::detail::fcontext_t registers = nullptr;
+    boost::context::detail::fcontext_t registers;
     ExceptionState exceptions;
 
     // For the sanitizers. Always present, so that no layout depends on compiler flags.
-    const void* stackBottom = nullptr;
-    std::size_t stackSize = 0;
-    void* tsanFiber = nullptr;
+    const void* stackBottom;
+    std::size_t stackSize;
+    void* tsanFiber;
 };
 
 /// With a CET shadow stack, each fiber would need one of its own. The instruction does nothing on a CPU without CET.
