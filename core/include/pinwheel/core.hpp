@@ -1,7 +1,7 @@
 #pragma once
 
 /// @file
-/// One reactor: fibers, tick tasks, timers, idlers, sources, synchronisation and stats.
+/// One reactor: fibers, tick tasks, scheduling groups, timers, idlers, sources, synchronisation and stats.
 
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/core/cancel.hpp>
@@ -22,6 +22,8 @@
 #include <pinwheel/core/reactor.hpp>
 #include <pinwheel/core/reactor_handle.hpp>
 #include <pinwheel/core/result.hpp>
+#include <pinwheel/core/scheduling_group.hpp>
+#include <pinwheel/core/scheduling_group_stats.hpp>
 #include <pinwheel/core/scope.hpp>
 #include <pinwheel/core/semaphore.hpp>
 #include <pinwheel/core/signals.hpp>

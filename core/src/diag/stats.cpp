@@ -60,10 +60,31 @@ ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept {
     return withSums(left);
 }
 
-ReactorStats detail::LiveStats::snapshot() const {
+ReactorStats detail::LiveStats::snapshot() const { return statsWith(accounting.read(cycleCounter)); }
+
+detail::FullSnapshot detail::LiveStats::fullSnapshot() const {
+    std::vector<Cycles> busy(groupCount());
+    FullSnapshot full{.reactor = statsWith(accounting.read(cycleCounter, groups, busy))};
+    const auto toDuration = [&](Cycles cycles) {
+        return saturate(std::chrono::duration<double>{full.reactor.seconds(cycles)});
+    };
+
+    full.groups.reserve(busy.size());
+    for (std::size_t index = 0; index < busy.size(); ++index) {
+        const auto group = static_cast<GroupId>(index);
+        const GroupAccount* account = groups.find(group);
+        full.groups.push_back({.name = std::string{nameOf(group)},
+                               .shares = sharesOf(group),
+                               .busy = toDuration(busy[index]),
+                               .total = toDuration(full.reactor.totalCycles),
+                               .delay = account != nullptr ? account->delay() : RunQueueDelay{}});
+    }
+    return full;
+}
+
+ReactorStats detail::LiveStats::statsWith(const PhaseTotals& totals) const noexcept {
     ReactorStats stats{.cyclesPerSecond = cycleCounter.perSecond};
     counters.copyTo(stats);
-    const PhaseTotals totals = accounting.read(cycleCounter);
     for (std::size_t phase = 0; phase < totals.size(); ++phase) stats.*phaseFields[phase] = totals[phase];
 
     // The three counts are read at slightly different moments, so each is held within the one before.
@@ -84,6 +105,14 @@ std::string detail::LiveStats::describeRunning() const {
     const std::lock_guard lock{labels};
     const Label* label = running.load(std::memory_order_acquire);
     return label != nullptr ? label->describe() : "";
+}
+
+std::optional<detail::GroupId> detail::LiveStats::runningGroup() const {
+    const std::lock_guard lock{labels};
+    const Label* label = running.load(std::memory_order_acquire);
+    const GroupAccount* account = accounting.peek(cycleCounter).group;
+    if (label == nullptr || label->kind == WorkKind::Idler || account == nullptr) return std::nullopt;
+    return account->group;
 }
 
 } // namespace pinwheel

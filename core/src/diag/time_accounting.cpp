@@ -13,17 +13,25 @@ Cycles sum(const PhaseTotals& totals) noexcept { return std::accumulate(totals.b
 
 } // namespace
 
-void TimeAccounting::publish(Phase phase, Cycles start) noexcept {
+void TimeAccounting::publish(Phase phase, GroupAccount* group, Cycles start) noexcept {
     if (phase_ != Phase::Off) totals_[std::to_underlying(phase_)] += elapsed(since_, start);
+    if (group_ != nullptr) group_->busyCycles.add(elapsed(since_, start));
     phase_ = phase;
+    group_ = group;
     since_ = start;
 
     const std::uint64_t version = version_.load(std::memory_order_relaxed) + 1;
     Buffer& buffer = buffers_[version % bufferCount];
     for (std::size_t i = 0; i < totals_.size(); ++i) buffer.totals[i].store(totals_[i], std::memory_order_release);
     buffer.since.store(start, std::memory_order_release);
+    buffer.group.store(group, std::memory_order_release);
+    buffer.busyOfGroup.store(group != nullptr ? group->busyCycles.get() : 0, std::memory_order_release);
     buffer.phase.store(phase, std::memory_order_release);
     version_.store(version, std::memory_order_release);
+}
+
+Cycles TimeAccounting::busyCyclesOf(const GroupAccount& group, Cycles time) const noexcept {
+    return group.busyCycles.get() + (&group == group_ ? elapsed(since_, time) : 0);
 }
 
 TimeAccounting::Reading TimeAccounting::peek(const CycleCounter& counter) const noexcept {
@@ -37,17 +45,45 @@ TimeAccounting::Reading TimeAccounting::peek(const CycleCounter& counter) const 
         for (std::size_t i = 0; i < reading.totals.size(); ++i) {
             reading.totals[i] = buffer.totals[i].load(std::memory_order_acquire);
         }
+        reading.group = buffer.group.load(std::memory_order_acquire);
+        reading.busyOfGroup = buffer.busyOfGroup.load(std::memory_order_acquire);
         const Cycles since = buffer.since.load(std::memory_order_acquire);
         if (version_.load(std::memory_order_relaxed) - version >= bufferCount - 1) continue; // perhaps rewritten
 
         if (reading.phase != Phase::Off) reading.totals[std::to_underlying(reading.phase)] += elapsed(since, time);
+        reading.busyOfGroup += elapsed(since, time);
         return reading;
     }
 }
 
 PhaseTotals TimeAccounting::read(const CycleCounter& counter) const {
     const std::lock_guard lock{readers_};
-    const PhaseTotals actual = peek(counter).totals;
+    report(peek(counter).totals);
+    return reported_;
+}
+
+PhaseTotals TimeAccounting::read(const CycleCounter& counter, const GroupAccounts& accounts,
+                                 std::span<Cycles> busyOfGroups) const {
+    const std::lock_guard lock{readers_};
+    const Reading reading = peek(counter);
+    report(reading.totals);
+
+    // The groups are read a moment after the phases. What they have gained in that moment is left for the next reading.
+    const Cycles busy = reported_[std::to_underlying(Phase::Busy)];
+    Cycles unreported = busy - std::exchange(busyAtLastGroupReading_, busy);
+    for (std::size_t index = 0; index < busyOfGroups.size(); ++index) {
+        const GroupAccount* account = accounts.find(static_cast<GroupId>(index));
+        if (account == nullptr) continue;
+        const Cycles actual = account == reading.group ? reading.busyOfGroup : account->busyCycles.get();
+        const Cycles gain = std::min(unreported, elapsed(account->reportedBusy, actual));
+        account->reportedBusy += gain;
+        unreported -= gain;
+        busyOfGroups[index] = account->reportedBusy;
+    }
+    return reported_;
+}
+
+void TimeAccounting::report(const PhaseTotals& actual) const noexcept {
     // Only the time that has passed is shared out, so a correction never makes the total outrun the clock.
     Cycles unreported = elapsed(sum(reported_), sum(actual));
     for (std::size_t phase = 0; phase < actual.size(); ++phase) {
@@ -55,7 +91,6 @@ PhaseTotals TimeAccounting::read(const CycleCounter& counter) const {
         reported_[phase] += gain;
         unreported -= gain;
     }
-    return reported_;
 }
 
 } // namespace pinwheel::detail

@@ -20,6 +20,8 @@ public:
     /// A duplicate or a child process would keep a closed descriptor registered, so this must come before `close`.
     void remove(int fd) noexcept;
 
+    [[nodiscard]] bool hasSources() const noexcept { return !sources_.empty(); }
+
     /// What one call found. An edge is reported only once, so the reactor must act on each before it sleeps.
     struct Found {
         int sources = 0;       ///< How many sources had an event.

@@ -77,6 +77,7 @@ void IdlerRegistry::removeAllBut(const WaitableIdler* kept) noexcept {
 Poll IdlerRegistry::pollWaitables() noexcept {
     Poll any = Poll::Idle;
     waitables_.forEach([&](WaitableEntry& entry) {
+        if (entry.queue == nullptr) steps_.claimForPoll(); // a QueueIdler's poll is quick, and claims for its own work
         callGuarded(entry, [&] {
             const Poll polled = entry.idler->poll();
             if (polled == Poll::Worked) any = Poll::Worked;

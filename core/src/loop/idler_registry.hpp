@@ -3,6 +3,7 @@
 #include "io/source_poller.hpp"
 #include "loop/idler_set.hpp"
 #include "loop/sleep_veto.hpp"
+#include "loop/step_timer.hpp"
 
 #include <pinwheel/core/detail/diag/unhandled.hpp>
 
@@ -15,7 +16,8 @@ inline constexpr IdlerId epollIdlerId{~std::uint64_t{0}};
 class IdlerRegistry : NonCopyable {
 public:
     /// The poller is null for a reactor without the epoll idler.
-    IdlerRegistry(SourcePoller* poller, SleepVeto& veto) noexcept : poller_{poller}, veto_{veto} {}
+    IdlerRegistry(SourcePoller* poller, SleepVeto& veto, StepTimer& steps) noexcept
+        : poller_{poller}, veto_{veto}, steps_{steps} {}
 
     void addEpollIdler(IdleCallback callback);
     IdlerId add(IdleCallback callback, const Label& label);
@@ -30,9 +32,15 @@ public:
     [[nodiscard]] IdlerSet<CallbackEntry>& callbacks() noexcept { return callbacks_; }
     [[nodiscard]] IdlerSet<WaitableEntry>& waitables() noexcept { return waitables_; }
 
+    /// False if there is no callback but the epoll idler, and that has no source to report on.
+    [[nodiscard]] bool callbacksCanFindInput() const noexcept {
+        return poller_ == nullptr || poller_->hasSources() || callbacks_.size() > 1;
+    }
+
     /// Runs `function`, which calls into the idler of `entry`. An idler that throws is reported and removed.
     template <std::invocable F>
     void callGuarded(IdlerEntry& entry, F function) noexcept {
+        thisGroup = entry.group;
         const bool returned = runGuarded(entry.label, function);
         if (!returned) remove(entry.id);
     }
@@ -45,6 +53,7 @@ private:
 
     SourcePoller* poller_;
     SleepVeto& veto_;
+    StepTimer& steps_;
     IdlerSet<CallbackEntry> callbacks_;
     IdlerSet<WaitableEntry> waitables_;
     std::uint64_t lastId_ = 0;

@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/loop/queue_idler.hpp>
+#include <pinwheel/core/detail/sched/group_id.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -12,7 +13,8 @@ namespace pinwheel::detail {
 
 struct IdlerEntry {
     IdlerId id;
-    const Label& label; ///< Another thread may be reading the label, so it is never destroyed.
+    const Label& label;        ///< Another thread may be reading the label, so it is never destroyed.
+    GroupId group = thisGroup; ///< Of the code that registered the idler, for the work that the idler makes.
     bool removed = false;
 };
 
@@ -64,6 +66,12 @@ public:
         visiting_ = false;
         if (entries_.size() != size_) [[unlikely]]
             eraseRemoved();
+    }
+
+    /// Only looks, so it may be called during a visit.
+    template <std::predicate<const Entry&> F>
+    [[nodiscard]] bool anyOf(F holdsFor) const noexcept {
+        return std::ranges::any_of(entries_, [&](auto& each) { return !each->removed && holdsFor(*each); });
     }
 
 private:

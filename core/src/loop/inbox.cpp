@@ -1,9 +1,25 @@
 #include <pinwheel/core/detail/loop/inbox.hpp>
 
+#include "loop/reactor_state.hpp"
+
 #include <pinwheel/core/detail/diag/unhandled.hpp>
 #include <pinwheel/core/detail/loop/work_slice.hpp>
 
 namespace pinwheel::detail {
+namespace {
+
+constexpr Label inboxItemLabel{WorkKind::Post, "from another thread"};
+
+} // namespace
+
+void GroupInboxItem::run() {
+    const bool runsNow = beginOrDefer();
+    if (runsNow) runInGroup();
+}
+
+void GroupInboxItem::runDeferred() noexcept {
+    runGuarded(inboxItemLabel, [this] { runInGroup(); });
+}
 
 Result<void> Inbox::post(Accepts kind, InboxItem& item, Accepts afterwards) noexcept {
     {
@@ -57,7 +73,6 @@ void Inbox::takePosted() noexcept {
 }
 
 Poll Inbox::runItems() {
-    static constexpr Label label{WorkKind::Post, "from another thread"};
     WorkSlice slice;
     if (taken_.empty()) takePosted();
     while (!taken_.empty()) {
@@ -65,7 +80,9 @@ Poll Inbox::runItems() {
         if (!hasTime) break;
         InboxItem& item = taken_.front();
         taken_.pop_front();
-        runGuarded(label, [&] { item.run(); });
+        thisReactor->steps.chargeTo(nullptr);
+        thisGroup = GroupId::Main;
+        runGuarded(inboxItemLabel, [&] { item.run(); });
     }
     return Poll::Worked;
 }

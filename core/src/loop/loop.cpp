@@ -47,6 +47,7 @@ int nextBatchSize(int lastSize, int runs, Cycles took, Cycles slice) noexcept {
 void Loop::run() noexcept {
     const PreciseSleeps preciseSleeps;
     const CountedTime countedTime{reactor_.steps};
+    const ThisGroupGuard callersGroup{GroupId::Main};
     detectExitOnThisThread();
     running_ = true;
     reactor_.stopPolicy.beginRun();
@@ -57,12 +58,14 @@ void Loop::run() noexcept {
     }
 
     reactor_.stopPolicy.endRun();
+    reactor_.scheduler.groups().endRun();
     running_ = false;
 }
 
 void Loop::requestStop() noexcept {
     if (reactor_.stopPolicy.stopping()) return;
     reactor_.veto.raise();
+    reactor_.scheduler.groups().beginStop();
     reactor_.stopPolicy.beginStop();
 }
 
@@ -79,12 +82,12 @@ void Loop::requestStop() noexcept {
     bool worked = pollWaitables();
     worked |= releaseDeadlines();
     if (reactor_.timers.wheel().hasPending()) worked |= fireTimers(); // without timers, the clock is not read
-    worked |= runBatch();
+    worked |= runOwedGroup();
     if (!worked) return Poll::Idle;
 
     // A busy reactor never sleeps, so this is its only chance to ask epoll and the other callbacks.
     idle_.workFound();
-    if (reactor_.callbacks.sinceLastRun() >= reactor_.steps.idlerInterval()) {
+    if (reactor_.callbacks.sinceLastRun() >= reactor_.preemption.callbackInterval()) {
         reactor_.callbacks.run(Duration::zero(), Phase::Busy);
     }
     reactor_.steps.countTurn(start);
@@ -94,7 +97,7 @@ void Loop::requestStop() noexcept {
 bool Loop::pollWaitables() noexcept {
     const Poll polled = reactor_.idlers.pollWaitables();
     if (polled == Poll::Idle) return false;
-    reactor_.steps.charge(Phase::Busy);
+    reactor_.steps.chargeAsBusy();
     endBusyStep();
     return true;
 }
@@ -102,6 +105,7 @@ bool Loop::pollWaitables() noexcept {
 [[gnu::always_inline]] inline bool Loop::releaseDeadlines() noexcept {
     if (!reactor_.deadlines.holdsAny()) [[likely]]
         return false;
+    reactor_.deferred.runOutOfTurn();
     reactor_.deadlines.release();
     return true;
 }
@@ -115,22 +119,32 @@ bool Loop::fireTimers() noexcept {
     }
 
     constexpr unsigned timersPerTimeCheck = 8;
-    reactor_.steps.charge(Phase::Busy);
+    reactor_.steps.chargeTo(nullptr);
     do {
         const unsigned fired = wheel.fireCollected(timersPerTimeCheck);
         countInReactor<&ReactorStats::numTimersFired>(fired);
-    } while (wheel.hasCollected() && !reactor_.steps.turnIsOverdue());
+    } while (wheel.hasCollected() && !reactor_.preemption.turnIsOverdue());
     endBusyStep();
     return true;
 }
 
-[[gnu::always_inline]] inline bool Loop::runBatch() noexcept {
-    if (!reactor_.scheduler.hasRunnable()) return false;
-    reactor_.steps.charge(Phase::Busy);
-    const int runs = reactor_.scheduler.runBatch(batchSize_);
-    const Cycles took = reactor_.steps.endStep();
-    batchSize_ = nextBatchSize(batchSize_, runs, took, reactor_.steps.slice());
+[[gnu::always_inline]] inline bool Loop::runOwedGroup() noexcept {
+    GroupQueues& groups = reactor_.scheduler.groups();
+    if (!groups.hasWork()) return false;
+    GroupQueue& queue = groups.beginTurn();
+    if (!queue.deferred.empty()) [[unlikely]] {
+        reactor_.deferred.runSlice();
+        if (groups.activeRunnables().empty()) return true;
+        groups.enter(queue); // the batch is a step of its own
+    }
+    runBatch(queue);
     return true;
+}
+
+[[gnu::always_inline]] inline void Loop::runBatch(GroupQueue& queue) noexcept {
+    const int runs = reactor_.scheduler.runBatch(queue.batchSize);
+    const Cycles took = reactor_.steps.endStep();
+    queue.batchSize = nextBatchSize(queue.batchSize, runs, took, reactor_.steps.slice());
 }
 
 /// If a batch follows, it is busy time too and ends the step itself, which saves a reading of the counter.

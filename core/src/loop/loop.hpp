@@ -4,12 +4,13 @@
 
 namespace pinwheel::detail {
 
+struct GroupQueue;
 struct ReactorState;
 
 /// A reactor's loop: a turn, and a sleep if the turn found nothing to do.
 ///
-/// A turn polls the waitable idlers, fires the timers that are due, and runs a batch from the run queue. Each of the
-/// three is bounded in time, so none can starve the others.
+/// A turn polls the waitable idlers, fires the timers that are due, and runs a batch from the run queue of the group
+/// that is owed it. Each of the three is bounded in time, so none can starve the others.
 class Loop : NonCopyable {
 public:
     explicit Loop(ReactorState& reactor) noexcept : reactor_{reactor}, idle_{reactor} {}
@@ -28,13 +29,13 @@ private:
     [[nodiscard]] bool pollWaitables() noexcept;
     [[nodiscard]] bool releaseDeadlines() noexcept;
     [[nodiscard]] bool fireTimers() noexcept;
-    [[nodiscard]] bool runBatch() noexcept;
+    [[nodiscard]] bool runOwedGroup() noexcept;
 
+    void runBatch(GroupQueue& queue) noexcept;
     void endBusyStep() noexcept;
 
     ReactorState& reactor_;
     IdleStrategy idle_;
-    int batchSize_ = 1;
     bool running_ = false;
 };
 

@@ -91,6 +91,10 @@ ReactorHandle Reactor::handle() const { return ReactorHandle{state_->inboxOrThro
 
 ReactorStats Reactor::reactorStats() const { return state_->liveStats->snapshot(); }
 
+SchedulingGroupStats Reactor::groupStats(SchedulingGroup group) const {
+    return state_->liveStats->fullSnapshot().groups[detail::indexOf(idOf(group))];
+}
+
 const Config& Reactor::config() const noexcept { return state_->config; }
 
 Reactor& theReactor() noexcept { return detail::reactorFor("theReactor").owner; }

@@ -7,8 +7,10 @@ namespace pinwheel {
 
 Result<void> ReactorHandle::send(std::unique_ptr<detail::TaskControl> task) const {
     if (!inbox_) return failure(Error::Stopped);
-    return inbox_->post(detail::Inbox::Accepts::Work,
-                        [task = std::move(task)]() mutable { detail::TaskControl::start(std::move(task)); });
+    auto start = [task = std::move(task), group = detail::thisGroup]() mutable {
+        detail::TaskControl::start(std::move(task), group);
+    };
+    return inbox_->post(detail::Inbox::Accepts::Work, std::move(start));
 }
 
 Result<void> ReactorHandle::shutdown() const {

@@ -2,9 +2,11 @@
 
 #include "io/helper_pool.hpp"
 #include "loop/callback_runner.hpp"
+#include "loop/deferred_work.hpp"
 #include "loop/epoll_idler.hpp"
 #include "loop/idler_registry.hpp"
 #include "loop/loop.hpp"
+#include "loop/preemption.hpp"
 #include "loop/step_timer.hpp"
 #include "platform/linux/overflow_guard.hpp"
 #include "sched/suspensions.hpp"
@@ -42,17 +44,19 @@ struct ReactorState : NonCopyable {
     const std::unique_ptr<SourcePoller> poller;
     const std::shared_ptr<Inbox> inbox;
 
-    Scheduler scheduler{*liveStats};
+    Scheduler scheduler{*liveStats, steps};
     StopPolicy stopPolicy{inbox.get()};
     FiberPool fiberPool{config, scheduler, stopPolicy};
     Timers timers{config.clock};
     Suspensions suspensions;
+    DeferredWork deferred{scheduler.groups(), steps, stopPolicy};
 
     SleepVeto veto;
-    IdlerRegistry idlers{poller.get(), veto};
+    IdlerRegistry idlers{poller.get(), veto, steps};
     std::optional<EpollIdler> epollIdler;
     CallbackRunner callbacks{idlers, steps};
-    DeadlineGate deadlines{idlers, epollIdler};
+    DeadlineGate deadlines{idlers, epollIdler, deferred, steps};
+    Preemption preemption{steps, scheduler.groups(), timers, idlers};
 
     HelperPool helpers{config, "pinwheel-helper"};
     /// A name look-up can take minutes and cannot be interrupted, so look-ups have threads of their own.

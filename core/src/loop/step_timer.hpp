@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
 
 namespace pinwheel::detail {
 
@@ -13,11 +14,16 @@ namespace pinwheel::detail {
 /// Reading the cycle counter costs more than a switch does. So it is read once after each step, and that reading also
 /// starts the next step. A step is charged from its start, even if the loop learns only later what kind of step it was.
 /// So no cycle falls between two steps.
+///
+/// Busy work also *claims* the step, for its scheduling group or for the loop. The first claim gets the step from its
+/// start, which adds only polls that found nothing. A claim for someone else divides the step, at the cost of a
+/// reading.
 class StepTimer {
 public:
     StepTimer(LiveStats& liveStats, Duration idlerInterval) noexcept
         : liveStats_{liveStats}, microsecondsPerCycle_{1e6 / static_cast<double>(liveStats.cycleCounter.perSecond)},
-          slice_{toCycles(std::chrono::microseconds{20})}, idlerInterval_{toCycles(idlerInterval)} {}
+          slice_{toCycles(std::chrono::microseconds{20})}, idlerInterval_{toCycles(idlerInterval)},
+          sharedTurn_{std::min(toCycles(std::chrono::microseconds{30}), idlerInterval_)} {}
 
     [[nodiscard]] Cycles stepStart() const noexcept { return stepStart_; }
 
@@ -25,12 +31,47 @@ public:
     /// early.
     Cycles endStep() noexcept {
         const Cycles start = stepStart_;
-        stepStart_ = liveStats_.cycleCounter.read();
+        stepStart_ = read();
+        partStart_ = stepStart_;
+        isClaimed_ = false;
+        claimant_ = nullptr;
         return stepStart_ - start;
     }
 
     /// The present step, from its start, and those that follow belong to `phase`.
-    void charge(Phase phase) noexcept { liveStats_.accounting.enter(phase, stepStart_); }
+    void charge(Phase phase) noexcept { liveStats_.accounting.enter(phase, nullptr, partStart_); }
+
+    /// Busy work follows: that of `group`, or the loop's own if that is null.
+    void chargeTo(GroupAccount* group) noexcept {
+        if (isClaimed_ && group != claimant_) [[unlikely]]
+            divideStep();
+        isClaimed_ = true;
+        claimant_ = group;
+        liveStats_.accounting.enter(Phase::Busy, group, partStart_);
+    }
+
+    /// The step has been busy. If nobody has claimed it, it is the loop's.
+    void chargeAsBusy() noexcept { chargeTo(claimant_); }
+
+    /// A poll follows that may be slow, so no group may be charged for it. Whether the step is busy is left open.
+    void claimForPoll() noexcept {
+        if (claimant_ != nullptr) chargeTo(nullptr);
+        isClaimed_ = true;
+    }
+
+    /// Calls `function` in the loop's own time, even if a group is running.
+    template <std::invocable F>
+    void chargeToLoop(F function) noexcept {
+        GroupAccount* const running = claimant_;
+        if (running != nullptr) chargeTo(nullptr);
+        function();
+        if (running != nullptr) chargeTo(running);
+    }
+
+    /// A group's busy time so far. Reads the counter if the group is running.
+    [[nodiscard]] Cycles busyCyclesOf(const GroupAccount& group) const noexcept {
+        return liveStats_.accounting.busyCyclesOf(group, &group == claimant_ ? read() : partStart_);
+    }
 
     /// Adds a turn to the loop's latency histogram. The turn began at `start`, and ended with the last step.
     void countTurn(Cycles start) noexcept {
@@ -45,24 +86,37 @@ public:
     /// How long one kind of work may keep the others waiting, if that work can be divided.
     [[nodiscard]] Cycles slice() const noexcept { return slice_; }
     [[nodiscard]] Cycles idlerInterval() const noexcept { return idlerInterval_; }
+    /// Takes the place of `idlerInterval` while a scheduling group has rivals.
+    [[nodiscard]] Cycles sharedTurn() const noexcept { return sharedTurn_; }
 
     // Each of these reads the counter.
+    [[nodiscard]] Cycles read() const noexcept { return liveStats_.cycleCounter.read(); }
+    [[nodiscard]] Cycles stepLength() const noexcept { return read() - stepStart_; }
     [[nodiscard]] bool sliceIsUsedUp() const noexcept { return stepLength() >= slice_; }
-    [[nodiscard]] bool turnIsOverdue() const noexcept { return stepLength() >= idlerInterval_; }
 
+    [[nodiscard]] Duration toDuration(Cycles cycles) const noexcept {
+        return saturate(std::chrono::duration<double, std::micro>{static_cast<double>(cycles) * microsecondsPerCycle_});
+    }
     [[nodiscard]] Cycles toCycles(Duration duration) const noexcept {
         const double seconds = std::chrono::duration<double>{duration}.count();
         return static_cast<Cycles>(std::min(seconds * static_cast<double>(liveStats_.cycleCounter.perSecond), 1e19));
     }
 
 private:
-    [[nodiscard]] Cycles stepLength() const noexcept { return liveStats_.cycleCounter.read() - stepStart_; }
+    [[gnu::noinline]] void divideStep() noexcept {
+        liveStats_.accounting.enter(Phase::Busy, claimant_, partStart_);
+        partStart_ = read();
+    }
 
     LiveStats& liveStats_;
     const double microsecondsPerCycle_;
     const Cycles slice_;
     const Cycles idlerInterval_;
+    const Cycles sharedTurn_;
     Cycles stepStart_ = 0;
+    Cycles partStart_ = 0; ///< Where the step was last divided, or else its start.
+    bool isClaimed_ = false;
+    GroupAccount* claimant_ = nullptr; ///< Null if the step is the loop's, or is not claimed.
 };
 
 } // namespace pinwheel::detail

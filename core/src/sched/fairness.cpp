@@ -7,11 +7,11 @@ namespace {
 
 /// A fiber that has kept the loop waiting for too long has no budget left, however few its calls were.
 void chargeBudgetForTime(Budget& budget) noexcept {
-    if (thisReactor->steps.turnIsOverdue()) budget.useUp();
+    if (thisReactor->preemption.turnIsOverdue()) budget.useUp();
 }
 
 void yieldForFairness(Scheduler& scheduler) noexcept {
-    const bool isSlow = thisReactor->steps.turnIsOverdue();
+    const bool isSlow = thisReactor->preemption.turnIsOverdue();
     if (isSlow) scheduler.endBatch();
     scheduler.requeue();
     if (isSlow) scheduler.budget().checkAtNextCall();
@@ -30,7 +30,7 @@ void prepareToWait(const char* what, Cost cost) {
     Scheduler& scheduler = requireFiber(what);
     if (isCancelled()) {
         maybeYieldBefore(what, cost);
-    } else if (thisReactor->steps.turnIsOverdue()) {
+    } else if (thisReactor->preemption.turnIsOverdue()) {
         scheduler.endBatch();
     }
 }

@@ -29,25 +29,28 @@ FiberPool::~FiberPool() {
     if (stacksInUse_ != 0) misuse("a Reactor", "was destroyed before a Fiber object of its own");
 }
 
-FiberControl& FiberPool::reserve(StopRole role) {
+FiberControl& FiberPool::reserve(StopRole role, GroupId group) {
     if (role == StopRole::CleanUp) [[unlikely]] {
         stopPolicy_.beginStopIfPartnerHas();
     } else if (liveStats_.liveFibers.get() >= maxFibers_) [[unlikely]] {
         refuseFiber(maxFibers_ + 1);
     }
 
-    scheduler_.reserveSlot();
+    scheduler_.reserveSlot(group);
     Stack stack{};
     try {
         stack = stacks_.acquire();
     } catch (...) {
-        scheduler_.releaseSlot();
+        scheduler_.releaseSlot(group);
         throw;
     }
     ++stacksInUse_;
     recycleStack({stacks_.bottomOf(stack), stack.top});
 
     auto* fiber = new (stack.top - sizeof(FiberControl)) FiberControl;
+    fiber->isFiber = true;
+    fiber->takesDirectSwitch = true;
+    fiber->group = group;
     fiber->stack = stack;
     fiber->stopRole = role;
     return *fiber;
@@ -55,14 +58,13 @@ FiberControl& FiberPool::reserve(StopRole role) {
 
 void FiberPool::release(FiberControl& fiber) noexcept {
     // Stale handles still read the record's id, so the record is not destroyed.
-    scheduler_.releaseSlot();
+    scheduler_.releaseSlot(fiber.group);
     --stacksInUse_;
     stacks_.release(fiber.stack);
 }
 
 void FiberPool::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
     ++lastId_;
-    fiber.isFiber = true;
     fiber.id = lastId_;
     fiber.body = &body;
     fiber.label = &label;

@@ -4,12 +4,11 @@ namespace pinwheel::detail {
 
 void RunQueue::grow() {
     std::vector<Runnable*> larger(slots_.size() * 2);
-    const std::size_t count = size();
-    for (std::size_t i = 0; i < count; ++i) larger[i] = &(*this)[i];
+    const std::size_t largerMask = larger.size() - 1;
+    for (std::size_t position = head_; position != tail_; ++position)
+        larger[position & largerMask] = slots_[position & mask_];
     slots_ = std::move(larger);
-    mask_ = slots_.size() - 1;
-    head_ = 0;
-    tail_ = count;
+    mask_ = largerMask;
 }
 
 } // namespace pinwheel::detail

@@ -24,8 +24,9 @@ namespace {
 
 thread_local constinit Scheduler* thisScheduler = nullptr;
 
-Scheduler::Scheduler(LiveStats& liveStats)
-    : exceptions_{reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())}, liveStats_{liveStats} {
+Scheduler::Scheduler(LiveStats& liveStats, StepTimer& steps)
+    : exceptions_{reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())}, liveStats_{liveStats},
+      groups_{liveStats, steps} {
     adoptThread(loop_);
 }
 
@@ -39,13 +40,14 @@ Scheduler::Scheduler(LiveStats& liveStats)
 }
 
 [[gnu::always_inline]] inline const Context& Scheduler::enterNext() noexcept {
-    if (runsLeft_ == 0 || queue_.empty() || !queue_[0].isFiber) {
+    RunQueue& queue = groups_.activeRunnables();
+    if (runsLeft_ == 0 || queue.empty() || !queue[0].takesDirectSwitch) {
         *exceptions_ = loop_.exceptions;
         return loop_;
     }
     --runsLeft_;
-    auto& next = static_cast<FiberControl&>(queue_.pop());
-    prefetchUpcoming(queue_);
+    auto& next = static_cast<FiberControl&>(queue.pop());
+    prefetchUpcoming(queue);
     return enter(next);
 }
 
@@ -58,7 +60,15 @@ Scheduler::Scheduler(LiveStats& liveStats)
 
 [[gnu::noinline]] const Context& Scheduler::leaveRunnable() noexcept {
     current_->context.exceptions = *exceptions_;
-    queue_.push(*current_);
+    RunQueue& queue = groups_.activeRunnables();
+    queue.push(*current_);
+    if (queue.lastPushMustBeTimed()) [[unlikely]]
+        return leaveRunnableTimed();
+    return enterNext();
+}
+
+[[gnu::noinline]] const Context& Scheduler::leaveRunnableTimed() noexcept {
+    groups_.beginTiming(groups_.activeRunnables());
     return enterNext();
 }
 
@@ -82,11 +92,29 @@ Scheduler::Scheduler(LiveStats& liveStats)
     liveStats_.setRunning(nullptr);
 }
 
+void Scheduler::pushToRival(Runnable& runnable) noexcept {
+    GroupQueue& queue = groups_[runnable.group];
+    push(queue.runnablesWhileInactive, runnable);
+    groups_.workAdded(queue);
+    if (groups_.rivalHasWoken()) endBatch();
+}
+
+void Scheduler::moveCurrentFiberTo(GroupId group) noexcept {
+    current_->group = group;
+    groups_.enter(groups_[group]);
+    endBatch();
+    // Without the wait, a fiber could have any amount of one group's time, in the turns of another.
+    if (mayWait_ && !groups_.activeIsOwed()) requeue();
+}
+
 int Scheduler::runBatch(int limit) noexcept {
+    RunQueue& queue = groups_.activeRunnables();
     runsLeft_ = limit;
-    while (runsLeft_ != 0 && !queue_.empty()) {
+    while (runsLeft_ != 0 && !queue.empty()) {
         --runsLeft_;
-        Runnable& next = queue_.pop();
+        Runnable& next = queue.pop();
+        if (next.timedWait.isSet()) [[unlikely]]
+            groups_.endTiming(next);
         if (next.isFiber) {
             switchFromLoop(static_cast<FiberControl&>(next));
         } else {
@@ -99,8 +127,13 @@ int Scheduler::runBatch(int limit) noexcept {
 }
 
 void Scheduler::runNow(FiberControl& fiber) noexcept {
+    const GroupId group = fiber.group;
+    if (!groups_.isActive(group)) [[unlikely]]
+        groups_.enter(groups_[group]);
     liveStats_.awakeFibers.add();
     switchFromLoop(fiber); // no batch is under way, so the CPU comes straight back
+    if (!groups_.isActive(group)) [[unlikely]]
+        groups_.enter(groups_[group]); // the fiber waits inside `runIn`
 }
 
 void Scheduler::parkTask(RunnableTask& task) noexcept {
@@ -108,9 +141,9 @@ void Scheduler::parkTask(RunnableTask& task) noexcept {
     liveStats_.awakeTasks.subtract();
 }
 
-void Scheduler::endTask() noexcept {
+void Scheduler::endTask(RunnableTask& task) noexcept {
     liveStats_.awakeTasks.subtract();
-    releaseSlot();
+    releaseSlot(task.group);
 }
 
 } // namespace pinwheel::detail

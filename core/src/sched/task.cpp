@@ -5,17 +5,18 @@
 
 namespace pinwheel::detail {
 
-void TaskControl::start(std::unique_ptr<TaskControl> task) {
+void TaskControl::start(std::unique_ptr<TaskControl> task, GroupId group) {
     Scheduler& scheduler = *thisScheduler;
-    scheduler.reserveSlot();
+    scheduler.reserveSlot(group);
     TaskControl& started = *task.release();
+    started.group = group;
     thisStopPolicy->taskStarted(started);
     scheduler.enqueue(started);
 }
 
-void scheduleHere(std::unique_ptr<TaskControl> task) {
+void scheduleHere(std::unique_ptr<TaskControl> task, GroupId group) {
     requireReactor("schedule or oneshot");
-    if (thisStopPolicy->allowsTicks()) TaskControl::start(std::move(task));
+    if (thisStopPolicy->allowsTicks()) TaskControl::start(std::move(task), group);
 }
 
 void TaskControl::run() noexcept {
@@ -33,7 +34,7 @@ void TaskControl::run() noexcept {
 
     if (next == Tick::Final || !thisStopPolicy->allowsTicks()) {
         unlink(); // first, since the task's destructor may begin a stop, which visits the list of tasks
-        scheduler.endTask();
+        scheduler.endTask(*this);
         runGuarded(label_, [this] { delete this; });
     } else if (next == Tick::WouldBlock && waitSet_.shouldSleep()) {
         scheduler.parkTask(*this);

@@ -47,7 +47,7 @@ FiberHandle currentFiber() noexcept {
 
 void maybeYield() {
     detail::Scheduler& scheduler = detail::requireFiber("maybeYield");
-    if (!detail::thisReactor->steps.turnIsOverdue() && !isCancelled()) return;
+    if (!detail::thisReactor->preemption.isDue() && !isCancelled()) return;
     scheduler.endBatch();
     scheduler.requeue();
     detail::throwIfCancelled();

@@ -23,6 +23,7 @@ void DeadlineGate::release() noexcept {
 }
 
 void DeadlineGate::pollEveryIdler() noexcept {
+    steps_.claimForPoll();
     if (epollIdler_) epollIdler_->fetchAll();
     idlers_.callbacks().forEach([&](CallbackEntry& entry) {
         if (entry.id != epollIdlerId) idlers_.callGuarded(entry, [&] { entry.callback(Duration::zero()); });
@@ -34,9 +35,19 @@ void DeadlineGate::recordBacklog() noexcept {
     idlers_.waitables().forEach([](WaitableEntry& entry) {
         if (entry.queue != nullptr) entry.queue->recordBacklog();
     });
+    idlersHaveBacklog_ = true;
 }
 
 bool DeadlineGate::backlogRemains() noexcept {
+    if (idlersHaveBacklog_) {
+        if (backlogOfIdlersRemains()) return true;
+        idlersHaveBacklog_ = false;
+        deferred_.recordBacklog(); // only now, since an idler may serve its backlog by deferring it
+    }
+    return deferred_.backlogRemains();
+}
+
+bool DeadlineGate::backlogOfIdlersRemains() noexcept {
     bool remains = false;
     idlers_.waitables().forEach([&](WaitableEntry& entry) {
         if (entry.queue != nullptr && entry.queue->backlogRemains()) remains = true;

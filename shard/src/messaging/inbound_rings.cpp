@@ -11,60 +11,76 @@ bool tryKeepPolling(Ring& ring) noexcept {
     return !senderWasFirst;
 }
 
+bool hasBacklog(const Ring& ring) noexcept {
+    return ring.head() - ring.reader().backlogStart < ring.reader().backlogSize;
+}
+
 } // namespace
 
 InboundRings::InboundRings(unsigned shard, std::span<Doorbell> doorbells)
-    : doorbell_{doorbells[shard]}, doorbells_{doorbells} {
-    // With room for a ring from every shard, polling needs no memory.
-    polled_.reserve(doorbells.size());
-    backlogs_.reserve(doorbells.size());
-}
+    : doorbell_{doorbells[shard]}, doorbells_{doorbells} {}
 
 void InboundRings::takeRingsFromDoorbell() noexcept {
-    for (Ring* ring = doorbell_.takeAll(); ring != nullptr; ring = ring->nextPending) polled_.push_back({ring});
+    for (Ring* ring = doorbell_.takeAll(); ring != nullptr; ring = ring->nextPending) {
+        ring->reader().wasActive = true;
+        polled_.push_back(*ring);
+        ++polledCount_;
+    }
+}
+
+bool InboundRings::mayHaveWorkOutside(GroupId running) const noexcept {
+    const auto hasWorkOutside = [running](const Ring& ring) {
+        return ring.reader().group() != running && hasNewMessageIn(ring);
+    };
+    return doorbell_.hasPending() || std::ranges::any_of(polled_, hasWorkOutside);
 }
 
 void InboundRings::flush() noexcept {
     if (!needsFlush_) return;
     needsFlush_ = false;
-    for (PolledRing& each : polled_) {
-        if (!each.hasFreedSlots) continue;
-        each.hasFreedSlots = false;
-        wakeWaitingSender(*each.ring);
+    for (Ring& ring : polled_) {
+        if (!ring.reader().hasFreedSlots) continue;
+        ring.reader().hasFreedSlots = false;
+        wakeWaitingSender(ring);
     }
 }
 
 void InboundRings::treatAllAsIdle() noexcept {
-    for (PolledRing& each : polled_) each.wasActive = false;
+    for (Ring& ring : polled_) ring.reader().wasActive = false;
 }
 
 void InboundRings::dropIdleRings() noexcept {
     pollsSinceSweep_ = 0;
     if (polled_.empty()) return;
-    for (const PolledRing& each : polled_) {
-        if (!each.wasActive) each.ring->isPolled.store(false, std::memory_order_release);
+    for (Ring& ring : polled_) {
+        if (ring.reader().isDeferred() || hasBacklog(ring)) ring.reader().wasActive = true;
+        if (!ring.reader().wasActive) ring.isPolled.store(false, std::memory_order_release);
     }
     fullFence();
     // A message that raced with the clearing counts as activity.
-    for (PolledRing& each : polled_) {
-        if (!each.wasActive) each.wasActive = tryKeepPolling(*each.ring);
+    for (Ring& ring : polled_) {
+        if (!ring.reader().wasActive) ring.reader().wasActive = tryKeepPolling(ring);
     }
-    std::erase_if(polled_, [](const PolledRing& each) { return !each.wasActive; });
+    for (auto place = polled_.begin(); place != polled_.end();) {
+        place = place->reader().wasActive ? std::next(place) : stopPolling(place);
+    }
     treatAllAsIdle();
+}
+
+List<Ring>::iterator InboundRings::stopPolling(List<Ring>::iterator place) noexcept {
+    if (nextToServe_ == place) ++nextToServe_;
+    --polledCount_;
+    return polled_.erase(place);
 }
 
 void InboundRings::recordBacklog() noexcept {
     adoptPendingRings();
-    backlogs_.clear();
-    for (const PolledRing& each : polled_) {
-        const Ring& ring = *each.ring;
-        backlogs_.push_back({&ring, ring.head(), ring.end() - ring.head()});
+    for (Ring& ring : polled_) {
+        ring.reader().backlogStart = ring.head();
+        ring.reader().backlogSize = ring.end() - ring.head();
     }
 }
 
-bool InboundRings::backlogRemains() noexcept {
-    std::erase_if(backlogs_, [](const Backlog& backlog) { return !backlog.remains(); });
-    return !backlogs_.empty();
-}
+bool InboundRings::backlogRemains() noexcept { return std::ranges::any_of(polled_, hasBacklog); }
 
 } // namespace pinwheel::detail

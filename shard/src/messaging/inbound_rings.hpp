@@ -9,12 +9,12 @@
 #include <algorithm>
 #include <concepts>
 #include <span>
-#include <vector>
 
 namespace pinwheel::detail {
 
 /// The receiving half of a mailbox's transport: the rings that this shard polls. A ring joins them through the
-/// doorbell, and is dropped once it has been idle from one sweep to the next. Its shard's thread only.
+/// doorbell, and is dropped once it has been idle from one sweep to the next. A deferred ring is not idle. Its shard's
+/// thread only.
 class InboundRings : NonCopyable {
 public:
     InboundRings(unsigned shard, std::span<Doorbell> doorbells);
@@ -27,32 +27,41 @@ public:
     /// Whether any ring is polled, or has been announced.
     [[nodiscard]] bool hasRingsToPoll() const noexcept { return !polled_.empty() || doorbell_.hasPending(); }
 
-    [[nodiscard]] bool hasMessage() const noexcept {
-        return std::ranges::any_of(polled_, [](const PolledRing& each) { return each.ring->hasMessage(); });
-    }
+    /// Whether any ring has a message, other than those that are deferred.
+    [[nodiscard]] bool hasNewMessage() const noexcept { return std::ranges::any_of(polled_, hasNewMessageIn); }
 
-    /// Calls `serve` for each ring that has a message, for as long as one WorkSlice lasts. The slice has been charged
-    /// for the ring's first message.
+    /// As QueueIdler's.
+    [[nodiscard]] bool mayHaveWorkOutside(GroupId running) const noexcept;
+
+    /// Calls `serve` for each ring that has a new message, for as long as one WorkSlice lasts, or defers the ring. The
+    /// slice has been charged for the ring's first message.
     template <std::invocable<Ring&, WorkSlice&> Serve>
     [[gnu::always_inline]] void serveInTurn(Serve serve) noexcept {
         WorkSlice slice;
-        for (std::size_t left = polled_.size(); left != 0; --left) {
+        for (std::size_t left = polledCount_; left != 0; --left) {
             // The slice may run out, so the rings take turns at being first.
-            if (nextToServe_ >= polled_.size()) nextToServe_ = 0;
-            PolledRing& each = polled_[nextToServe_];
-            Ring& ring = *each.ring;
-            if (ring.hasMessage()) {
+            if (nextToServe_ == polled_.end()) nextToServe_ = polled_.begin();
+            Ring& ring = *nextToServe_;
+            if (hasNewMessageIn(ring)) {
                 const bool hasTime = slice.takeOne();
                 if (!hasTime) break;
-                serve(ring, slice);
-                each.wasActive = true;
-                each.hasFreedSlots = true;
-                needsFlush_ = true;
-                // This shard's fibers may run for long before the next flush, so try now. The flush makes sure.
-                wakeWaitingSender(ring);
+                const bool runsNow = ring.reader().beginOrDefer();
+                if (runsNow) [[likely]] {
+                    serve(ring, slice);
+                    noteServed(ring);
+                }
             }
             ++nextToServe_;
         }
+    }
+
+    /// Must follow the taking of messages from `ring`.
+    void noteServed(Ring& ring) noexcept {
+        ring.reader().wasActive = true;
+        ring.reader().hasFreedSlots = true;
+        needsFlush_ = true;
+        // This shard's fibers may run for long before the next flush, so try now. The flush makes sure.
+        wakeWaitingSender(ring);
     }
 
     /// Takes the next message from `ring`, which must have one.
@@ -67,7 +76,7 @@ public:
 
     /// Counts one poll, and says whether it is time for `dropIdleRings`.
     [[nodiscard]] bool countPollTowardsSweep() noexcept {
-        if (polled_.size() <= ringsNotWorthSweeping) return false;
+        if (polledCount_ <= ringsNotWorthSweeping) return false;
         ++pollsSinceSweep_;
         return pollsSinceSweep_ >= pollsPerSweep;
     }
@@ -84,31 +93,22 @@ private:
     static constexpr unsigned pollsPerSweep = 1024;
     static constexpr std::size_t ringsNotWorthSweeping = 2;
 
-    struct PolledRing {
-        Ring* ring;
-        bool wasActive = true;      ///< Since the last sweep.
-        bool hasFreedSlots = false; ///< Since the last flush.
-    };
-
-    /// The messages that one ring had at `recordBacklog`.
-    struct Backlog {
-        const Ring* ring;
-        std::uint32_t start;
-        std::uint32_t size;
-
-        [[nodiscard]] bool remains() const noexcept { return ring->head() - start < size; }
-    };
+    [[nodiscard]] static bool hasNewMessageIn(const Ring& ring) noexcept {
+        return ring.hasMessage() && !ring.reader().isDeferred();
+    }
 
     /// Not inlined, so that the usual poll saves no registers for it.
     [[gnu::noinline]] void takeRingsFromDoorbell() noexcept;
+    /// Gives the place after it.
+    [[nodiscard]] List<Ring>::iterator stopPolling(List<Ring>::iterator place) noexcept;
 
     void wakeWaitingSender(const Ring& ring) noexcept {
         if (ring.senderWaits.load(std::memory_order_relaxed)) doorbells_[ring.from].waker.wake();
     }
 
-    std::vector<PolledRing> polled_;
-    std::vector<Backlog> backlogs_;
-    std::size_t nextToServe_ = 0;
+    List<Ring> polled_;
+    std::size_t polledCount_ = 0;
+    List<Ring>::iterator nextToServe_ = polled_.end();
     unsigned pollsSinceSweep_ = 0;
     bool needsFlush_ = false; ///< Some ring `hasFreedSlots`.
     Doorbell& doorbell_;

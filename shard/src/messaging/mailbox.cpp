@@ -1,5 +1,7 @@
 #include "messaging/mailbox.hpp"
 
+#include "runtime/shard.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
 
 namespace pinwheel::detail {
@@ -56,10 +58,21 @@ void Mailbox::sweep() noexcept {
 }
 
 bool Mailbox::receive() noexcept {
-    if (!inbound_.hasMessage()) return false;
+    if (!inbound_.hasNewMessage()) return false;
     (void)stopDetector_.ensureActive(); // cannot fail, since a sender stays active until its message is taken
     inbound_.serveInTurn([this](Ring& ring, WorkSlice& slice) { receiveFrom(ring, slice); });
     return true;
+}
+
+void RingReader::runDeferred() noexcept { currentShard->mailbox.receiveDeferred(ring_); }
+
+void Mailbox::receiveDeferred(Ring& ring) noexcept {
+    (void)stopDetector_.ensureActive(); // as in `receive`
+    WorkSlice slice;
+    (void)slice.takeOne(); // the first always fits
+    receiveFrom(ring, slice);
+    inbound_.noteServed(ring);
+    if (ring.hasMessage()) ring.reader().deferAgain();
 }
 
 [[gnu::always_inline]] inline void Mailbox::receiveFrom(Ring& ring, WorkSlice& slice) noexcept {

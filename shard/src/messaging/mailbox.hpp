@@ -44,12 +44,18 @@ public:
     void woke() override;
     void recordBacklog() noexcept override { inbound_.recordBacklog(); }
     [[nodiscard]] bool backlogRemains() noexcept override { return inbound_.backlogRemains(); }
+    [[nodiscard]] bool mayHaveWorkOutside(GroupId running) const noexcept override {
+        return inbound_.mayHaveWorkOutside(running);
+    }
+
+    /// Serves a slice of a ring whose group has been given its turn.
+    void receiveDeferred(Ring& ring) noexcept;
 
 private:
     /// Makes sure, with one fence, that peers hear of all the messages and the room since the last flush.
     void flush() noexcept;
     void sweep() noexcept;
-    /// False if no ring had a message.
+    /// False if no ring had a new message.
     [[nodiscard]] bool receive() noexcept;
     void receiveFrom(Ring& ring, WorkSlice& slice) noexcept;
 

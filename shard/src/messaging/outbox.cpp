@@ -1,19 +1,27 @@
 #include "messaging/outbox.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace pinwheel::detail {
 
 Outbox::Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity)
-    : destinations_(doorbells.size()), doorbells_{doorbells}, shard_{shard}, ringCapacity_{ringCapacity} {
-    unflushed_.reserve(doorbells.size());
-    congested_.reserve(doorbells.size());
-}
+    : doorbells_{doorbells}, shard_{shard}, ringCapacity_{ringCapacity} {}
 
 Outbox::Destination& Outbox::openDestination(unsigned shard) {
+    Routes& routes = routes_[indexOf(thisGroup)];
+    if (!routes) routes = std::make_unique<Destination*[]>(doorbells_.size());
+
+    // With room for every destination in each list, sending needs no memory.
+    const std::size_t room = std::bit_ceil(destinations_.size() + 1);
+    destinations_.reserve(room);
+    unflushed_.reserve(room);
+    congested_.reserve(room);
+
     // NOLINTNEXTLINE(modernize-make-unique): a Ring cannot move
-    destinations_[shard].reset(new Destination{{shard_, ringCapacity_}, doorbells_[shard]});
-    return *destinations_[shard];
+    destinations_.emplace_back(new Destination{{shard_, thisGroup, ringCapacity_}, doorbells_[shard]});
+    routes[shard] = destinations_.back().get();
+    return *routes[shard];
 }
 
 bool Outbox::tryOpenDestination(unsigned shard) noexcept {
@@ -106,7 +114,7 @@ bool Outbox::canRelieveCongestion() noexcept {
 bool Outbox::allTaken() noexcept {
     if (congested()) return false;
     for (const std::unique_ptr<Destination>& destination : destinations_) {
-        if (!destination || destination->ring.allTaken()) continue;
+        if (destination->ring.allTaken()) continue;
         destination->ring.senderWaits.store(true, std::memory_order_relaxed);
         fullFence(); // pairs with the receiver's, between taking a message and reading `senderWaits`
         if (!destination->ring.allTaken()) return false;

@@ -6,6 +6,7 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/observe/counters.hpp>
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -14,6 +15,9 @@ namespace pinwheel::detail {
 
 /// The sending half of a mailbox's transport: the rings from this shard, and what waits for room in them. Its shard's
 /// thread only.
+///
+/// Each call uses the ring of `thisGroup`. A message runs in the group of its ring, so its answer goes back in the
+/// same.
 ///
 /// A message is visible as soon as it is pushed, and a receiver known to have stopped polling is told at once. Only a
 /// receiver that stops at that very moment is missed. `flush` catches that case, with one fence for the whole batch.
@@ -43,14 +47,14 @@ public:
 
     /// Makes the ring to `shard`, if there is none yet. False if there is no memory for it.
     [[nodiscard, gnu::always_inline]] bool tryOpen(unsigned shard) noexcept {
-        return destinations_[shard] || tryOpenDestination(shard);
+        return find(shard) != nullptr || tryOpenDestination(shard);
     }
 
     /// Never waits: without room, the message is held in `place`, ahead of waiting senders. For replies and
     /// cancellations, which are bounded by the calls under way, and on which room may itself depend. The ring must
     /// exist.
     [[gnu::always_inline]] void sendAtOnce(unsigned shard, const Message& message, HeldMessage& place) noexcept {
-        Destination& destination = *destinations_[shard];
+        Destination& destination = *find(shard);
         if (destination.hasRoom()) [[likely]] {
             push(destination, message);
         } else {
@@ -64,7 +68,7 @@ public:
 
     /// A hint that a message for `shard` is likely soon.
     void expectToSend(unsigned shard) const noexcept {
-        if (destinations_[shard]) destinations_[shard]->ring.prefetchSlot(0);
+        if (const Destination* destination = find(shard)) destination->ring.prefetchSlot(0);
     }
 
     [[nodiscard]] bool needsFlush() const noexcept { return !unflushed_.empty(); }
@@ -87,7 +91,7 @@ private:
         const Message& message;
     };
 
-    /// The ring to one shard, and what waits for room in that ring. It is made at the first message.
+    /// One group's ring to one shard, and what waits for room in that ring. It is made at the first message.
     struct Destination {
         Ring ring;
         Doorbell& doorbell;
@@ -101,8 +105,17 @@ private:
         [[nodiscard, gnu::always_inline]] bool hasRoom() noexcept { return !congested && ring.hasRoom(); }
     };
 
-    [[nodiscard]] Destination& destinationFor(unsigned shard) {
-        return destinations_[shard] ? *destinations_[shard] : openDestination(shard);
+    /// One group's destinations, by shard. Null until the group first sends.
+    using Routes = std::unique_ptr<Destination*[]>;
+
+    /// Null if there is no ring yet.
+    [[nodiscard, gnu::always_inline]] Destination* find(unsigned shard) const noexcept {
+        const Routes& routes = routes_[indexOf(thisGroup)];
+        return routes ? routes[shard] : nullptr;
+    }
+    [[nodiscard, gnu::always_inline]] Destination& destinationFor(unsigned shard) {
+        Destination* destination = find(shard);
+        return destination != nullptr ? *destination : openDestination(shard);
     }
     Destination& openDestination(unsigned shard);
     [[nodiscard, gnu::noinline]] bool tryOpenDestination(unsigned shard) noexcept;
@@ -134,6 +147,7 @@ private:
     unsigned shard_;
     unsigned ringCapacity_;
     RelaxedCounter& sent_ = shardCounter<&ShardUtilization::messagesOut>();
+    std::array<Routes, maxGroups> routes_;
 };
 
 } // namespace pinwheel::detail

@@ -9,12 +9,38 @@
 
 namespace pinwheel::detail {
 
-/// Messages from one shard to one other. Each slot carries a stamp, so passing a message moves one cache line.
+class Ring;
+
+/// What a receiver keeps for one ring. It lies in the ring, so that receiving needs no memory.
+///
+/// As LoopWork it stands for the ring's messages, which stay in the ring until their group has its turn.
+class RingReader final : public LoopWork {
+public:
+    RingReader(Ring& ring, GroupId group) noexcept : LoopWork{group}, ring_{ring} {}
+
+    bool wasActive = true;      ///< Since the last sweep.
+    bool hasFreedSlots = false; ///< Since the last flush.
+
+    // The messages that the ring had at `InboundRings::recordBacklog`.
+    std::uint32_t backlogStart = 0;
+    std::uint32_t backlogSize = 0;
+
+private:
+    void runDeferred() noexcept override;
+
+    Ring& ring_;
+};
+
+/// One scheduling group's messages from one shard to one other. Since each group has rings of its own, a group that
+/// must wait for its turn holds up only its own messages and senders.
+///
+/// Each slot carries a stamp, so passing a message moves one cache line. The Link is for the receiver's list of rings.
 ///
 /// Positions count up for ever and wrap at 2^32. The fields are grouped into cache lines by who writes them.
-class Ring : NonCopyable {
+class Ring : public Link, NonCopyable {
 public:
-    Ring(unsigned sender, unsigned capacity) : from{sender}, mask_{capacity - 1}, slots_(capacity) {}
+    Ring(unsigned sender, GroupId group, unsigned capacity)
+        : from{sender}, mask_{capacity - 1}, slots_(capacity), reader_{*this, group} {}
 
     // For the sender.
 
@@ -47,6 +73,9 @@ public:
     }
 
     // For the receiver.
+
+    [[nodiscard]] RingReader& reader() noexcept { return reader_; }
+    [[nodiscard]] const RingReader& reader() const noexcept { return reader_; }
 
     [[nodiscard]] bool hasMessage() const noexcept {
         const std::uint32_t head = head_.load(std::memory_order_relaxed);
@@ -106,6 +135,8 @@ private:
 
     /// Released by `pop`; the sender acquires it before it reuses a slot.
     alignas(64) std::atomic<std::uint32_t> head_ = 0;
+
+    alignas(64) RingReader reader_;
 };
 
 } // namespace pinwheel::detail

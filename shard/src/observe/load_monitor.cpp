@@ -34,7 +34,9 @@ Utilization LoadMonitor::utilization() const {
 
 ShardUtilization LoadMonitor::utilizationOf(unsigned shard) const {
     const MonitoredShard& monitored = shards_[shard];
-    ShardUtilization figures{.shard = shard, .stats = monitored.liveStats->snapshot(), .steal = monitored.steal.read()};
+    FullSnapshot snapshot = monitored.liveStats->fullSnapshot();
+    ShardUtilization figures{.shard = shard, .stats = snapshot.reactor, .steal = monitored.steal.read()};
+    figures.groups = std::move(snapshot.groups);
     if (const std::optional<Cpu>& cpu = plan_.shards[shard]) {
         figures.cpu = cpu->id;
         figures.node = cpu->node;
@@ -56,12 +58,12 @@ LoadReading LoadMonitor::load(unsigned shard) noexcept {
         const double seconds = static_cast<double>(cycles) / static_cast<double>(liveStats.cycleCounter.perSecond);
         return saturate(std::chrono::duration<double>{seconds});
     };
-    const auto [totals, phase] = liveStats.accounting.peek(liveStats.cycleCounter);
-    const auto [busy, spin, sleep] = totals;
+    const TimeAccounting::Reading reading = liveStats.accounting.peek(liveStats.cycleCounter);
+    const auto [busy, spin, sleep] = reading.totals;
     return {.busy = toDuration(busy),
             .total = toDuration(busy + spin + sleep),
             .stolen = stealSampler_.recentRatio(shard),
-            .busyNow = phase == Phase::Busy};
+            .busyNow = reading.phase == Phase::Busy};
 }
 
 void prepareToReadLoads() { shardFor("prepareToReadLoads").runtime.loadMonitor.startSamplingSteal(); }

@@ -4,6 +4,35 @@
 #include <stdexcept>
 
 namespace pinwheel {
+namespace {
+
+SchedulingGroup groupNumbered(std::size_t index) noexcept {
+    return SchedulingGroup{static_cast<detail::GroupId>(index)};
+}
+
+} // namespace
+
+SchedulingGroupStats ShardUtilization::groupStats(SchedulingGroup group) const {
+    const std::size_t index = detail::indexOf(idOf(group));
+    if (index < groups.size()) return groups[index];
+    const Duration total = groups.empty() ? Duration{} : groups.front().total;
+    return {.name = std::string{group.name()}, .shares = group.shares(), .total = total};
+}
+
+SchedulingGroupStats Utilization::groupStats(SchedulingGroup group) const {
+    SchedulingGroupStats sum{.name = std::string{group.name()}, .shares = group.shares()};
+    for (const ShardUtilization& shard : shards) sum = shard.groupStats(group) + sum;
+    return sum;
+}
+
+std::vector<SchedulingGroupStats> Utilization::groups() const {
+    std::size_t count = 0;
+    for (const ShardUtilization& shard : shards) count = std::max(count, shard.groups.size());
+    std::vector<SchedulingGroupStats> sums;
+    sums.reserve(count);
+    for (std::size_t index = 0; index < count; ++index) sums.push_back(groupStats(groupNumbered(index)));
+    return sums;
+}
 
 double ShardUtilization::stealRatio() const noexcept {
     // The kernel counts a wait only when the wait ends, so a short window can have more steal than its length.
@@ -53,6 +82,9 @@ Utilization operator-(Utilization later, const Utilization& earlier) {
         shard.stats = shard.stats - earlier.shards[i].stats;
         shard.steal -= std::min(shard.steal, earlier.shards[i].steal);
         detail::subtractStatistics(detail::shardStatistics, shard, earlier.shards[i]);
+        for (std::size_t index = 0; index < shard.groups.size(); ++index) {
+            shard.groups[index] = shard.groups[index] - earlier.shards[i].groupStats(groupNumbered(index));
+        }
     }
     later.total = later.total - earlier.total;
     return later;

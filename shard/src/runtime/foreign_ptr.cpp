@@ -20,7 +20,7 @@ void sendHome(Home home, void* object, void (*destroy)(void*) noexcept) {
         if (sent) return;
     }
     if (const std::shared_ptr<Inbox> inbox = RuntimeDirectory::findInbox(home.runtime, home.shard)) {
-        const Result<void> posted = inbox->post(Inbox::Accepts::WakeUps, destroyObject);
+        const Result<void> posted = inbox->postInGroup(Inbox::Accepts::WakeUps, destroyObject);
         if (posted) return;
     }
     destroyObject(); // the home shard has ended

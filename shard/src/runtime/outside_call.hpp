@@ -12,7 +12,7 @@
 namespace pinwheel::detail {
 
 /// A call from outside the runtime, which its caller and its shard share.
-class OutsideCall final : InboxItem {
+class OutsideCall final : GroupInboxItem {
 public:
     using Serve = std::move_only_function<void(std::exception_ptr refusal)>;
 
@@ -35,7 +35,7 @@ public:
     }
 
     /// On the caller's thread, once. The caller cannot leave before the call has ended, so cancelling must not fail for
-    /// lack of memory: the call is its own inbox item.
+    /// lack of memory: the call is its own inbox item. That is in the call's group, so it cannot overtake the start.
     static void cancel(const std::shared_ptr<OutsideCall>& call, Inbox& inbox) noexcept {
         call->whileCancelling_ = call;
         const Result<void> posted = inbox.post(Inbox::Accepts::WakeUps, static_cast<InboxItem&>(*call));
@@ -43,7 +43,7 @@ public:
     }
 
 private:
-    void run() noexcept override {
+    void runInGroup() noexcept override {
         const std::shared_ptr<OutsideCall> self = std::move(whileCancelling_);
         fiber_.cancel();
     }

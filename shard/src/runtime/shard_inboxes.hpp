@@ -20,12 +20,13 @@ public:
     /// On the shard's thread, once it has a reactor, and before any other call. Throws as `sharedInbox` does.
     void attachThisThread(unsigned shard) { destinations_[shard].inbox = sharedInbox(); }
 
-    /// Has the shard's loop run `function`, or gives `Error::Stopped`. Never waits. Throws `std::out_of_range`.
+    /// Has the shard's loop run `function` in the caller's group, or gives `Error::Stopped`. Never waits. Throws
+    /// `std::out_of_range`.
     template <std::invocable F>
     [[nodiscard]] Result<void> post(unsigned shard, F function) {
         const Destination& destination = destinationOrThrow(shard);
         if (isStopping()) return failure(Error::Stopped);
-        return destination.inbox->post(Inbox::Accepts::Work, std::move(function));
+        return destination.inbox->postInGroup(Inbox::Accepts::Work, std::move(function));
     }
 
     /// As `post`, but first waits until fewer than `maxQueuedPosts` functions from this call are queued for the shard.

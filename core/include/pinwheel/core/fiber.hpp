@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/detail/sched/fiber_owner.hpp>
 #include <pinwheel/core/detail/sched/start_fiber.hpp>
+#include <pinwheel/core/scheduling_group.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 
 #include <concepts>
@@ -60,7 +61,7 @@ private:
     detail::FiberOwner owner_;
 };
 
-/// Queues `function` to run on a new fiber of this thread's reactor. Throws `std::system_error` at
+/// Queues `function` to run on a new fiber of this thread's reactor, in `currentGroup()`. Throws `std::system_error` at
 /// `Config::maxFibers`, or if the kernel gives no stack. Never waits; a reactor's thread only.
 template <std::invocable F>
 Fiber<detail::ValueOf<F>> spawn(F&& function) {
@@ -73,6 +74,22 @@ template <std::invocable F>
 Fiber<detail::ValueOf<F>> spawn(std::string name, F&& function) {
     detail::FiberName prepared{std::move(name)};
     const FiberHandle started = detail::startFiber(std::forward<F>(function), {.name = &prepared, .joinable = true});
+    return Fiber<detail::ValueOf<F>>{detail::FiberOwner{started}};
+}
+
+/// As `spawn(function)`, in a SchedulingGroup.
+template <detail::GroupArgument Group, std::invocable F>
+Fiber<detail::ValueOf<F>> spawn(Group group, F&& function) {
+    const FiberHandle started = detail::startFiber(std::forward<F>(function), {.group = idOf(group), .joinable = true});
+    return Fiber<detail::ValueOf<F>>{detail::FiberOwner{started}};
+}
+
+/// As `spawn(function)`, in a SchedulingGroup and with a name for diagnostics.
+template <detail::GroupArgument Group, std::invocable F>
+Fiber<detail::ValueOf<F>> spawn(Group group, std::string name, F&& function) {
+    detail::FiberName prepared{std::move(name)};
+    const FiberHandle started =
+        detail::startFiber(std::forward<F>(function), {.name = &prepared, .group = idOf(group), .joinable = true});
     return Fiber<detail::ValueOf<F>>{detail::FiberOwner{started}};
 }
 

@@ -4,6 +4,8 @@
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/core/idler.hpp>
 #include <pinwheel/core/reactor_handle.hpp>
+#include <pinwheel/core/scheduling_group.hpp>
+#include <pinwheel/core/scheduling_group_stats.hpp>
 #include <pinwheel/core/stats.hpp>
 
 #include <concepts>
@@ -81,6 +83,9 @@ public:
     /// The figures as of now, even in the middle of a long sleep or computation. Any thread; it neither wakes the
     /// reactor nor waits for it.
     [[nodiscard]] ReactorStats reactorStats() const;
+
+    /// As `reactorStats`, for what one scheduling group has had of this reactor.
+    [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group) const;
 
     /// The settings that the reactor was made with. Any thread.
     [[nodiscard]] const Config& config() const noexcept;

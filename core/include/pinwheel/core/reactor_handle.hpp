@@ -11,9 +11,9 @@ class Inbox;
 
 /// Reaches a reactor from any thread, and may outlive it.
 ///
-/// A task that a handle accepts gets at least one tick, in the order given. Once the reactor is stopping, has stopped
-/// or has gone, each call gives `Error::Stopped`. No call waits, and the queue has no bound: for back-pressure use a
-/// `threadChannel`.
+/// A task that a handle accepts belongs to the caller's `currentGroup()`, and gets at least one tick, in the order
+/// given within that group. Once the reactor is stopping, has stopped or has gone, each call gives `Error::Stopped`. No
+/// call waits, and the queue has no bound: for back-pressure use a `threadChannel`.
 ///
 ///     const ReactorHandle handle = theReactor().handle();
 ///     // Later, on any thread:

@@ -8,7 +8,7 @@
 
 namespace pinwheel {
 
-/// A group of fibers that succeed or fail together. The first failure, an exception or an error `Result`, cancels the
+/// A set of fibers that succeed or fail together. The first failure, an exception or an error `Result`, cancels the
 /// others and comes out of `join`.
 ///
 /// Unless a call says otherwise it never waits. One reactor's thread only.
@@ -18,7 +18,11 @@ namespace pinwheel {
 ///     PINWHEEL_TRY(scope.join(1s));
 class Scope : detail::NonCopyable {
 public:
+    /// Each child belongs to the scheduling group of the code that adds it.
     Scope() = default;
+    /// The children belong to a SchedulingGroup.
+    template <detail::GroupArgument Group>
+    explicit Scope(Group group) noexcept : group_{group} {}
     /// Cancels the children that are left, and waits for them. A failure that `join` has not given is reported.
     ~Scope();
 
@@ -26,6 +30,12 @@ public:
     /// cancelled.
     template <std::invocable F>
     void spawn(F function) {
+        spawn(group_.value_or(currentGroup()), std::move(function));
+    }
+
+    /// As `spawn(function)`, in a SchedulingGroup of the child's own.
+    template <detail::GroupArgument Group, std::invocable F>
+    void spawn(Group group, F function) {
         threadChecker_.check("Scope::spawn");
         std::list<FiberHandle> entry(1); // made first, so that nothing can fail once the child has started
         const auto place = entry.begin();
@@ -36,7 +46,8 @@ public:
             detail::destroyFiberLocals();
             childEnded(place, outcome);
         };
-        *place = detail::startFiber(std::move(child), {.label = &detail::labelOf<detail::WorkKind::Fiber, F>});
+        *place = detail::startFiber(std::move(child),
+                                    {.label = &detail::labelOf<detail::WorkKind::Fiber, F>, .group = idOf(group)});
         children_.splice(children_.end(), entry);
         if (cancelled_) place->cancel();
     }
@@ -66,6 +77,7 @@ private:
     detail::WaitQueue joiners_;
     std::exception_ptr exception_;
     std::error_code error_;
+    std::optional<SchedulingGroup> group_;
     bool cancelled_ = false;
     detail::ThreadChecker threadChecker_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/sched/wait_set.hpp>
+#include <pinwheel/core/scheduling_group.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -66,7 +67,7 @@ public:
     explicit TaskControl(const Label& label) noexcept : label_{label} {}
     virtual ~TaskControl() = default;
 
-    static void start(std::unique_ptr<TaskControl> task);
+    static void start(std::unique_ptr<TaskControl> task, GroupId group);
     void run() noexcept final;
 
 private:
@@ -100,20 +101,33 @@ template <OneshotFunction F>
     });
 }
 
-void scheduleHere(std::unique_ptr<TaskControl> task);
+void scheduleHere(std::unique_ptr<TaskControl> task, GroupId group);
 
 } // namespace detail
 
-/// Gives `task` to this thread's reactor, which drops the task during a stop. Never waits; a reactor's thread only.
+/// Gives `task` to this thread's reactor, which drops the task during a stop. The task belongs to `currentGroup()`.
+/// Never waits; a reactor's thread only.
 template <Task T>
 void schedule(T task) {
-    detail::scheduleHere(detail::boxTask(std::move(task)));
+    detail::scheduleHere(detail::boxTask(std::move(task)), detail::thisGroup);
+}
+
+/// As `schedule(task)`, in a SchedulingGroup.
+template <detail::GroupArgument Group, Task T>
+void schedule(Group group, T task) {
+    detail::scheduleHere(detail::boxTask(std::move(task)), idOf(group));
 }
 
 /// Schedules a task that calls `function` once. Never waits; a reactor's thread only.
 template <detail::OneshotFunction F>
 void oneshot(F function) {
-    detail::scheduleHere(detail::boxOneshot(std::move(function)));
+    detail::scheduleHere(detail::boxOneshot(std::move(function)), detail::thisGroup);
+}
+
+/// As `oneshot(function)`, in a SchedulingGroup.
+template <detail::GroupArgument Group, detail::OneshotFunction F>
+void oneshot(Group group, F function) {
+    detail::scheduleHere(detail::boxOneshot(std::move(function)), idOf(group));
 }
 
 } // namespace pinwheel

@@ -49,7 +49,7 @@ private:
 /// The calling fiber. Never waits; fibers only.
 [[nodiscard]] FiberHandle currentFiber() noexcept;
 
-/// Lets everything else that is runnable run first. Waits; fibers only.
+/// Lets everything else that is runnable in the fiber's scheduling group run first. Waits; fibers only.
 [[gnu::always_inline]] inline void yield() {
     detail::Scheduler& scheduler = detail::requireFiber("yield");
     const detail::FiberControl& self = *scheduler.current();
@@ -58,8 +58,9 @@ private:
         throw Cancelled{};
 }
 
-/// For long computations: yields if the reactor has not had a turn for `Config::idlerInterval`, and otherwise costs one
-/// reading of the cycle counter. May wait; fibers only.
+/// For long computations: yields if the reactor has not had a turn for `Config::idlerInterval`, and otherwise costs
+/// little more than one reading of the cycle counter. Beside other scheduling groups it yields much sooner: as soon as
+/// one may have work. May wait; fibers only.
 void maybeYield();
 
 /// Guards a region whose invariants depend on no other fiber running: any call that may wait then stops the program.

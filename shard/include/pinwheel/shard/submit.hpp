@@ -1,8 +1,9 @@
 #pragma once
 
-// Running code on other shards. Posts and calls from one shard to another start in the order sent, and a shard may
-// address itself. A shard number that does not exist throws `std::out_of_range`. Once a shard is stopping, only
-// clean-up on a fiber can post; the rest get `Error::Stopped`, so that no chain of posts outlasts a stop.
+// Running code on other shards, in the sender's scheduling group. One group's posts and calls from one shard to another
+// start in the order sent, and a shard may address itself. A shard number that does not exist throws
+// `std::out_of_range`. Once a shard is stopping, only clean-up on a fiber can post; the rest get `Error::Stopped`, so
+// that no chain of posts outlasts a stop.
 
 #include <pinwheel/shard/detail/messaging/call.hpp>
 #include <pinwheel/shard/detail/messaging/post.hpp>

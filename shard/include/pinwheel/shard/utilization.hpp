@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pinwheel/core/scheduling_group.hpp>
+#include <pinwheel/core/scheduling_group_stats.hpp>
 #include <pinwheel/core/stats.hpp>
 #include <pinwheel/core/time.hpp>
 
@@ -26,8 +28,13 @@ struct ShardUtilization {
     std::uint64_t messagesOut = 0; ///< Calls, replies and posts that the shard has sent to shards.
     std::uint64_t connections = 0; ///< A gauge: the connections that servers are handling on the shard.
 
+    /// Every scheduling group of the process, oldest first, so "main" is the first.
+    std::vector<SchedulingGroupStats> groups = {};
+
     /// `steal` as a share of the shard's whole time, from 0 to 1.
     [[nodiscard]] double stealRatio() const noexcept;
+    /// One of `groups`. A group that was made after the reading has had no time.
+    [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group) const;
 };
 
 namespace detail {
@@ -62,6 +69,11 @@ struct Utilization {
 
     /// The mean of the shards' steal ratios.
     [[nodiscard]] double stealRatio() const noexcept;
+
+    /// The sum of the shards' `groups`.
+    [[nodiscard]] std::vector<SchedulingGroupStats> groups() const;
+    /// The sum of the shards' figures for one group.
+    [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group) const;
 
     /// The number of the shard with the highest busy ratio; the first of them, in a tie.
     [[nodiscard]] unsigned busiestShard() const noexcept;

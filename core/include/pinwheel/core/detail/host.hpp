@@ -3,7 +3,9 @@
 // All that the layers above may use of core, beyond its public headers. The reactor's own parts (the scheduler and its
 // run queue, the fiber pool, the stop policy and the timers) are reached only through the calls below.
 
-// Starting work.
+// Starting work, and the group that it belongs to.
+#include <pinwheel/core/detail/sched/group_id.hpp>
+#include <pinwheel/core/detail/sched/loop_work.hpp>
 #include <pinwheel/core/detail/sched/outcome.hpp>
 #include <pinwheel/core/detail/sched/start_fiber.hpp>
 
@@ -65,7 +67,7 @@ inline void setStopPartner(StopPartner* partner) noexcept { thisStopPolicy->setP
 
 [[nodiscard]] std::shared_ptr<LiveStats> sharedLiveStats() noexcept;
 
-/// Whether a fiber or a task is waiting for its turn.
+/// Whether any work is waiting for its turn.
 [[nodiscard]] inline bool hasRunnableWork() noexcept { return thisScheduler->hasRunnable(); }
 
 /// Oldest first.

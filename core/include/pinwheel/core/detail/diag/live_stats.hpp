@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/diag/group_account.hpp>
 #include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/diag/statistic.hpp>
 #include <pinwheel/core/detail/diag/time_accounting.hpp>
@@ -7,8 +8,16 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 namespace pinwheel::detail {
+
+/// A reactor's figures and its groups', of one moment.
+struct FullSnapshot {
+    ReactorStats reactor;
+    std::vector<SchedulingGroupStats> groups; ///< Every group of the process, by its number.
+};
 
 /// All that other threads may read of a reactor, which they do without waking it. Only the reactor's thread writes.
 /// A reader shares ownership, so it can outlive the reactor.
@@ -19,8 +28,11 @@ struct alignas(64) LiveStats {
 
     /// The figures as of now. Any thread.
     [[nodiscard]] ReactorStats snapshot() const;
+    [[nodiscard]] FullSnapshot fullSnapshot() const;
     /// What has the CPU, as `Label::describe` puts it; empty for the reactor's own code. Any thread.
     [[nodiscard]] std::string describeRunning() const;
+    /// The group that has the CPU; none for an idler, or the reactor's own code. Any thread.
+    [[nodiscard]] std::optional<GroupId> runningGroup() const;
 
     /// Says what has the CPU from now on: null for the reactor's own code.
     void setRunning(const Label* label) noexcept { running.store(label, std::memory_order_release); }
@@ -42,9 +54,13 @@ struct alignas(64) LiveStats {
 
     const CycleCounter cycleCounter;
     TimeAccounting accounting;
+    GroupAccounts groups;
 
     /// Another thread holds it to follow `running`, and the reactor holds it to change or free a label.
     mutable std::mutex labels;
+
+private:
+    [[nodiscard]] ReactorStats statsWith(const PhaseTotals& totals) const noexcept;
 };
 
 } // namespace pinwheel::detail

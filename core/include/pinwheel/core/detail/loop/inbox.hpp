@@ -4,6 +4,7 @@
 #include <pinwheel/core/detail/list.hpp>
 #include <pinwheel/core/detail/loop/queue_idler.hpp>
 #include <pinwheel/core/detail/loop/waker.hpp>
+#include <pinwheel/core/detail/sched/loop_work.hpp>
 
 #include <atomic>
 #include <concepts>
@@ -28,6 +29,22 @@ private:
     std::uint64_t number_ = 0; ///< The item's place in the order of posting.
 };
 
+/// An item that is work of the scheduling group that makes it. It may wait for that group's turn, behind only the
+/// group's own earlier items.
+class GroupInboxItem : public InboxItem, LoopWork {
+public:
+    void run() final;
+
+protected:
+    GroupInboxItem() noexcept : LoopWork{thisGroup} {}
+    ~GroupInboxItem() = default;
+
+    virtual void runInGroup() = 0;
+
+private:
+    void runDeferred() noexcept final;
+};
+
 /// How any thread gets a reactor to run something. A sender shares ownership, so it can outlive the reactor.
 ///
 /// Items run on the loop in the order posted, and every accepted item runs. The clean-up of a stopping reactor's fibers
@@ -44,10 +61,13 @@ public:
     /// As above, for a function, which the inbox keeps on the heap.
     template <std::invocable F>
     [[nodiscard]] Result<void> post(Accepts kind, F function, Accepts afterwards = Accepts::Work) {
-        auto item = std::make_unique<FunctionItem<F>>(std::move(function));
-        const Result<void> posted = post(kind, *item, afterwards);
-        if (posted) (void)item.release(); // the item deletes itself when it runs
-        return posted;
+        return postOwned(kind, std::make_unique<FunctionItem<F>>(std::move(function)), afterwards);
+    }
+
+    /// As above, for a function that is work of the caller's scheduling group.
+    template <std::invocable F>
+    [[nodiscard]] Result<void> postInGroup(Accepts kind, F function) {
+        return postOwned(kind, std::make_unique<GroupFunctionItem<F>>(std::move(function)), Accepts::Work);
     }
 
     // The rest is for the reactor's thread only.
@@ -65,6 +85,7 @@ public:
     void woke() override { waker_.announceAwake(); }
     void recordBacklog() noexcept override;
     [[nodiscard]] bool backlogRemains() noexcept override;
+    [[nodiscard]] bool mayHaveWorkOutside(GroupId /*running*/) const noexcept override { return !empty(); }
 
 private:
     template <std::invocable F>
@@ -79,6 +100,27 @@ private:
     private:
         F function_;
     };
+
+    template <std::invocable F>
+    class GroupFunctionItem final : public GroupInboxItem {
+    public:
+        explicit GroupFunctionItem(F function) : function_{std::move(function)} {}
+
+    private:
+        void runInGroup() override {
+            const std::unique_ptr<GroupFunctionItem> self{this};
+            function_();
+        }
+
+        F function_;
+    };
+
+    template <std::derived_from<InboxItem> Item>
+    [[nodiscard]] Result<void> postOwned(Accepts kind, std::unique_ptr<Item> item, Accepts afterwards) noexcept {
+        const Result<void> posted = post(kind, static_cast<InboxItem&>(*item), afterwards);
+        if (posted) (void)item.release(); // the item deletes itself when it runs
+        return posted;
+    }
 
     void takePosted() noexcept;
     Poll runItems();

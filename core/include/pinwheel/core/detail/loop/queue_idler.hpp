@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/sched/group_id.hpp>
 #include <pinwheel/core/idler.hpp>
 
 namespace pinwheel::detail {
@@ -12,6 +13,9 @@ public:
     virtual void recordBacklog() noexcept = 0;
     /// Whether any of the recorded backlog has yet to be served.
     [[nodiscard]] virtual bool backlogRemains() noexcept = 0;
+
+    /// Whether a poll might find new work for another group than `running`. Called on a fiber, so it only looks.
+    [[nodiscard]] virtual bool mayHaveWorkOutside(GroupId running) const noexcept = 0;
 };
 
 } // namespace pinwheel::detail

@@ -2,12 +2,10 @@
 
 namespace pinwheel::detail {
 
-/// Paces an idler that has found a queue of work. The reactor reads as busy from the start of the slice, however long
-/// the work takes, and the slice ends in time for timers and fibers to have their turn. On the loop only.
+/// Paces an idler that has found a queue of work. The slice ends in time for timers and fibers to have their turn. On
+/// the loop only.
 class WorkSlice {
 public:
-    WorkSlice() noexcept;
-
     /// Counts one more item against the slice, and gives false if there is no time for it. The first always fits.
     [[nodiscard]] bool takeOne() noexcept {
         const bool checkIsDue = taken_ == nextCheck_;

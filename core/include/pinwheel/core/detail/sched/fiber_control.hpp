@@ -39,15 +39,16 @@ protected:
 /// The fields that a switch to a fiber touches. They all lie in the first cache line of its record.
 struct FiberHotPart : Runnable {
     unsigned cancelledScopes = 0; ///< While it is zero, a wait need not look through the scopes.
-    const Label* label = nullptr;
+    const Label* label;
     const char* waitingFor = nullptr;
     Context context;
 };
 
-/// The record of one fiber. It lies at the top of the fiber's stack, with the body just below it.
+/// The record of one fiber. It lies at the top of the fiber's stack, with the body just below it. The label and
+/// the body are unset until `FiberPool::launch`.
 struct alignas(64) FiberControl : FiberHotPart, Link {
     std::uint64_t id = 0; ///< Unique in its reactor; zero once the fiber has ended.
-    FiberBody* body = nullptr;
+    FiberBody* body;
     FiberExtras* extras = nullptr; ///< Owned. Null until the fiber has a name or a FiberLocal.
     Waiter* joiner = nullptr;
     Waiter* suspension = nullptr; ///< The wait that `resumeFiber` ends.
@@ -65,5 +66,6 @@ struct alignas(64) FiberControl : FiberHotPart, Link {
         return cancelledScopes == 0 && extras == nullptr && !hasGivenHandle;
     }
 };
+static_assert(sizeof(FiberControl) == 3 * 64, "a fourth cache line makes a spawn slower");
 
 } // namespace pinwheel::detail

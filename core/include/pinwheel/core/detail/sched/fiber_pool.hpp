@@ -19,7 +19,7 @@ public:
 
     /// Takes a stack for a new fiber. Throws at `Config::maxFibers`, or if the kernel gives no stack. For a CleanUp
     /// fiber there is no limit, and the stop policy may first begin the reactor's stop.
-    [[nodiscard]] FiberControl& reserve(StopRole role);
+    [[nodiscard]] FiberControl& reserve(StopRole role, GroupId group);
     /// Gives the stack back.
     void release(FiberControl& fiber) noexcept;
     /// Makes the fiber live, with its frames below `top`. The caller must then queue it or run it.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/sched/delay_sampler.hpp>
+#include <pinwheel/core/detail/sched/group_id.hpp>
 
 #include <cstddef>
 #include <vector>
@@ -9,8 +11,12 @@ namespace pinwheel::detail {
 
 /// What can be in the run queue: a fiber or a tick task.
 struct Runnable {
+    TimedWait timedWait = {};
     bool isFiber = false;
     bool parked = false; ///< Neither running nor queued, so a wake-up must queue it.
+    /// Another fiber may switch straight to it. False for a task, and while the wait is timed, which the loop must end.
+    bool takesDirectSwitch = false;
+    GroupId group = GroupId::Main;
 };
 
 /// A tick task, as the scheduler and the stop policy see it. The loop runs it on the thread's own stack.
@@ -27,6 +33,9 @@ protected:
 /// First in, first out. The scheduler prefetches what will run soon, so this is an array and not a list.
 class RunQueue {
 public:
+    /// `sampleGap` is DelaySampler's.
+    explicit RunQueue(Cycles sampleGap) : sampler_{sampleGap} {}
+
     [[nodiscard]] bool empty() const noexcept { return head_ == tail_; }
     [[nodiscard]] std::size_t size() const noexcept { return tail_ - head_; }
 
@@ -40,6 +49,7 @@ public:
         ++reserved_;
     }
     void releaseSlot() noexcept { --reserved_; }
+    [[nodiscard]] std::size_t slotsReserved() const noexcept { return reserved_; }
 
     void push(Runnable& runnable) noexcept {
         slots_[tail_ & mask_] = &runnable;
@@ -52,6 +62,15 @@ public:
         return front;
     }
 
+    /// After each push. If it is true, `timeLastPush` must follow.
+    [[nodiscard]] bool lastPushMustBeTimed() const noexcept { return sampler_.isDue(tail_); }
+    void timeLastPush(Cycles time) noexcept {
+        Runnable& last = (*this)[size() - 1];
+        last.timedWait = sampler_.takeSample(time);
+        last.takesDirectSwitch = false;
+    }
+    void restartSamplingIfStale(Cycles time) noexcept { sampler_.restartIfStale(tail_, time); }
+
 private:
     void grow();
 
@@ -60,6 +79,7 @@ private:
     std::size_t mask_ = 63;
     std::vector<Runnable*> slots_ = std::vector<Runnable*>(mask_ + 1);
     std::size_t reserved_ = 0;
+    DelaySampler sampler_;
 };
 
 } // namespace pinwheel::detail

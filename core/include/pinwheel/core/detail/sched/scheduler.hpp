@@ -5,7 +5,7 @@
 #include <pinwheel/core/detail/diag/thread_checker.hpp>
 #include <pinwheel/core/detail/sched/budget.hpp>
 #include <pinwheel/core/detail/sched/fiber_control.hpp>
-#include <pinwheel/core/detail/sched/run_queue.hpp>
+#include <pinwheel/core/detail/sched/group_queues.hpp>
 
 namespace pinwheel::detail {
 
@@ -13,10 +13,10 @@ namespace pinwheel::detail {
 ///
 /// A switch through the loop for each fiber would double the cost of a yield. So the loop lends the CPU out for a batch
 /// of runs, within which each fiber switches straight to the next. The loop gets the CPU back when the batch is spent,
-/// the queue is empty, or a task is next.
+/// the queue is empty, or a task is next. A batch belongs to one scheduling group, which the loop chooses.
 class Scheduler : NonCopyable {
 public:
-    explicit Scheduler(LiveStats& liveStats);
+    Scheduler(LiveStats& liveStats, StepTimer& steps);
 
     /// The fiber that has the CPU. Null on the loop.
     [[nodiscard]] FiberControl* current() const noexcept { return current_; }
@@ -26,19 +26,25 @@ public:
     [[nodiscard]] unsigned uncaughtExceptions() const noexcept { return exceptions_->uncaught; }
     [[nodiscard]] Budget& budget() noexcept { return budget_; }
     [[nodiscard]] LiveStats& liveStats() const noexcept { return liveStats_; }
+    [[nodiscard]] GroupQueues& groups() noexcept { return groups_; }
 
-    // The run queue.
+    // The run queues.
 
-    /// Makes room in the queue for a new fiber or task, so that queueing it can never fail.
-    void reserveSlot() { queue_.reserveSlot(); }
-    void releaseSlot() noexcept { queue_.releaseSlot(); }
-    [[nodiscard]] bool hasRunnable() const noexcept { return !queue_.empty(); }
+    /// Makes room in a group's queue for a new fiber or task, so that queueing it can never fail.
+    void reserveSlot(GroupId group) { groups_.reserveSlot(group); }
+    void releaseSlot(GroupId group) noexcept { groups_.releaseSlot(group); }
+    /// Whether any group has work, deferred work included.
+    [[nodiscard]] bool hasRunnable() const noexcept { return groups_.hasWork(); }
 
     /// Queues a runnable that is neither running nor queued.
     void enqueue(Runnable& runnable) noexcept {
         runnable.parked = false;
         (runnable.isFiber ? liveStats_.awakeFibers : liveStats_.awakeTasks).add();
-        queue_.push(runnable);
+        if (groups_.isActive(runnable.group)) [[likely]] {
+            push(groups_.activeRunnables(), runnable);
+        } else {
+            pushToRival(runnable);
+        }
     }
 
     /// Queues a runnable if it is parked.
@@ -59,7 +65,7 @@ public:
 
     /// Sends the current fiber to the back of the queue. If it would be the next to run, it goes on without a switch.
     [[gnu::always_inline]] void requeue() noexcept {
-        const bool wouldBeNext = queue_.empty() && runsLeft_ != 0;
+        const bool wouldBeNext = groups_.activeRunnables().empty() && runsLeft_ != 0;
         if (wouldBeNext) {
             --runsLeft_;
             budget_.renew();
@@ -68,6 +74,9 @@ public:
         Context& self = current_->context;
         switchContext(&self, leaveRunnable());
     }
+
+    /// Moves the current fiber to a group in which it has a slot. If it may wait, it waits for that group's turn.
+    void moveCurrentFiberTo(GroupId group) noexcept;
 
     /// Leaves the current fiber for good.
     [[noreturn, gnu::always_inline]] void exitFiber() noexcept {
@@ -80,18 +89,26 @@ public:
 
     // For a task whose tick has returned. It makes one of these calls.
 
-    void requeueTask(RunnableTask& task) noexcept { queue_.push(task); }
+    void requeueTask(RunnableTask& task) noexcept { push(groups_.activeRunnables(), task); }
     void parkTask(RunnableTask& task) noexcept;
-    void endTask() noexcept;
+    void endTask(RunnableTask& task) noexcept;
 
     // For the loop.
 
-    /// Runs up to `limit` fibers and tasks, and gives how many it ran.
+    /// Runs up to `limit` of the active group's fibers and tasks, and gives how many it ran.
     int runBatch(int limit) noexcept;
-    /// Runs a new fiber, ahead of the queue, until the fiber first waits or ends.
+    /// Runs a new fiber, ahead of the queue, until the fiber first waits or ends. Leaves the reactor in the group that
+    /// the fiber started in.
     void runNow(FiberControl& fiber) noexcept;
 
 private:
+    void push(RunQueue& queue, Runnable& runnable) noexcept {
+        queue.push(runnable);
+        if (queue.lastPushMustBeTimed()) [[unlikely]]
+            groups_.beginTiming(queue);
+    }
+    [[gnu::noinline]] void pushToRival(Runnable& runnable) noexcept;
+
     // Each of these does all of a switch but the jump, and gives the context to jump to. The jump is inlined into the
     // caller, because each frame that returns after a switch is likely to be mispredicted.
     [[nodiscard]] const Context& leaveParked() noexcept;
@@ -100,6 +117,8 @@ private:
     [[nodiscard]] const Context& leaveLoopFor(FiberControl& fiber) noexcept;
     [[nodiscard]] const Context& enterNext() noexcept;
     [[nodiscard]] const Context& enter(FiberControl& fiber) noexcept;
+    /// The end of `leaveRunnable` for a wait that is timed. It is apart so that the usual yield saves no registers.
+    [[nodiscard]] const Context& leaveRunnableTimed() noexcept;
 
     /// Switches from the loop to `fiber`, and returns when the loop has the CPU again.
     void switchFromLoop(FiberControl& fiber) noexcept;
@@ -110,8 +129,8 @@ private:
     Budget budget_;
     ExceptionState* exceptions_; ///< The thread's own, which the C++ runtime reads.
     LiveStats& liveStats_;
-    RunQueue queue_;
-    Context loop_;
+    Context loop_{};
+    GroupQueues groups_;
 };
 
 /// Null on a thread that has no reactor.

@@ -10,6 +10,7 @@
 
 #include <memory>
 #include <new>
+#include <optional>
 #include <string>
 
 namespace pinwheel::detail {
@@ -34,8 +35,9 @@ enum class FiberStart : std::uint8_t {
 };
 
 struct FiberOptions {
-    const Label* label = nullptr; ///< What diagnostics show. If null, the type of the function.
-    FiberName* name = nullptr;    ///< Replaces the label.
+    const Label* label = nullptr;      ///< What diagnostics show. If null, the type of the function.
+    FiberName* name = nullptr;         ///< Replaces the label.
+    std::optional<GroupId> group = {}; ///< If empty, that of the running code.
     StopRole stopRole = StopRole::Ordinary;
     FiberStart start = FiberStart::Queued;
     bool joinable = false; ///< A Fiber object will own the fiber. Otherwise the fiber is freed as it ends.
@@ -51,7 +53,7 @@ template <std::invocable F>
     Scheduler& scheduler = requireReactor("spawn");
     FiberPool& pool = *thisFiberPool;
 
-    FiberControl& fiber = pool.reserve(options.stopRole);
+    FiberControl& fiber = pool.reserve(options.stopRole, options.group.value_or(thisGroup));
     auto* top = reinterpret_cast<std::byte*>(&fiber);
     FiberBody* body = nullptr;
     try {

@@ -1,0 +1,28 @@
+#include "loop/preemption.hpp"
+
+namespace pinwheel::detail {
+
+bool Preemption::isDue() noexcept {
+    const Cycles time = steps_.read();
+    if (time - steps_.stepStart() >= turnLimit()) return true;
+    if (groupCount() == 1) return false;
+    if (groups_.rivalHasWoken()) return true;
+
+    if (time - lastLook_ < lookInterval_) return false;
+    lastLook_ = time;
+    return messageHasCome() || timerIsDue();
+}
+
+/// Whose timer it is shows only when it fires, so any counts.
+bool Preemption::timerIsDue() noexcept {
+    TimerWheel& wheel = timers_.wheel();
+    return wheel.hasCollected() || (!wheel.empty() && wheel.nearest() <= timers_.now());
+}
+
+bool Preemption::messageHasCome() noexcept {
+    return idlers_.waitables().anyOf([](const WaitableEntry& entry) {
+        return entry.queue != nullptr && entry.queue->mayHaveWorkOutside(thisGroup);
+    });
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "loop/idler_registry.hpp"
+#include "loop/step_timer.hpp"
+
+#include <pinwheel/core/detail/sched/group_queues.hpp>
+#include <pinwheel/core/detail/time/timers.hpp>
+
+namespace pinwheel::detail {
+
+/// Says when running code should give the CPU back to the loop. Nothing can take it by force, so the code has to ask.
+///
+/// A group that is alone keeps the loop waiting for up to `Config::idlerInterval`. A group that has rivals gets a far
+/// shorter turn, even if they are all asleep, because only the loop can ask epoll whether one of them has input. Timers
+/// and messages can be seen without a system call, so `maybeYield` also looks for those in the middle of a turn.
+class Preemption : NonCopyable {
+public:
+    Preemption(StepTimer& steps, const GroupQueues& groups, Timers& timers, IdlerRegistry& idlers) noexcept
+        : steps_{steps}, groups_{groups}, timers_{timers}, idlers_{idlers},
+          lookInterval_{steps.toCycles(std::chrono::microseconds{2})} {}
+
+    /// The longest that the active group may keep the loop waiting.
+    [[nodiscard]] Cycles turnLimit() const noexcept {
+        return groups_.activeHasRivals() ? steps_.sharedTurn() : steps_.idlerInterval();
+    }
+
+    /// How often a busy loop calls the idle callbacks.
+    [[nodiscard]] Cycles callbackInterval() const noexcept {
+        const bool rivalMayHaveInput = groups_.activeHasRivals() && idlers_.callbacksCanFindInput();
+        return rivalMayHaveInput ? steps_.sharedTurn() : steps_.idlerInterval();
+    }
+
+    /// Reads the counter.
+    [[nodiscard]] bool turnIsOverdue() const noexcept { return steps_.stepLength() >= turnLimit(); }
+
+    /// Whether the turn is overdue, or there may be work for a group that is owed time. Reads the counter.
+    [[nodiscard]] bool isDue() noexcept;
+
+private:
+    [[nodiscard]] bool timerIsDue() noexcept;
+    [[nodiscard]] bool messageHasCome() noexcept;
+
+    StepTimer& steps_;
+    const GroupQueues& groups_;
+    Timers& timers_;
+    IdlerRegistry& idlers_;
+    const Cycles lookInterval_;
+    Cycles lastLook_ = 0;
+};
+
+} // namespace pinwheel::detail

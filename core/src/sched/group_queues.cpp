@@ -1,0 +1,95 @@
+#include <pinwheel/core/detail/sched/group_queues.hpp>
+
+#include "loop/step_timer.hpp"
+
+namespace pinwheel::detail {
+
+GroupQueues::GroupQueues(LiveStats& liveStats, StepTimer& steps)
+    : activeRunnables_{steps.slice()}, liveStats_{liveStats}, steps_{steps},
+      policy_{{.headStart = steps.sharedTurn(), .maxDebt = steps.toCycles(std::chrono::seconds{1})}} {
+    active_ = &makeQueue(GroupId::Main);
+}
+
+GroupQueue& GroupQueues::makeQueue(GroupId group) {
+    std::unique_ptr<GroupQueue>& queue = queues_[indexOf(group)];
+    queue = std::make_unique<GroupQueue>(liveStats_.groups.open(group), steps_.slice());
+    return *queue;
+}
+
+void GroupQueues::reserveSlotOfRival(GroupId group) {
+    open(group).runnablesWhileInactive.reserveSlot();
+    ++slotsOfRivals_;
+}
+
+void GroupQueues::workAdded(GroupQueue& queue) noexcept {
+    const GroupId group = queue.group();
+    if (isActive(group) || policy_.isWaiting(group)) return;
+    settle(); // first, since the time before this group had work is no debt to it
+    policy_.addWaiting(group, effectiveShares(group));
+    if (!policy_.isOwed(activeGroup_)) rivalHasWoken_ = true;
+}
+
+[[gnu::hot]] GroupQueue& GroupQueues::beginTurn() noexcept {
+    GroupQueue* next = active_;
+    if (anyIsWaiting()) [[unlikely]] {
+        const bool goesOn = activeHasWork() && activeIsOwed();
+        if (!goesOn) next = &(*this)[waiting().front()];
+    }
+    rivalHasWoken_ = false;
+    enter(*next);
+    activeRunnables_.restartSamplingIfStale(steps_.stepStart());
+    return *next;
+}
+
+void GroupQueues::enter(GroupQueue& queue) noexcept {
+    steps_.chargeTo(&queue.account); // first, so that the last group's time is final when it is settled
+    thisGroup = queue.group();
+    if (&queue != active_) [[unlikely]]
+        activate(queue);
+}
+
+[[gnu::noinline]] void GroupQueues::activate(GroupQueue& queue) noexcept {
+    settle();
+    if (activeHasWork()) policy_.addWaiting(activeGroup_, effectiveShares(activeGroup_));
+
+    slotsOfRivals_ += activeRunnables_.slotsReserved();
+    std::swap(activeRunnables_, active_->runnablesWhileInactive);
+    std::swap(activeRunnables_, queue.runnablesWhileInactive);
+    slotsOfRivals_ -= activeRunnables_.slotsReserved();
+
+    active_ = &queue;
+    activeGroup_ = queue.group();
+    policy_.removeWaiting(activeGroup_);
+    policy_.catchUp(activeGroup_, effectiveShares(activeGroup_));
+}
+
+bool GroupQueues::activeIsOwed() noexcept {
+    if (!anyIsWaiting()) return true;
+    settle();
+    return policy_.isOwed(activeGroup_);
+}
+
+void GroupQueues::settle() noexcept {
+    const Cycles busy = std::max(steps_.busyCyclesOf(active_->account), active_->settledBusy);
+    policy_.charge(activeGroup_, busy - active_->settledBusy, effectiveShares(activeGroup_));
+    active_->settledBusy = busy;
+}
+
+unsigned GroupQueues::effectiveShares(GroupId group) const noexcept {
+    return allAreEqual_ ? sharesOfMain : sharesOf(group);
+}
+
+void GroupQueues::beginStop() noexcept {
+    allAreEqual_ = true;
+    policy_.forgiveDebts();
+}
+
+void GroupQueues::beginTiming(RunQueue& queue) noexcept { queue.timeLastPush(steps_.read()); }
+
+void GroupQueues::endTiming(Runnable& runnable) noexcept {
+    const TimedWait wait = std::exchange(runnable.timedWait, {});
+    active_->account.addDelay(steps_.toDuration(wait.lengthAt(steps_.read())), wait.weight());
+    runnable.takesDirectSwitch = runnable.isFiber;
+}
+
+} // namespace pinwheel::detail
