@@ -79,6 +79,25 @@ TEST(OutOfMemory, CostsOneCallAtMostWhenRingsAreFullAndCallsAreCancelled) {
     });
 }
 
+TEST(OutOfMemory, LosesNoWorkOfAGroupThatIsNewToTheShard) {
+    const SchedulingGroup posting{"posting", 10};
+    const SchedulingGroup alarming{"alarming", 10};
+    failEachAllocationInTurn([&](const auto& startCount) {
+        Runtime runtime{unpinned(2)};
+        std::atomic<int> ranInOwnGroup = 0;
+        const auto postAndArm = [&] {
+            shim::allocationsAreExempt = true; // only shard 1 fails
+            startCount();
+            runIn(posting, [&] { postTo(1, [&] { ranInOwnGroup += currentGroup() == posting; }).value(); });
+        };
+        auto alarm = std::make_unique<Alarm>(alarming, [&] { ranInOwnGroup += currentGroup() == alarming; });
+        runtime.run(postAndArm);
+        runtime.postTo(1, [&] { alarm->arm(0s); }).value();
+        waitUntil([&] { return ranInOwnGroup == 2; });
+        runtime.postTo(1, [&] { alarm.reset(); }).value();
+    });
+}
+
 TEST(OutOfMemory, LosesNoWakeUpFromAnotherThread) {
     failEachAllocationInTurn([](const auto& startCount) {
         onShards(1, [&] {

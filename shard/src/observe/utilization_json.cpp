@@ -34,6 +34,18 @@ void addFigures(Json& object, const ReactorStats& stats, double steal, std::span
     object["loopLatency"] = stats.loopLatency.counts;
 }
 
+Json groupsAsJson(std::span<const SchedulingGroupStats> groups) {
+    const auto p99 = [](const RunQueueDelay& delay) { return std::chrono::duration<double>{delay.quantile(0.99)}; };
+    Json json = Json::array();
+    for (const SchedulingGroupStats& group : groups) {
+        json.push_back({{"name", group.name},
+                        {"shares", group.shares},
+                        {"busy", group.busyRatio()},
+                        {"delayP99Seconds", p99(group.delay).count()}});
+    }
+    return json;
+}
+
 Json orNull(std::optional<unsigned> number) { return number ? Json(*number) : Json(nullptr); }
 
 } // namespace
@@ -43,18 +55,25 @@ std::string toJson(const Utilization& window) {
     for (const ShardUtilization& shard : window.shards) {
         Json entry{{"shard", shard.shard}, {"cpu", orNull(shard.cpu)}, {"node", orNull(shard.node)}};
         addFigures(entry, shard.stats, shard.stealRatio(), {&shard, 1});
+        entry["groups"] = groupsAsJson(shard.groups);
         json["shards"].push_back(std::move(entry));
     }
     addFigures(json["total"], window.total, window.stealRatio(), window.shards);
+    json["total"]["groups"] = groupsAsJson(window.groups());
     json["nodes"] = Json::array();
     for (const auto& [number, node] : window.byNode()) {
         Json entry{{"node", number}};
         addFigures(entry, node.total, node.stealRatio(), node.shards);
+        entry["groups"] = groupsAsJson(node.groups());
         json["nodes"].push_back(std::move(entry));
     }
     json["busiestShard"] = window.busiestShard();
     json["imbalance"] = window.imbalance();
-    return json.dump();
+
+    // Groups' names come from the user. One that is not UTF-8 must spoil only itself.
+    constexpr int noIndent = -1;
+    constexpr bool asciiOnly = false;
+    return json.dump(noIndent, ' ', asciiOnly, Json::error_handler_t::replace);
 }
 
 } // namespace pinwheel
