@@ -23,9 +23,10 @@ private:
 
 } // namespace
 
-Acceptor::Acceptor(TcpListener listener, Balancer balancer, const HandOver& handOver, DescriptorReserve& reserve)
+Acceptor::Acceptor(TcpListener listener, SchedulingGroup group, Balancer balancer, const HandOver& handOver,
+                   DescriptorReserve& reserve)
     : listener_{std::move(listener)}, balancer_{std::move(balancer)}, handOver_{handOver}, reserve_{reserve},
-      fiber_{spawn("acceptor", [this] { acceptForEver(); })} {}
+      fiber_{spawn(group, "acceptor", [this] { acceptForEver(); })} {}
 
 Acceptor::~Acceptor() {
     const CancelShield shield;

@@ -14,7 +14,8 @@ namespace pinwheel::detail {
 class Acceptor : NonCopyable {
 public:
     /// `handOver` and `reserve` must outlive the Acceptor.
-    Acceptor(TcpListener listener, Balancer balancer, const HandOver& handOver, DescriptorReserve& reserve);
+    Acceptor(TcpListener listener, SchedulingGroup group, Balancer balancer, const HandOver& handOver,
+             DescriptorReserve& reserve);
     /// Closing a listener resets the clients that the kernel has queued, so this hands them over first. Waits.
     ~Acceptor();
 

@@ -17,15 +17,15 @@ bool hasFiberToSpare() noexcept {
 
 } // namespace
 
-ServerShard::ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
-                         HandOver handOver)
-    : handler_{std::move(handler)}, loads_{std::move(loads)}, reserve_{*reserve} {
+ServerShard::ServerShard(TcpServer::Handler handler, SchedulingGroup group, std::shared_ptr<Loads> loads,
+                         DescriptorReserve* reserve, HandOver handOver)
+    : handler_{std::move(handler)}, group_{group}, loads_{std::move(loads)}, reserve_{*reserve} {
     shared_->handOver = std::move(handOver);
 }
 
 void ServerShard::startAccepting(TcpListener listener, const ServerOptions& options) {
-    acceptor_ =
-        std::make_unique<Acceptor>(std::move(listener), Balancer{*loads_, options}, shared_->handOver, reserve_);
+    acceptor_ = std::make_unique<Acceptor>(std::move(listener), group_, Balancer{*loads_, options}, shared_->handOver,
+                                           reserve_);
 }
 
 void ServerShard::admit(AssignedConnection assigned) {
@@ -58,7 +58,7 @@ bool ServerShard::startFirstQueued() noexcept {
 
     try {
         const auto position = queued_.begin();
-        const FiberOptions options{.label = &label, .stopRole = StopRole::Service};
+        const FiberOptions options{.label = &label, .group = idOf(group_), .stopRole = StopRole::Service};
         position->fiber = startFiber([this, position] { serve(position); }, options);
         running_.splice(running_.end(), queued_, position);
         return true;

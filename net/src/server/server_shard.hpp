@@ -24,8 +24,8 @@ struct AssignedConnection {
 /// the connections that it is given, and runs its copy of the handler for each as soon as it can.
 class ServerShard : NonCopyable {
 public:
-    ServerShard(TcpServer::Handler handler, std::shared_ptr<Loads> loads, DescriptorReserve* reserve,
-                HandOver handOver);
+    ServerShard(TcpServer::Handler handler, SchedulingGroup group, std::shared_ptr<Loads> loads,
+                DescriptorReserve* reserve, HandOver handOver);
 
     void startAccepting(TcpListener listener, const ServerOptions& options);
     /// Hands over the clients that the kernel has queued, and closes the listener, if this shard has one. Waits.
@@ -61,12 +61,13 @@ private:
     void endConnection(Position position) noexcept;
 
     TcpServer::Handler handler_;
+    SchedulingGroup group_;
     std::shared_ptr<Loads> loads_;
     DescriptorReserve& reserve_;
     std::shared_ptr<SharedServerState> shared_ = std::make_shared<SharedServerState>();
     std::list<Connection> queued_; ///< These have no fiber yet.
     std::list<Connection> running_;
-    Alarm retry_{[this] { startQueued(); }};
+    Alarm retry_{group_, [this] { startQueued(); }};
     std::unique_ptr<Acceptor> acceptor_;
 };
 

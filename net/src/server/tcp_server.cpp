@@ -40,8 +40,8 @@ ServerOptions validated(const ServerOptions& options, const Address& address) {
 class detail::Server {
 public:
     Server(const Address& address, const TcpServer::Handler& handler, const ServerOptions& options)
-        : options_{validated(options, address)},
-          shards_{handler, loads_, &reserve_, std::bind_front(&Server::handOver, this)} {
+        : options_{validated(options, address)}, shards_{handler, options.group.value_or(currentGroup()), loads_,
+                                                         &reserve_, std::bind_front(&Server::handOver, this)} {
         threadChecker_.check("TcpServer");
         // Unless sharing is asked for, the first listener is exclusive, so a port that another server has is refused.
         TcpListener listener = listenOrThrow(address, options.listen);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <pinwheel/core/scheduling_group.hpp>
 #include <pinwheel/net/tcp_listener.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace pinwheel {
@@ -43,6 +45,9 @@ struct ServerOptions {
     /// Descriptors that the server holds back, up to 1,024, so that it can serve that many connections while the rest
     /// of the process is at its descriptor limit.
     std::size_t spareDescriptors = 0;
+
+    /// The scheduling group that accepts and serves connections. If empty, that of the fiber that makes the server.
+    std::optional<SchedulingGroup> group = {};
 };
 
 /// Serves an address on every shard, with a fiber for each connection, so that you write only the handler.
