@@ -31,6 +31,13 @@ def word_at(address: int) -> int:
     return int.from_bytes(gdb.selected_inferior().read_memory(address, 8), "little")
 
 
+def name_of_group(number: int) -> str:
+    # A group's record is three words, of which the first two are its name's address and length.
+    record = int(gdb.parse_and_eval("&'pinwheel::detail::groupRecords'")) + 24 * number
+    name = gdb.selected_inferior().read_memory(word_at(record), word_at(record + 8))
+    return bytes(name).decode(errors="replace")
+
+
 def describe(fiber: gdb.Value, running: bool) -> str:
     label = fiber["label"]
     if label["name"]:
@@ -41,7 +48,9 @@ def describe(fiber: gdb.Value, running: bool) -> str:
     state = "running" if running else "runnable"
     if fiber["parked"] and fiber["waitingFor"]:
         state = "waiting for " + fiber["waitingFor"].string()
-    return f"{int(fiber['id']):6}  {name!r}: {state}"
+    group = int(fiber["group"])
+    in_group = f", in group {name_of_group(group)!r}" if group != 0 else ""
+    return f"{int(fiber['id']):6}  {name!r}: {state}{in_group}"
 
 
 class ParkedFiber(Unwinder):
@@ -72,7 +81,7 @@ class ParkedFiber(Unwinder):
 
 
 class ListFibers(gdb.Command):
-    """List the fibers of every thread, with their ids and states."""
+    """List the fibers of every thread, with their ids, states and any scheduling group but main."""
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         selected = gdb.selected_thread()

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import unittest
 
-from support import ProgramTest, run, tool
+from support import ProgramTest, receive, run, tool
 
 NAME = '</script>"\\'
 # Not `chromium`, which on Ubuntu is a snap that cannot read our files, or only a stub for one.
@@ -35,6 +35,13 @@ class Page(ProgramTest):
         self.assertEqual(len(re.findall(r'<path class="busy" d="M', page)), 3)
         self.assertIn(f"<td>{html.escape(NAME, quote=False)}</td><td>waiting</td>", page)
         self.assertIn("&lt;img src=x&gt;", page)
+
+    def test_live_page_shows_each_group_and_keeps_its_name_as_text(self):
+        server = self.start("awkward", "--group", "--admin", ":0")
+        with server.connect() as holder:
+            receive(holder, 1)
+            page = rendered(f"http://{server.admin}/")
+        self.assertRegex(page, f"group {re.escape(html.escape(NAME, quote=False))}\\s.*% busy, p99 delay")
 
     def test_recorded_page_of_128_shards(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,7 @@ class Gdb(unittest.TestCase):
         flags = [word for command in commands for word in ("-ex", command)]
         output = tool("gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", *flags, os.path.join(BIN, "parked"))
         self.assertRegex(output, r"\(pinwheel-1\):\n +1  .*: running\n +2  'sleeper': waiting for Event.*\n +3  'main.*: runnable\n")
+        self.assertRegex(output, r" +4  'compactor': runnable, in group 'compaction'\n")
         parked, _, afterwards = output.partition("afterwards:")
         self.assertRegex(parked, r"(?s)waitDeepDown \(.*parked.cpp:\d+.*fiberMain")
         self.assertRegex(afterwards, "raise")

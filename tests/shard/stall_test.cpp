@@ -33,6 +33,13 @@ struct Stalls : testing::Test {
     std::atomic<int> count = 0;
 };
 
+TEST_F(Stalls, NameTheCulpritsGroup) {
+    Runtime runtime{detecting(5ms)};
+    const auto stall = [&] { return holdUntilReported([] {}); };
+    EXPECT_EQ(runtime.run(stall).group, "main");
+    EXPECT_EQ(runtime.run([&] { return runIn(SchedulingGroup{"indexing", 10}, stall); }).group, "indexing");
+}
+
 /// How often the detector's thread has gone to sleep.
 long detectorSleeps() {
     for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {

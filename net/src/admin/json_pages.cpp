@@ -21,11 +21,17 @@ PageJson runningOrNull(const RuntimeView& runtime, unsigned shard) {
     return running.empty() ? PageJson() : PageJson(running);
 }
 
+PageJson runningGroupOrNull(const RuntimeView& runtime, unsigned shard) {
+    const std::optional<GroupId> group = runtime.runningGroup(shard);
+    return group ? PageJson(nameOf(*group)) : PageJson();
+}
+
 PageJson fibersAsJson(const std::vector<FiberSummary>& fibers) {
     PageJson json = PageJson::array();
     for (const FiberSummary& fiber : fibers) {
         json.push_back({{"id", fiber.id},
                         {"name", fiber.name},
+                        {"group", nameOf(fiber.group)},
                         {"state", fiber.isWaiting ? "waiting" : "runnable"},
                         {"waitingFor", fiber.waitingFor ? PageJson(*fiber.waitingFor) : PageJson()}});
     }
@@ -62,6 +68,7 @@ std::string FibersPage::render() {
         shards.push_back({{"shard", shard},
                           {"stuck", !fibers && fibers.error() == std::errc::timed_out},
                           {"running", runningOrNull(runtime_, shard)},
+                          {"runningGroup", runningGroupOrNull(runtime_, shard)},
                           {"count", runtime_.fiberCount(shard)},
                           {"fibers", fibers ? fibersAsJson(*fibers) : PageJson::array()}});
     }

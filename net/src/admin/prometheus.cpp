@@ -81,6 +81,14 @@ std::string stateLabels(const ShardUtilization& shard, std::string_view state) {
 
 double inSeconds(Duration duration) noexcept { return std::chrono::duration<double>{duration}.count(); }
 
+/// Of all buckets but the last, which has none.
+template <typename Histogram>
+std::vector<double> boundsInSeconds() {
+    std::vector<double> bounds(Histogram::bucketCount - 1);
+    for (std::size_t bucket = 0; bucket < bounds.size(); ++bucket) bounds[bucket] = inSeconds(Histogram::bound(bucket));
+    return bounds;
+}
+
 void writeTimes(PrometheusWriter& writer, const Utilization& view) {
     writer.beginFamily("pinwheel_shard_seconds_total", "counter", "Time that the shard has spent in each state.");
     for (const ShardUtilization& shard : view.shards) {
@@ -97,14 +105,46 @@ void writeTimes(PrometheusWriter& writer, const Utilization& view) {
 void writeLoopLatency(PrometheusWriter& writer, const Utilization& view) {
     writer.beginFamily("pinwheel_shard_loop_latency_seconds", "histogram",
                        "How long the turns of the shard's loop took, of those that did work.");
-    std::vector<double> bounds(LoopLatency::bucketCount - 1);
-    for (std::size_t bucket = 0; bucket < bounds.size(); ++bucket)
-        bounds[bucket] = inSeconds(LoopLatency::bound(bucket));
+    const std::vector<double> bounds = boundsInSeconds<LoopLatency>();
     for (const ShardUtilization& shard : view.shards) {
         const LoopLatency& latency = shard.stats.loopLatency;
         const std::vector<double> counts(latency.counts.begin(), latency.counts.end());
         writer.writeHistogram(shardLabels(shard), bounds, counts, shard.stats.seconds(latency.sumCycles));
     }
+}
+
+std::string groupLabels(const ShardUtilization& shard, const SchedulingGroupStats& group) {
+    return fmt::format(R"({},group="{}")", shardLabels(shard), escapeLabelValue(group.name));
+}
+
+template <std::invocable<const std::string&, const SchedulingGroupStats&> F>
+void forEachGroupOfEachShard(const Utilization& view, F write) {
+    for (const ShardUtilization& shard : view.shards) {
+        for (const SchedulingGroupStats& group : shard.groups) write(groupLabels(shard, group), group);
+    }
+}
+
+void writeGroups(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_group_shares", "gauge", "The shares of each scheduling group.");
+    forEachGroupOfEachShard(view, [&](const std::string& labels, const SchedulingGroupStats& group) {
+        writer.writeSample(labels, group.shares);
+    });
+
+    writer.beginFamily("pinwheel_shard_group_busy_seconds_total", "counter",
+                       "Time that the shard has spent on the work of each scheduling group.");
+    forEachGroupOfEachShard(view, [&](const std::string& labels, const SchedulingGroupStats& group) {
+        writer.writeSample(labels, inSeconds(group.busy));
+    });
+
+    writer.beginFamily("pinwheel_shard_group_delay_seconds", "histogram",
+                       "How long the work of each scheduling group was ready before it ran.");
+    const std::vector<double> bounds = boundsInSeconds<RunQueueDelay>();
+    forEachGroupOfEachShard(view, [&](const std::string& labels, const SchedulingGroupStats& group) {
+        const bool hasHadWork = group.busy != Duration::zero() || group.delay.count() != 0;
+        if (!hasHadWork) return; // a histogram is many series
+        const std::vector<double> counts(group.delay.counts.begin(), group.delay.counts.end());
+        writer.writeHistogram(labels, bounds, counts, static_cast<double>(group.delay.sumNanoseconds) / 1e9);
+    });
 }
 
 /// `recordOf` finds, in a shard's figures, the record that `row` is about.
@@ -175,6 +215,7 @@ std::string metricsPage(const RuntimeView& runtime) {
     const Utilization view = runtime.utilization();
     writeTimes(writer, view);
     writeLoopLatency(writer, view);
+    writeGroups(writer, view);
     writeStatistics(writer, view);
     writeFiberStates(writer, view);
     writePlacement(writer, view);

@@ -17,7 +17,7 @@ std::vector<FiberSummary> summarizeFibers(std::size_t limit) {
         if (summaries.size() == limit) break;
         std::string& name = names[fiber.label];
         if (name.empty()) name = fiber.label->text();
-        FiberSummary summary{.id = fiber.id, .name = name, .isWaiting = fiber.parked};
+        FiberSummary summary{.id = fiber.id, .name = name, .group = fiber.group, .isWaiting = fiber.parked};
         if (fiber.parked && fiber.waitingFor != nullptr) summary.waitingFor = fiber.waitingFor;
         summaries.push_back(std::move(summary));
     }
@@ -36,6 +36,10 @@ std::vector<std::shared_ptr<const Metric>> RuntimeView::metrics() const { return
 
 std::string RuntimeView::running(unsigned shard) const {
     return parts_->loadMonitor.liveStats(shard)->describeRunning();
+}
+
+std::optional<GroupId> RuntimeView::runningGroup(unsigned shard) const {
+    return parts_->loadMonitor.liveStats(shard)->runningGroup();
 }
 
 std::uint64_t RuntimeView::fiberCount(unsigned shard) const noexcept {

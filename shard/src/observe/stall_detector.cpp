@@ -17,7 +17,10 @@ std::uint64_t progressOf(const LiveStats& liveStats) noexcept {
 
 void logStall(const Stall& stall) {
     const std::chrono::duration<double, std::milli> length = stall.length;
-    std::string line = fmt::format("shard {} is stalled: {} has been {} for {:.1f} ms", stall.shard, stall.culprit,
+    const bool namesGroup = !stall.group.empty() && groupCount() > 1;
+    const std::string culprit =
+        namesGroup ? fmt::format("{} of group \"{}\"", stall.culprit, stall.group) : stall.culprit;
+    std::string line = fmt::format("shard {} is stalled: {} has been {} for {:.1f} ms", stall.shard, culprit,
                                    stall.blocked ? "blocked in a system call" : "computing", length.count());
     if (stall.skipped != 0) line += fmt::format(" ({} more stalls since the last report)", stall.skipped);
     logMessage(LogLevel::Warning, line);
@@ -117,11 +120,13 @@ std::optional<Stall> StallDetector::sample(unsigned number) {
 
     // If the stall has ended since the sample, the name that is read here belongs to other code.
     std::string culprit = liveStats.describeRunning();
+    const std::optional<GroupId> group = liveStats.runningGroup();
     if (culprit.empty() || progressOf(liveStats) != shard.progress) return std::nullopt;
 
     Stall stall = shard.tracker.takeReport(realNow());
     stall.shard = number;
     stall.culprit = std::move(culprit);
+    if (group) stall.group = nameOf(*group);
     if (options_.backtraceSignal != 0) stall.backtrace = shard.probe->backtrace(options_.backtraceSignal);
     return stall;
 }

@@ -16,6 +16,7 @@ struct Stall {
     bool blocked = false;                    ///< In a system call, rather than computing.
     unsigned skipped = 0;                    ///< Stalls of this shard that went unreported since the last report.
     std::vector<std::string> backtrace = {}; ///< Innermost first. Empty without `StallOptions::backtraceSignal`.
+    std::string group = {};                  ///< The name of the culprit's scheduling group. Empty for an idler.
 };
 
 /// The settings of the stall detector, which runs on a thread of its own, which sleeps while the shards do. Time in

@@ -17,6 +17,7 @@ namespace pinwheel::detail {
 struct FiberSummary {
     std::uint64_t id = 0;
     std::string name;
+    GroupId group = GroupId::Main;
     bool isWaiting = false;
     std::optional<std::string> waitingFor = {}; ///< The call in which it waits, if that is known.
 };
@@ -36,6 +37,8 @@ public:
 
     /// What has the shard's CPU, such as `fiber "indexer"`. Empty for the reactor's own code.
     [[nodiscard]] std::string running(unsigned shard) const;
+    /// The group of that, if it is in one.
+    [[nodiscard]] std::optional<GroupId> runningGroup(unsigned shard) const;
     [[nodiscard]] std::uint64_t fiberCount(unsigned shard) const noexcept;
     /// Asks the shard for its oldest `limit` fibers. A stuck shard answers late, and one that has ended breaks the
     /// promise.
