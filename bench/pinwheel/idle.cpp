@@ -71,7 +71,8 @@ void printForPeople(const Json& report, const std::string& title) {
         fmt::print("{}\n\n{}", title, sweepTable(report));
         return;
     }
-    fmt::print("{}\n\n{}\n", title, utilizationTable(report, coloursForStdout()));
+    fmt::print("{}\n\n{}{}\n", title, utilizationTable(report, coloursForStdout()),
+               groupTable(report, GroupRows::EachShard));
     if (report.contains("requestsPerSecond")) {
         fmt::print("{:.0f} requests a second, each reply checked; p50 {:.1f} us, p99 {:.1f} us\n",
                    report["requestsPerSecond"].get<double>(), 1e6 * report["p50Seconds"].get<double>(),
@@ -135,6 +136,9 @@ void addIdleCommand(detail::Command& parent) {
                        to.workload.period = detail::parsePositiveDuration(value);
                        to.dutyFlag = "--period";
                    });
+    command.option("--background", "N",
+                   "Also run N fibers on each shard that compute without end, in a scheduling group of their own",
+                   [&](const std::string& value) { to.workload.background = program::parseCount(value, 0, 10'000); });
     command.flag("--json", "Print JSON instead of a table", [&] { to.json = true; });
     command.flag("--csv", "Print CSV instead of a table", [&] { to.csv = true; });
     command.option("--html", "FILE", "Also write a page of charts over the run",

@@ -51,6 +51,19 @@ std::string row(const std::string& shard, const std::string& cpu, const Json& fi
     return line + (running.is_string() ? "  " + detail::printable(running.get<std::string>()) : "") + '\n';
 }
 
+std::string groupRows(const std::string& shard, const Json& figures) {
+    std::string rows;
+    for (const Json& group : figures.at("groups")) {
+        const double delay = group.at("delayP99Seconds").get<double>();
+        const std::string name = group.at("name").get<std::string>();
+        const bool hadWork = percentOf(group, "busy") > 0 || delay > 0;
+        if (!hadWork && name != "main") continue;
+        rows += fmt::format("{:>5} {:7} {:6.1f}% {:13.1f}  {}\n", shard, group.at("shares").get<unsigned>(),
+                            percentOf(group, "busy"), 1e6 * delay, detail::printable(name));
+    }
+    return rows;
+}
+
 /// Numbers only, so nothing needs quoting. Null is an empty cell.
 std::string csvCells(const Json& object, std::initializer_list<const char*> keys) {
     std::string cells;
@@ -92,6 +105,17 @@ std::string utilizationGrid(const Json& window, Colours colours, std::size_t col
         if (count % perLine == 0 || count == window["shards"].size()) grid += '\n';
     }
     return grid;
+}
+
+std::string groupTable(const Json& window, GroupRows rows) {
+    const Json& total = window.at("total");
+    if (total.value("groups", Json::array()).size() <= 1) return ""; // a server of release 1.0 has no such key
+    std::string table = "\nshard  shares    busy  p99 delay us  group\n";
+    if (rows == GroupRows::EachShard) {
+        for (const Json& shard : window.at("shards"))
+            table += groupRows(std::to_string(shard.at("shard").get<unsigned>()), shard);
+    }
+    return table + groupRows("total", total);
 }
 
 std::string utilizationCsv(const Json& window) {

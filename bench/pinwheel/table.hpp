@@ -18,6 +18,12 @@ enum class Colours : std::uint8_t { Off, On };
 [[nodiscard]] std::string utilizationTable(const Json& window, Colours colours);
 /// A bar for each shard, short enough for all to fit in `columns` and `lines`, and the total.
 [[nodiscard]] std::string utilizationGrid(const Json& window, Colours colours, std::size_t columns, std::size_t lines);
+
+/// Which shards a table of scheduling groups has rows for.
+enum class GroupRows : std::uint8_t { EachShard, TotalOnly };
+/// A blank line, and then a row for each group that had work. Empty if the process has no group but "main".
+[[nodiscard]] std::string groupTable(const Json& window, GroupRows rows);
+
 [[nodiscard]] std::string utilizationCsv(const Json& window);
 
 /// A row for each step.

@@ -52,34 +52,64 @@ struct FullScreen : detail::NonCopyable {
     }
 };
 
+/// Empty for null, and for a key that an older server lacks.
 std::string textAt(const Json& object, const char* key) {
-    return object.at(key).is_null() ? "" : detail::printable(object[key].get<std::string>());
+    const Json text = object.value(key, Json());
+    return text.is_null() ? "" : detail::printable(text.get<std::string>());
+}
+
+/// Whether anything in a list of fibers is in another group than "main".
+bool namesGroups(const Json& answer) {
+    const auto isOther = [](const std::string& group) { return !group.empty() && group != "main"; };
+    const auto isInOther = [&](const Json& fiber) { return isOther(textAt(fiber, "group")); };
+    return std::ranges::any_of(answer.at("shards"), [&](const Json& shard) {
+        return isOther(textAt(shard, "runningGroup")) || std::ranges::any_of(shard.at("fibers"), isInOther);
+    });
 }
 
 std::string fiberList(const Json& answer) {
-    std::string list = "shard  state     waits for                 name\n";
+    const bool hasGroupColumn = namesGroups(answer);
+    const auto groupCell = [&](const std::string& group) { return hasGroupColumn ? fmt::format("{:15} ", group) : ""; };
+    std::string list = "shard  state     waits for                 " + groupCell("group") + "name\n";
     for (const Json& shard : answer.at("shards")) {
-        const auto add = [&](const std::string& state, const std::string& waitsFor, const std::string& name) {
-            list += fmt::format("{:>5}  {:9} {:25} {}\n", shard.at("shard").get<unsigned>(), state, waitsFor, name);
+        const auto add = [&](const std::string& state, const std::string& waitsFor, const std::string& group,
+                             const std::string& name) {
+            list += fmt::format("{:>5}  {:9} {:25} {}{}\n", shard.at("shard").get<unsigned>(), state, waitsFor,
+                                groupCell(group), name);
         };
-        if (shard.at("stuck") == true) add("STUCK", "", textAt(shard, "running"));
+        if (shard.at("stuck") == true) add("STUCK", "", textAt(shard, "runningGroup"), textAt(shard, "running"));
         for (const Json& fiber : shard.at("fibers"))
-            add(textAt(fiber, "state"), textAt(fiber, "waitingFor"), textAt(fiber, "name"));
+            add(textAt(fiber, "state"), textAt(fiber, "waitingFor"), textAt(fiber, "group"), textAt(fiber, "name"));
         const auto count = shard.at("count").get<std::size_t>();
-        if (count > shard["fibers"].size()) add("", "", fmt::format("and {} more", count - shard["fibers"].size()));
+        if (count > shard["fibers"].size()) add("", "", "", fmt::format("and {} more", count - shard["fibers"].size()));
     }
     return list;
 }
 
-std::string overview(const Json& window, const std::string& server, Output output) {
-    const Json& total = window.at("total");
+std::size_t linesIn(std::string_view text) { return static_cast<std::size_t>(std::ranges::count(text, '\n')); }
+
+/// The fullest view of the shards and their groups that fits the output.
+std::string shardsAndGroups(const Json& window, Output output) {
+    constexpr std::size_t otherLines = 3; // the heading, the blank line after it, and the cursor's
     const winsize size = FullScreen::size();
-    const bool fits = output == Output::Plain || window["shards"].size() + window.at("nodes").size() + 5 <= size.ws_row;
+    const std::size_t room = size.ws_row - std::min<std::size_t>(size.ws_row, otherLines);
+
+    const std::string shards = utilizationTable(window, coloursForStdout());
+    const std::string groupsOfEach = groupTable(window, GroupRows::EachShard);
+    if (output == Output::Plain || linesIn(shards) + linesIn(groupsOfEach) <= room) return shards + groupsOfEach;
+
+    const std::string groups = groupTable(window, GroupRows::TotalOnly);
+    if (linesIn(shards) + linesIn(groups) <= room) return shards + groups;
+
+    const std::size_t taken = 1 + linesIn(groups); // the grid begins with the total's row
+    return utilizationGrid(window, coloursForStdout(), size.ws_col, room > taken ? room - taken : 1) + groups;
+}
+
+std::string overview(const Json& window, const std::string& server, Output output) {
     return fmt::format("{}: {} connections; shard {} is busiest, {:.1f} points above the mean\n\n{}", server,
-                       total.at("connections").get<std::uint64_t>(), window.at("busiestShard").get<unsigned>(),
-                       100 * window.at("imbalance").get<double>(),
-                       fits ? utilizationTable(window, coloursForStdout())
-                            : utilizationGrid(window, coloursForStdout(), size.ws_col, std::max(size.ws_row - 4U, 1U)));
+                       window.at("total").at("connections").get<std::uint64_t>(),
+                       window.at("busiestShard").get<unsigned>(), 100 * window.at("imbalance").get<double>(),
+                       shardsAndGroups(window, output));
 }
 
 /// Asks the server, and gives the text of one update. Waits.

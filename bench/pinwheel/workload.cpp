@@ -10,10 +10,22 @@
 namespace pinwheel::cli {
 namespace {
 
+void computeForEver() {
+    for (;;) {
+        const Clock::time_point end = now() + std::chrono::microseconds{5};
+        while (now() < end) {
+            // Reading the clock is the work.
+        }
+        maybeYield();
+    }
+}
+
 /// One shard's share of a workload. Its fibers run until they are cancelled.
 class Driver {
 public:
     Driver(const Workload& workload, const Address& server) : workload_{workload} {
+        for (unsigned i = 0; i < workload.background; ++i)
+            background_.spawn(SchedulingGroup{"background", 20}, computeForEver);
         if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn([this] { runDutyCycle(); }));
         if (!workload.makesRequests()) return;
         for (unsigned client = 0; client < workload.clients; ++client) {
@@ -81,6 +93,7 @@ private:
     Latencies latencies_;
     Duration computed_{};
     Clock::time_point measuringSince_ = now();
+    Scope background_;
     std::vector<Fiber<void>> fibers_;
 };
 

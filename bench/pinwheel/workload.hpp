@@ -26,6 +26,9 @@ struct Workload {
     std::vector<double> duty{0.5};
     Duration period = std::chrono::milliseconds{1};
 
+    /// Fibers on each shard that compute beside the workload, in a scheduling group of their own.
+    unsigned background = 0;
+
     [[nodiscard]] bool makesRequests() const noexcept { return kind == Kind::Echo || kind == Kind::Messages; }
 };
 

@@ -1,5 +1,7 @@
 // pinwheel-http: a few routes, to measure against.
 
+#include "background.hpp"
+
 #include <pinwheel/program.hpp>
 
 #include <charconv>
@@ -47,6 +49,14 @@ HttpRouter routes() {
         .get("/burn", checkedHandler(burn));
 }
 
+std::optional<Sharded<Background>> startBackground(unsigned fibers) {
+    if (fibers == 0) return std::nullopt;
+    const SchedulingGroup group{"background", 20};
+    const CounterMetric computed{theRuntime(), "background_computed_seconds_total",
+                                 "Time that the fibers of --background have computed for, by their own clock."};
+    return std::optional<Sharded<Background>>{std::in_place, group, fibers, computed};
+}
+
 struct TlsFiles {
     std::optional<std::string> certificate;
     std::optional<std::string> key;
@@ -71,16 +81,22 @@ int main(int argc, char** argv) {
                                         [&](const std::string& path) { tls.certificate = path; }};
     const program::Flag keyFlag{"--tls-key", "FILE", "The certificate's PEM key",
                                 [&](const std::string& path) { tls.key = path; }};
+    unsigned backgroundFibers = 0;
+    const program::Flag backgroundFlag{
+        "--background", "N",
+        "Also run N fibers on each shard that compute without end, in a scheduling group of their own",
+        [&](const std::string& value) { backgroundFibers = program::parseCount(value, 0, 10'000); }};
     const program::ServerProgram about{
         .name = "pinwheel-http",
         .description = "An HTTP server on every core.",
         .defaultAddress = "127.0.0.1:8080",
-        .flags = {certificateFlag, keyFlag},
+        .flags = {certificateFlag, keyFlag, backgroundFlag},
     };
     return program::runServer(argc, argv, about, [&](const program::ServerSetup& setup) {
         const HttpOptions options{
             .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard};
         const HttpServer server{setup.address, routes(), options};
+        const std::optional<Sharded<Background>> background = startBackground(backgroundFibers);
         setup.serveUntilSignalled(server);
     });
 }

@@ -29,7 +29,4 @@ private:
     std::size_t work_ = 0;
 };
 
-/// How long work in the background goes on before clients get their turn.
-inline constexpr std::chrono::microseconds backgroundSlice{200};
-
 } // namespace kv

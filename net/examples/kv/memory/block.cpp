@@ -68,7 +68,7 @@ void mapBlocksSeparately() noexcept {
     mallopt(M_MMAP_THRESHOLD, leastCachedBytes); // NOLINT(concurrency-mt-unsafe): no other thread has started
 }
 
-BlockCache::BlockCache() noexcept { thisBlockCache = this; }
+BlockCache::BlockCache() { thisBlockCache = this; }
 
 BlockCache::~BlockCache() {
     thisBlockCache = nullptr;
@@ -107,7 +107,7 @@ std::span<char> BlockCache::takeLargest() noexcept {
 }
 
 void BlockCache::releaseSurplus() noexcept {
-    const auto end = pinwheel::Clock::now() + backgroundSlice;
+    const auto end = pinwheel::Clock::now() + housekeepingSlice;
     while (!unreleased_.empty() || unusedBytes_ > reserveBytes) {
         if (pinwheel::Clock::now() >= end) {
             releaser_.arm(pinwheel::Duration::zero());

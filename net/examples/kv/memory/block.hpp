@@ -4,6 +4,8 @@
 // itself when to hand over all that has piled up. So whatever a client can make large or numerous lives in Blocks, and
 // their pages go back a few at a time.
 
+#include "../housekeeping.hpp"
+
 #include <pinwheel/core.hpp>
 
 #include <array>
@@ -52,7 +54,7 @@ public:
     /// The cache never frees this much, so a shard that caches less sets no timer.
     static constexpr std::size_t reserveBytes = std::size_t{4} << 20U;
 
-    BlockCache() noexcept;
+    BlockCache();
     BlockCache(const BlockCache&) = delete;
     BlockCache& operator=(const BlockCache&) = delete;
     ~BlockCache();
@@ -81,7 +83,7 @@ private:
     std::size_t bytes_ = 0;                  ///< The total size of the blocks in `freeLists_`.
     std::size_t unusedBytes_ = 0;            ///< The least that `bytes_` has been since `scheduleRelease`.
     std::span<char> unreleased_;             ///< The front of the block that is being freed, which still has its pages.
-    pinwheel::Alarm releaser_{[this] { releaseSurplus(); }};
+    pinwheel::Alarm releaser_{housekeeping(), [this] { releaseSurplus(); }};
 };
 
 } // namespace kv

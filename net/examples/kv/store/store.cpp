@@ -1,7 +1,5 @@
 #include "store.hpp"
 
-#include "../pacer.hpp"
-
 #include <new>
 
 namespace kv {
@@ -99,7 +97,7 @@ bool Store::freeCleared() noexcept {
 }
 
 void Store::sweep() noexcept {
-    const auto end = pinwheel::Clock::now() + backgroundSlice;
+    const auto end = pinwheel::Clock::now() + housekeepingSlice;
     const UnixTime now = unixNow();
     for (;;) {
         bool didWork = freeCleared();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../housekeeping.hpp"
 #include "table.hpp"
 
 #include <pinwheel/core.hpp>
@@ -57,7 +58,7 @@ private:
     Item::SharedValues sharedValues_;
     Item::SharedValues clearedValues_;
     bool clearing_ = false; ///< True from `clear` until `freeCleared` finds nothing more.
-    pinwheel::Alarm sweeper_{[this] { sweep(); }};
+    pinwheel::Alarm sweeper_{housekeeping(), [this] { sweep(); }};
 };
 
 } // namespace kv
