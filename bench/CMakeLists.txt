@@ -16,6 +16,10 @@ if(PINWHEEL_BUILD_BENCHMARKS)
     set_source_files_properties(${peers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     pinwheel_compile_strictly(pinwheel-bench)
 
+    add_executable(pinwheel-idle-groups servers/idle_groups_http.cpp)
+    target_link_libraries(pinwheel-idle-groups PRIVATE pinwheel::program)
+    pinwheel_compile_strictly(pinwheel-idle-groups)
+
     add_executable(bare-http peers/bare_http/main.cpp)
     target_compile_features(bare-http PRIVATE cxx_std_23)
     target_link_libraries(bare-http PRIVATE Threads::Threads)

@@ -39,6 +39,8 @@ class CommitComparison:
         }
         new = Subject(row.ours, self.programs)
         old = Subject(row.ours, self.commit_programs)
+        if row.stand_in is not None and not exists(old):
+            old = Subject(row.stand_in, self.commit_programs)
         if not exists(old):
             runs = [measure(new, seconds) for _ in range(min(rounds, LEAST_ROUNDS))]
             return result | {"ours": medians(runs), "rounds": len(runs)}

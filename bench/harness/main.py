@@ -5,16 +5,18 @@ import json
 import resource
 import subprocess
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from against import CommitComparison
+from bounds import BoundCheck
 from builds import build_commit, build_working_tree, resolve_commit
 from peers import PeerComparison
-from rows import MICRO_ROWS, Row, own_rows, server_rows
+from rows import GROUP_ROWS, MICRO_ROWS, Bound, Row, own_rows, server_rows
 from servers import CPUS
 from verdict import FALSE_ALARM_CHANCE, Verdict, chance_of_losing
 
-Comparison = PeerComparison | CommitComparison
+Comparison = PeerComparison | CommitComparison | BoundCheck
 
 
 def positive(text: str) -> int:
@@ -42,15 +44,14 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def chosen_rows(options: argparse.Namespace) -> list[Row]:
+def chosen_rows(options: argparse.Namespace) -> list[Row | Bound]:
     """Raises LookupError if a text of --only is in no row."""
-    rows = MICRO_ROWS + [row for shards in options.shards for row in server_rows(shards)]
-    if options.against is not None:
-        rows = own_rows(rows)
+    paired = MICRO_ROWS + [row for shards in options.shards for row in server_rows(shards)]
+    rows: list[Row | Bound] = [*paired, *GROUP_ROWS] if options.against is None else [*own_rows(paired)]
     if options.only is None:
         return rows
 
-    chosen: list[Row] = []
+    chosen: list[Row | Bound] = []
     for text in options.only:
         found = [row for row in rows if text.strip().lower() in row.work.lower()]
         if not found:
@@ -59,21 +60,35 @@ def chosen_rows(options: argparse.Namespace) -> list[Row]:
     return [row for row in rows if row in chosen]
 
 
-def run(comparison: Comparison, rows: list[Row], rounds: int, seconds: int, as_json: bool) -> list[dict[str, Any]]:
-    """Prints each row as it is done, and gives the results."""
+def run(comparison: Comparison, rows: Sequence[Any], rounds: int, seconds: int, as_json: bool) -> list[dict[str, Any]]:
+    """Prints each row as it is done, and gives the results. The rows are of the kind that the comparison takes."""
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     table = sys.stderr if as_json else sys.stdout
-    print(comparison.heading(), file=table, flush=True)
+    if rows:
+        print(comparison.heading(), file=table, flush=True)
     results = []
     for row in rows:
         results.append(comparison.compare(row, rounds, seconds))
         print(comparison.lines(results[-1]), file=table, flush=True)
-    if as_json:
-        print(json.dumps({"cpus": len(CPUS), "rounds": rounds, "rows": results}))
     return results
 
 
-def run_against_commit(rows: list[Row], options: argparse.Namespace) -> None:
+def print_json(results: list[dict[str, Any]], rounds: int) -> None:
+    print(json.dumps({"cpus": len(CPUS), "rounds": rounds, "rows": results}))
+
+
+def run_beside_peers(rows: list[Row | Bound], options: argparse.Namespace) -> None:
+    programs = build_working_tree()
+    rounds, seconds = options.rounds or 7, options.seconds or 2
+    paired = [row for row in rows if isinstance(row, Row)]
+    bounded = [row for row in rows if isinstance(row, Bound)]
+    results = run(PeerComparison(programs), paired, rounds, seconds, options.json)
+    results += run(BoundCheck(programs), bounded, rounds, seconds, options.json)
+    if options.json:
+        print_json(results, rounds)
+
+
+def run_against_commit(rows: list[Row | Bound], options: argparse.Namespace) -> None:
     commit = resolve_commit(options.against)
     programs = build_working_tree()
     comparison = CommitComparison(programs, commit, build_commit(commit))
@@ -82,6 +97,8 @@ def run_against_commit(rows: list[Row], options: argparse.Namespace) -> None:
     if chance_of_losing(rounds) > FALSE_ALARM_CHANCE:
         print(f"With so few rounds, chance alone can make 1 row in {2**rounds} worse.", file=sys.stderr)
     results = run(comparison, rows, rounds, options.seconds or 1, options.json)
+    if options.json:
+        print_json(results, rounds)
 
     worse = [result["work"] for result in results if result["verdict"] == Verdict.WORSE.value]
     if worse:
@@ -99,7 +116,7 @@ def main() -> None:
     if options.against is not None:
         run_against_commit(rows, options)
     else:
-        run(PeerComparison(build_working_tree()), rows, options.rounds or 7, options.seconds or 2, options.json)
+        run_beside_peers(rows, options)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ class Subject:
 
 
 def benchmark_command(case: Micro, programs: Path) -> list[str]:
-    return [str(programs / "pinwheel-bench"), f"--benchmark_filter=^{case.name}(/real_time)?$"]
+    return [str(programs / "pinwheel-bench"), f"--benchmark_filter=^{case.name}(/real_time|/iterations:1)?$"]
 
 
 def exists(subject: Subject) -> bool:
@@ -39,7 +39,8 @@ def measure(subject: Subject, seconds: int) -> Figures:
     result = json.loads(output)["benchmarks"][0]
     if result.get("error_occurred"):
         raise RuntimeError(f"{case.name}: {result['error_message']}")
-    return {"time": result.get("p50", result["real_time"])}
+    counters = {key: result[key] for key in ("p50", "p99", "share", "kept") if key in result}
+    return {"time": result.get("p50", result["real_time"]), **counters}
 
 
 def interleave(first: Subject, second: Subject, rounds: int, seconds: int) -> Iterator[tuple[Figures, Figures]]:
@@ -69,5 +70,7 @@ def client_shares_cores(case: Case) -> bool:
 def shown(figure: str, value: float) -> str:
     if figure == "rate":
         return f"{value / 1000:.0f}k/s"
+    if figure in ("share", "kept"):
+        return f"{value:.1%}"
     scale, unit = (1e6, "ms") if value >= 1e6 else (1e3, "us") if value >= 1e3 else (1, "ns")
     return f"{value / scale:.3g} {unit}"

@@ -8,7 +8,7 @@ from servers import Load, Server
 
 @dataclass(frozen=True)
 class Micro:
-    """A case of pinwheel-bench. Its figure is in nanoseconds."""
+    """A case of pinwheel-bench. Its "time", "p50" and "p99" are in nanoseconds; "share" and "kept" are ratios."""
 
     name: str
 
@@ -19,7 +19,10 @@ class Micro:
 
 @dataclass(frozen=True)
 class Served:
-    """A server under load. Its figures are "cpu" and "p99", in nanoseconds, and "rate"."""
+    """A server under load. Its figures are "cpu" and "p99", in nanoseconds, and "rate".
+
+    One with background work also has "kept": the share of the time that requests left in which that work computed.
+    """
 
     server: Server
     load: Load
@@ -45,6 +48,18 @@ class Row:
     divide: Callable[[float, float], float] = lambda ours, peer: ours / peer
     ratio: str = "ours/peer"
     apart: tuple[str, str] | None = None  # if the peer is Pinwheel too, what each case is called in a row of its own
+    stand_in: Case | None = None  # what a commit that lacks our case runs in its place
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A row whose target is on the figure itself, with no peer."""
+
+    work: str
+    ours: Case
+    figure: str
+    at_most: float | None = None
+    at_least: float | None = None
 
 
 def within(limit: float, work: str, ours: str, floor: str) -> Row:
@@ -57,6 +72,10 @@ def faster(times: float, work: str, ours: str, peer: str) -> Row:
 
 def scaling(limit: float | None, work: str, large: str, small: str, apart: tuple[str, str]) -> Row:
     return Row(f"scaling: {work}", Micro(large), Micro(small), at_most=limit, apart=apart)
+
+
+def beside_idle_groups(work: str, ours: Case, alone: Case, figure: str = "time") -> Row:
+    return Row(f"200 idle groups: {work}", ours, alone, figure, at_most=1.05, stand_in=alone)
 
 
 MICRO_ROWS = [
@@ -100,6 +119,27 @@ MICRO_ROWS = [
         "timer/pinwheel/100000",
         apart=("scaling: 1,000,000 timers", "scaling: 100,000 timers"),
     ),
+    beside_idle_groups("yield", Micro("yieldBesideIdleGroups/pinwheel/2"), Micro("yield/pinwheel/2")),
+    beside_idle_groups("a new fiber", Micro("spawnJoinBesideIdleGroups/pinwheel"), Micro("spawnJoin/pinwheel")),
+    beside_idle_groups("submitTo", Micro("roundTripBesideIdleGroups/pinwheel"), Micro("roundTrip/pinwheel")),
+    beside_idle_groups("128 in flight", Micro("inFlightBesideIdleGroups/pinwheel"), Micro("inFlight/pinwheel")),
+]
+
+SLEEPER = Micro("sleeperBeside/pinwheel")
+CALLER = Micro("callBeside/pinwheel")
+ONE_CLIENT = Served(Server.HTTP_BACKGROUND, Load("http", 1, 1), 1)
+
+GROUP_ROWS = [
+    Bound("groups: 200 fibers against one", Micro("shares/pinwheel"), "share", at_least=0.24, at_most=0.26),
+    Bound("groups: 64 callers against a fiber", Micro("sharesByCalls/pinwheel/64"), "share", at_least=0.23, at_most=0.27),
+    Bound("groups: one caller against a fiber", Micro("sharesByCalls/pinwheel/1"), "share", at_least=0.23, at_most=0.27),
+    Bound("groups: a sleeper's lateness, p50", SLEEPER, "p50", at_most=10e3),
+    Bound("groups: a sleeper's lateness, p99", SLEEPER, "p99", at_most=50e3),
+    Bound("groups: a call, p99", CALLER, "p99", at_most=100e3),
+    Bound("groups: one HTTP client, p99", ONE_CLIENT, "p99", at_most=250e3),
+    Bound("groups: background beside the sleeper", SLEEPER, "kept", at_least=0.9),
+    Bound("groups: background beside the calls", CALLER, "kept", at_least=0.9),
+    Bound("groups: background beside the client", ONE_CLIENT, "kept", at_least=0.9),
 ]
 
 
@@ -123,6 +163,8 @@ def server_rows(shards: int) -> list[Row]:
         pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
         apart = "scaling: 1,280 connections", "scaling: 128 connections"
         rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu", apart=apart))
+        pair = Served(Server.HTTP_IDLE_GROUPS, plain, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
+        rows.append(beside_idle_groups("HTTP CPU", *pair, "cpu"))
     return rows
 
 
@@ -132,5 +174,5 @@ def own_rows(rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         named = zip(row.apart, (row.ours, row.peer)) if row.apart else [(row.work, row.ours)]
         for work, case in named:
-            own.setdefault(case, Row(work, case, case, row.figure))
+            own.setdefault(case, Row(work, case, case, row.figure, stand_in=row.stand_in))
     return list(own.values())

@@ -4,7 +4,9 @@ import contextlib
 import csv
 import enum
 import glob
+import http.client
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -20,6 +22,8 @@ CPUS = sorted(os.sched_getaffinity(0))
 class Server(enum.Enum):
     HTTP = "pinwheel-http"
     HTTP_NO_SPIN = "pinwheel-http --spin 0"
+    HTTP_BACKGROUND = "pinwheel-http --background 100"
+    HTTP_IDLE_GROUPS = "pinwheel-idle-groups --spin 0"
     KV = "pinwheel-kv --spin 0"
     BARE = "bare epoll"
     NGINX = "nginx"
@@ -46,7 +50,7 @@ def can_serve(server: Server, programs: Path) -> bool:
     return all(argument in usage for argument in arguments if argument.startswith("--"))
 
 
-def command_of(server: Server, programs: Path, port: int, shards: int, folder: str) -> list[str]:
+def command_of(server: Server, programs: Path, port: int, admin_port: int, shards: int, folder: str) -> list[str]:
     if server is Server.BARE:
         return [str(programs / "bare-http"), str(port), str(shards)]
     if server is Server.REDIS:
@@ -56,23 +60,25 @@ def command_of(server: Server, programs: Path, port: int, shards: int, folder: s
         Path(folder, "nginx.conf").write_text(config)
         return ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
     program, *flags = server.value.split()
+    if server is Server.HTTP_BACKGROUND:
+        flags += ["--admin", f"127.0.0.1:{admin_port}"]
     return [str(programs / program), *flags, "--listen", f"127.0.0.1:{port}", "--shards", str(shards)]
 
 
 @contextlib.contextmanager
-def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[int, int]]:
-    """Gives the port and the process id."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[int, int, int]]:
+    """Gives the port, the port of any admin server, and the process id."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_server(("127.0.0.1", 0)) as admin_probe:
+        port, admin_port = probe.getsockname()[1], admin_probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        command = on(CPUS[:shards], command_of(server, programs, port, shards, folder))
+        command = on(CPUS[:shards], command_of(server, programs, port, admin_port, shards, folder))
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
                 while f"0100007F:{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
                     if process.poll() is not None:
                         raise RuntimeError(f"{server.value} did not start")
                     time.sleep(0.01)
-                yield port, process.pid
+                yield port, admin_port, process.pid
             finally:
                 process.terminate()
 
@@ -84,6 +90,19 @@ def cpu_nanoseconds(pid: int) -> int:
         total += int((task / "schedstat").read_text().split()[0])
         total += sum(cpu_nanoseconds(int(child)) for child in (task / "children").read_text().split())
     return total
+
+
+def background_seconds(admin_port: int) -> tuple[float, float]:
+    """How long the background has computed, by its own clock, and how much time the requests have left it."""
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", admin_port, timeout=10)) as client:
+        client.request("GET", "/metrics")
+        page = client.getresponse().read().decode()
+
+    def total(series: str) -> float:
+        return sum(map(float, re.findall(f"^{series} (.*)$", page, re.MULTILINE)))
+
+    requests = total(r'pinwheel_shard_group_busy_seconds_total\{.*group="main"\}')
+    return total(r"background_computed_seconds_total\{.*\}"), total(r"pinwheel_shard_seconds_total\{.*\}") - requests
 
 
 def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, float, float]:
@@ -105,10 +124,15 @@ def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, 
 def measure_server(server: Server, programs: Path, load: Load, shards: int, seconds: int) -> dict[str, float]:
     """The client gets the CPUs that the server leaves, or shares them all if it leaves none."""
     client_cpus = CPUS[shards:] or CPUS
-    with running(server, programs, shards) as (port, pid):
+    with running(server, programs, shards) as (port, admin_port, pid):
         if load.kind == "get":  # so that every key is found
             fill = ["redis-benchmark", "-p", str(port), "-t", "set", "-n", "200000", "-r", "10000", "-P", "32"]
             subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
+        background_before = background_seconds(admin_port) if server is Server.HTTP_BACKGROUND else None
         before = cpu_nanoseconds(pid)
         requests, rate, p99 = drive(load, port, client_cpus, seconds)
-        return {"cpu": (cpu_nanoseconds(pid) - before) / requests, "rate": rate, "p99": p99}
+        figures = {"cpu": (cpu_nanoseconds(pid) - before) / requests, "rate": rate, "p99": p99}
+        if background_before is not None:
+            computed, left = (after - before for after, before in zip(background_seconds(admin_port), background_before))
+            figures["kept"] = computed / left
+        return figures

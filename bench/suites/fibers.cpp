@@ -10,8 +10,10 @@ namespace {
 using namespace pinwheel;
 
 /// An iteration is one yield of one fiber.
+template <typename Beside>
 void yieldAmong(benchmark::State& state) {
     Reactor{}.run([&] {
+        [[maybe_unused]] const Beside beside{};
         const auto count = state.range(0);
         std::vector<Fiber<void>> others;
         for (auto i = count; i > 1; --i) {
@@ -24,14 +26,18 @@ void yieldAmong(benchmark::State& state) {
         for (Fiber<void>& other : others) other.cancel(); // or each would take a round of all the rest to end
     });
 }
-BENCHMARK(yieldAmong)->Name("yield/pinwheel")->Arg(2)->Arg(10'000)->Arg(100'000);
+BENCHMARK(yieldAmong<bench::Nothing>)->Name("yield/pinwheel")->Arg(2)->Arg(10'000)->Arg(100'000);
+BENCHMARK(yieldAmong<bench::IdleGroups>)->Name("yieldBesideIdleGroups/pinwheel")->Arg(2);
 
+template <typename Beside>
 void spawnAndJoin(benchmark::State& state) {
     Reactor{}.run([&] {
+        [[maybe_unused]] const Beside beside{};
         while (state.KeepRunning()) benchmark::DoNotOptimize(spawn([] { return 1; }).join());
     });
 }
-BENCHMARK(spawnAndJoin)->Name("spawnJoin/pinwheel");
+BENCHMARK(spawnAndJoin<bench::Nothing>)->Name("spawnJoin/pinwheel");
+BENCHMARK(spawnAndJoin<bench::IdleGroups>)->Name("spawnJoinBesideIdleGroups/pinwheel");
 
 void channelRoundTrip(benchmark::State& state) {
     Reactor{}.run([&] {

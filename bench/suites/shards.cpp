@@ -15,6 +15,14 @@ void roundTrip(benchmark::State& state) {
 }
 BENCHMARK(roundTrip)->Name("roundTrip/pinwheel")->UseRealTime();
 
+void roundTripBesideIdleGroups(benchmark::State& state) {
+    bench::onTwoShards(state, [&] {
+        const Sharded<bench::IdleGroups> idle;
+        callInALoop(state);
+    });
+}
+BENCHMARK(roundTripBesideIdleGroups)->Name("roundTripBesideIdleGroups/pinwheel")->UseRealTime();
+
 void roundTripUnderLoad(benchmark::State& state) {
     struct Yielder {
         Fiber<void> fiber = spawn([] {
@@ -29,8 +37,10 @@ void roundTripUnderLoad(benchmark::State& state) {
 BENCHMARK(roundTripUnderLoad)->Name("roundTripLoaded/pinwheel")->UseRealTime();
 
 /// An iteration is one call and its reply.
+template <typename Beside>
 void manyInFlight(benchmark::State& state) {
     bench::onTwoShards(state, [&] {
+        const Sharded<Beside> beside;
         while (state.KeepRunningBatch(bench::callsInFlight * bench::callsEach)) {
             Scope callers;
             for (long i = 0; i < bench::callsInFlight; ++i) {
@@ -42,7 +52,8 @@ void manyInFlight(benchmark::State& state) {
         }
     });
 }
-BENCHMARK(manyInFlight)->Name("inFlight/pinwheel")->UseRealTime();
+BENCHMARK(manyInFlight<bench::Nothing>)->Name("inFlight/pinwheel")->UseRealTime();
+BENCHMARK(manyInFlight<bench::IdleGroups>)->Name("inFlightBesideIdleGroups/pinwheel")->UseRealTime();
 
 /// There and back, with both shards asleep in between.
 void wakeUp(benchmark::State& state) {

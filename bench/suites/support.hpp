@@ -1,5 +1,7 @@
 #pragma once
 
+#include "idle_groups.hpp"
+
 #include <pinwheel/core/detail/platform/threads.hpp>
 #include <pinwheel/shard.hpp>
 
@@ -39,6 +41,9 @@ void onTwoShards(benchmark::State& state, F function, const Config& config = {})
     }
     Runtime{{.shards = 2, .reactor = config}}.run(function);
 }
+
+/// For a case that takes what it runs beside as a template argument, such as IdleGroups.
+struct Nothing {};
 
 inline constexpr long callsInFlight = 128;
 inline constexpr long callsEach = 1000;

@@ -15,6 +15,7 @@ from unittest import mock
 HARNESS = Path(__file__).resolve().parents[2] / "bench/harness"
 sys.path.insert(0, str(HARNESS))
 
+import bounds
 import builds
 import main
 import rows
@@ -87,13 +88,14 @@ class RowsTest(unittest.TestCase):
 
 
 class CommandTest(unittest.TestCase):
-    def compare(self, ours, theirs, *arguments):
+    def compare(self, ours, theirs, *arguments, lacks="no case has this"):
         """Gives what is printed. `ours` may be a list, to go round; `theirs` is None if the commit lacks the case."""
-        self.order = []
+        self.order, self.cases = [], {}
         ours = itertools.cycle(ours if isinstance(ours, list) else [ours])
 
         def measure(subject, seconds):
             self.order.append(subject.programs.name)
+            self.cases[subject.programs.name] = getattr(subject.case, "name", None)
             figure = next(ours) if subject.programs.name == "new" else theirs
             return {"time": figure, "rate": figure}
 
@@ -102,7 +104,7 @@ class CommandTest(unittest.TestCase):
             mock.patch("main.resolve_commit", return_value="1234567" + "0" * 33),
             mock.patch("main.build_working_tree", return_value=Path("new")),
             mock.patch("main.build_commit", return_value=Path("old")),
-            mock.patch("against.exists", return_value=theirs is not None),
+            mock.patch("against.exists", lambda subject: theirs is not None and lacks not in str(subject.case)),
             mock.patch("measure.measure", measure),
             mock.patch("against.measure", measure),
             mock.patch("sys.argv", ["compare", "--against", "HEAD", "--shards", "1", *arguments]),
@@ -144,6 +146,11 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(self.compare(80, None, "--only", "spawn").split()[-4:], ["80", "ns", "6", "new"])
         self.assertNotIn("old", self.order)
 
+    def test_a_row_with_a_stand_in_is_measured_beside_that_if_the_commit_lacks_it(self):
+        (row,) = json.loads(self.compare(80, 100, "--only", "idle groups: yield", "--json", lacks="IdleGroups"))["rows"]
+        self.assertEqual((row["peer"]["time"], row["verdict"]), (100, "better"))
+        self.assertEqual(self.cases, {"new": "yieldBesideIdleGroups/pinwheel/2", "old": "yield/pinwheel/2"})
+
     def test_json_has_the_commit_as_the_peer(self):
         (row,) = json.loads(self.compare(101, 100, "--only", "spawn", "--json"))["rows"]
         self.assertEqual((row["ours"]["time"], row["peer"]["time"], row["ratio"]["median"]), (101, 100, 1.01))
@@ -156,6 +163,17 @@ class CommandTest(unittest.TestCase):
             result = subprocess.run(command, capture_output=True, text=True, timeout=60)
             self.assertEqual((result.returncode, result.stdout, result.stderr.count("\n")), (1, "", 1), result.stderr)
             self.assertIn(f"{name!r} is not a commit", result.stderr)
+
+
+class BoundTest(unittest.TestCase):
+    def test_a_figure_is_held_against_both_ends_and_rows_share_their_runs(self):
+        figures = [{"share": 0.20, "p99": 9e3}, {"share": 0.27, "p99": 11e3}, {"share": 0.28, "p99": 90e3}]
+        case, check = rows.Micro("shares/pinwheel"), bounds.BoundCheck(Path("new"))
+        with mock.patch("bounds.measure", side_effect=figures):
+            share = check.compare(rows.Bound("share", case, "share", at_least=0.24, at_most=0.26), 3, 1)
+            delay = check.compare(rows.Bound("delay", case, "p99", at_most=50e3), 3, 1)
+        self.assertEqual(" ".join(check.lines(share).split()), "share 27.0% (20.0% to 28.0%) >= 24.0%, <= 26.0% MISSED")
+        self.assertEqual(" ".join(check.lines(delay).split()), "delay 11 us (9 us to 90 us) <= 50 us met")
 
 
 class BuildTest(unittest.TestCase):
