@@ -120,7 +120,8 @@ std::string groupLabels(const ShardUtilization& shard, const SchedulingGroupStat
 template <std::invocable<const std::string&, const SchedulingGroupStats&> F>
 void forEachGroupOfEachShard(const Utilization& view, F write) {
     for (const ShardUtilization& shard : view.shards) {
-        for (const SchedulingGroupStats& group : shard.groups) write(groupLabels(shard, group), group);
+        for (const SchedulingGroupStats& group : view.groupsByShard[shard.shard])
+            write(groupLabels(shard, group), group);
     }
 }
 

@@ -25,18 +25,19 @@ void LoadMonitor::keepFilesOpen() noexcept {
 Utilization LoadMonitor::utilization() const {
     Utilization view;
     view.shards.reserve(shards_.size());
+    view.groupsByShard.reserve(shards_.size());
     for (unsigned shard = 0; shard < shards_.size(); ++shard) {
-        view.shards.push_back(utilizationOf(shard));
+        FullSnapshot snapshot = shards_[shard].liveStats->fullSnapshot();
+        view.shards.push_back(utilizationOf(shard, snapshot.reactor));
+        view.groupsByShard.push_back(std::move(snapshot.groups));
         view.total = view.total + view.shards.back().stats;
     }
     return view;
 }
 
-ShardUtilization LoadMonitor::utilizationOf(unsigned shard) const {
+ShardUtilization LoadMonitor::utilizationOf(unsigned shard, const ReactorStats& stats) const {
     const MonitoredShard& monitored = shards_[shard];
-    FullSnapshot snapshot = monitored.liveStats->fullSnapshot();
-    ShardUtilization figures{.shard = shard, .stats = snapshot.reactor, .steal = monitored.steal.read()};
-    figures.groups = std::move(snapshot.groups);
+    ShardUtilization figures{.shard = shard, .stats = stats, .steal = monitored.steal.read()};
     if (const std::optional<Cpu>& cpu = plan_.shards[shard]) {
         figures.cpu = cpu->id;
         figures.node = cpu->node;

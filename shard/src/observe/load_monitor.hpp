@@ -50,7 +50,7 @@ private:
         StealMeter steal;
     };
 
-    [[nodiscard]] ShardUtilization utilizationOf(unsigned shard) const;
+    [[nodiscard]] ShardUtilization utilizationOf(unsigned shard, const ReactorStats& stats) const;
 
     const Plan& plan_;
     std::vector<MonitoredShard> shards_;

@@ -10,24 +10,34 @@ SchedulingGroup groupNumbered(std::size_t index) noexcept {
     return SchedulingGroup{static_cast<detail::GroupId>(index)};
 }
 
-} // namespace
-
-SchedulingGroupStats ShardUtilization::groupStats(SchedulingGroup group) const {
+/// `place` is an index of `view.shards`. A view that a user has put together may have no groups.
+SchedulingGroupStats groupStatsAt(const Utilization& view, std::size_t place, SchedulingGroup group) {
+    SchedulingGroupStats unused{.name = std::string{group.name()}, .shares = group.shares()};
+    if (place >= view.groupsByShard.size()) return unused;
+    const std::vector<SchedulingGroupStats>& groups = view.groupsByShard[place];
     const std::size_t index = detail::indexOf(idOf(group));
     if (index < groups.size()) return groups[index];
-    const Duration total = groups.empty() ? Duration{} : groups.front().total;
-    return {.name = std::string{group.name()}, .shares = group.shares(), .total = total};
+    if (!groups.empty()) unused.total = groups.front().total;
+    return unused;
+}
+
+} // namespace
+
+SchedulingGroupStats Utilization::groupStats(SchedulingGroup group, unsigned shard) const {
+    const auto found = std::ranges::find(shards, shard, &ShardUtilization::shard);
+    if (found == shards.end()) throw std::out_of_range{"this view has no shard " + std::to_string(shard)};
+    return groupStatsAt(*this, static_cast<std::size_t>(found - shards.begin()), group);
 }
 
 SchedulingGroupStats Utilization::groupStats(SchedulingGroup group) const {
-    SchedulingGroupStats sum{.name = std::string{group.name()}, .shares = group.shares()};
-    for (const ShardUtilization& shard : shards) sum = shard.groupStats(group) + sum;
+    SchedulingGroupStats sum = groupStatsAt(*this, 0, group);
+    for (std::size_t place = 1; place < shards.size(); ++place) sum = sum + groupStatsAt(*this, place, group);
     return sum;
 }
 
 std::vector<SchedulingGroupStats> Utilization::groups() const {
     std::size_t count = 0;
-    for (const ShardUtilization& shard : shards) count = std::max(count, shard.groups.size());
+    for (const std::vector<SchedulingGroupStats>& each : groupsByShard) count = std::max(count, each.size());
     std::vector<SchedulingGroupStats> sums;
     sums.reserve(count);
     for (std::size_t index = 0; index < count; ++index) sums.push_back(groupStats(groupNumbered(index)));
@@ -64,10 +74,12 @@ double Utilization::imbalance() const noexcept {
 
 std::map<unsigned, Utilization> Utilization::byNode() const {
     std::map<unsigned, Utilization> nodes;
-    for (const ShardUtilization& shard : shards) {
+    for (std::size_t place = 0; place < shards.size(); ++place) {
+        const ShardUtilization& shard = shards[place];
         if (!shard.node) continue;
         Utilization& node = nodes[*shard.node];
         node.shards.push_back(shard);
+        if (place < groupsByShard.size()) node.groupsByShard.push_back(groupsByShard[place]);
         node.total = node.total + shard.stats;
     }
     return nodes;
@@ -82,8 +94,11 @@ Utilization operator-(Utilization later, const Utilization& earlier) {
         shard.stats = shard.stats - earlier.shards[i].stats;
         shard.steal -= std::min(shard.steal, earlier.shards[i].steal);
         detail::subtractStatistics(detail::shardStatistics, shard, earlier.shards[i]);
-        for (std::size_t index = 0; index < shard.groups.size(); ++index) {
-            shard.groups[index] = shard.groups[index] - earlier.shards[i].groupStats(groupNumbered(index));
+    }
+    for (std::size_t place = 0; place < later.groupsByShard.size(); ++place) {
+        std::vector<SchedulingGroupStats>& groups = later.groupsByShard[place];
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            groups[index] = groups[index] - groupStatsAt(earlier, place, groupNumbered(index));
         }
     }
     later.total = later.total - earlier.total;

@@ -52,10 +52,12 @@ Json orNull(std::optional<unsigned> number) { return number ? Json(*number) : Js
 
 std::string toJson(const Utilization& window) {
     Json json{{"seconds", window.seconds()}, {"shards", Json::array()}};
-    for (const ShardUtilization& shard : window.shards) {
+    for (std::size_t place = 0; place < window.shards.size(); ++place) {
+        const ShardUtilization& shard = window.shards[place];
         Json entry{{"shard", shard.shard}, {"cpu", orNull(shard.cpu)}, {"node", orNull(shard.node)}};
         addFigures(entry, shard.stats, shard.stealRatio(), {&shard, 1});
-        entry["groups"] = groupsAsJson(shard.groups);
+        entry["groups"] =
+            place < window.groupsByShard.size() ? groupsAsJson(window.groupsByShard[place]) : Json::array();
         json["shards"].push_back(std::move(entry));
     }
     addFigures(json["total"], window.total, window.stealRatio(), window.shards);

@@ -28,13 +28,8 @@ struct ShardUtilization {
     std::uint64_t messagesOut = 0; ///< Calls, replies and posts that the shard has sent to shards.
     std::uint64_t connections = 0; ///< A gauge: the connections that servers are handling on the shard.
 
-    /// Every scheduling group of the process, oldest first, so "main" is the first.
-    std::vector<SchedulingGroupStats> groups = {};
-
     /// `steal` as a share of the shard's whole time, from 0 to 1.
     [[nodiscard]] double stealRatio() const noexcept;
-    /// One of `groups`. A group that was made after the reading has had no time.
-    [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group) const;
 };
 
 namespace detail {
@@ -63,6 +58,8 @@ inline constexpr auto shardStatistics = std::to_array<Statistic<ShardUtilization
 struct Utilization {
     std::vector<ShardUtilization> shards; ///< In the order of their numbers.
     ReactorStats total;                   ///< The sum, so its ratios are all busy or idle time over all time.
+    /// For each of `shards`, every scheduling group of the process, oldest first. So "main" is the first.
+    std::vector<std::vector<SchedulingGroupStats>> groupsByShard = {};
 
     /// The length of time that the figures cover.
     [[nodiscard]] double seconds() const noexcept;
@@ -70,10 +67,13 @@ struct Utilization {
     /// The mean of the shards' steal ratios.
     [[nodiscard]] double stealRatio() const noexcept;
 
-    /// The sum of the shards' `groups`.
+    /// Every group's figures, summed over the shards.
     [[nodiscard]] std::vector<SchedulingGroupStats> groups() const;
     /// The sum of the shards' figures for one group.
     [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group) const;
+    /// One group's figures on one shard. A group that was made after the reading has had no time. Throws
+    /// `std::out_of_range` if the view has no shard of that number.
+    [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group, unsigned shard) const;
 
     /// The number of the shard with the highest busy ratio; the first of them, in a tie.
     [[nodiscard]] unsigned busiestShard() const noexcept;
