@@ -17,6 +17,7 @@ HelperQueue::Ticket HelperQueue::push(GroupId group, Work work) {
     const Ticket ticket{group, lastNumber_};
     queued_.emplace(ticket, std::move(work));
     ++counts_[indexOf(group)].queued;
+    if (group != GroupId::Main) onlyMainHasCome_ = false;
     if (!policy_.isWaiting(group)) policy_.addWaiting(group, sharesOf(group));
     return ticket;
 }
@@ -54,14 +55,20 @@ std::size_t HelperQueue::threadsWanted() const noexcept {
         const std::size_t room = threadsForOneGroup() - std::min(counts.running, threadsForOneGroup());
         wanted += std::min(counts.queued, room);
     }
-    return std::min(wanted, maxThreads_);
+    return std::min(wanted, threadsForAll());
 }
 
 std::size_t HelperQueue::threadsForOneGroup() const noexcept {
-    return groupCount() > 1 && maxThreads_ > 1 ? maxThreads_ - 1 : maxThreads_;
+    return onlyMainHasCome_ || maxThreads_ == 1 ? maxThreads_ : maxThreads_ - 1;
+}
+
+std::size_t HelperQueue::threadsForAll() const noexcept {
+    const bool mainHasTooMany = counts_[indexOf(GroupId::Main)].running > threadsForOneGroup();
+    return mainHasTooMany ? maxThreads_ + 1 : maxThreads_;
 }
 
 std::optional<GroupId> HelperQueue::nextGroup() const noexcept {
+    if (running_ >= threadsForAll()) return std::nullopt;
     for (const GroupId group : policy_.waiting()) {
         if (counts_[indexOf(group)].running < threadsForOneGroup()) return group;
     }

@@ -15,7 +15,8 @@ namespace pinwheel::detail {
 ///
 /// Within a scheduling group, first come is first served. The groups divide the threads' time by their shares. But work
 /// that has started cannot be interrupted, so shares alone would let slow work shut a group out for as long as it
-/// takes. So once a process has several groups, each leaves one thread to the others.
+/// takes. So each group leaves one thread to the others. "main" may have them all until another group comes, and if it
+/// has, the newcomer gets a thread beyond the limit.
 class HelperQueue {
 public:
     using Work = std::move_only_function<void()>;
@@ -59,11 +60,13 @@ private:
     };
 
     [[nodiscard]] std::size_t threadsForOneGroup() const noexcept;
+    [[nodiscard]] std::size_t threadsForAll() const noexcept;
     [[nodiscard]] std::optional<GroupId> nextGroup() const noexcept;
     void countDequeued(GroupId group) noexcept;
 
     std::size_t maxThreads_;
     std::size_t running_ = 0;
+    bool onlyMainHasCome_ = true;
     std::uint64_t lastNumber_ = 0;
     std::map<Ticket, Work> queued_;
     FairShares policy_; ///< A group waits in it for as long as it has queued work.

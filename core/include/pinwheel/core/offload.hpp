@@ -18,8 +18,8 @@ namespace detail {
 ///
 /// At most `Config::offloadThreads` helpers are started, on demand, and they run on `Config::helperCpus`. The deadline
 /// and cancellation withdraw a function that has not started. A function that has started is waited for, so capturing
-/// by reference is safe. Scheduling groups divide the helpers by their shares, and in a process that has several, each
-/// leaves one helper to the others. Waits; fibers only.
+/// by reference is safe. Scheduling groups divide the helpers by their shares, and once a second group has
+/// come, each leaves one helper to the others. Waits; fibers only.
 ///
 ///     const Digest digest = PINWHEEL_TRY(offload([&] { return hashPassword(text); }, 1s));
 template <std::invocable F>
