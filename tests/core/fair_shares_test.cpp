@@ -157,6 +157,14 @@ TEST(FairShares, FollowsAChangeOfShares) {
     EXPECT_NEAR(contest.divisionOf(1000)[0], 0.1, 0.003);
 }
 
+TEST(FairShares, LetsMoreSharesPayADebtBackSooner) {
+    Contest contest{{1, 100}};
+    contest.runTurns(1);
+    contest.shares[0] = 10;
+    contest.policy.reweigh(Contest::idOf(0), 10);
+    EXPECT_NEAR(contest.turnsUntil(0), 10, 1);
+}
+
 /// The weights of the samples among `pushes` pushes that are `spacing` apart.
 std::vector<unsigned> sampleWeights(detail::DelaySampler& sampler, std::size_t& count, Cycles& time, int pushes,
                                     Cycles spacing) {
@@ -239,6 +247,27 @@ TEST(HelperQueue, KeepsOneThreadFromEachGroupAndTheOrderWithinIt) {
     queue.finish(greedy, 1ms);
     while (queue.canStart()) queue.start().work();
     EXPECT_EQ(order, "acMd");
+}
+
+TEST(HelperQueue, LetsMainHaveEveryThreadAndAddsOneForANewcomer) {
+    const GroupId newcomer = idOf(SchedulingGroup{"helpers newcomer", 1});
+    detail::HelperQueue queue{2};
+    const auto startAll = [&] {
+        std::vector<GroupId> started;
+        while (queue.canStart()) started.push_back(queue.start().group);
+        return started;
+    };
+    for (int i = 0; i < 4; ++i) queue.push(GroupId::Main, [] {});
+    EXPECT_THAT(startAll(), ElementsAre(GroupId::Main, GroupId::Main));
+
+    for (int i = 0; i < 2; ++i) queue.push(newcomer, [] {});
+    EXPECT_EQ(queue.threadsWanted(), 3U);
+    EXPECT_THAT(startAll(), ElementsAre(newcomer));
+
+    queue.finish(GroupId::Main, 1ms);
+    EXPECT_THAT(startAll(), ElementsAre());
+    queue.finish(GroupId::Main, 1ms);
+    EXPECT_THAT(startAll(), ElementsAre(GroupId::Main));
 }
 
 } // namespace

@@ -13,7 +13,7 @@ std::string groupHere() { return std::string{currentGroup().name()}; }
 
 TEST(SchedulingGroup, IsMainUntilOneIsNamed) {
     EXPECT_EQ(groupHere(), "main");
-    EXPECT_EQ(currentGroup().shares(), 100U);
+    EXPECT_EQ(currentGroup(), SchedulingGroup::main());
     inFiber([] { EXPECT_EQ(currentGroup(), SchedulingGroup("main", 7)); });
     EXPECT_EQ(currentGroup().shares(), 100U);
 }
@@ -25,6 +25,7 @@ TEST(SchedulingGroup, TakesItsSharesFromTheFirstConstruction) {
     EXPECT_EQ(second.shares(), 20U);
     second.setShares(1000);
     EXPECT_EQ(first.shares(), 1000U);
+    first.setShares(20); // a group outlives the test
     EXPECT_EQ(first.name(), "looked up");
     EXPECT_NE(first, SchedulingGroup("Looked up", 1));
 }

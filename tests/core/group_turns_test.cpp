@@ -6,7 +6,7 @@
 
 #include <sys/eventfd.h>
 
-#include <atomic>
+#include <deque>
 #include <thread>
 
 namespace pinwheel::test {
@@ -126,6 +126,7 @@ TEST_F(GroupTurns, AreNotTakenInsideANoSwitchGuard) {
 
 TEST_F(GroupTurns, FollowAChangeOfShares) {
     const SchedulingGroup changed{"changed", 300};
+    const AtExit restore{[&] { changed.setShares(300); }};
     inDrivenTime([&] {
         const Fiber<void> other = spawn(changed, [&] { workForEver(smallDone); });
         competeFor(10ms);
@@ -267,33 +268,42 @@ TEST_F(DebtOfTinyGroup, DefersItsAlarmWhichCanStillBeCancelledOrDestroyed) {
         {.clock = &clock});
 }
 
-TEST_F(DebtOfTinyGroup, MakesNoTimeoutOfWhatCameInTimeAndHoldsUpNoDeadline) {
+TEST_F(DebtOfTinyGroup, MakesNoTimeoutOfItsOwnWorkThatCameInTime) {
     ManualClock clock;
+    const auto post = [](auto function) {
+        detail::sharedInbox()->postInGroup(detail::Inbox::Accepts::Work, function).value();
+    };
+    const auto waitForEach = [&] {
+        Event byAlarm;
+        Alarm alarm{[&] { byAlarm.set(); }};
+        alarm.arm(1ms);
+        work(100us, smallDone);
+        oneshot(large, [&] { clock.advance(1s); });
+        EXPECT_TRUE(byAlarm.wait(2ms));
+
+        Event byPost;
+        for (int i = 0; i < 1000; ++i) post([&] { work(100ns, smallDone); });
+        post([&] { byPost.set(); });
+        EXPECT_TRUE(withTimeout(0s, [&] { return byPost.wait(); }));
+    };
     inDrivenTime(
         [&] {
             const Fiber<void> worker = runUpDebt();
-            Event byAlarm;
-            Alarm alarm{tiny, [&] { byAlarm.set(); }};
-            alarm.arm(1ms);
-            oneshot([&] { clock.advance(1s); });
-            const Duration before = largeDone;
-            EXPECT_TRUE(byAlarm.wait(2ms));
-
-            Event byPost;
-            runIn(large, [&] {
-                oneshot([&] {
-                    runIn(tiny, [&] {
-                        for (int i = 0; i < 1000; ++i)
-                            detail::sharedInbox()->postInGroup(detail::Inbox::Accepts::Work, [] {}).value();
-                        detail::sharedInbox()->postInGroup(detail::Inbox::Accepts::Work, [&] { byPost.set(); }).value();
-                    });
-                    clock.advance(1s);
-                });
-            });
-            EXPECT_TRUE(byPost.wait(2ms));
-            EXPECT_LT(largeDone - before, 2ms);
+            spawn(tiny, waitForEach).join();
         },
         {.clock = &clock});
+}
+
+TEST_F(DebtOfTinyGroup, IsPaidBackSoonerOnceItHasMoreShares) {
+    const AtExit restore{[&] { tiny.setShares(1); }};
+    inDrivenTime([&] {
+        const Fiber<void> worker = runUpDebt();
+        Fiber<void> queued = spawn(tiny, [] {});
+        competeFor(1ms);
+        tiny.setShares(300);
+        queued.join();
+        EXPECT_LT(largeDone, 3ms); // with one share, 300 ms
+    });
 }
 
 TEST_F(DebtOfTinyGroup, IsForgivenAtAStop) {
@@ -328,16 +338,20 @@ TEST_F(DebtOfTinyGroup, IsForgivenAtAStop) {
     EXPECT_LT(waited, 2ms);
 }
 
-TEST_F(GroupTurns, EndAtAStopThoughAlarmsOfTwoGroupsAreAlwaysDue) {
-    Reactor reactor;
-    Alarm one{small, [&] { one.arm(0s); }};
-    Alarm other{large, [&] { other.arm(0s); }};
+TEST_F(GroupTurns, EndAtAStopThoughSlowAlarmsAreAlwaysDue) {
+    Reactor reactor{withDrivenCounter()};
+    std::deque<Alarm> alarms;
+    for (const SchedulingGroup group : {small, small, small, large, large}) {
+        alarms.emplace_back(group, [&, number = alarms.size()] {
+            work(25us, smallDone);
+            alarms[number].arm(0s);
+        });
+    }
     reactor.run([&] {
-        one.arm(0s);
-        other.arm(0s);
-        sleepFor(1ms);
+        for (Alarm& alarm : alarms) alarm.arm(0s);
+        competeFor(1ms);
     });
-    EXPECT_TRUE(one.armed() && other.armed());
+    EXPECT_TRUE(std::ranges::all_of(alarms, &Alarm::armed));
 }
 
 TEST_F(GroupTurns, LetTheHolderOfAMutexFinishInTheWaitersGroup) {
@@ -413,6 +427,21 @@ TEST_F(GroupTurns, RecordHowLongWorkWaited) {
         EXPECT_EQ(delay.counts[12], 1U);
         EXPECT_NEAR(static_cast<double>(delay.sumNanoseconds), 3'900'000, 10);
     });
+}
+
+TEST_F(GroupTurns, RecordTheWaitOfATimerThatALongStepHeldUp) {
+    work(1s, smallDone); // so that the queue starts out quiet, and each wait is timed
+    ManualClock clock;
+    inDrivenTime(
+        [&] {
+            const Fiber<void> hog = spawn(large, [&] {
+                work(5ms, largeDone);
+                clock.advance(5ms);
+            });
+            sleepFor(1ms);
+            EXPECT_EQ(theReactor().groupStats(currentGroup()).delay.counts[13], 1U); // from 4.1 ms to 8.2
+        },
+        {.clock = &clock});
 }
 
 TEST_F(GroupTurns, RecordTheWaitsOfACrowdedQueueFromASample) {

@@ -4,6 +4,7 @@
 #include <support/shards.hpp>
 
 #include <atomic>
+#include <latch>
 #include <thread>
 
 namespace pinwheel::test {
@@ -228,14 +229,105 @@ TEST_F(GroupCalls, ACancelDoesNotOvertakeACallThatWaitsForItsTurn) {
 TEST_F(GroupCalls, APostThatCameInTimeIsNoTimeoutThoughItsGroupIsInDebt) {
     onDrivenShards(1, [&] {
         const Fiber<void> worker = spawn(large, [&] { workForEver(largeDone); });
-        Event event;
-        spawn(tiny, [&] {
-            for (int i = 0; i < 10; ++i) tryPostTo(0, [&] { work(1ms, smallDone); }).value();
+        runIn(tiny, [&] {
+            Event event;
+            for (int i = 0; i < 10; ++i) tryPostTo(0, [&] { work(30us, smallDone); }).value();
             tryPostTo(0, [&] { event.set(); }).value();
-        }).join();
-        EXPECT_TRUE(event.wait(0s));
-        EXPECT_LT(largeDone, 10ms); // the debt is 3 s
+            EXPECT_TRUE(event.wait(0s));
+        });
     });
+}
+
+TEST_F(GroupCalls, APostOfAnotherGroupThatCameInTimeIsNoTimeout) {
+    onDrivenShards(1, [&] {
+        const Fiber<void> worker = spawn(large, [&] { workForEver(largeDone); });
+        Event event;
+        {
+            const NoSwitchGuard guard;
+            runIn(small, [&] {
+                for (int i = 0; i < 10; ++i) tryPostTo(0, [&] { work(3us, smallDone); }).value();
+                tryPostTo(0, [&] { event.set(); }).value();
+            });
+        }
+        EXPECT_TRUE(event.wait(0s));
+    });
+}
+
+TEST_F(GroupCalls, AFloodHoldsUpNoDeadlineOfAnotherGroupAndGainsNothingFromThem) {
+    onDrivenShards(1, [&] {
+        const auto timeOutAgainAndAgain = [&] {
+            Event never;
+            for (int i = 0; i < 200; ++i) {
+                const Duration before = smallDone + largeDone;
+                EXPECT_FALSE(never.wait(0s));
+                ASSERT_LE(smallDone + largeDone - before, 600us); // the ring holds 800
+            }
+        };
+        const Fiber<void> flood = spawn(small, [&] {
+            for (;;) postTo(0, [&] { work(50us, smallDone); }).value();
+        });
+        timeOutAgainAndAgain();
+
+        smallDone = {};
+        const Fiber<void> worker = spawn(large, [&] { workForEver(largeDone); });
+        timeOutAgainAndAgain();
+        EXPECT_NEAR(shareOf(smallDone, largeDone), 0.25, 0.005);
+    });
+}
+
+TEST_F(GroupCalls, ShardedStateOutlastsThePostsOfOtherGroups) {
+    onDrivenShards(2, [&] {
+        int ran = 0;
+        {
+            const Sharded<int> state;
+            submitTo(1, [&] { spawn(large, [&] { workForEver(largeDone); }).detach(); });
+            runIn(tiny, [&] {
+                for (int i = 0; i < 10; ++i) {
+                    state
+                        .postTo(1,
+                                [&](int&) {
+                                    work(100us, smallDone);
+                                    ++ran;
+                                })
+                        .value();
+                }
+            });
+        }
+        EXPECT_EQ(ran, 10);
+    });
+}
+
+TEST_F(GroupCalls, PostsFromOutsideHaveALimitForEachGroup) {
+    Runtime runtime{unpinned(1)};
+    std::latch held{1};
+    std::latch release{1};
+    runtime
+        .postTo(0,
+                [&] {
+                    held.count_down();
+                    release.wait();
+                })
+        .value();
+    held.wait();
+    runIn(tiny, [&] {
+        for (int i = 0; i < 1024; ++i) runtime.postTo(0, [] {}).value();
+        EXPECT_EQ(errorOf(runtime.postTo(0, [] {}, 0s)), std::errc::timed_out);
+    });
+    EXPECT_TRUE(runtime.postTo(0, [] {}, 0s));
+    release.count_down();
+    runtime.stop();
+}
+
+TEST_F(GroupCalls, AStopDoesNotOvertakeAPostFromOutside) {
+    Runtime runtime{unpinned(1)};
+    std::latch release{1};
+    bool ticked = false;
+    runtime.postTo(0, [&] { release.wait(); }).value();
+    runIn(small, [&] { runtime.postTo(0, [&] { oneshot([&] { ticked = true; }); }).value(); });
+    runtime.requestStop();
+    release.count_down();
+    runtime.wait();
+    EXPECT_TRUE(ticked);
 }
 
 TEST_F(GroupCalls, AllRunBeforeAStopEnds) {
@@ -288,20 +380,22 @@ TEST_F(GroupCalls, ShowInTheUtilizationViewAndItsJson) {
     const Utilization window = runtime.utilization() - before;
 
     EXPECT_EQ(before.groupStats(late).busy, 0ns);
-    EXPECT_EQ(window.shards[0].groupStats(late).busy, 0ns);
-    const SchedulingGroupStats there = window.shards[1].groupStats(late);
+    EXPECT_EQ(window.groupStats(late, 0).busy, 0ns);
+    EXPECT_THROW((void)window.groupStats(late, 2), std::out_of_range);
+    const SchedulingGroupStats there = window.groupStats(late, 1);
+    const ReactorStats& shard = window.shards[1].stats;
     EXPECT_GE(there.busy, 19ms);
     EXPECT_EQ(there.delay.count(), 1U);
-    EXPECT_LE(there.busyRatio(), window.shards[1].stats.busyRatio() + 1e-6);
-    EXPECT_NEAR(std::chrono::duration<double>{there.total}.count(),
-                window.shards[1].stats.seconds(window.shards[1].stats.totalCycles), 1e-6);
-    EXPECT_EQ(window.groups().back().busy, there.busy);
+    EXPECT_LE(there.busyRatio(), shard.busyRatio() + 1e-6);
+    EXPECT_NEAR(std::chrono::duration<double>{there.total}.count(), shard.seconds(shard.totalCycles), 1e-6);
+    EXPECT_THAT(window.groups(), testing::Contains(testing::Field(&SchedulingGroupStats::busy, there.busy)));
+    static_assert(std::is_trivially_copyable_v<ShardUtilization>, "as it is in release 1.0");
 
     const std::string json = toJson(window);
     EXPECT_THAT(json, HasSubstr(R"("groups":[{"name":"main","shares":100,"busy":)"));
     EXPECT_THAT(json, HasSubstr(R"({"name":"made \"late\" )"
                                 "\ufffd"
-                                R"(","shares":20,"busy":0.0,"delayP99Seconds":0.0}])"));
+                                R"(","shares":20,"busy":0.0,"delayP99Seconds":0.0})"));
 }
 
 } // namespace

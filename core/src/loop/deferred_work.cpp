@@ -26,7 +26,7 @@ void LoopWork::deferAgain() noexcept { thisReactor->deferred.defer(thisScheduler
         queue = &groups_.open(work.group());
     } catch (const std::bad_alloc&) {
         // Work that has come must not be lost, so without a list it runs now, in the loop's own time.
-        steps_.chargeTo(nullptr);
+        steps_.chargeToLoop();
         thisGroup = work.group();
         return true;
     }
@@ -43,39 +43,60 @@ void LoopWork::deferAgain() noexcept { thisReactor->deferred.defer(thisScheduler
 void DeferredWork::defer(GroupQueue& queue, LoopWork& work) noexcept {
     ++lastNumber_;
     work.number_ = lastNumber_;
-    work.wait_ = TimedWait{steps_.read(), 1};
+    work.wait_ = TimedWait{groups_.startOfNewWait(), 1};
     queue.deferred.push_back(work);
     groups_.workAdded(queue);
 }
 
+void DeferredWork::runFirst(GroupQueue& queue) noexcept {
+    LoopWork& work = queue.deferred.front();
+    queue.deferred.pop_front();
+    queue.account.addDelay(steps_.toDuration(work.wait_.lengthAt(steps_.read())), work.wait_.weight());
+    work.runDeferred();
+}
+
 void DeferredWork::runSlice() noexcept {
     GroupQueue& queue = groups_.active();
-    do {
-        LoopWork& work = queue.deferred.front();
-        queue.deferred.pop_front();
-        queue.account.addDelay(steps_.toDuration(work.wait_.lengthAt(steps_.read())), work.wait_.weight());
-        work.runDeferred();
-    } while (!queue.deferred.empty() && !steps_.sliceIsUsedUp());
+    if (stopPolicy_.stopping()) {
+        runAllOf(queue); // so that the list empties, and new work need not join it
+    } else {
+        do {
+            runFirst(queue);
+        } while (!queue.deferred.empty() && !steps_.sliceIsUsedUp());
+    }
     steps_.endStep();
 }
 
-void DeferredWork::runOutOfTurn() noexcept {
-    // Running work reorders the groups that wait, so this goes by a copy.
-    std::array<GroupId, maxGroups> groups{groups_.active().group()};
-    const auto end = std::ranges::copy(groups_.waiting(), groups.begin() + 1).out;
-    for (const GroupId group : std::ranges::subrange{groups.begin(), end}) {
-        if (groups_[group].deferred.empty()) continue;
-        groups_.enter(groups_[group]);
-        runSlice();
+void DeferredWork::runAllOf(GroupQueue& queue) noexcept {
+    const std::uint64_t last = lastNumber_;
+    while (hasWorkUpTo(queue, last)) runFirst(queue);
+}
+
+void DeferredWork::runAll() noexcept {
+    for (std::size_t index = 0; index < groupCount(); ++index) {
+        GroupQueue* queue = groups_.find(static_cast<GroupId>(index));
+        if (queue == nullptr || queue->deferred.empty()) continue;
+        groups_.enter(*queue);
+        runAllOf(*queue);
     }
 }
 
-bool DeferredWork::backlogRemains() const noexcept {
-    const auto hasBacklog = [this](GroupId group) {
-        const List<LoopWork>& deferred = groups_[group].deferred;
-        return !deferred.empty() && deferred.front().number_ <= backlogEnd_;
-    };
-    return hasBacklog(groups_.active().group()) || std::ranges::any_of(groups_.waiting(), hasBacklog);
+void DeferredWork::recordBacklog(GroupId group) noexcept {
+    if (GroupQueue* queue = groups_.find(group)) queue->deferredBacklogEnd = lastNumber_;
+}
+
+bool DeferredWork::backlogRemains(GroupId group) const noexcept {
+    const GroupQueue* queue = groups_.find(group);
+    return queue != nullptr && hasWorkUpTo(*queue, queue->deferredBacklogEnd);
+}
+
+bool DeferredWork::hasWorkOutside(GroupId group) const noexcept {
+    const auto isOtherWithWork = [&](GroupId each) { return each != group && !groups_[each].deferred.empty(); };
+    return isOtherWithWork(groups_.active().group()) || std::ranges::any_of(groups_.waiting(), isOtherWithWork);
+}
+
+bool DeferredWork::hasWorkUpTo(const GroupQueue& queue, std::uint64_t number) noexcept {
+    return !queue.deferred.empty() && queue.deferred.front().number_ <= number;
 }
 
 } // namespace pinwheel::detail

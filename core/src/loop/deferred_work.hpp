@@ -19,21 +19,25 @@ public:
 
     /// Runs the deferred work of the group that has been entered, for one slice, and ends the step.
     void runSlice() noexcept;
-    /// Gives each group that has deferred work a slice, whether or not it is owed one.
-    void runOutOfTurn() noexcept;
+    /// Runs all that is deferred now, whosever turn it is.
+    void runAll() noexcept;
 
-    /// As QueueIdler's.
-    void recordBacklog() noexcept { backlogEnd_ = lastNumber_; }
-    [[nodiscard]] bool backlogRemains() const noexcept;
+    // As QueueIdler's.
+    void recordBacklog(GroupId group) noexcept;
+    [[nodiscard]] bool backlogRemains(GroupId group) const noexcept;
+    [[nodiscard]] bool hasWorkOutside(GroupId group) const noexcept;
 
 private:
     [[nodiscard]] bool beginOrDeferAmongRivals(LoopWork& work) noexcept;
+    [[nodiscard]] static bool hasWorkUpTo(const GroupQueue& queue, std::uint64_t number) noexcept;
+    void runFirst(GroupQueue& queue) noexcept;
+    /// Runs what the queue has now, however long that takes.
+    void runAllOf(GroupQueue& queue) noexcept;
 
     GroupQueues& groups_;
     StepTimer& steps_;
     const StopPolicy& stopPolicy_;
     std::uint64_t lastNumber_ = 0;
-    std::uint64_t backlogEnd_ = 0; ///< The number of the last work of the recorded backlog.
 };
 
 } // namespace pinwheel::detail

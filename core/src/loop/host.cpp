@@ -3,6 +3,30 @@
 #include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {
+namespace {
+
+/// A deadline that is due passes the gate only after its group's backlog, and this one does nothing else.
+struct BacklogMarker final : DeadlineTimer {
+    explicit BacklogMarker(GroupId itsGroup) noexcept : group{itsGroup} {}
+    void timeOut() noexcept override { waiter.complete(); }
+    [[nodiscard]] GroupId waitingGroup() const noexcept override { return group; }
+
+    GroupId group;
+    Waiter waiter;
+};
+
+} // namespace
+
+void runDeferredWork() noexcept { thisReactor->deferred.runAll(); }
+
+void awaitMessagesOfOtherGroups() noexcept {
+    for (std::size_t index = 0; index < groupCount() && thisReactor->deadlines.hasArrivalsOutside(thisGroup); ++index) {
+        BacklogMarker marker{static_cast<GroupId>(index)};
+        if (marker.group == thisGroup) continue;
+        thisTimers->arm(marker, Clock::time_point::min());
+        waitShielded(marker.waiter, "the messages of another scheduling group");
+    }
+}
 
 void registerQueueIdler(QueueIdler& idler) { thisReactor->idlers.add(idler); }
 

@@ -32,6 +32,13 @@ public:
     [[nodiscard]] IdlerSet<CallbackEntry>& callbacks() noexcept { return callbacks_; }
     [[nodiscard]] IdlerSet<WaitableEntry>& waitables() noexcept { return waitables_; }
 
+    /// Only looks, so it may be called from inside an idler.
+    template <std::predicate<const QueueIdler&> F>
+    [[nodiscard]] bool anyQueueIdler(F holdsFor) const noexcept {
+        return waitables_.anyOf(
+            [&](const WaitableEntry& each) { return each.queue != nullptr && holdsFor(*each.queue); });
+    }
+
     /// False if there is no callback but the epoll idler, and that has no source to report on.
     [[nodiscard]] bool callbacksCanFindInput() const noexcept {
         return poller_ == nullptr || poller_->hasSources() || callbacks_.size() > 1;

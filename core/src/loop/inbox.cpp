@@ -59,12 +59,14 @@ bool Inbox::prepareToSleep() {
     return false;
 }
 
-void Inbox::recordBacklog() noexcept {
+void Inbox::recordBacklog(GroupId group) noexcept {
     if (hasPosted_.load(std::memory_order_relaxed)) takePosted();
-    if (!taken_.empty()) backlogEnd_ = taken_.back().number_;
+    if (!taken_.empty()) backlogEnds_[indexOf(group)] = taken_.back().number_;
 }
 
-bool Inbox::backlogRemains() noexcept { return !taken_.empty() && taken_.front().number_ <= backlogEnd_; }
+bool Inbox::backlogRemains(GroupId group) const noexcept {
+    return !taken_.empty() && taken_.front().number_ <= backlogEnds_[indexOf(group)];
+}
 
 void Inbox::takePosted() noexcept {
     const std::lock_guard lock{mutex_};
@@ -80,7 +82,7 @@ Poll Inbox::runItems() {
         if (!hasTime) break;
         InboxItem& item = taken_.front();
         taken_.pop_front();
-        thisReactor->steps.chargeTo(nullptr);
+        thisReactor->steps.chargeToLoop();
         thisGroup = GroupId::Main;
         runGuarded(inboxItemLabel, [&] { item.run(); });
     }

@@ -52,9 +52,13 @@ void Loop::run() noexcept {
     running_ = true;
     reactor_.stopPolicy.beginRun();
 
+    runStart_ = reactor_.steps.stepStart();
+    reactor_.preemption.noteLook(runStart_);
     while (!hasStopped()) {
         const Poll found = turn();
-        if (found == Poll::Idle) idle_.spinOrSleep();
+        if (found == Poll::Worked) continue;
+        idle_.spinOrSleep();
+        reactor_.preemption.noteLook(reactor_.steps.stepStart()); // an idle loop is looking all the time
     }
 
     reactor_.stopPolicy.endRun();
@@ -79,17 +83,19 @@ void Loop::requestStop() noexcept {
 
 [[gnu::always_inline]] inline Poll Loop::turn() noexcept {
     const Cycles start = reactor_.steps.stepStart();
+    GroupQueues& groups = reactor_.scheduler.groups();
+    groups.backdateWaitsBy(reactor_.preemption.timeSinceLook(start));
+    reactor_.preemption.noteLook(start);
     bool worked = pollWaitables();
     worked |= releaseDeadlines();
     if (reactor_.timers.wheel().hasPending()) worked |= fireTimers(); // without timers, the clock is not read
+    groups.backdateWaitsBy(0);
     worked |= runOwedGroup();
     if (!worked) return Poll::Idle;
 
     // A busy reactor never sleeps, so this is its only chance to ask epoll and the other callbacks.
     idle_.workFound();
-    if (reactor_.callbacks.sinceLastRun() >= reactor_.preemption.callbackInterval()) {
-        reactor_.callbacks.run(Duration::zero(), Phase::Busy);
-    }
+    if (reactor_.callbacks.sinceLastRun() >= reactor_.preemption.callbackInterval()) runCallbacks();
     reactor_.steps.countTurn(start);
     return Poll::Worked;
 }
@@ -97,7 +103,7 @@ void Loop::requestStop() noexcept {
 bool Loop::pollWaitables() noexcept {
     const Poll polled = reactor_.idlers.pollWaitables();
     if (polled == Poll::Idle) return false;
-    reactor_.steps.chargeAsBusy();
+    reactor_.steps.chargeToLoopIfUnclaimed();
     endBusyStep();
     return true;
 }
@@ -105,7 +111,6 @@ bool Loop::pollWaitables() noexcept {
 [[gnu::always_inline]] inline bool Loop::releaseDeadlines() noexcept {
     if (!reactor_.deadlines.holdsAny()) [[likely]]
         return false;
-    reactor_.deferred.runOutOfTurn();
     reactor_.deadlines.release();
     return true;
 }
@@ -119,7 +124,7 @@ bool Loop::fireTimers() noexcept {
     }
 
     constexpr unsigned timersPerTimeCheck = 8;
-    reactor_.steps.chargeTo(nullptr);
+    reactor_.steps.chargeToLoop();
     do {
         const unsigned fired = wheel.fireCollected(timersPerTimeCheck);
         countInReactor<&ReactorStats::numTimersFired>(fired);
@@ -145,6 +150,14 @@ bool Loop::fireTimers() noexcept {
     const int runs = reactor_.scheduler.runBatch(queue.batchSize);
     const Cycles took = reactor_.steps.endStep();
     queue.batchSize = nextBatchSize(queue.batchSize, runs, took, reactor_.steps.slice());
+}
+
+void Loop::runCallbacks() noexcept {
+    const Cycles sinceRunBegan = reactor_.steps.stepStart() - runStart_;
+    GroupQueues& groups = reactor_.scheduler.groups();
+    groups.backdateWaitsBy(std::min(reactor_.callbacks.sinceLastRun(), sinceRunBegan));
+    reactor_.callbacks.run(Duration::zero(), Phase::Busy);
+    groups.backdateWaitsBy(0);
 }
 
 /// If a batch follows, it is busy time too and ends the step itself, which saves a reading of the counter.

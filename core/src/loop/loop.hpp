@@ -32,10 +32,12 @@ private:
     [[nodiscard]] bool runOwedGroup() noexcept;
 
     void runBatch(GroupQueue& queue) noexcept;
+    void runCallbacks() noexcept;
     void endBusyStep() noexcept;
 
     ReactorState& reactor_;
     IdleStrategy idle_;
+    Cycles runStart_ = 0;
     bool running_ = false;
 };
 

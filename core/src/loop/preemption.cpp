@@ -9,8 +9,9 @@ bool Preemption::isDue() noexcept {
     if (groups_.rivalHasWoken()) return true;
 
     if (time - lastLook_ < lookInterval_) return false;
-    lastLook_ = time;
-    return messageHasCome() || timerIsDue();
+    if (messageHasCome() || timerIsDue()) return true;
+    noteLook(time);
+    return false;
 }
 
 /// Whose timer it is shows only when it fires, so any counts.
@@ -20,9 +21,7 @@ bool Preemption::timerIsDue() noexcept {
 }
 
 bool Preemption::messageHasCome() noexcept {
-    return idlers_.waitables().anyOf([](const WaitableEntry& entry) {
-        return entry.queue != nullptr && entry.queue->mayHaveWorkOutside(thisGroup);
-    });
+    return idlers_.anyQueueIdler([](const QueueIdler& idler) { return idler.mayHaveWorkOutside(thisGroup); });
 }
 
 } // namespace pinwheel::detail

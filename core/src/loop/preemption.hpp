@@ -6,6 +6,8 @@
 #include <pinwheel/core/detail/sched/group_queues.hpp>
 #include <pinwheel/core/detail/time/timers.hpp>
 
+#include <algorithm>
+
 namespace pinwheel::detail {
 
 /// Says when running code should give the CPU back to the loop. Nothing can take it by force, so the code has to ask.
@@ -35,6 +37,11 @@ public:
 
     /// Whether the turn is overdue, or there may be work for a group that is owed time. Reads the counter.
     [[nodiscard]] bool isDue() noexcept;
+
+    /// At `time`, the reactor has looked for timers and messages.
+    void noteLook(Cycles time) noexcept { lastLook_ = time; }
+    /// How long a timer or a message may have gone unseen, at `time`.
+    [[nodiscard]] Cycles timeSinceLook(Cycles time) const noexcept { return std::max(time, lastLook_) - lastLook_; }
 
 private:
     [[nodiscard]] bool timerIsDue() noexcept;

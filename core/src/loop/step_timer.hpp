@@ -41,31 +41,26 @@ public:
     /// The present step, from its start, and those that follow belong to `phase`.
     void charge(Phase phase) noexcept { liveStats_.accounting.enter(phase, nullptr, partStart_); }
 
-    /// Busy work follows: that of `group`, or the loop's own if that is null.
-    void chargeTo(GroupAccount* group) noexcept {
-        if (isClaimed_ && group != claimant_) [[unlikely]]
-            divideStep();
-        isClaimed_ = true;
-        claimant_ = group;
-        liveStats_.accounting.enter(Phase::Busy, group, partStart_);
-    }
-
-    /// The step has been busy. If nobody has claimed it, it is the loop's.
-    void chargeAsBusy() noexcept { chargeTo(claimant_); }
+    /// A group's work follows.
+    void chargeTo(GroupAccount& group) noexcept { claim(&group); }
+    /// Work follows that is in no group.
+    void chargeToLoop() noexcept { claim(nullptr); }
+    /// Work has been done. If nobody has claimed the step, it is the loop's.
+    void chargeToLoopIfUnclaimed() noexcept { claim(claimant_); }
 
     /// A poll follows that may be slow, so no group may be charged for it. Whether the step is busy is left open.
     void claimForPoll() noexcept {
-        if (claimant_ != nullptr) chargeTo(nullptr);
+        if (claimant_ != nullptr) chargeToLoop();
         isClaimed_ = true;
     }
 
     /// Calls `function` in the loop's own time, even if a group is running.
     template <std::invocable F>
-    void chargeToLoop(F function) noexcept {
+    void outsideAnyGroup(F function) noexcept {
         GroupAccount* const running = claimant_;
-        if (running != nullptr) chargeTo(nullptr);
+        if (running != nullptr) chargeToLoop();
         function();
-        if (running != nullptr) chargeTo(running);
+        if (running != nullptr) chargeTo(*running);
     }
 
     /// A group's busy time so far. Reads the counter if the group is running.
@@ -103,6 +98,14 @@ public:
     }
 
 private:
+    void claim(GroupAccount* group) noexcept {
+        if (isClaimed_ && group != claimant_) [[unlikely]]
+            divideStep();
+        isClaimed_ = true;
+        claimant_ = group;
+        liveStats_.accounting.enter(Phase::Busy, group, partStart_);
+    }
+
     [[gnu::noinline]] void divideStep() noexcept {
         liveStats_.accounting.enter(Phase::Busy, claimant_, partStart_);
         partStart_ = read();

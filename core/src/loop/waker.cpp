@@ -16,7 +16,7 @@ void Waker::signal() const noexcept {
     }
     // The write can take longer than the message that it is for. Whether a peer sleeps is not up to the sender's group,
     // so that group does not pay for it.
-    thisReactor->steps.chargeToLoop(write);
+    thisReactor->steps.outsideAnyGroup(write);
 }
 
 } // namespace pinwheel::detail

@@ -45,11 +45,13 @@ void FairShares::removeWaiting(GroupId group) noexcept {
 }
 
 void FairShares::catchUp(GroupId group, unsigned shares) noexcept {
+    reweigh(group, shares);
     VirtualTime& virtualTime = virtualTimes_[indexOf(group)];
     virtualTime = std::max(virtualTime, floor_ - toVirtual(headStart_, shares));
 }
 
 void FairShares::charge(GroupId group, Time length, unsigned shares) noexcept {
+    reweigh(group, shares);
     const bool wasWaiting = isWaiting(group);
     removeWaiting(group);
 
@@ -64,7 +66,24 @@ void FairShares::charge(GroupId group, Time length, unsigned shares) noexcept {
         rebase();
 }
 
-void FairShares::forgiveDebts() noexcept { virtualTimes_.fill(floor_); }
+void FairShares::reweigh(GroupId group, unsigned shares) noexcept {
+    const unsigned oldShares = std::exchange(sharesOfDebt_[indexOf(group)], static_cast<std::uint16_t>(shares));
+    const VirtualTime debt = virtualTimeOf(group) - floor_;
+    if (shares == oldShares || debt <= 0) return;
+    const double newDebt = std::min(static_cast<double>(debt) * oldShares / shares, static_cast<double>(maxDebt_));
+    setVirtualTime(group, floor_ + static_cast<VirtualTime>(newDebt));
+}
+
+void FairShares::forgiveDebt(GroupId group) noexcept {
+    if (virtualTimeOf(group) > floor_) setVirtualTime(group, floor_);
+}
+
+void FairShares::setVirtualTime(GroupId group, VirtualTime time) noexcept {
+    const bool wasWaiting = isWaiting(group);
+    removeWaiting(group);
+    virtualTimes_[indexOf(group)] = time;
+    if (wasWaiting) insertWaiting(group);
+}
 
 /// Moves the floor to zero. Each group keeps its distance from it, unless it is further behind than any head start.
 void FairShares::rebase() noexcept {

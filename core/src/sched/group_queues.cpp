@@ -2,6 +2,8 @@
 
 #include "loop/step_timer.hpp"
 
+#include <pinwheel/core/scheduling_group.hpp>
+
 namespace pinwheel::detail {
 
 GroupQueues::GroupQueues(LiveStats& liveStats, StepTimer& steps)
@@ -32,6 +34,7 @@ void GroupQueues::workAdded(GroupQueue& queue) noexcept {
 [[gnu::hot]] GroupQueue& GroupQueues::beginTurn() noexcept {
     GroupQueue* next = active_;
     if (anyIsWaiting()) [[unlikely]] {
+        followChangesOfShares();
         const bool goesOn = activeHasWork() && activeIsOwed();
         if (!goesOn) next = &(*this)[waiting().front()];
     }
@@ -41,8 +44,18 @@ void GroupQueues::workAdded(GroupQueue& queue) noexcept {
     return *next;
 }
 
+void GroupQueues::followChangesOfShares() noexcept {
+    const std::uint64_t version = sharesVersion();
+    if (version == sharesVersion_) return;
+    sharesVersion_ = version;
+    for (std::size_t index = 0; index < groupCount(); ++index) {
+        const auto group = static_cast<GroupId>(index);
+        policy_.reweigh(group, effectiveShares(group));
+    }
+}
+
 void GroupQueues::enter(GroupQueue& queue) noexcept {
-    steps_.chargeTo(&queue.account); // first, so that the last group's time is final when it is settled
+    steps_.chargeTo(queue.account); // first, so that the last group's time is final when it is settled
     thisGroup = queue.group();
     if (&queue != active_) [[unlikely]]
         activate(queue);
@@ -76,15 +89,28 @@ void GroupQueues::settle() noexcept {
 }
 
 unsigned GroupQueues::effectiveShares(GroupId group) const noexcept {
-    return allAreEqual_ ? sharesOfMain : sharesOf(group);
+    if (allAreEqual_) return sharesOfMain;
+    return boosts_[indexOf(group)] != 0 ? SchedulingGroup::maxShares : sharesOf(group);
+}
+
+void GroupQueues::beginBoost(GroupId group) noexcept {
+    ++boosts_[indexOf(group)];
+    policy_.reweigh(group, effectiveShares(group));
+}
+
+void GroupQueues::endBoost(GroupId group) noexcept {
+    --boosts_[indexOf(group)];
+    policy_.reweigh(group, effectiveShares(group));
 }
 
 void GroupQueues::beginStop() noexcept {
     allAreEqual_ = true;
-    policy_.forgiveDebts();
+    for (std::size_t index = 0; index < groupCount(); ++index) policy_.forgiveDebt(static_cast<GroupId>(index));
 }
 
-void GroupQueues::beginTiming(RunQueue& queue) noexcept { queue.timeLastPush(steps_.read()); }
+Cycles GroupQueues::startOfNewWait() const noexcept { return steps_.read() - backdating_; }
+
+void GroupQueues::beginTiming(RunQueue& queue) noexcept { queue.timeLastPush(startOfNewWait()); }
 
 void GroupQueues::endTiming(Runnable& runnable) noexcept {
     const TimedWait wait = std::exchange(runnable.timedWait, {});

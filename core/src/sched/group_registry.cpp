@@ -29,6 +29,8 @@ namespace {
 constinit std::mutex makingGroups;
 /// Released once a new record is complete.
 constinit std::atomic<std::size_t> groupsMade = 1;
+/// Released after each change of shares.
+constinit std::atomic<std::uint64_t> sharesChanged = 0;
 
 unsigned validatedShares(std::string_view name, long long shares) {
     if (shares < SchedulingGroup::minShares || shares > SchedulingGroup::maxShares) {
@@ -77,6 +79,8 @@ unsigned sharesOf(GroupId group) noexcept {
     return groupRecords[indexOf(group)].shares.load(std::memory_order_relaxed);
 }
 
+std::uint64_t sharesVersion() noexcept { return sharesChanged.load(std::memory_order_acquire); }
+
 } // namespace detail
 
 SchedulingGroup::SchedulingGroup(std::string_view name, long long shares)
@@ -85,6 +89,7 @@ SchedulingGroup::SchedulingGroup(std::string_view name, long long shares)
 void SchedulingGroup::setShares(long long shares) const {
     const unsigned validated = detail::validatedShares(name(), shares);
     detail::groupRecords[indexOf(id_)].shares.store(validated, std::memory_order_relaxed);
+    detail::sharesChanged.fetch_add(1, std::memory_order_release);
 }
 
 } // namespace pinwheel

@@ -10,6 +10,7 @@ class WaitTimer final : public DeadlineTimer {
 public:
     explicit WaitTimer(FiberControl& fiber) noexcept : fiber_{fiber} {}
     void timeOut() noexcept override { thisScheduler->wake(fiber_); }
+    [[nodiscard]] GroupId waitingGroup() const noexcept override { return fiber_.group; }
 
 private:
     FiberControl& fiber_;

@@ -7,18 +7,30 @@ namespace pinwheel::detail {
 void DeadlineTimer::expire() noexcept { thisReactor->deadlines.add(*this); }
 
 void DeadlineGate::add(DeadlineTimer& timer) noexcept {
-    awaitingNextBacklog_.push_back(timer); // first, since what the idlers find may destroy the timer
+    const GroupId group = timer.waitingGroup();
+    Lane& lane = lanes_[indexOf(group)];
+    lane.group = group;
+    lane.awaitingNextBacklog.push_back(timer); // first, since what the idlers find may destroy the timer
     if (!hasPolled_) pollEveryIdler();
     hasPolled_ = true;
-    release();
+    release(lane);
+    if (lane.holdsAny() && !lane.is_linked()) holding_.push_back(lane);
 }
 
 void DeadlineGate::release() noexcept {
-    while (holdsAny() && !backlogRemains()) {
-        awaitingBacklog_.clear_and_dispose([](DeadlineTimer* timer) { timer->timeOut(); });
-        if (awaitingNextBacklog_.empty()) return;
-        awaitingBacklog_.swap(awaitingNextBacklog_);
-        recordBacklog();
+    for (Lane& lane : holding_) {
+        if (lane.turnsLeftForOtherGroups != 0) --lane.turnsLeftForOtherGroups;
+        release(lane);
+    }
+    holding_.remove_if([](const Lane& lane) { return !lane.holdsAny(); });
+}
+
+void DeadlineGate::release(Lane& lane) noexcept {
+    while (lane.holdsAny() && !backlogRemains(lane)) {
+        lane.awaitingBacklog.clear_and_dispose([](DeadlineTimer* timer) { timer->timeOut(); });
+        if (lane.awaitingNextBacklog.empty()) return;
+        lane.awaitingBacklog.swap(lane.awaitingNextBacklog);
+        recordBacklog(lane);
     }
 }
 
@@ -31,28 +43,31 @@ void DeadlineGate::pollEveryIdler() noexcept {
     idlers_.pollWaitables();
 }
 
-void DeadlineGate::recordBacklog() noexcept {
-    idlers_.waitables().forEach([](WaitableEntry& entry) {
-        if (entry.queue != nullptr) entry.queue->recordBacklog();
-    });
-    idlersHaveBacklog_ = true;
-}
-
-bool DeadlineGate::backlogRemains() noexcept {
-    if (idlersHaveBacklog_) {
-        if (backlogOfIdlersRemains()) return true;
-        idlersHaveBacklog_ = false;
-        deferred_.recordBacklog(); // only now, since an idler may serve its backlog by deferring it
-    }
-    return deferred_.backlogRemains();
-}
-
-bool DeadlineGate::backlogOfIdlersRemains() noexcept {
-    bool remains = false;
+void DeadlineGate::recordBacklog(Lane& lane) noexcept {
     idlers_.waitables().forEach([&](WaitableEntry& entry) {
-        if (entry.queue != nullptr && entry.queue->backlogRemains()) remains = true;
+        if (entry.queue != nullptr) entry.queue->recordBacklog(lane.group);
     });
-    return remains;
+    lane.idlersHaveBacklog = true;
+    lane.turnsLeftForOtherGroups = turnsForOtherGroups;
+}
+
+bool DeadlineGate::backlogRemains(Lane& lane) noexcept {
+    if (lane.idlersHaveBacklog) {
+        const auto remains = [&](const QueueIdler& idler) { return idler.backlogRemains(lane.group); };
+        if (idlers_.anyQueueIdler(remains)) return true;
+        lane.idlersHaveBacklog = false;
+        deferred_.recordBacklog(lane.group); // only now, since an idler may serve its backlog by deferring it
+    }
+    if (deferred_.backlogRemains(lane.group)) return true;
+
+    if (!hasArrivalsOutside(lane.group)) lane.turnsLeftForOtherGroups = 0;
+    return lane.turnsLeftForOtherGroups != 0;
+}
+
+bool DeadlineGate::hasArrivalsOutside(GroupId group) const noexcept {
+    if (groupCount() == 1) return false;
+    const auto hasWork = [group](const QueueIdler& idler) { return idler.mayHaveWorkOutside(group); };
+    return deferred_.hasWorkOutside(group) || idlers_.anyQueueIdler(hasWork);
 }
 
 } // namespace pinwheel::detail

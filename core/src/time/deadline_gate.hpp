@@ -6,6 +6,7 @@
 
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
 
+#include <array>
 #include <optional>
 
 namespace pinwheel::detail {
@@ -16,8 +17,9 @@ namespace pinwheel::detail {
 /// deadline takes effect only after each idler has been polled once more, and has served the backlog that it had then.
 /// Later arrivals are not part of that backlog, so a flood cannot put a deadline off for ever.
 ///
-/// Work that is deferred for its group's turn has arrived too, so it is part of the backlog. A group with few shares
-/// must not hold up the deadlines of all, so while the gate holds any, the loop runs such work out of turn.
+/// A scheduling group's messages and alarms run only in its turns, and one group's flood must not make another's
+/// deadlines late. So each group has a lane, which waits for that group's own backlog in full. For the other groups' it
+/// waits only a few turns of the loop, which serve all but a flood, or a group that has had more than its share.
 class DeadlineGate : NonCopyable {
 public:
     DeadlineGate(IdlerRegistry& idlers, std::optional<EpollIdler>& epollIdler, DeferredWork& deferred,
@@ -30,25 +32,42 @@ public:
     /// Takes a timer that has come due. Times it out at once, or holds it until a `release`.
     void add(DeadlineTimer& timer) noexcept;
 
-    [[nodiscard]] bool holdsAny() const noexcept { return !awaitingBacklog_.empty() || !awaitingNextBacklog_.empty(); }
-    /// Times out the timers whose backlog has been served.
+    /// May be true for one turn after the last timer that was held has been disarmed.
+    [[nodiscard]] bool holdsAny() const noexcept { return !holding_.empty(); }
+    /// Times out the timers whose backlog has been served. Once for each turn.
     void release() noexcept;
 
-private:
-    void pollEveryIdler() noexcept;
-    void recordBacklog() noexcept;
-    [[nodiscard]] bool backlogRemains() noexcept;
-    [[nodiscard]] bool backlogOfIdlersRemains() noexcept;
+    /// Whether messages or alarms of any group but `group` have arrived, and have yet to run.
+    [[nodiscard]] bool hasArrivalsOutside(GroupId group) const noexcept;
 
+private:
+    static constexpr std::uint8_t turnsForOtherGroups = 8;
+
+    struct Lane : Link {
+        [[nodiscard]] bool holdsAny() const noexcept {
+            return !awaitingBacklog.empty() || !awaitingNextBacklog.empty();
+        }
+
+        List<DeadlineTimer> awaitingBacklog;
+        /// These came due after the backlog was recorded. Recording it again for them would put the earlier timers off.
+        List<DeadlineTimer> awaitingNextBacklog;
+        GroupId group = GroupId::Main;
+        bool idlersHaveBacklog = false;
+        std::uint8_t turnsLeftForOtherGroups = 0;
+    };
+
+    void pollEveryIdler() noexcept;
+    void release(Lane& lane) noexcept;
+    void recordBacklog(Lane& lane) noexcept;
+    [[nodiscard]] bool backlogRemains(Lane& lane) noexcept;
+
+    List<Lane> holding_;
     IdlerRegistry& idlers_;
     std::optional<EpollIdler>& epollIdler_;
     DeferredWork& deferred_;
     StepTimer& steps_;
-    List<DeadlineTimer> awaitingBacklog_;
-    /// These came due after the backlog was recorded. Recording it again for them would put the earlier timers off.
-    List<DeadlineTimer> awaitingNextBacklog_;
     bool hasPolled_ = false;
-    bool idlersHaveBacklog_ = false;
+    std::array<Lane, maxGroups> lanes_;
 };
 
 } // namespace pinwheel::detail

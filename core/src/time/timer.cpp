@@ -23,10 +23,13 @@ struct Timer::State final : detail::DeadlineTimer {
         waiters.wakeAll();
     }
 
+    [[nodiscard]] detail::GroupId waitingGroup() const noexcept override { return group; }
+
     ~State() {
         if (armed()) threadChecker.check("Timer");
     }
 
+    const detail::GroupId group = detail::thisGroup;
     Clock::time_point due;
     Duration period{};
     std::optional<Clock::time_point> fired;

@@ -73,14 +73,18 @@ List<Ring>::iterator InboundRings::stopPolling(List<Ring>::iterator place) noexc
     return polled_.erase(place);
 }
 
-void InboundRings::recordBacklog() noexcept {
+void InboundRings::recordBacklog(GroupId group) noexcept {
     adoptPendingRings();
     for (Ring& ring : polled_) {
+        if (ring.reader().group() != group) continue;
         ring.reader().backlogStart = ring.head();
         ring.reader().backlogSize = ring.end() - ring.head();
     }
 }
 
-bool InboundRings::backlogRemains() noexcept { return std::ranges::any_of(polled_, hasBacklog); }
+bool InboundRings::backlogRemains(GroupId group) const noexcept {
+    return std::ranges::any_of(
+        polled_, [group](const Ring& ring) { return ring.reader().group() == group && hasBacklog(ring); });
+}
 
 } // namespace pinwheel::detail

@@ -86,8 +86,8 @@ public:
     void dropIdleRings() noexcept;
 
     /// As QueueIdler's.
-    void recordBacklog() noexcept;
-    [[nodiscard]] bool backlogRemains() noexcept;
+    void recordBacklog(GroupId group) noexcept;
+    [[nodiscard]] bool backlogRemains(GroupId group) const noexcept;
 
 private:
     static constexpr unsigned pollsPerSweep = 1024;

@@ -42,8 +42,8 @@ public:
     Poll poll() override;
     bool prepareToSleep() override;
     void woke() override;
-    void recordBacklog() noexcept override { inbound_.recordBacklog(); }
-    [[nodiscard]] bool backlogRemains() noexcept override { return inbound_.backlogRemains(); }
+    void recordBacklog(GroupId group) noexcept override { inbound_.recordBacklog(group); }
+    [[nodiscard]] bool backlogRemains(GroupId group) const noexcept override { return inbound_.backlogRemains(group); }
     [[nodiscard]] bool mayHaveWorkOutside(GroupId running) const noexcept override {
         return inbound_.mayHaveWorkOutside(running);
     }

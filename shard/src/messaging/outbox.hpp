@@ -16,8 +16,8 @@ namespace pinwheel::detail {
 /// The sending half of a mailbox's transport: the rings from this shard, and what waits for room in them. Its shard's
 /// thread only.
 ///
-/// Each call uses the ring of `thisGroup`. A message runs in the group of its ring, so its answer goes back in the
-/// same.
+/// Each call uses the ring of `thisGroup`. A message runs in the group of its ring, so its answer goes back in that
+/// group's ring.
 ///
 /// A message is visible as soon as it is pushed, and a receiver known to have stopped polling is told at once. Only a
 /// receiver that stops at that very moment is missed. `flush` catches that case, with one fence for the whole batch.

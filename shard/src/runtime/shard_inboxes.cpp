@@ -7,17 +7,19 @@ namespace pinwheel::detail {
 Result<void> ShardInboxes::postWhenRoom(unsigned shard, std::move_only_function<void()> function, Deadline deadline) {
     Destination& destination = destinationOrThrow(shard);
     const MaybeYieldAfterIfFiber fairness{"Runtime::postTo"};
+    Tokens* tokens = tokensOfThisGroup(destination);
+    if (tokens == nullptr) return failure(Error::Stopped);
     std::monostate token;
-    const Result<void> room = destination.tokens.sendWithoutYield(token, deadline);
+    const Result<void> room = tokens->channel.sendWithoutYield(token, deadline);
     if (!room) return room.error() == Error::Closed ? failure(Error::Stopped) : room;
 
     try {
-        return post(shard, [&destination, function = std::move(function)]() mutable {
-            destination.releaseToken();
+        return post(shard, [tokens, function = std::move(function)]() mutable {
+            tokens->release();
             function();
         });
     } catch (...) {
-        destination.releaseToken();
+        tokens->release();
         throw;
     }
 }
@@ -28,8 +30,14 @@ void ShardInboxes::requestStop() noexcept {
     for (Destination& destination : destinations_) {
         (void)destination.inbox->post(Inbox::Accepts::Work,
                                       destination.stopRequest); // refused only if already stopping
-        destination.tokens.close();
+        const std::lock_guard lock{destination.mutex};
+        for (auto& [group, tokens] : destination.tokensByGroup) tokens.channel.close();
     }
+}
+
+ShardInboxes::Tokens* ShardInboxes::tokensOfThisGroup(Destination& destination) {
+    const std::lock_guard lock{destination.mutex};
+    return isStopping() ? nullptr : &destination.tokensByGroup[thisGroup];
 }
 
 ShardInboxes::Destination& ShardInboxes::destinationOrThrow(unsigned shard) {

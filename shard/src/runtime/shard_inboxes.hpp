@@ -5,7 +5,9 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <variant>
 #include <vector>
 
@@ -29,7 +31,8 @@ public:
         return destination.inbox->postInGroup(Inbox::Accepts::Work, std::move(function));
     }
 
-    /// As `post`, but first waits until fewer than `maxQueuedPosts` functions from this call are queued for the shard.
+    /// As `post`, but first waits until fewer than `maxQueuedPosts` functions from this call are queued for the shard,
+    /// in the caller's group.
     [[nodiscard]] Result<void> postWhenRoom(unsigned shard, std::move_only_function<void()> function,
                                             Deadline deadline);
 
@@ -46,20 +49,30 @@ private:
     static constexpr std::size_t maxQueuedPosts = 1024;
 
     struct StopRequest final : InboxItem {
-        void run() noexcept override { shutdown(); }
+        void run() noexcept override {
+            runDeferredWork(); // what was accepted before the request must not find the shard stopping
+            shutdown();
+        }
+    };
+
+    /// A semaphore between threads: it holds a token for each queued function of `postWhenRoom`.
+    struct Tokens {
+        SharedChannel<std::monostate> channel{maxQueuedPosts};
+
+        void release() {
+            (void)channel.tryReceive(); // the caller has put a token in, and a token has no value
+        }
     };
 
     struct Destination {
         std::shared_ptr<Inbox> inbox;
         StopRequest stopRequest; ///< Kept here so that a stop needs no memory.
-        /// A semaphore between threads: it holds a token for each queued function of `postWhenRoom`.
-        SharedChannel<std::monostate> tokens{maxQueuedPosts};
-
-        void releaseToken() {
-            (void)tokens.tryReceive(); // the caller has put a token in, and a token has no value
-        }
+        std::mutex mutex;        ///< For the map, whose elements stay where they are.
+        std::map<GroupId, Tokens> tokensByGroup;
     };
 
+    /// Null once a stop has closed the destination's tokens, or is about to.
+    [[nodiscard]] Tokens* tokensOfThisGroup(Destination& destination);
     [[nodiscard]] Destination& destinationOrThrow(unsigned shard);
 
     std::vector<Destination> destinations_;

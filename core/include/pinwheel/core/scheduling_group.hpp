@@ -35,6 +35,9 @@ public:
     friend detail::GroupId idOf(SchedulingGroup group) noexcept { return group.id_; }
     /// @endcond
 
+    /// The group of all work that is in no other.
+    [[nodiscard]] static SchedulingGroup main() noexcept { return SchedulingGroup{detail::GroupId::Main}; }
+
     /// The name, which stays valid for the life of the process.
     [[nodiscard]] std::string_view name() const noexcept { return detail::nameOf(id_); }
 

@@ -11,6 +11,9 @@ namespace pinwheel {
 
 /// A histogram of how long work was ready before it ran. A plain value: no call waits, and any thread may use it.
 ///
+/// The reactor cannot tell when a timer, a message or input became ready, so that wait counts from when the reactor
+/// last looked for such things. A message or an alarm that runs as soon as it is found is not counted.
+///
 /// Timing each wait would cost more than a switch does. So where more than about 50,000 pieces of work a second are
 /// queued, only some are timed, and each counts for those that were skipped before it.
 struct RunQueueDelay {

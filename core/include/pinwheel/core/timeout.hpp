@@ -23,6 +23,7 @@ public:
 
 private:
     void timeOut() noexcept override { scope_.cancel(); }
+    [[nodiscard]] GroupId waitingGroup() const noexcept override { return scope_.fiber().group; }
 
     EnteredScope scope_;
 };

@@ -51,7 +51,8 @@ struct RuntimeOptions {
     std::function<void(unsigned shard, Config& config)> configureShard = nullptr;
 
     /// Messages that can be in flight from one shard to another: a power of two from 2 to 65536. If unset, 256 for up
-    /// to 16 shards, falling to 16 for many.
+    /// to 16 shards, falling to 16 for many. Each scheduling group that sends has rings of its own, at 64 bytes a
+    /// message, until the runtime ends.
     std::optional<unsigned> ringCapacity = {};
 
     /// When a shard counts as stalled, and how that is reported.

@@ -83,7 +83,8 @@ public:
     }
 
     /// Has `shard` run `function` on its loop, where it may spawn but not wait. What is accepted runs; a stopping
-    /// runtime gives `Error::Stopped`. Waits while 1,024 of these are queued for that shard.
+    /// runtime gives `Error::Stopped`. Waits while 1,024 of these, of the caller's scheduling group, are queued for
+    /// that shard.
     [[nodiscard]] Result<void> postTo(unsigned shard, std::move_only_function<void()> function, Deadline deadline = {});
 
     /// Every shard's figures as of now; after a stop they stand still. Never waits, and wakes no shard.

@@ -105,14 +105,17 @@ private:
         };
     }
 
+    /// Posts that were sent earlier may refer to the instances. Those of the caller's group come first by themselves.
     void end() noexcept {
         const CancelShield shield;
         if constexpr (requires(T& instance) { instance.stop(); }) {
             detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
+                detail::awaitMessagesOfOtherGroups();
                 if (instances_[thisShard()]) (void)local().stop(); // a destructor has nobody to give a result to
             });
         }
         detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
+            detail::awaitMessagesOfOtherGroups();
             detail::unregisterInstance(id_);
             // The fibers that a `T` joins as it ends may call `local`, and `reset` would have cleared the pointer by
             // then.

@@ -53,6 +53,26 @@ void registerQueueIdler(QueueIdler& idler);
 /// Throws `Error::NoEpollIdler` if nothing could wake the reactor.
 [[nodiscard]] const std::shared_ptr<Inbox>& sharedInbox();
 
+// Scheduling groups.
+
+/// Runs the alarms, posts and calls that wait for their groups' turns. On the loop only.
+void runDeferredWork() noexcept;
+
+/// Returns when the messages that have reached this reactor in other groups than the caller's have started. Waits, and
+/// cannot be cancelled.
+void awaitMessagesOfOtherGroups() noexcept;
+
+/// While it lives, a group has the most shares that there can be, on this reactor. It is for clean-up that waits for
+/// the group's fibers to end.
+class GroupBoost : NonCopyable {
+public:
+    explicit GroupBoost(GroupId group) noexcept : group_{group} { thisScheduler->groups().beginBoost(group_); }
+    ~GroupBoost() { thisScheduler->groups().endBoost(group_); }
+
+private:
+    GroupId group_;
+};
+
 // Stopping. `stop_policy.hpp` has the rules.
 
 inline void setStopPartner(StopPartner* partner) noexcept { thisStopPolicy->setPartner(partner); }

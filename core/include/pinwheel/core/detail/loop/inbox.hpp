@@ -6,6 +6,7 @@
 #include <pinwheel/core/detail/loop/waker.hpp>
 #include <pinwheel/core/detail/sched/loop_work.hpp>
 
+#include <array>
 #include <atomic>
 #include <concepts>
 #include <memory>
@@ -83,8 +84,8 @@ public:
     Poll poll() override { return empty() ? Poll::Idle : runItems(); }
     bool prepareToSleep() override;
     void woke() override { waker_.announceAwake(); }
-    void recordBacklog() noexcept override;
-    [[nodiscard]] bool backlogRemains() noexcept override;
+    void recordBacklog(GroupId group) noexcept override;
+    [[nodiscard]] bool backlogRemains(GroupId group) const noexcept override;
     [[nodiscard]] bool mayHaveWorkOutside(GroupId /*running*/) const noexcept override { return !empty(); }
 
 private:
@@ -125,8 +126,7 @@ private:
     void takePosted() noexcept;
     Poll runItems();
 
-    List<InboxItem> taken_;        ///< Moved out of `posted_`, so that running them needs no lock.
-    std::uint64_t backlogEnd_ = 0; ///< The number of the last item of the recorded backlog.
+    List<InboxItem> taken_; ///< Moved out of `posted_`, so that running them needs no lock.
     /// Whether `posted_` may have anything; written under the mutex. It is the work that `waker_`'s fences order.
     std::atomic<bool> hasPosted_ = false;
     Waker waker_;
@@ -135,6 +135,9 @@ private:
     List<InboxItem> posted_;
     std::uint64_t lastPosted_ = 0;
     Accepts accepts_ = Accepts::Work;
+
+    /// The number of the last item of each group's recorded backlog. The reactor's thread only.
+    std::array<std::uint64_t, maxGroups> backlogEnds_{};
 };
 
 } // namespace pinwheel::detail

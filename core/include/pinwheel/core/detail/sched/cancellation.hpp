@@ -27,6 +27,8 @@ public:
 
     void cancel() noexcept;
     [[nodiscard]] bool cancelled() const noexcept { return scope_.cancelled; }
+    /// Only for a scope that was entered on a fiber.
+    [[nodiscard]] const FiberControl& fiber() const noexcept { return *fiber_; }
 
 private:
     FiberControl* fiber_;

@@ -23,7 +23,8 @@ public:
         /// How long a group that has just woken may run before it is level with the others. Without that, a group whose
         /// work comes in pieces with short gaps would lose its share at each gap.
         Time headStart;
-        /// How far ahead of the others a group with 100 shares can get. More is forgiven, which bounds every wait.
+        /// The most time beyond its share that a group with 100 shares must pay back. The rest is forgiven, which
+        /// bounds every wait.
         Time maxDebt;
     };
 
@@ -38,8 +39,9 @@ public:
     void catchUp(GroupId group, unsigned shares) noexcept;
     /// Adds to the time that the group has had.
     void charge(GroupId group, Time length, unsigned shares) noexcept;
-    /// Makes all groups level.
-    void forgiveDebts() noexcept;
+    /// Keeps the group's debt the same in real time, so that new shares change how soon it is paid back.
+    void reweigh(GroupId group, unsigned shares) noexcept;
+    void forgiveDebt(GroupId group) noexcept;
 
     [[nodiscard]] bool anyIsWaiting() const noexcept { return waitingCount_ != 0; }
     [[nodiscard]] bool isWaiting(GroupId group) const noexcept { return isWaiting_[indexOf(group)]; }
@@ -57,6 +59,8 @@ private:
     [[nodiscard]] static VirtualTime toVirtual(Time length, unsigned shares) noexcept;
     [[nodiscard]] VirtualTime virtualTimeOf(GroupId group) const noexcept { return virtualTimes_[indexOf(group)]; }
     void insertWaiting(GroupId group) noexcept;
+    /// Keeps the waiting groups in order.
+    void setVirtualTime(GroupId group, VirtualTime time) noexcept;
     void rebase() noexcept;
 
     std::size_t waitingCount_ = 0;
@@ -66,6 +70,7 @@ private:
     std::bitset<maxGroups> isWaiting_;
     std::array<GroupId, maxGroups> waiting_{};
     std::array<VirtualTime, maxGroups> virtualTimes_{};
+    std::array<std::uint16_t, maxGroups> sharesOfDebt_{}; ///< The shares by which each group was last charged.
 };
 
 } // namespace pinwheel::detail

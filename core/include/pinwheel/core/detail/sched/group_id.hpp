@@ -37,5 +37,7 @@ private:
 [[nodiscard]] std::size_t groupCount() noexcept;
 [[nodiscard]] std::string_view nameOf(GroupId group) noexcept;
 [[nodiscard]] unsigned sharesOf(GroupId group) noexcept;
+/// Changes whenever any group's shares do.
+[[nodiscard]] std::uint64_t sharesVersion() noexcept;
 
 } // namespace pinwheel::detail

@@ -22,7 +22,8 @@ struct GroupQueue : NonCopyable {
     RunQueue runnablesWhileInactive;
     int batchSize = 1; ///< For the loop, which sizes each group's batches by that group's own fibers.
     List<LoopWork> deferred;
-    Cycles settledBusy = 0; ///< As much of the account's busy time as the policy has been told of.
+    std::uint64_t deferredBacklogEnd = 0; ///< The number of the last deferred work that the group's deadlines wait for.
+    Cycles settledBusy = 0;               ///< As much of the account's busy time as the policy has been told of.
 };
 
 /// One reactor's queues, one for each group, and whose turn it is. Its reactor's thread only.
@@ -49,6 +50,8 @@ public:
 
     /// The queue of a group that has been opened.
     [[nodiscard]] GroupQueue& operator[](GroupId group) const noexcept { return *queues_[indexOf(group)]; }
+    /// Null if the group has not been opened.
+    [[nodiscard]] GroupQueue* find(GroupId group) const noexcept { return queues_[indexOf(group)].get(); }
     /// Makes the group's queue, if there is none. Throws `std::bad_alloc`.
     GroupQueue& open(GroupId group) { return queues_[indexOf(group)] ? (*this)[group] : makeQueue(group); }
 
@@ -79,7 +82,15 @@ public:
     /// Whether the active group is owed more than all that wait.
     [[nodiscard]] bool activeIsOwed() noexcept;
 
+    /// From one call to the other, the group has the most shares that there can be, on this reactor. The calls nest.
+    void beginBoost(GroupId group) noexcept;
+    void endBoost(GroupId group) noexcept;
+
     // Timing the waits that the sampler chooses.
+
+    /// What the loop finds may have been ready since it last looked. So each wait from now on starts this much earlier.
+    void backdateWaitsBy(Cycles length) noexcept { backdating_ = length; }
+    [[nodiscard]] Cycles startOfNewWait() const noexcept;
     [[gnu::cold]] void beginTiming(RunQueue& queue) noexcept;
     [[gnu::cold]] void endTiming(Runnable& runnable) noexcept;
 
@@ -93,6 +104,7 @@ private:
     [[nodiscard]] bool activeHasWork() const noexcept {
         return !activeRunnables_.empty() || !active_->deferred.empty();
     }
+    void followChangesOfShares() noexcept;
     void activate(GroupQueue& queue) noexcept;
     /// Tells the policy of the time that the active group has had.
     void settle() noexcept;
@@ -104,10 +116,13 @@ private:
     RunQueue activeRunnables_;
     GroupQueue* active_ = nullptr;
     std::size_t slotsOfRivals_ = 0; ///< Reserved in all queues but the active one.
+    Cycles backdating_ = 0;
+    std::uint64_t sharesVersion_ = 0; ///< As of the last `followChangesOfShares`.
     LiveStats& liveStats_;
     StepTimer& steps_;
     FairShares policy_;
     std::array<std::unique_ptr<GroupQueue>, maxGroups> queues_;
+    std::array<unsigned, maxGroups> boosts_{};
 };
 
 } // namespace pinwheel::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/sched/group_id.hpp>
 #include <pinwheel/core/detail/time/timer_wheel.hpp>
 
 namespace pinwheel::detail {
@@ -10,6 +11,8 @@ class DeadlineTimer : public TimerNode {
 public:
     /// Called on the reactor's loop, after the timer is disarmed.
     virtual void timeOut() noexcept = 0;
+    /// The scheduling group of whatever would give up.
+    [[nodiscard]] virtual GroupId waitingGroup() const noexcept = 0;
 
 protected:
     DeadlineTimer() = default;
