@@ -1,3 +1,4 @@
+#include <support/driven_time.hpp>
 #include <support/sockets.hpp>
 
 namespace pinwheel::test {
@@ -38,6 +39,30 @@ TEST(ServerGroup, IsOtherwiseThatOfItsMaker) {
             return TcpServer{loopback(), tellGroup, {.balancing = Balancing::RoundRobin}};
         });
         EXPECT_EQ(groupsSeenBy(server), "uuuuuuuu");
+    });
+}
+
+TEST(ServerGroup, HoldsUpNoStopHoweverDeepItsDebt) {
+    RuntimeOptions options = unpinned(1);
+    options.reactor = withDrivenCounter();
+    Runtime{options}.run([] {
+        Duration done{};
+        Duration overrun{};
+        const Fiber<void> worker = spawn([&] { workForEver(done); });
+        Event inDebt;
+        const auto runUpDebt = [&](const TcpStream&) {
+            for (;;) {
+                work(10ms, overrun);
+                inDebt.set();
+                yield();
+            }
+        };
+        TcpServer server{loopback(), runUpDebt, {.group = SchedulingGroup{"bulk", 1}}};
+        const TcpStream client = TcpStream::connect(server.localAddress()).value();
+        inDebt.wait().value();
+        const Duration before = done;
+        server.stop(0s);
+        EXPECT_LT(done - before, 100ms); // the debt is a second
     });
 }
 

@@ -31,6 +31,7 @@ void Drain::finish(ServerShard& shard, Deadline deadline) noexcept {
     drain.awaitConnections(shard, deadline);
 
     const CancelShield shield;
+    const GroupBoost boost{idOf(shard.group())};
     drain.phase_ = Phase::Closed;
     shard.cancelConnections();
     // A shielded wait with no deadline cannot fail.

@@ -28,6 +28,11 @@ void ServerShard::startAccepting(TcpListener listener, const ServerOptions& opti
                                            reserve_);
 }
 
+void ServerShard::stopAccepting() noexcept {
+    const GroupBoost boost{idOf(group_)};
+    acceptor_.reset();
+}
+
 void ServerShard::admit(AssignedConnection assigned) {
     if (!drain().admitsConnections()) return;
     try {

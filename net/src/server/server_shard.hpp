@@ -29,7 +29,7 @@ public:
 
     void startAccepting(TcpListener listener, const ServerOptions& options);
     /// Hands over the clients that the kernel has queued, and closes the listener, if this shard has one. Waits.
-    void stopAccepting() noexcept { acceptor_.reset(); }
+    void stopAccepting() noexcept;
 
     /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
     void admit(AssignedConnection assigned);
@@ -41,6 +41,7 @@ public:
     [[nodiscard]] bool hasRunningHandlers() const noexcept { return !running_.empty(); }
     [[nodiscard]] bool runsHandlerOn(FiberHandle fiber) const noexcept;
 
+    [[nodiscard]] SchedulingGroup group() const noexcept { return group_; }
     [[nodiscard]] Drain& drain() noexcept { return shared_->drain; }
     /// For `Sharded`, which calls it before the server goes. After it, nothing here refers to the server. Waits.
     void stop() noexcept { Drain::runAtOnce(*this); }
