@@ -26,10 +26,22 @@ FiberPool::FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& sto
       stacks_{config} {}
 
 FiberPool::~FiberPool() {
-    if (stacksInUse_ != 0) misuse("a Reactor", "was destroyed before a Fiber object of its own");
+    // The tasks have all ended by now, so a slot belongs to a fiber that has not been disposed of.
+    if (scheduler_.groups().anySlotIsReserved()) misuse("a Reactor", "was destroyed before a Fiber object of its own");
 }
 
 FiberControl& FiberPool::reserve(StopRole role, GroupId group) {
+    // The usual case makes no call, so it saves no registers.
+    GroupQueues& groups = scheduler_.groups();
+    const bool isAdmitted = role != StopRole::CleanUp && liveStats_.liveFibers.get() < maxFibers_;
+    const bool hasSlot = groups.isActive(group) && groups.activeRunnables().hasFreeSlot();
+    if (!isAdmitted || !hasSlot || !stacks_.hasWarm()) [[unlikely]]
+        return reserveSlowly(role, group);
+    groups.activeRunnables().reserveSlot();
+    return makeRecord(stacks_.acquireWarm(), role, group);
+}
+
+FiberControl& FiberPool::reserveSlowly(StopRole role, GroupId group) {
     if (role == StopRole::CleanUp) [[unlikely]] {
         stopPolicy_.beginStopIfPartnerHas();
     } else if (liveStats_.liveFibers.get() >= maxFibers_) [[unlikely]] {
@@ -44,7 +56,10 @@ FiberControl& FiberPool::reserve(StopRole role, GroupId group) {
         scheduler_.releaseSlot(group);
         throw;
     }
-    ++stacksInUse_;
+    return makeRecord(stack, role, group);
+}
+
+[[gnu::always_inline]] inline FiberControl& FiberPool::makeRecord(Stack stack, StopRole role, GroupId group) noexcept {
     recycleStack({stacks_.bottomOf(stack), stack.top});
 
     auto* fiber = new (stack.top - sizeof(FiberControl)) FiberControl;
@@ -59,7 +74,6 @@ FiberControl& FiberPool::reserve(StopRole role, GroupId group) {
 void FiberPool::release(FiberControl& fiber) noexcept {
     // Stale handles still read the record's id, so the record is not destroyed.
     scheduler_.releaseSlot(fiber.group);
-    --stacksInUse_;
     stacks_.release(fiber.stack);
 }
 
@@ -96,14 +110,16 @@ void FiberPool::dispose(FiberControl& fiber) noexcept {
     const std::exception_ptr error = fiber.body->dispose();
     if (error) [[unlikely]]
         reportUnhandled(error, *fiber.label);
-
-    if (fiber.extras != nullptr) [[unlikely]] {
-        // The extras hold the label of a named fiber, which another thread may be reading.
-        const std::lock_guard lock{liveStats_.labels};
-        if (liveStats_.runningNow() == fiber.label) liveStats_.setRunning(nullptr);
-        delete fiber.extras;
-    }
+    if (fiber.extras != nullptr) [[unlikely]]
+        deleteExtras(fiber);
     release(fiber);
+}
+
+void FiberPool::deleteExtras(FiberControl& fiber) noexcept {
+    // The extras hold the label of a named fiber, which another thread may be reading.
+    const std::lock_guard lock{liveStats_.labels};
+    if (liveStats_.runningNow() == fiber.label) liveStats_.setRunning(nullptr);
+    delete fiber.extras;
 }
 
 } // namespace pinwheel::detail

@@ -117,6 +117,11 @@ void StackPool::installGuard(std::byte* guard) const {
     throw std::system_error{errno == ENOMEM ? Error::TooManyMappings : systemError(errno), "cannot spawn a fiber"};
 }
 
+void StackPool::evictInFavourOf(Stack stack) noexcept {
+    evict();
+    warm_.push_back(stack);
+}
+
 void StackPool::evict() noexcept {
     const Stack stack = warm_.back();
     warm_.pop_back();

@@ -32,6 +32,11 @@ public:
     [[nodiscard]] const StackPool& stacks() const noexcept { return stacks_; }
 
 private:
+    /// `reserve`, for when any of its steps may fail.
+    [[nodiscard, gnu::noinline]] FiberControl& reserveSlowly(StopRole role, GroupId group);
+    [[nodiscard]] FiberControl& makeRecord(Stack stack, StopRole role, GroupId group) noexcept;
+    [[gnu::noinline]] void deleteExtras(FiberControl& fiber) noexcept;
+
     /// A compiler takes a function that never returns for one that is seldom run, so this one is declared hot.
     [[noreturn, gnu::hot]] static void fiberMain(Transfer transfer) noexcept;
 
@@ -42,7 +47,6 @@ private:
     LiveStats& liveStats_;
     const std::size_t maxFibers_;
     std::uint64_t lastId_ = 0;
-    std::size_t stacksInUse_ = 0;
     StackPool stacks_;
 };
 

@@ -72,6 +72,10 @@ public:
         }
     }
 
+    [[nodiscard]] bool anySlotIsReserved() const noexcept {
+        return activeRunnables_.slotsReserved() + slotsOfRivals_ != 0;
+    }
+
     /// Must follow the adding of work to a group that may not be the active one.
     void workAdded(GroupQueue& queue) noexcept;
 

@@ -44,10 +44,11 @@ public:
 
     /// Each runnable holds one reservation for all its life, so `push` can never fail.
     void reserveSlot() {
-        if (reserved_ > mask_) [[unlikely]]
+        if (!hasFreeSlot()) [[unlikely]]
             grow();
         ++reserved_;
     }
+    [[nodiscard]] bool hasFreeSlot() const noexcept { return reserved_ <= mask_; }
     void releaseSlot() noexcept { --reserved_; }
     [[nodiscard]] std::size_t slotsReserved() const noexcept { return reserved_; }
 

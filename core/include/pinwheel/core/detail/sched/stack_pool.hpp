@@ -26,9 +26,11 @@ public:
     ~StackPool();
 
     /// Throws `std::system_error` if the kernel gives no memory or no guard.
-    [[nodiscard]] Stack acquire() {
-        if (warm_.empty()) [[unlikely]]
-            return acquireCold();
+    [[nodiscard]] Stack acquire() { return hasWarm() ? acquireWarm() : acquireCold(); }
+
+    /// Whether a stack is at hand, which `acquireWarm` gives.
+    [[nodiscard]] bool hasWarm() const noexcept { return !warm_.empty(); }
+    [[nodiscard]] Stack acquireWarm() noexcept {
         const Stack stack = warm_.back();
         warm_.pop_back();
         return stack;
@@ -36,9 +38,11 @@ public:
 
     /// The stack stays intact until the pool's next call, so a fiber can release the one that it runs on.
     void release(Stack stack) noexcept {
-        if (warm_.size() == warm_.capacity()) [[unlikely]]
-            evict();
-        warm_.push_back(stack);
+        if (warm_.size() == warm_.capacity()) [[unlikely]] {
+            evictInFavourOf(stack);
+        } else {
+            warm_.push_back(stack);
+        }
     }
 
     [[nodiscard]] std::byte* bottomOf(Stack stack) const noexcept {
@@ -67,6 +71,7 @@ private:
     [[nodiscard]] Stack acquireCold();
     void addSlab();
     void installGuard(std::byte* guard) const;
+    [[gnu::noinline]] void evictInFavourOf(Stack stack) noexcept;
     void evict() noexcept;
 
     std::vector<Stack> warm_; ///< Free, and still holding their memory. The capacity is the limit.
