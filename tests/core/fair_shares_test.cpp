@@ -165,6 +165,16 @@ TEST(FairShares, LetsMoreSharesPayADebtBackSooner) {
     EXPECT_NEAR(contest.turnsUntil(0), 10, 1);
 }
 
+TEST(FairShares, DoesNotLetMoreSharesMultiplyAHeadStart) {
+    Contest contest{{100, 1}};
+    contest.sleep(1);
+    contest.runTurns(10'000);
+    contest.wake(1);
+    contest.shares[1] = 1000;
+    contest.policy.reweigh(Contest::idOf(1), 1000);
+    EXPECT_LE(contest.turnsUntil(0), 2);
+}
+
 /// The weights of the samples among `pushes` pushes that are `spacing` apart.
 std::vector<unsigned> sampleWeights(detail::DelaySampler& sampler, std::size_t& count, Cycles& time, int pushes,
                                     Cycles spacing) {
@@ -173,7 +183,7 @@ std::vector<unsigned> sampleWeights(detail::DelaySampler& sampler, std::size_t& 
         time += spacing;
         sampler.restartIfStale(count, time);
         ++count;
-        if (sampler.isDue(count)) weights.push_back(sampler.takeSample(time).weight());
+        if (sampler.isDue(count)) weights.push_back(sampler.takeSample(time));
     }
     return weights;
 }

@@ -318,6 +318,27 @@ TEST_F(GroupCalls, PostsFromOutsideHaveALimitForEachGroup) {
     runtime.stop();
 }
 
+TEST_F(GroupCalls, ABurstOfPostsFromOutsideHoldsUpNoOtherGroup) {
+    RuntimeOptions options = unpinned(1);
+    options.reactor = withDrivenCounter();
+    Runtime runtime{options};
+    std::latch held{1};
+    std::latch release{1};
+    runIn(small, [&] {
+        const auto hold = [&] {
+            held.count_down();
+            release.wait();
+        };
+        runtime.postTo(0, hold).value();
+        held.wait();
+        for (int i = 0; i < 500; ++i) runtime.postTo(0, [&] { work(50us, smallDone); }).value();
+    });
+    std::future<Duration> doneBefore = runtime.submitAsync(0, [&] { return smallDone; });
+    release.count_down();
+    EXPECT_LT(doneBefore.get(), 500us);
+    runtime.stop();
+}
+
 TEST_F(GroupCalls, AStopDoesNotOvertakeAPostFromOutside) {
     Runtime runtime{unpinned(1)};
     std::latch release{1};

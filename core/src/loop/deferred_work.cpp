@@ -9,18 +9,19 @@ namespace pinwheel::detail {
 
 bool LoopWork::beginOrDefer() noexcept { return thisReactor->deferred.beginOrDefer(*this); }
 
+bool LoopWork::beginOnlyIfNeeded() noexcept { return thisReactor->deferred.beginOnlyIfNeeded(*this); }
+
 void LoopWork::deferAgain() noexcept { thisReactor->deferred.defer(thisScheduler->groups()[group_], *this); }
 
 [[gnu::always_inline]] inline bool DeferredWork::beginOrDefer(LoopWork& work) noexcept {
-    GroupQueue& active = groups_.active();
-    const bool isAlone = groups_.isActive(work.group()) && !groups_.anyIsWaiting() && active.deferred.empty();
+    const bool isAlone = groups_.isActive(work.group()) && !groups_.anyIsWaiting() && groups_.active().deferred.empty();
     if (!isAlone) [[unlikely]]
-        return beginOrDeferAmongRivals(work);
-    groups_.enter(active);
+        return beginOnlyIfNeeded(work);
+    groups_.enterActive();
     return true;
 }
 
-[[gnu::noinline]] bool DeferredWork::beginOrDeferAmongRivals(LoopWork& work) noexcept {
+[[gnu::noinline]] bool DeferredWork::beginOnlyIfNeeded(LoopWork& work) noexcept {
     GroupQueue* queue = nullptr;
     try {
         queue = &groups_.open(work.group());

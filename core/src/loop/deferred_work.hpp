@@ -13,8 +13,9 @@ public:
     DeferredWork(GroupQueues& groups, StepTimer& steps, const StopPolicy& stopPolicy) noexcept
         : groups_{groups}, steps_{steps}, stopPolicy_{stopPolicy} {}
 
-    /// As LoopWork's.
+    // As LoopWork's.
     [[nodiscard]] bool beginOrDefer(LoopWork& work) noexcept;
+    [[nodiscard]] bool beginOnlyIfNeeded(LoopWork& work) noexcept;
     void defer(GroupQueue& queue, LoopWork& work) noexcept;
 
     /// Runs the deferred work of the group that has been entered, for one slice, and ends the step.
@@ -28,7 +29,6 @@ public:
     [[nodiscard]] bool hasWorkOutside(GroupId group) const noexcept;
 
 private:
-    [[nodiscard]] bool beginOrDeferAmongRivals(LoopWork& work) noexcept;
     [[nodiscard]] static bool hasWorkUpTo(const GroupQueue& queue, std::uint64_t number) noexcept;
     void runFirst(GroupQueue& queue) noexcept;
     /// Runs what the queue has now, however long that takes.

@@ -23,6 +23,7 @@ void awaitMessagesOfOtherGroups() noexcept {
     for (std::size_t index = 0; index < groupCount() && thisReactor->deadlines.hasArrivalsOutside(thisGroup); ++index) {
         BacklogMarker marker{static_cast<GroupId>(index)};
         if (marker.group == thisGroup) continue;
+        const GroupBoost boost{marker.group};
         thisTimers->arm(marker, Clock::time_point::min());
         waitShielded(marker.waiter, "the messages of another scheduling group");
     }

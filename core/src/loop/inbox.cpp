@@ -13,7 +13,9 @@ constexpr Label inboxItemLabel{WorkKind::Post, "from another thread"};
 } // namespace
 
 void GroupInboxItem::run() {
-    const bool runsNow = beginOrDefer();
+    // All groups share the inbox, so an item must not keep those behind it waiting.
+    const bool mayBeInTheWay = groupCount() > 1 && !thisReactor->inbox->empty();
+    const bool runsNow = mayBeInTheWay ? beginOnlyIfNeeded() : beginOrDefer();
     if (runsNow) runInGroup();
 }
 

@@ -53,12 +53,9 @@ void Loop::run() noexcept {
     reactor_.stopPolicy.beginRun();
 
     runStart_ = reactor_.steps.stepStart();
-    reactor_.preemption.noteLook(runStart_);
     while (!hasStopped()) {
         const Poll found = turn();
-        if (found == Poll::Worked) continue;
-        idle_.spinOrSleep();
-        reactor_.preemption.noteLook(reactor_.steps.stepStart()); // an idle loop is looking all the time
+        if (found == Poll::Idle) idle_.spinOrSleep();
     }
 
     reactor_.stopPolicy.endRun();
@@ -83,20 +80,21 @@ void Loop::requestStop() noexcept {
 
 [[gnu::always_inline]] inline Poll Loop::turn() noexcept {
     const Cycles start = reactor_.steps.stepStart();
-    GroupQueues& groups = reactor_.scheduler.groups();
-    groups.backdateWaitsBy(reactor_.preemption.timeSinceLook(start));
-    reactor_.preemption.noteLook(start);
     bool worked = pollWaitables();
     worked |= releaseDeadlines();
     if (reactor_.timers.wheel().hasPending()) worked |= fireTimers(); // without timers, the clock is not read
-    groups.backdateWaitsBy(0);
+    reactor_.scheduler.groups().backdateWaitsBy(0);
     worked |= runOwedGroup();
     if (!worked) return Poll::Idle;
 
     // A busy reactor never sleeps, so this is its only chance to ask epoll and the other callbacks.
     idle_.workFound();
-    if (reactor_.callbacks.sinceLastRun() >= reactor_.preemption.callbackInterval()) runCallbacks();
+    if (reactor_.preemption.callbacksAreDue(reactor_.callbacks.sinceLastRun())) runCallbacks();
     reactor_.steps.countTurn(start);
+
+    // What the next turn finds may have been ready since this one looked.
+    const Cycles lastLook = std::max(start, reactor_.preemption.lastLook());
+    reactor_.scheduler.groups().backdateWaitsBy(reactor_.steps.stepStart() - lastLook);
     return Poll::Worked;
 }
 
@@ -157,7 +155,6 @@ void Loop::runCallbacks() noexcept {
     GroupQueues& groups = reactor_.scheduler.groups();
     groups.backdateWaitsBy(std::min(reactor_.callbacks.sinceLastRun(), sinceRunBegan));
     reactor_.callbacks.run(Duration::zero(), Phase::Busy);
-    groups.backdateWaitsBy(0);
 }
 
 /// If a batch follows, it is busy time too and ends the step itself, which saves a reading of the counter.

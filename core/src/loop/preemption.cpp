@@ -10,7 +10,7 @@ bool Preemption::isDue() noexcept {
 
     if (time - lastLook_ < lookInterval_) return false;
     if (messageHasCome() || timerIsDue()) return true;
-    noteLook(time);
+    lastLook_ = time;
     return false;
 }
 

@@ -6,8 +6,6 @@
 #include <pinwheel/core/detail/sched/group_queues.hpp>
 #include <pinwheel/core/detail/time/timers.hpp>
 
-#include <algorithm>
-
 namespace pinwheel::detail {
 
 /// Says when running code should give the CPU back to the loop. Nothing can take it by force, so the code has to ask.
@@ -26,10 +24,11 @@ public:
         return groups_.activeHasRivals() ? steps_.sharedTurn() : steps_.idlerInterval();
     }
 
-    /// How often a busy loop calls the idle callbacks.
-    [[nodiscard]] Cycles callbackInterval() const noexcept {
+    /// Whether a busy loop must call the idle callbacks, this long after it last did.
+    [[nodiscard]] bool callbacksAreDue(Cycles sinceLastRun) const noexcept {
+        if (sinceLastRun < steps_.sharedTurn()) return false;
         const bool rivalMayHaveInput = groups_.activeHasRivals() && idlers_.callbacksCanFindInput();
-        return rivalMayHaveInput ? steps_.sharedTurn() : steps_.idlerInterval();
+        return rivalMayHaveInput || sinceLastRun >= steps_.idlerInterval();
     }
 
     /// Reads the counter.
@@ -38,10 +37,8 @@ public:
     /// Whether the turn is overdue, or there may be work for a group that is owed time. Reads the counter.
     [[nodiscard]] bool isDue() noexcept;
 
-    /// At `time`, the reactor has looked for timers and messages.
-    void noteLook(Cycles time) noexcept { lastLook_ = time; }
-    /// How long a timer or a message may have gone unseen, at `time`.
-    [[nodiscard]] Cycles timeSinceLook(Cycles time) const noexcept { return std::max(time, lastLook_) - lastLook_; }
+    /// When `isDue` last looked for timers and messages, and found none.
+    [[nodiscard]] Cycles lastLook() const noexcept { return lastLook_; }
 
 private:
     [[nodiscard]] bool timerIsDue() noexcept;

@@ -42,11 +42,15 @@ public:
     void charge(Phase phase) noexcept { liveStats_.accounting.enter(phase, nullptr, partStart_); }
 
     /// A group's work follows.
-    void chargeTo(GroupAccount& group) noexcept { claim(&group); }
+    void chargeTo(GroupAccount& group) noexcept {
+        if (claimant_ != &group) claim(&group);
+    }
     /// Work follows that is in no group.
     void chargeToLoop() noexcept { claim(nullptr); }
     /// Work has been done. If nobody has claimed the step, it is the loop's.
-    void chargeToLoopIfUnclaimed() noexcept { claim(claimant_); }
+    void chargeToLoopIfUnclaimed() noexcept {
+        if (claimant_ == nullptr) chargeToLoop();
+    }
 
     /// A poll follows that may be slow, so no group may be charged for it. Whether the step is busy is left open.
     void claimForPoll() noexcept {

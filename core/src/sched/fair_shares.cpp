@@ -68,8 +68,12 @@ void FairShares::charge(GroupId group, Time length, unsigned shares) noexcept {
 
 void FairShares::reweigh(GroupId group, unsigned shares) noexcept {
     const unsigned oldShares = std::exchange(sharesOfDebt_[indexOf(group)], static_cast<std::uint16_t>(shares));
+    if (shares == oldShares) return;
     const VirtualTime debt = virtualTimeOf(group) - floor_;
-    if (shares == oldShares || debt <= 0) return;
+    if (debt <= 0) {
+        setVirtualTime(group, floor_ + std::max(debt, -toVirtual(headStart_, shares)));
+        return;
+    }
     const double newDebt = std::min(static_cast<double>(debt) * oldShares / shares, static_cast<double>(maxDebt_));
     setVirtualTime(group, floor_ + static_cast<VirtualTime>(newDebt));
 }

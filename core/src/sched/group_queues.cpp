@@ -31,17 +31,24 @@ void GroupQueues::workAdded(GroupQueue& queue) noexcept {
     if (!policy_.isOwed(activeGroup_)) rivalHasWoken_ = true;
 }
 
-[[gnu::hot]] GroupQueue& GroupQueues::beginTurn() noexcept {
-    GroupQueue* next = active_;
-    if (anyIsWaiting()) [[unlikely]] {
-        followChangesOfShares();
-        const bool goesOn = activeHasWork() && activeIsOwed();
-        if (!goesOn) next = &(*this)[waiting().front()];
-    }
-    rivalHasWoken_ = false;
-    enter(*next);
+GroupQueue& GroupQueues::beginTurn() noexcept {
+    if (anyIsWaiting()) [[unlikely]]
+        enterOwedGroup();
+    enterActive();
     activeRunnables_.restartSamplingIfStale(steps_.stepStart());
-    return *next;
+    return *active_;
+}
+
+[[gnu::noinline]] void GroupQueues::enterOwedGroup() noexcept {
+    followChangesOfShares();
+    const bool goesOn = activeHasWork() && activeIsOwed();
+    if (!goesOn) enter((*this)[waiting().front()]);
+    rivalHasWoken_ = false;
+}
+
+void GroupQueues::enterActive() noexcept {
+    steps_.chargeTo(active_->account);
+    thisGroup = activeGroup_;
 }
 
 void GroupQueues::followChangesOfShares() noexcept {
@@ -73,6 +80,7 @@ void GroupQueues::enter(GroupQueue& queue) noexcept {
     active_ = &queue;
     activeGroup_ = queue.group();
     policy_.removeWaiting(activeGroup_);
+    rivalHasWoken_ = false;
     policy_.catchUp(activeGroup_, effectiveShares(activeGroup_));
 }
 
@@ -110,7 +118,10 @@ void GroupQueues::beginStop() noexcept {
 
 Cycles GroupQueues::startOfNewWait() const noexcept { return steps_.read() - backdating_; }
 
-void GroupQueues::beginTiming(RunQueue& queue) noexcept { queue.timeLastPush(startOfNewWait()); }
+void GroupQueues::beginTiming(RunQueue& queue) noexcept {
+    const Cycles time = steps_.read();
+    queue.timeLastPush(time, time - backdating_);
+}
 
 void GroupQueues::endTiming(Runnable& runnable) noexcept {
     const TimedWait wait = std::exchange(runnable.timedWait, {});

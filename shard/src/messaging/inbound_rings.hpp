@@ -77,7 +77,7 @@ public:
     /// Counts one poll, and says whether it is time for `dropIdleRings`.
     [[nodiscard]] bool countPollTowardsSweep() noexcept {
         if (polledCount_ <= ringsNotWorthSweeping) return false;
-        ++pollsSinceSweep_;
+        pollsSinceSweep_ += 1 + polledCount_ / ringsPerExtraPoll; // a poll of many rings is slow, so it counts for more
         return pollsSinceSweep_ >= pollsPerSweep;
     }
     /// Makes the next sweep drop every ring that is empty, as a shard must before it sleeps.
@@ -90,7 +90,8 @@ public:
     [[nodiscard]] bool backlogRemains(GroupId group) const noexcept;
 
 private:
-    static constexpr unsigned pollsPerSweep = 1024;
+    static constexpr std::size_t pollsPerSweep = 1024;
+    static constexpr std::size_t ringsPerExtraPoll = 16;
     static constexpr std::size_t ringsNotWorthSweeping = 2;
 
     [[nodiscard]] static bool hasNewMessageIn(const Ring& ring) noexcept {
@@ -109,7 +110,7 @@ private:
     List<Ring> polled_;
     std::size_t polledCount_ = 0;
     List<Ring>::iterator nextToServe_ = polled_.end();
-    unsigned pollsSinceSweep_ = 0;
+    std::size_t pollsSinceSweep_ = 0;
     bool needsFlush_ = false; ///< Some ring `hasFreedSlots`.
     Doorbell& doorbell_;
     std::span<Doorbell> doorbells_;

@@ -6,11 +6,13 @@
 namespace pinwheel::detail {
 
 Outbox::Outbox(unsigned shard, std::span<Doorbell> doorbells, unsigned ringCapacity)
-    : doorbells_{doorbells}, shard_{shard}, ringCapacity_{ringCapacity} {}
+    : doorbells_{doorbells}, shard_{shard}, ringCapacity_{ringCapacity}, noRoutes_(doorbells.size()) {
+    routesByGroup_.fill(noRoutes_.data());
+}
 
 Outbox::Destination& Outbox::openDestination(unsigned shard) {
-    Routes& routes = routes_[indexOf(thisGroup)];
-    if (!routes) routes = std::make_unique<Destination*[]>(doorbells_.size());
+    Destination**& routes = routesByGroup_[indexOf(thisGroup)];
+    if (routes == noRoutes_.data()) routes = routes_.emplace_back(noRoutes_.size()).data();
 
     // With room for every destination in each list, sending needs no memory.
     const std::size_t room = std::bit_ceil(destinations_.size() + 1);

@@ -105,13 +105,12 @@ private:
         [[nodiscard, gnu::always_inline]] bool hasRoom() noexcept { return !congested && ring.hasRoom(); }
     };
 
-    /// One group's destinations, by shard. Null until the group first sends.
-    using Routes = std::unique_ptr<Destination*[]>;
+    /// One group's destinations, by shard.
+    using Routes = std::vector<Destination*>;
 
     /// Null if there is no ring yet.
     [[nodiscard, gnu::always_inline]] Destination* find(unsigned shard) const noexcept {
-        const Routes& routes = routes_[indexOf(thisGroup)];
-        return routes ? routes[shard] : nullptr;
+        return routesByGroup_[indexOf(thisGroup)][shard];
     }
     [[nodiscard, gnu::always_inline]] Destination& destinationFor(unsigned shard) {
         Destination* destination = find(shard);
@@ -147,7 +146,10 @@ private:
     unsigned shard_;
     unsigned ringCapacity_;
     RelaxedCounter& sent_ = shardCounter<&ShardUtilization::messagesOut>();
-    std::array<Routes, maxGroups> routes_;
+    Routes noRoutes_;            ///< All null.
+    std::vector<Routes> routes_; ///< Of the groups that have sent.
+    /// Points into `routes_`, or at `noRoutes_` until the group first sends.
+    std::array<Destination**, maxGroups> routesByGroup_;
 };
 
 } // namespace pinwheel::detail

@@ -41,7 +41,8 @@ struct Config {
     /// Sleeps in `epoll_pwait2` where that works. Turn it off under a system-call filter that kills the caller.
     bool useEpollPwait2 = true;
 
-    /// The most threads that `offload` starts for this reactor. Name look-ups have as many of their own.
+    /// The most threads that `offload` starts for this reactor. Name look-ups have as many of their own. A
+    /// scheduling group that finds them all held by "main" gets one more.
     std::size_t offloadThreads = 4;
 
     /// The CPUs on which helper threads may run. If empty, those of the process's main thread.

@@ -18,8 +18,10 @@ namespace detail {
 ///
 /// At most `Config::offloadThreads` helpers are started, on demand, and they run on `Config::helperCpus`. The deadline
 /// and cancellation withdraw a function that has not started. A function that has started is waited for, so capturing
-/// by reference is safe. Scheduling groups divide the helpers by their shares, and once a second group has
-/// come, each leaves one helper to the others. Waits; fibers only.
+/// by reference is safe. Waits; fibers only.
+///
+/// Scheduling groups divide the helpers by their shares. Once any group but "main" has used them, each leaves one to
+/// the others; if "main" has them all then, one more is started.
 ///
 ///     const Digest digest = PINWHEEL_TRY(offload([&] { return hashPassword(text); }, 1s));
 template <std::invocable F>

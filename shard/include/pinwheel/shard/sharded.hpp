@@ -105,7 +105,8 @@ private:
         };
     }
 
-    /// Posts that were sent earlier may refer to the instances. Those of the caller's group come first by themselves.
+    /// Posts that were sent earlier may refer to the instances. The caller's own, in its group, come first by
+    /// themselves.
     void end() noexcept {
         const CancelShield shield;
         if constexpr (requires(T& instance) { instance.stop(); }) {

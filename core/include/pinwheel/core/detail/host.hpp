@@ -63,7 +63,7 @@ void runDeferredWork() noexcept;
 void awaitMessagesOfOtherGroups() noexcept;
 
 /// While it lives, a group has the most shares that there can be, on this reactor. It is for clean-up that waits for
-/// the group's fibers to end.
+/// the group's work to end.
 class GroupBoost : NonCopyable {
 public:
     explicit GroupBoost(GroupId group) noexcept : group_{group} { thisScheduler->groups().beginBoost(group_); }

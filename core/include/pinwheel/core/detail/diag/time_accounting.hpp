@@ -28,7 +28,8 @@ public:
     /// From `start` on, time belongs to `phase`, and to `group` unless that is null. A start in the past corrects what
     /// readers took that time to be. Reactor's thread only.
     void enter(Phase phase, GroupAccount* group, Cycles start) noexcept {
-        if (phase != phase_ || group != group_) publish(phase, group, start);
+        const bool isUnchanged = group == group_ && (group != nullptr || phase == phase_); // only Busy has a group
+        if (!isUnchanged) publish(phase, group, start);
     }
 
     /// The group's busy time up to `time`, which is no earlier than the last start. Reactor's thread only.

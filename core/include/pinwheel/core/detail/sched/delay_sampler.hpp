@@ -46,15 +46,15 @@ public:
     /// Whether the push that has brought the queue's count to `pushCount` must be timed, with a call of `takeSample`.
     [[nodiscard]] bool isDue(std::size_t pushCount) const noexcept { return pushCount == nextTimed_; }
 
-    /// Begins to time a push, which stands for all since the last timed one.
-    [[nodiscard]] TimedWait takeSample(Cycles time) noexcept {
-        const TimedWait sample{time, stride_};
+    /// Gives how many pushes the timed one stands for: all since the last.
+    [[nodiscard]] unsigned takeSample(Cycles time) noexcept {
+        const unsigned weight = stride_;
         const Cycles sinceLast = time - lastSample_;
         if (sinceLast < gap_) stride_ = std::min(stride_ * 2 + 1, TimedWait::maxWeight);
         if (sinceLast > 4 * gap_) stride_ = std::max(stride_ / 2, 1U);
         nextTimed_ += stride_;
         lastSample_ = time;
-        return sample;
+        return weight;
     }
 
     /// After a burst, a long stride could leave a quiet queue untimed for minutes. So this starts afresh if there has

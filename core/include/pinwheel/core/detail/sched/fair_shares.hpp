@@ -39,7 +39,8 @@ public:
     void catchUp(GroupId group, unsigned shares) noexcept;
     /// Adds to the time that the group has had.
     void charge(GroupId group, Time length, unsigned shares) noexcept;
-    /// Keeps the group's debt the same in real time, so that new shares change how soon it is paid back.
+    /// Keeps the group's debt the same in real time, so that new shares change how soon it is paid back. A head
+    /// start gets no longer.
     void reweigh(GroupId group, unsigned shares) noexcept;
     void forgiveDebt(GroupId group) noexcept;
 

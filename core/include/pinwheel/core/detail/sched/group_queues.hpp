@@ -83,6 +83,8 @@ public:
     GroupQueue& beginTurn() noexcept;
     /// Makes a group the active one, whether or not it is owed a turn. The time from here on is that group's.
     void enter(GroupQueue& queue) noexcept;
+    /// `enter`, for the group that is active already.
+    void enterActive() noexcept;
     /// Whether the active group is owed more than all that wait.
     [[nodiscard]] bool activeIsOwed() noexcept;
 
@@ -100,7 +102,10 @@ public:
 
     /// A stop must not wait for a group with few shares. So from its beginning to the end of the run, all are equal.
     void beginStop() noexcept;
-    void endRun() noexcept { allAreEqual_ = false; }
+    void endRun() noexcept {
+        allAreEqual_ = false;
+        backdating_ = 0;
+    }
 
 private:
     [[gnu::noinline]] GroupQueue& makeQueue(GroupId group);
@@ -108,6 +113,7 @@ private:
     [[nodiscard]] bool activeHasWork() const noexcept {
         return !activeRunnables_.empty() || !active_->deferred.empty();
     }
+    void enterOwedGroup() noexcept;
     void followChangesOfShares() noexcept;
     void activate(GroupQueue& queue) noexcept;
     /// Tells the policy of the time that the active group has had.

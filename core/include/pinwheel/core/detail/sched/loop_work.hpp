@@ -19,6 +19,8 @@ public:
     /// Asks to run the work now. If that gives true, the reactor is in the work's group, and the caller must run the
     /// work. If not, the work is deferred. On the loop only, and not while the work is deferred.
     [[nodiscard]] bool beginOrDefer() noexcept;
+    /// As `beginOrDefer`, but defers even if the group is alone. Only a stop or a lack of memory gives true.
+    [[nodiscard]] bool beginOnlyIfNeeded() noexcept;
 
     /// Puts the work at the back of its group's list. From `runDeferred` only.
     void deferAgain() noexcept;

@@ -65,9 +65,9 @@ public:
 
     /// After each push. If it is true, `timeLastPush` must follow.
     [[nodiscard]] bool lastPushMustBeTimed() const noexcept { return sampler_.isDue(tail_); }
-    void timeLastPush(Cycles time) noexcept {
+    void timeLastPush(Cycles time, Cycles waitingSince) noexcept {
         Runnable& last = (*this)[size() - 1];
-        last.timedWait = sampler_.takeSample(time);
+        last.timedWait = TimedWait{waitingSince, sampler_.takeSample(time)};
         last.takesDirectSwitch = false;
     }
     void restartSamplingIfStale(Cycles time) noexcept { sampler_.restartIfStale(tail_, time); }
