@@ -83,18 +83,17 @@ TEST(OutOfMemory, LosesNoWorkOfAGroupThatIsNewToTheShard) {
     const SchedulingGroup posting{"posting", 10};
     const SchedulingGroup alarming{"alarming", 10};
     failEachAllocationInTurn([&](const auto& startCount) {
-        Runtime runtime{unpinned(2)};
         std::atomic<int> ranInOwnGroup = 0;
+        Alarm alarm{alarming, [&] { ranInOwnGroup += currentGroup() == alarming; }};
+        Runtime runtime{unpinned(2)}; // last, so that its threads have ended before the rest is destroyed
         const auto postAndArm = [&] {
             shim::allocationsAreExempt = true; // only shard 1 fails
             startCount();
             runIn(posting, [&] { postTo(1, [&] { ranInOwnGroup += currentGroup() == posting; }).value(); });
         };
-        auto alarm = std::make_unique<Alarm>(alarming, [&] { ranInOwnGroup += currentGroup() == alarming; });
         runtime.run(postAndArm);
-        runtime.postTo(1, [&] { alarm->arm(0s); }).value();
+        runtime.postTo(1, [&] { alarm.arm(0s); }).value();
         waitUntil([&] { return ranInOwnGroup == 2; });
-        runtime.postTo(1, [&] { alarm.reset(); }).value();
     });
 }
 
