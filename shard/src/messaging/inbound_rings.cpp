@@ -11,8 +11,9 @@ bool tryKeepPolling(Ring& ring) noexcept {
     return !senderWasFirst;
 }
 
+/// Positions wrap, so a backlog that was served long ago can seem to remain. An empty ring has none.
 bool hasBacklog(const Ring& ring) noexcept {
-    return ring.head() - ring.reader().backlogStart < ring.reader().backlogSize;
+    return ring.hasMessage() && ring.head() - ring.reader().backlogStart < ring.reader().backlogSize;
 }
 
 } // namespace
