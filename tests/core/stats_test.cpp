@@ -1,6 +1,6 @@
 #include <support/support.hpp>
 
-#include "loop/spin_policy.hpp"
+#include "loop/idlers/spin_policy.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loop/idle_strategy.hpp"
+#include "loop/idlers/idle_strategy.hpp"
 
 namespace pinwheel::detail {
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "io/helper_pool.hpp"
-#include "loop/callback_runner.hpp"
 #include "loop/deferred_work.hpp"
-#include "loop/epoll_idler.hpp"
-#include "loop/idler_registry.hpp"
+#include "loop/idlers/callback_runner.hpp"
+#include "loop/idlers/epoll_idler.hpp"
+#include "loop/idlers/idler_registry.hpp"
 #include "loop/loop.hpp"
 #include "loop/preemption.hpp"
 #include "loop/step_timer.hpp"

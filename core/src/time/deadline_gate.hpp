@@ -1,8 +1,8 @@
 #pragma once
 
 #include "loop/deferred_work.hpp"
-#include "loop/epoll_idler.hpp"
-#include "loop/idler_registry.hpp"
+#include "loop/idlers/epoll_idler.hpp"
+#include "loop/idlers/idler_registry.hpp"
 
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
 

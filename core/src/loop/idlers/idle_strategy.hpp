@@ -1,7 +1,7 @@
 #pragma once
 
-#include "loop/callback_runner.hpp"
-#include "loop/spin_policy.hpp"
+#include "loop/idlers/callback_runner.hpp"
+#include "loop/idlers/spin_policy.hpp"
 
 namespace pinwheel::detail {
 

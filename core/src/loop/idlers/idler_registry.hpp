@@ -1,8 +1,8 @@
 #pragma once
 
 #include "io/source_poller.hpp"
-#include "loop/idler_set.hpp"
-#include "loop/sleep_veto.hpp"
+#include "loop/idlers/idler_set.hpp"
+#include "loop/idlers/sleep_veto.hpp"
 #include "loop/step_timer.hpp"
 
 #include <pinwheel/core/detail/diag/unhandled.hpp>

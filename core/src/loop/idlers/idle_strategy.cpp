@@ -1,4 +1,4 @@
-#include "loop/idle_strategy.hpp"
+#include "loop/idlers/idle_strategy.hpp"
 
 #include "loop/reactor_state.hpp"
 

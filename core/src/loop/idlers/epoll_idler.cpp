@@ -1,4 +1,4 @@
-#include "loop/epoll_idler.hpp"
+#include "loop/idlers/epoll_idler.hpp"
 
 #include <pinwheel/core/detail/time/timers.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loop/idler_registry.hpp"
+#include "loop/idlers/idler_registry.hpp"
 #include "loop/step_timer.hpp"
 
 namespace pinwheel::detail {

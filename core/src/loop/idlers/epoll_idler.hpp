@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/source_poller.hpp"
-#include "loop/idler_registry.hpp"
+#include "loop/idlers/idler_registry.hpp"
 
 namespace pinwheel::detail {
 

@@ -1,4 +1,4 @@
-#include "loop/idler_registry.hpp"
+#include "loop/idlers/idler_registry.hpp"
 
 #include <map>
 #include <mutex>
