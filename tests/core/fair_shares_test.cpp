@@ -244,7 +244,7 @@ TEST(HelperQueue, KeepsOneThreadFromEachGroupAndTheOrderWithinIt) {
     const GroupId greedy = idOf(SchedulingGroup{"helpers greedy", 1000});
     detail::HelperQueue queue{3};
     std::string order;
-    std::vector<detail::HelperQueue::Ticket> tickets;
+    std::vector<detail::HelperTicket> tickets;
     for (const char name : {'a', 'b', 'c', 'd'}) tickets.push_back(queue.push(greedy, [&, name] { order += name; }));
     EXPECT_TRUE(queue.withdraw(tickets[1]));
     EXPECT_EQ(queue.threadsWanted(), 2U);

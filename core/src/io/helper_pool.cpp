@@ -46,10 +46,10 @@ HelperPool::~HelperPool() {
     for (Thread& thread : threads_) thread.join();
 }
 
-HelperPool::Ticket HelperPool::submit(Work work) {
+HelperTicket HelperPool::submit(Work work) {
     if (!shared_) shared_ = std::make_shared<Shared>(config_.offloadThreads);
     const std::lock_guard lock{shared_->mutex};
-    const Ticket ticket = shared_->queue.push(thisGroup, std::move(work));
+    const HelperTicket ticket = shared_->queue.push(thisGroup, std::move(work));
     try {
         if (threads_.size() < shared_->queue.threadsWanted()) addThread();
     } catch (...) {
@@ -69,7 +69,7 @@ void HelperPool::addThread() {
     }
 }
 
-bool HelperPool::withdraw(Ticket ticket) noexcept {
+bool HelperPool::withdraw(HelperTicket ticket) noexcept {
     const std::lock_guard lock{shared_->mutex};
     return shared_->queue.withdraw(ticket);
 }

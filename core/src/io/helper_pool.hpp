@@ -16,7 +16,6 @@ namespace pinwheel::detail {
 class HelperPool : NonCopyable {
 public:
     using Work = HelperQueue::Work;
-    using Ticket = HelperQueue::Ticket;
 
     HelperPool(const Config& config, const char* threadName) noexcept : config_{config}, threadName_{threadName} {}
     /// Drops the work that has not started, and waits for the threads that have not been abandoned.
@@ -24,10 +23,10 @@ public:
 
     /// The work belongs to the caller's scheduling group. Throws `std::system_error` if there is no thread and none
     /// will start.
-    Ticket submit(Work work);
+    HelperTicket submit(Work work);
 
     /// False if the work has started.
-    [[nodiscard]] bool withdraw(Ticket ticket) noexcept;
+    [[nodiscard]] bool withdraw(HelperTicket ticket) noexcept;
 
     /// If any work is under way, lets the threads finish it by themselves. That work must own all that it uses.
     void abandonIfBusy() noexcept;

@@ -12,9 +12,9 @@ FairShares::Time toPolicyTime(Duration duration) noexcept { return static_cast<F
 HelperQueue::HelperQueue(std::size_t maxThreads) noexcept
     : maxThreads_{maxThreads}, policy_{{.headStart = 0, .maxDebt = toPolicyTime(std::chrono::seconds{10})}} {}
 
-HelperQueue::Ticket HelperQueue::push(GroupId group, Work work) {
+HelperTicket HelperQueue::push(GroupId group, Work work) {
     ++lastNumber_;
-    const Ticket ticket{group, lastNumber_};
+    const HelperTicket ticket{group, lastNumber_};
     queued_.emplace(ticket, std::move(work));
     ++counts_[indexOf(group)].queued;
     if (group != GroupId::Main) onlyMainHasCome_ = false;
@@ -22,13 +22,13 @@ HelperQueue::Ticket HelperQueue::push(GroupId group, Work work) {
     return ticket;
 }
 
-bool HelperQueue::withdraw(Ticket ticket) noexcept {
+bool HelperQueue::withdraw(HelperTicket ticket) noexcept {
     const bool wasQueued = queued_.erase(ticket) != 0;
     if (wasQueued) countDequeued(ticket.group);
     return wasQueued;
 }
 
-std::map<HelperQueue::Ticket, HelperQueue::Work> HelperQueue::withdrawAll() noexcept {
+std::map<HelperTicket, HelperQueue::Work> HelperQueue::withdrawAll() noexcept {
     for (const auto& [ticket, work] : queued_) countDequeued(ticket.group);
     return std::exchange(queued_, {});
 }

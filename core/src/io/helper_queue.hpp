@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/io/helper_ticket.hpp>
 #include <pinwheel/core/detail/sched/fair_shares.hpp>
 #include <pinwheel/core/time.hpp>
 
@@ -21,14 +22,6 @@ class HelperQueue {
 public:
     using Work = std::move_only_function<void()>;
 
-    /// Names queued work. Tickets sort by group, and then by age.
-    struct Ticket {
-        GroupId group;
-        std::uint64_t number;
-
-        auto operator<=>(const Ticket&) const = default;
-    };
-
     struct Started {
         GroupId group;
         Work work;
@@ -36,11 +29,11 @@ public:
 
     explicit HelperQueue(std::size_t maxThreads) noexcept;
 
-    Ticket push(GroupId group, Work work);
+    HelperTicket push(GroupId group, Work work);
     /// False if the work has started.
-    [[nodiscard]] bool withdraw(Ticket ticket) noexcept;
+    [[nodiscard]] bool withdraw(HelperTicket ticket) noexcept;
     /// Gives all the work that has not started, for the caller to destroy.
-    [[nodiscard]] std::map<Ticket, Work> withdrawAll() noexcept;
+    [[nodiscard]] std::map<HelperTicket, Work> withdrawAll() noexcept;
 
     /// Whether any work may start now.
     [[nodiscard]] bool canStart() const noexcept { return nextGroup().has_value(); }
@@ -68,7 +61,7 @@ private:
     std::size_t running_ = 0;
     bool onlyMainHasCome_ = true;
     std::uint64_t lastNumber_ = 0;
-    std::map<Ticket, Work> queued_;
+    std::map<HelperTicket, Work> queued_;
     FairShares policy_; ///< A group waits in it for as long as it has queued work.
     std::array<Counts, maxGroups> counts_{};
 };

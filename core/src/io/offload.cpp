@@ -32,7 +32,7 @@ private:
     ExternalWork externalWork_;
     HelperPool& pool_ = thisReactor->helpers;
     Completion ended_{"offload"};
-    HelperPool::Ticket ticket_{};
+    HelperTicket ticket_{};
 };
 
 } // namespace
@@ -47,11 +47,10 @@ Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline
     return failure(std::errc::timed_out);
 }
 
-LookUp::LookUp(std::move_only_function<void()> work)
-    : ticketNumber_{thisReactor->lookUps.submit(std::move(work)).number} {}
+LookUp::LookUp(std::move_only_function<void()> work) : ticket_{thisReactor->lookUps.submit(std::move(work))} {}
 
 LookUp::~LookUp() {
-    (void)thisReactor->lookUps.withdraw({group_, ticketNumber_}); // work that has started runs on by itself
+    (void)thisReactor->lookUps.withdraw(ticket_); // work that has started runs on by itself
 }
 
 } // namespace pinwheel::detail

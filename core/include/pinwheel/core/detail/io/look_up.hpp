@@ -1,9 +1,8 @@
 #pragma once
 
-#include <pinwheel/core/detail/sched/group_id.hpp>
+#include <pinwheel/core/detail/io/helper_ticket.hpp>
 #include <pinwheel/core/detail/time/timers.hpp>
 
-#include <cstdint>
 #include <functional>
 
 namespace pinwheel::detail {
@@ -19,8 +18,7 @@ public:
     ~LookUp();
 
 private:
-    GroupId group_ = thisGroup;
-    std::uint64_t ticketNumber_;
+    HelperTicket ticket_;
     ExternalWork externalWork_;
 };
 
