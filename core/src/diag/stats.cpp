@@ -1,6 +1,7 @@
 #include <pinwheel/core/stats.hpp>
 
 #include <pinwheel/core/detail/diag/live_stats.hpp>
+#include <pinwheel/core/detail/time/cycle_rate.hpp>
 
 #include <algorithm>
 
@@ -63,23 +64,30 @@ ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept {
 ReactorStats detail::LiveStats::snapshot() const { return statsWith(accounting.read(cycleCounter)); }
 
 detail::FullSnapshot detail::LiveStats::fullSnapshot() const {
-    std::vector<Cycles> busy(groupCount());
+    const std::span<const GroupId> ids = allGroups();
+    std::vector<Cycles> busy(ids.size());
     FullSnapshot full{.reactor = statsWith(accounting.read(cycleCounter, groups, busy))};
-    const auto toDuration = [&](Cycles cycles) {
-        return saturate(std::chrono::duration<double>{full.reactor.seconds(cycles)});
-    };
-
-    full.groups.reserve(busy.size());
-    for (std::size_t index = 0; index < busy.size(); ++index) {
-        const auto group = static_cast<GroupId>(index);
-        const GroupAccount* account = groups.find(group);
-        full.groups.push_back({.name = std::string{nameOf(group)},
-                               .shares = sharesOf(group),
-                               .busy = toDuration(busy[index]),
-                               .total = toDuration(full.reactor.totalCycles),
-                               .delay = account != nullptr ? account->delay() : RunQueueDelay{}});
+    full.groups.reserve(ids.size());
+    for (const GroupId group : ids) {
+        full.groups.push_back(groupStatsWith(group, busy[indexOf(group)], full.reactor.totalCycles));
     }
     return full;
+}
+
+SchedulingGroupStats detail::LiveStats::groupSnapshot(GroupId group) const {
+    std::vector<Cycles> busy(groupCount()); // the busy time is shared out among all groups at once
+    const auto [allBusy, spin, sleep] = accounting.read(cycleCounter, groups, busy);
+    return groupStatsWith(group, busy[indexOf(group)], allBusy + spin + sleep);
+}
+
+SchedulingGroupStats detail::LiveStats::groupStatsWith(GroupId group, Cycles busy, Cycles total) const {
+    const CycleRate rate{cycleCounter};
+    const GroupAccount* account = groups.find(group);
+    return {.name = std::string{nameOf(group)},
+            .shares = sharesOf(group),
+            .busy = rate.toDuration(busy),
+            .total = rate.toDuration(total),
+            .delay = account != nullptr ? account->delay() : RunQueueDelay{}};
 }
 
 ReactorStats detail::LiveStats::statsWith(const PhaseTotals& totals) const noexcept {

@@ -52,7 +52,7 @@ void DeferredWork::defer(GroupQueue& queue, LoopWork& work) noexcept {
 void DeferredWork::runFirst(GroupQueue& queue) noexcept {
     LoopWork& work = queue.deferred.front();
     queue.deferred.pop_front();
-    queue.account.addDelay(steps_.toDuration(work.wait_.lengthAt(steps_.read())), work.wait_.weight());
+    groups_.recordWait(queue, work.wait_);
     work.runDeferred();
 }
 
@@ -74,8 +74,8 @@ void DeferredWork::runAllOf(GroupQueue& queue) noexcept {
 }
 
 void DeferredWork::runAll() noexcept {
-    for (std::size_t index = 0; index < groupCount(); ++index) {
-        GroupQueue* queue = groups_.find(static_cast<GroupId>(index));
+    for (const GroupId group : allGroups()) {
+        GroupQueue* queue = groups_.find(group);
         if (queue == nullptr || queue->deferred.empty()) continue;
         groups_.enter(*queue);
         runAllOf(*queue);

@@ -20,10 +20,11 @@ struct BacklogMarker final : DeadlineTimer {
 void runDeferredWork() noexcept { thisReactor->deferred.runAll(); }
 
 void awaitMessagesOfOtherGroups() noexcept {
-    for (std::size_t index = 0; index < groupCount() && thisReactor->deadlines.hasArrivalsOutside(thisGroup); ++index) {
-        BacklogMarker marker{static_cast<GroupId>(index)};
-        if (marker.group == thisGroup) continue;
-        const GroupBoost boost{marker.group};
+    for (const GroupId group : allGroups()) {
+        if (!thisReactor->deadlines.hasArrivalsOutside(thisGroup)) return;
+        if (group == thisGroup) continue;
+        BacklogMarker marker{group};
+        const GroupBoost boost{group};
         thisTimers->arm(marker, Clock::time_point::min());
         waitShielded(marker.waiter, "the messages of another scheduling group");
     }

@@ -92,7 +92,7 @@ ReactorHandle Reactor::handle() const { return ReactorHandle{state_->inboxOrThro
 ReactorStats Reactor::reactorStats() const { return state_->liveStats->snapshot(); }
 
 SchedulingGroupStats Reactor::groupStats(SchedulingGroup group) const {
-    return state_->liveStats->fullSnapshot().groups[detail::indexOf(idOf(group))];
+    return state_->liveStats->groupSnapshot(idOf(group));
 }
 
 const Config& Reactor::config() const noexcept { return state_->config; }

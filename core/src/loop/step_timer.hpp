@@ -1,7 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/diag/live_stats.hpp>
-#include <pinwheel/core/time.hpp>
+#include <pinwheel/core/detail/time/cycle_rate.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -21,8 +21,8 @@ namespace pinwheel::detail {
 class StepTimer {
 public:
     StepTimer(LiveStats& liveStats, Duration idlerInterval) noexcept
-        : liveStats_{liveStats}, microsecondsPerCycle_{1e6 / static_cast<double>(liveStats.cycleCounter.perSecond)},
-          slice_{toCycles(std::chrono::microseconds{20})}, idlerInterval_{toCycles(idlerInterval)},
+        : liveStats_{liveStats}, rate_{liveStats.cycleCounter}, slice_{toCycles(std::chrono::microseconds{20})},
+          idlerInterval_{toCycles(idlerInterval)},
           sharedTurn_{std::min(toCycles(std::chrono::microseconds{30}), idlerInterval_)} {}
 
     [[nodiscard]] Cycles stepStart() const noexcept { return stepStart_; }
@@ -74,12 +74,13 @@ public:
 
     /// Adds a turn to the loop's latency histogram. The turn began at `start`, and ended with the last step.
     void countTurn(Cycles start) noexcept {
-        const auto length = std::max<std::int64_t>(static_cast<std::int64_t>(stepStart_ - start), 0);
-        const auto microseconds =
-            static_cast<std::uint32_t>(std::min(static_cast<double>(length) * microsecondsPerCycle_, 2e6));
+        const auto length =
+            static_cast<Cycles>(std::max<std::int64_t>(static_cast<std::int64_t>(stepStart_ - start), 0));
+        const auto nanoseconds = static_cast<std::uint32_t>(std::min(rate_.toNanoseconds(length), 2e9));
+        const std::uint32_t microseconds = nanoseconds / 1000;
         const std::size_t bucket = static_cast<std::size_t>(std::bit_width(microseconds) + 1) / 2; // powers of four
         liveStats_.turns[bucket].add();
-        liveStats_.turnCycles.add(static_cast<Cycles>(length));
+        liveStats_.turnCycles.add(length);
     }
 
     /// How long one kind of work may keep the others waiting, if that work can be divided.
@@ -93,13 +94,8 @@ public:
     [[nodiscard]] Cycles stepLength() const noexcept { return read() - stepStart_; }
     [[nodiscard]] bool sliceIsUsedUp() const noexcept { return stepLength() >= slice_; }
 
-    [[nodiscard]] Duration toDuration(Cycles cycles) const noexcept {
-        return saturate(std::chrono::duration<double, std::micro>{static_cast<double>(cycles) * microsecondsPerCycle_});
-    }
-    [[nodiscard]] Cycles toCycles(Duration duration) const noexcept {
-        const double seconds = std::chrono::duration<double>{duration}.count();
-        return static_cast<Cycles>(std::min(seconds * static_cast<double>(liveStats_.cycleCounter.perSecond), 1e19));
-    }
+    [[nodiscard]] Duration toDuration(Cycles cycles) const noexcept { return rate_.toDuration(cycles); }
+    [[nodiscard]] Cycles toCycles(Duration duration) const noexcept { return rate_.toCycles(duration); }
 
 private:
     void claim(GroupAccount* group) noexcept {
@@ -116,7 +112,7 @@ private:
     }
 
     LiveStats& liveStats_;
-    const double microsecondsPerCycle_;
+    const CycleRate rate_;
     const Cycles slice_;
     const Cycles idlerInterval_;
     const Cycles sharedTurn_;

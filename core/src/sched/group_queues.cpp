@@ -55,10 +55,7 @@ void GroupQueues::followChangesOfShares() noexcept {
     const std::uint64_t version = sharesVersion();
     if (version == sharesVersion_) return;
     sharesVersion_ = version;
-    for (std::size_t index = 0; index < groupCount(); ++index) {
-        const auto group = static_cast<GroupId>(index);
-        policy_.reweigh(group, effectiveShares(group));
-    }
+    for (const GroupId group : allGroups()) policy_.reweigh(group, effectiveShares(group));
 }
 
 void GroupQueues::enter(GroupQueue& queue) noexcept {
@@ -113,7 +110,7 @@ void GroupQueues::endBoost(GroupId group) noexcept {
 
 void GroupQueues::beginStop() noexcept {
     allAreEqual_ = true;
-    for (std::size_t index = 0; index < groupCount(); ++index) policy_.forgiveDebt(static_cast<GroupId>(index));
+    for (const GroupId group : allGroups()) policy_.forgiveDebt(group);
 }
 
 Cycles GroupQueues::startOfNewWait() const noexcept { return steps_.read() - backdating_; }
@@ -124,9 +121,13 @@ void GroupQueues::beginTiming(RunQueue& queue) noexcept {
 }
 
 void GroupQueues::endTiming(Runnable& runnable) noexcept {
-    const TimedWait wait = std::exchange(runnable.timedWait, {});
-    active_->account.addDelay(steps_.toDuration(wait.lengthAt(steps_.read())), wait.weight());
+    recordWait(*active_, std::exchange(runnable.timedWait, {}));
     runnable.takesDirectSwitch = runnable.isFiber;
+}
+
+void GroupQueues::recordWait(GroupQueue& queue, TimedWait wait) const noexcept {
+    const Cycles length = wait.lengthAt(steps_.read());
+    queue.account.addDelay(steps_.toDuration(length), wait.weight());
 }
 
 } // namespace pinwheel::detail

@@ -26,6 +26,12 @@ thread_local constinit GroupId thisGroup = GroupId::Main;
 
 namespace {
 
+constexpr std::array<GroupId, maxGroups> everyId = [] {
+    std::array<GroupId, maxGroups> ids{};
+    for (std::size_t index = 0; index < ids.size(); ++index) ids[index] = static_cast<GroupId>(index);
+    return ids;
+}();
+
 constinit std::mutex makingGroups;
 /// Released once a new record is complete.
 constinit std::atomic<std::size_t> groupsMade = 1;
@@ -45,11 +51,10 @@ GroupId findOrMakeGroup(std::string_view name, unsigned shares) {
     if (name.empty()) throw std::invalid_argument{"a scheduling group's name is empty (\"\"); give it one"};
 
     const std::lock_guard lock{makingGroups};
-    const std::size_t count = groupCount();
-    for (std::size_t index = 0; index < count; ++index) {
-        const auto group = static_cast<GroupId>(index);
+    for (const GroupId group : allGroups()) {
         if (nameOf(group) == name) return group;
     }
+    const std::size_t count = groupCount();
     if (count == maxGroups) {
         throw std::length_error{fmt::format("scheduling group \"{}\" would be number {}, and a process can have {}; "
                                             "use one group for each kind of work",
@@ -69,6 +74,8 @@ GroupId findOrMakeGroup(std::string_view name, unsigned shares) {
 } // namespace
 
 std::size_t groupCount() noexcept { return groupsMade.load(std::memory_order_acquire); }
+
+std::span<const GroupId> allGroups() noexcept { return std::span{everyId}.first(groupCount()); }
 
 std::string_view nameOf(GroupId group) noexcept {
     const GroupRecord& record = groupRecords[indexOf(group)];

@@ -55,14 +55,11 @@ void LoadMonitor::startSamplingSteal() {
 
 LoadReading LoadMonitor::load(unsigned shard) noexcept {
     const LiveStats& liveStats = *shards_[shard].liveStats;
-    const auto toDuration = [&](Cycles cycles) {
-        const double seconds = static_cast<double>(cycles) / static_cast<double>(liveStats.cycleCounter.perSecond);
-        return saturate(std::chrono::duration<double>{seconds});
-    };
+    const CycleRate rate{liveStats.cycleCounter};
     const TimeAccounting::Reading reading = liveStats.accounting.peek(liveStats.cycleCounter);
     const auto [busy, spin, sleep] = reading.totals;
-    return {.busy = toDuration(busy),
-            .total = toDuration(busy + spin + sleep),
+    return {.busy = rate.toDuration(busy),
+            .total = rate.toDuration(busy + spin + sleep),
             .stolen = stealSampler_.recentRatio(shard),
             .busyNow = reading.phase == Phase::Busy};
 }

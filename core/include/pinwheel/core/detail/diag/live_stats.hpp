@@ -29,6 +29,7 @@ struct alignas(64) LiveStats {
     /// The figures as of now. Any thread.
     [[nodiscard]] ReactorStats snapshot() const;
     [[nodiscard]] FullSnapshot fullSnapshot() const;
+    [[nodiscard]] SchedulingGroupStats groupSnapshot(GroupId group) const;
     /// What has the CPU, as `Label::describe` puts it; empty for the reactor's own code. Any thread.
     [[nodiscard]] std::string describeRunning() const;
     /// The group that has the CPU; none for an idler, or the reactor's own code. Any thread.
@@ -61,6 +62,7 @@ struct alignas(64) LiveStats {
 
 private:
     [[nodiscard]] ReactorStats statsWith(const PhaseTotals& totals) const noexcept;
+    [[nodiscard]] SchedulingGroupStats groupStatsWith(GroupId group, Cycles busy, Cycles total) const;
 };
 
 } // namespace pinwheel::detail

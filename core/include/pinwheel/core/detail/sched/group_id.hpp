@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -35,6 +36,8 @@ private:
 
 /// At least one, since "main" is always there.
 [[nodiscard]] std::size_t groupCount() noexcept;
+/// Those made so far, in the order of their numbers.
+[[nodiscard]] std::span<const GroupId> allGroups() noexcept;
 [[nodiscard]] std::string_view nameOf(GroupId group) noexcept;
 [[nodiscard]] unsigned sharesOf(GroupId group) noexcept;
 /// Changes whenever any group's shares do.

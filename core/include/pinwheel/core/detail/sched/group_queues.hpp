@@ -99,6 +99,8 @@ public:
     [[nodiscard]] Cycles startOfNewWait() const noexcept;
     [[gnu::cold]] void beginTiming(RunQueue& queue) noexcept;
     [[gnu::cold]] void endTiming(Runnable& runnable) noexcept;
+    /// Counts a wait that ends now in the group's histogram.
+    void recordWait(GroupQueue& queue, TimedWait wait) const noexcept;
 
     /// A stop must not wait for a group with few shares. So from its beginning to the end of the run, all are equal.
     void beginStop() noexcept;
