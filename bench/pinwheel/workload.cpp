@@ -10,12 +10,17 @@
 namespace pinwheel::cli {
 namespace {
 
+/// Holds the CPU for at least `length`, and gives how long that really took.
+Duration computeFor(Duration length) {
+    const Clock::time_point start = now();
+    Clock::time_point end = start;
+    while (end - start < length) end = now(); // reading the clock is the work
+    return end - start;
+}
+
 void computeForEver() {
     for (;;) {
-        const Clock::time_point end = now() + std::chrono::microseconds{5};
-        while (now() < end) {
-            // Reading the clock is the work.
-        }
+        computeFor(std::chrono::microseconds{5});
         maybeYield();
     }
 }
@@ -64,11 +69,9 @@ private:
         Clock::time_point nextPeriod = now();
         for (;;) {
             owed += std::chrono::round<Duration>(share * workload_.period);
-            const Clock::time_point start = now();
-            Clock::time_point end = start;
-            while (end - start < owed) end = now();
-            owed -= end - start;
-            computed_ += end - start;
+            const Duration took = computeFor(owed);
+            owed -= took;
+            computed_ += took;
             nextPeriod += workload_.period;
             sleepUntil(nextPeriod);
         }

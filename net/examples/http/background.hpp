@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compute.hpp"
+
 #include <pinwheel/shard.hpp>
 
 #include <chrono>
@@ -18,10 +20,8 @@ private:
     void computeForEver() const {
         constexpr std::chrono::microseconds step{5};
         for (;;) {
-            const pinwheel::Clock::time_point start = pinwheel::now();
-            pinwheel::Clock::time_point end = start;
-            while (end - start < step) end = pinwheel::now(); // reading the clock is the work
-            computed_.add(std::chrono::duration<double>{end - start}.count());
+            const std::chrono::duration<double> took = computeFor(step);
+            computed_.add(took.count());
             pinwheel::maybeYield();
         }
     }

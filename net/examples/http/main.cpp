@@ -1,6 +1,7 @@
 // pinwheel-http: a few routes, to measure against.
 
 #include "background.hpp"
+#include "compute.hpp"
 
 #include <pinwheel/program.hpp>
 
@@ -34,10 +35,7 @@ Result<void> burn(const HttpRequest& request, HttpResponse& response) {
     if (error != std::errc{} || end != text.end() || microseconds > 100'000) {
         return response.setStatus(400).send("give ?us=N, with a whole number from 0 to 100000\n");
     }
-    const Clock::time_point until = now() + std::chrono::microseconds{microseconds};
-    while (now() < until) {
-        // Reading the clock is the work.
-    }
+    computeFor(std::chrono::microseconds{microseconds});
     return response.send("burnt " + std::to_string(microseconds) + " us\n");
 }
 
