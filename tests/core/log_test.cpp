@@ -116,6 +116,7 @@ TEST(Log, RaisesNoSigpipe) {
 }
 
 TEST(Log, AFullStderrDoesNotKeepMisuseFromStoppingTheProgram) {
+    if (emulated()) GTEST_SKIP() << "the emulator itself waits to report the signal on stderr";
     const auto misuseWhenFull = [] {
         const StderrOfTheTest stderrOfTheTest{Kind::Pipe};
         for (int i = 0; i < 100'000; ++i) logMessage(LogLevel::Error, "");
