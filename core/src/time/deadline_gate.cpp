@@ -18,8 +18,10 @@ void DeadlineGate::add(DeadlineTimer& timer) noexcept {
 }
 
 void DeadlineGate::release() noexcept {
+    const Cycles graceUsed = std::min(steps_.stepStart() - lastRelease_, slice_);
+    lastRelease_ = steps_.stepStart();
     for (Lane& lane : holding_) {
-        if (lane.turnsLeftForOtherGroups != 0) --lane.turnsLeftForOtherGroups;
+        lane.graceLeft -= std::min(lane.graceLeft, graceUsed);
         release(lane);
     }
     holding_.remove_if([](const Lane& lane) { return !lane.holdsAny(); });
@@ -48,7 +50,7 @@ void DeadlineGate::recordBacklog(Lane& lane) noexcept {
         if (entry.queue != nullptr) entry.queue->recordBacklog(lane.group);
     });
     lane.idlersHaveBacklog = true;
-    lane.turnsLeftForOtherGroups = turnsForOtherGroups;
+    lane.graceLeft = slicesOfGrace * slice_;
 }
 
 bool DeadlineGate::backlogRemains(Lane& lane) noexcept {
@@ -60,8 +62,8 @@ bool DeadlineGate::backlogRemains(Lane& lane) noexcept {
     }
     if (deferred_.backlogRemains(lane.group)) return true;
 
-    if (!hasArrivalsOutside(lane.group)) lane.turnsLeftForOtherGroups = 0;
-    return lane.turnsLeftForOtherGroups != 0;
+    if (!hasArrivalsOutside(lane.group)) lane.graceLeft = 0;
+    return lane.graceLeft != 0;
 }
 
 bool DeadlineGate::hasArrivalsOutside(GroupId group) const noexcept {

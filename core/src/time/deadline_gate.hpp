@@ -6,6 +6,7 @@
 
 #include <pinwheel/core/detail/time/deadline_timer.hpp>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -19,12 +20,14 @@ namespace pinwheel::detail {
 ///
 /// A scheduling group's messages and alarms run only in its turns, and one group's flood must not make another's
 /// deadlines late. So each group has a lane, which waits for that group's own backlog in full. For the other groups' it
-/// waits only a few turns of the loop, which serve all but a flood, or a group that has had more than its share.
+/// waits only a *grace* of a few slices, which serves all but a flood, or a group that has had more than its share. No
+/// turn of the loop uses up more than one slice of the grace, so that one long step cannot end it.
 class DeadlineGate : NonCopyable {
 public:
     DeadlineGate(IdlerRegistry& idlers, std::optional<EpollIdler>& epollIdler, DeferredWork& deferred,
                  StepTimer& steps) noexcept
-        : idlers_{idlers}, epollIdler_{epollIdler}, deferred_{deferred}, steps_{steps} {}
+        : idlers_{idlers}, epollIdler_{epollIdler}, deferred_{deferred}, steps_{steps},
+          slice_{std::max<Cycles>(steps.slice(), 1)} {}
 
     /// More timers have come due, for which the last poll of the idlers was too early.
     void timeHasPassed() noexcept { hasPolled_ = false; }
@@ -41,7 +44,7 @@ public:
     [[nodiscard]] bool hasArrivalsOutside(GroupId group) const noexcept;
 
 private:
-    static constexpr std::uint8_t turnsForOtherGroups = 8;
+    static constexpr Cycles slicesOfGrace = 8;
 
     struct Lane : Link {
         [[nodiscard]] bool holdsAny() const noexcept {
@@ -53,7 +56,7 @@ private:
         List<DeadlineTimer> awaitingNextBacklog;
         GroupId group = GroupId::Main;
         bool idlersHaveBacklog = false;
-        std::uint8_t turnsLeftForOtherGroups = 0;
+        Cycles graceLeft = 0;
     };
 
     void pollEveryIdler() noexcept;
@@ -66,6 +69,8 @@ private:
     std::optional<EpollIdler>& epollIdler_;
     DeferredWork& deferred_;
     StepTimer& steps_;
+    const Cycles slice_; ///< Not zero, however coarse the counter is.
+    Cycles lastRelease_ = 0;
     bool hasPolled_ = false;
     std::array<Lane, maxGroups> lanes_;
 };
