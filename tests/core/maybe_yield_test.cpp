@@ -66,6 +66,27 @@ TEST(MaybeYield, GivesWayToInputWithinOneShortTurn) {
         {.idlerInterval = 1h});
 }
 
+TEST(MaybeYield, GivesWayToAnIdlerWhoseGroupHasNothingElse) {
+    Duration done{};
+    Duration doneAtLastCall{};
+    Duration longestGap{};
+    Reactor reactor{withDrivenCounter()};
+    reactor.registerIdleCallback([&](Duration) {
+        longestGap = std::max(longestGap, done - doneAtLastCall);
+        doneAtLastCall = done;
+        return true;
+    });
+    const Fiber<void> worker = spawn(SchedulingGroup{"100 shares", 100}, [&] {
+        while (done < 1ms) {
+            work(5us, done);
+            maybeYield();
+        }
+        shutdown();
+    });
+    reactor.run();
+    EXPECT_EQ(longestGap, 30us);
+}
+
 TEST(MaybeYield, KeepsItsLongTurnWhileOtherGroupsHaveNothingHere) {
     inDrivenTime([] {
         spawn(SchedulingGroup{"been and gone", 100}, [] {}).join();

@@ -19,20 +19,15 @@ public:
         : steps_{steps}, groups_{groups}, timers_{timers}, idlers_{idlers},
           lookInterval_{steps.toCycles(std::chrono::microseconds{2})} {}
 
-    /// The longest that the active group may keep the loop waiting.
-    [[nodiscard]] Cycles turnLimit() const noexcept {
-        return groups_.activeHasRivals() ? steps_.sharedTurn() : steps_.idlerInterval();
-    }
-
     /// Whether a busy loop must call the idle callbacks, this long after it last did.
     [[nodiscard]] bool callbacksAreDue(Cycles sinceLastRun) const noexcept {
         if (sinceLastRun < steps_.sharedTurn()) return false;
-        const bool rivalMayHaveInput = groups_.activeHasRivals() && idlers_.callbacksCanFindInput();
+        const bool rivalMayHaveInput = hasRivals() && idlers_.callbacksCanFindInput();
         return rivalMayHaveInput || sinceLastRun >= steps_.idlerInterval();
     }
 
     /// Reads the counter.
-    [[nodiscard]] bool turnIsOverdue() const noexcept { return steps_.stepLength() >= turnLimit(); }
+    [[nodiscard]] bool turnIsOverdue() const noexcept { return isTooLong(steps_.stepLength()); }
 
     /// Whether the turn is overdue, or there may be work for a group that is owed time. Reads the counter.
     [[nodiscard]] bool isDue() noexcept;
@@ -41,6 +36,18 @@ public:
     [[nodiscard]] Cycles lastLook() const noexcept { return lastLook_; }
 
 private:
+    /// Whether another group has anything on this reactor that input could give work to.
+    [[nodiscard]] bool hasRivals() const noexcept {
+        if (groups_.activeHasRivals()) return true;
+        return groupCount() > 1 && idlers_.hasUsersIdlerOutside(groups_.active().group());
+    }
+
+    /// Whether the active group may not keep the loop waiting for that long.
+    [[nodiscard]] bool isTooLong(Cycles turn) const noexcept {
+        if (turn < steps_.sharedTurn()) return false;
+        return turn >= steps_.idlerInterval() || hasRivals();
+    }
+
     [[nodiscard]] bool timerIsDue() noexcept;
     [[nodiscard]] bool messageHasCome() noexcept;
 

@@ -74,6 +74,14 @@ void IdlerRegistry::removeAllBut(const WaitableIdler* kept) noexcept {
     });
 }
 
+bool IdlerRegistry::hasUsersIdlerOutside(GroupId group) const noexcept {
+    const auto isSuchCallback = [&](const CallbackEntry& each) {
+        return each.id != epollIdlerId && each.group != group;
+    };
+    const auto isSuchWaitable = [&](const WaitableEntry& each) { return each.queue == nullptr && each.group != group; };
+    return callbacks_.anyOf(isSuchCallback) || waitables_.anyOf(isSuchWaitable);
+}
+
 Poll IdlerRegistry::pollWaitables() noexcept {
     Poll any = Poll::Idle;
     waitables_.forEach([&](WaitableEntry& entry) {

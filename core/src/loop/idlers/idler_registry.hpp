@@ -44,6 +44,9 @@ public:
         return poller_ == nullptr || poller_->hasSources() || callbacks_.size() > 1;
     }
 
+    /// Whether an idler of the user's own was registered in another group than `group`.
+    [[nodiscard]] bool hasUsersIdlerOutside(GroupId group) const noexcept;
+
     /// Runs `function`, which calls into the idler of `entry`. An idler that throws is reported and removed.
     template <std::invocable F>
     void callGuarded(IdlerEntry& entry, F function) noexcept {
