@@ -72,6 +72,26 @@ std::string csvCells(const Json& object, std::initializer_list<const char*> keys
     return cells;
 }
 
+/// The groups that get a column each for their busy ratio: none, if the process has only "main".
+Json groupsWithColumns(const Json& figures) {
+    const Json& groups = figures.at("groups");
+    return groups.size() > 1 ? groups : Json::array();
+}
+
+/// Only this program's own groups come here, so the names need no quoting.
+std::string csvGroupHeadings(const Json& figures) {
+    std::string headings;
+    for (const Json& group : groupsWithColumns(figures))
+        headings += fmt::format(",{}Busy", group.at("name").get<std::string>());
+    return headings;
+}
+
+std::string csvGroupCells(const Json& figures) {
+    std::string cells;
+    for (const Json& group : groupsWithColumns(figures)) cells += csvCells(group, {"busy"});
+    return cells;
+}
+
 } // namespace
 
 Colours coloursForStdout() {
@@ -121,34 +141,42 @@ std::string groupTable(const Json& window, GroupRows rows) {
 std::string utilizationCsv(const Json& window) {
     const auto cells = [&](const Json& figures) {
         return csvCells(figures, {"cpu", "busy", "idle", "spin", "sleep", "steal"}) + csvCells(window, {"seconds"}) +
-               '\n';
+               csvGroupCells(figures) + '\n';
     };
-    std::string csv = "shard,cpu,busy,idle,spin,sleep,steal,seconds\n";
+    std::string csv = "shard,cpu,busy,idle,spin,sleep,steal,seconds" + csvGroupHeadings(window.at("total")) + '\n';
     for (const Json& shard : window.at("shards")) csv += shard.at("shard").dump() + cells(shard);
     return csv + "total" + cells(window.at("total"));
 }
 
 std::string sweepTable(const Json& sweep) {
-    std::string table = "  offered/s  spin us  answered/s     p50 us     p99 us    idle  kernel CPU\n";
+    std::string table = "  offered/s  spin us  answered/s     p50 us     p99 us    idle  kernel CPU";
+    for (const Json& group : groupsWithColumns(sweep.at("steps").at(0).at("total")))
+        table += fmt::format(" {:>11}", group.at("name").get<std::string>());
+    table += '\n';
     for (const Json& step : sweep.at("steps")) {
         const auto number = [&](const char* key) { return step.at(key).get<double>(); };
         table += fmt::format(
-            "{:>11} {:8g} {:11.0f} {:10.1f} {:10.1f} {:6.1f}% {:10.1f}%\n",
+            "{:>11} {:8g} {:11.0f} {:10.1f} {:10.1f} {:6.1f}% {:10.1f}%",
             step.at("offeredPerSecond").is_null() ? "all it can" : fmt::format("{:.0f}", number("offeredPerSecond")),
             1e6 * number("spinSeconds"), number("requestsPerSecond"), 1e6 * number("p50Seconds"),
             1e6 * number("p99Seconds"), percentOf(step.at("total"), "idle"), 100 * number("kernelCpu"));
+        for (const Json& group : groupsWithColumns(step.at("total")))
+            table += fmt::format(" {:10.1f}%", percentOf(group, "busy"));
+        table += '\n';
     }
     return table;
 }
 
 std::string sweepCsv(const Json& sweep) {
     std::string csv =
-        "spinSeconds,offeredPerSecond,requestsPerSecond,p50Seconds,p99Seconds,kernelCpu,busy,idle,spin,sleep,steal\n";
+        "spinSeconds,offeredPerSecond,requestsPerSecond,p50Seconds,p99Seconds,kernelCpu,busy,idle,spin,sleep,steal";
+    csv += csvGroupHeadings(sweep.at("steps").at(0).at("total")) + '\n';
     for (const Json& step : sweep.at("steps")) {
         csv += csvCells(step, {"spinSeconds", "offeredPerSecond", "requestsPerSecond", "p50Seconds", "p99Seconds",
                                "kernelCpu"})
                    .substr(1) +
-               csvCells(step.at("total"), {"busy", "idle", "spin", "sleep", "steal"}) + '\n';
+               csvCells(step.at("total"), {"busy", "idle", "spin", "sleep", "steal"}) +
+               csvGroupCells(step.at("total")) + '\n';
     }
     return csv;
 }

@@ -1,5 +1,6 @@
 """Scheduling groups in the example servers, the admin pages and the `pinwheel` program."""
 
+import csv
 import json
 import re
 import subprocess
@@ -58,6 +59,15 @@ class Background(ProgramTest):
             self.assertEqual([name for name, group in groups_of(shard).items() if group["busy"] > 0], ["main", "background"])
         self.assertRegex(run(*command).stdout, r"\ntotal +100 .* main\ntotal +20 .* background\n")
 
+    def test_idle_has_a_column_for_each_group_in_csv_and_in_a_sweep(self):
+        command = ["pinwheel", "idle", "--background", "10", "--duration", "50ms", "--shards", "2", "--no-pin"]
+        for form in (["--csv"], ["--csv", "--sweep"]):
+            rows = list(csv.DictReader(run(*command, *form).stdout.splitlines()))
+            self.assertGreater(sum(float(row["backgroundBusy"]) for row in rows), 0)
+            for row in rows:
+                self.assertLessEqual(float(row["mainBusy"]) + float(row["backgroundBusy"]), float(row["busy"]) + 1e-6)
+        self.assertRegex(run(*command, "--sweep").stdout, r"kernel CPU +main +background\n.*\d( +[\d.]+%){4}\n")
+
 
 class Housekeeping(ProgramTest):
     def test_the_key_value_server_sweeps_and_frees_in_a_group_of_its_own(self):
@@ -88,7 +98,7 @@ class AwkwardName(ProgramTest):
             self.assertEqual(json.loads(fetch(server.admin, "/fibers")[1])["shards"][0]["runningGroup"], NAME + "\n\ufffd")
             page = fetch(server.admin, "/metrics")[1]
             self.assertEqual(tool("promtool", "check", "metrics", input=page.encode()), "")
-            self.assertIn('group="</script>\\"\\\\\\n\ufffd"} 7\n', page)
+            self.assertIn(r'group="</script>\"\\\\n\\xff"} 7' + "\n", page)
             until(lambda: f"  {NAME}\\n\ufffd\n" in run("pinwheel", "top", server.admin, "--once").stdout)
 
 

@@ -2,6 +2,8 @@
 
 #include "admin/json_pages.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -114,7 +116,10 @@ void writeLoopLatency(PrometheusWriter& writer, const Utilization& view) {
 }
 
 std::string groupLabels(const ShardUtilization& shard, const SchedulingGroupStats& group) {
-    return fmt::format(R"({},group="{}")", shardLabels(shard), escapeLabelValue(group.name));
+    // Replacing the bytes that are not UTF-8 could give two groups the same series, so they are spelt out.
+    const bool isUtf8 = replaceInvalidUtf8(group.name) == group.name;
+    const std::string name = isUtf8 ? group.name : printable(group.name);
+    return fmt::format(R"({},group="{}")", shardLabels(shard), escapeLabelValue(name));
 }
 
 template <std::invocable<const std::string&, const SchedulingGroupStats&> F>
