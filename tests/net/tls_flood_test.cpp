@@ -88,6 +88,16 @@ TEST_F(TlsFlood, EveryWayOfWaitingGetsThroughWithNoFurtherEvent) {
     });
 }
 
+TEST_F(TlsFlood, TakesNoTurnInTheGroupThatMadeTheStream) {
+    inFiber([&] {
+        const SchedulingGroup opener{"opener", 1};
+        Ends ends = runIn(opener, [&] { return flooded(); });
+        const SchedulingGroupStats before = theReactor().groupStats(opener);
+        EXPECT_EQ(readUpTo(*ends.server, 4), "word");
+        EXPECT_EQ((theReactor().groupStats(opener) - before).delay.count(), 0U);
+    });
+}
+
 TEST_F(TlsFlood, ClosingInTheMiddleEndsTheRead) {
     inFiber([&] {
         Ends ends = flooded();

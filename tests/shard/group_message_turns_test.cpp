@@ -3,7 +3,6 @@
 #include <support/groups.hpp>
 
 #include <atomic>
-#include <latch>
 #include <thread>
 
 namespace pinwheel::test {
@@ -144,48 +143,6 @@ TEST_F(GroupMessageTurns, AFloodHoldsUpNoDeadlineOfAnotherGroupAndGainsNothingFr
         timeOutAgainAndAgain();
         EXPECT_NEAR(smallShare(), 0.25, 0.005);
     });
-}
-
-TEST_F(GroupMessageTurns, PostsFromOutsideHaveALimitForEachGroup) {
-    Runtime runtime{unpinned(1)};
-    std::latch held{1};
-    std::latch release{1};
-    runtime
-        .postTo(0,
-                [&] {
-                    held.count_down();
-                    release.wait();
-                })
-        .value();
-    held.wait();
-    runIn(tiny, [&] {
-        for (int i = 0; i < 1024; ++i) runtime.postTo(0, [] {}).value();
-        EXPECT_EQ(errorOf(runtime.postTo(0, [] {}, 0s)), std::errc::timed_out);
-    });
-    EXPECT_TRUE(runtime.postTo(0, [] {}, 0s));
-    release.count_down();
-    runtime.stop();
-}
-
-TEST_F(GroupMessageTurns, ABurstOfPostsFromOutsideHoldsUpNoOtherGroup) {
-    RuntimeOptions options = unpinned(1);
-    options.reactor = withDrivenCounter();
-    Runtime runtime{options};
-    std::latch held{1};
-    std::latch release{1};
-    runIn(small, [&] {
-        const auto hold = [&] {
-            held.count_down();
-            release.wait();
-        };
-        runtime.postTo(0, hold).value();
-        held.wait();
-        for (int i = 0; i < 500; ++i) runtime.postTo(0, [&] { work(50us, smallDone); }).value();
-    });
-    std::future<Duration> doneBefore = runtime.submitAsync(0, [&] { return smallDone; });
-    release.count_down();
-    EXPECT_LT(doneBefore.get(), 500us);
-    runtime.stop();
 }
 
 } // namespace

@@ -9,19 +9,19 @@ namespace pinwheel::detail {
 
 bool LoopWork::beginOrDefer() noexcept { return thisReactor->deferred.beginOrDefer(*this); }
 
-bool LoopWork::beginOnlyIfNeeded() noexcept { return thisReactor->deferred.beginOnlyIfNeeded(*this); }
+bool LoopWork::tryDefer() noexcept { return thisReactor->deferred.tryDefer(*this); }
 
 void LoopWork::deferAgain() noexcept { thisReactor->deferred.defer(thisScheduler->groups()[group_], *this); }
 
 [[gnu::always_inline]] inline bool DeferredWork::beginOrDefer(LoopWork& work) noexcept {
     const bool isAlone = groups_.isActive(work.group()) && !groups_.anyIsWaiting() && groups_.active().deferred.empty();
     if (!isAlone) [[unlikely]]
-        return beginOnlyIfNeeded(work);
+        return !tryDefer(work);
     groups_.enterActive();
     return true;
 }
 
-[[gnu::noinline]] bool DeferredWork::beginOnlyIfNeeded(LoopWork& work) noexcept {
+[[gnu::noinline]] bool DeferredWork::tryDefer(LoopWork& work) noexcept {
     GroupQueue* queue = nullptr;
     try {
         queue = &groups_.open(work.group());
@@ -29,16 +29,16 @@ void LoopWork::deferAgain() noexcept { thisReactor->deferred.defer(thisScheduler
         // Work that has come must not be lost, so without a list it runs now, in the loop's own time.
         steps_.chargeToLoop();
         thisGroup = work.group();
-        return true;
+        return false;
     }
 
     // A stop ends only when no group has work, which alarms that keep coming due could put off for ever.
     if (stopPolicy_.stopping() && queue->deferred.empty()) {
         groups_.enter(*queue);
-        return true;
+        return false;
     }
     defer(*queue, work);
-    return false;
+    return true;
 }
 
 void DeferredWork::defer(GroupQueue& queue, LoopWork& work) noexcept {

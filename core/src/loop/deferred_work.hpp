@@ -15,7 +15,7 @@ public:
 
     // As LoopWork's.
     [[nodiscard]] bool beginOrDefer(LoopWork& work) noexcept;
-    [[nodiscard]] bool beginOnlyIfNeeded(LoopWork& work) noexcept;
+    [[nodiscard]] bool tryDefer(LoopWork& work) noexcept;
     void defer(GroupQueue& queue, LoopWork& work) noexcept;
 
     /// Runs the deferred work of the group that has been entered, for one slice, and ends the step.

@@ -17,7 +17,10 @@ struct BacklogMarker final : DeadlineTimer {
 
 } // namespace
 
-void runDeferredWork() noexcept { thisReactor->deferred.runAll(); }
+void shutDownAfterDeferredWork() noexcept {
+    thisReactor->deferred.runAll();
+    shutdown();
+}
 
 void awaitMessagesOfOtherGroups() noexcept {
     for (const GroupId group : allGroups()) {

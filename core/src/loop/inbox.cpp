@@ -13,9 +13,11 @@ constexpr Label inboxItemLabel{WorkKind::Post, "from another thread"};
 } // namespace
 
 void GroupInboxItem::run() {
-    // All groups share the inbox, so an item must not keep those behind it waiting.
-    const bool mayBeInTheWay = groupCount() > 1 && !thisReactor->inbox->empty();
-    const bool runsNow = mayBeInTheWay ? beginOnlyIfNeeded() : beginOrDefer();
+    // All groups share the inbox, so an item must not keep what is behind it for another group waiting.
+    const Inbox& inbox = *thisReactor->inbox;
+    const bool othersUseInbox = inbox.hasHadSendersOutsideMain() || thisScheduler->groups().activeHasRivals();
+    const bool mayBeInTheWay = othersUseInbox && !inbox.empty();
+    const bool runsNow = mayBeInTheWay ? !tryDefer() : beginOrDefer();
     if (runsNow) runInGroup();
 }
 
@@ -31,6 +33,7 @@ Result<void> Inbox::post(Accepts kind, InboxItem& item, Accepts afterwards) noex
         item.number_ = lastPosted_;
         posted_.push_back(item);
         accepts_ = std::max(accepts_, afterwards);
+        if (thisGroup != GroupId::Main) hasHadSendersOutsideMain_.store(true, std::memory_order_relaxed);
         hasPosted_.store(true, std::memory_order_relaxed);
     }
     fullFence();

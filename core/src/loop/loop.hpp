@@ -9,8 +9,9 @@ struct ReactorState;
 
 /// A reactor's loop: a turn, and a sleep if the turn found nothing to do.
 ///
-/// A turn polls the waitable idlers, fires the timers that are due, and runs a batch from the run queue of the group
-/// that is owed it. Each of the three is bounded in time, so none can starve the others.
+/// A turn polls the waitable idlers, times out the deadlines that were held, and fires the timers that are due. Then
+/// the group that is owed the turn runs a slice of its deferred work, and a batch from its run queue. Each step is
+/// bounded in time, so none can starve the others.
 class Loop : NonCopyable {
 public:
     explicit Loop(ReactorState& reactor) noexcept : reactor_{reactor}, idle_{reactor} {}

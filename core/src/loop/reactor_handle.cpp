@@ -1,6 +1,6 @@
 #include <pinwheel/core/reactor_handle.hpp>
 
-#include <pinwheel/core/detail/loop/inbox.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/reactor.hpp>
 
 namespace pinwheel {
@@ -10,12 +10,13 @@ Result<void> ReactorHandle::send(std::unique_ptr<detail::TaskControl> task) cons
     auto start = [task = std::move(task), group = detail::thisGroup]() mutable {
         detail::TaskControl::start(std::move(task), group);
     };
-    return inbox_->post(detail::Inbox::Accepts::Work, std::move(start));
+    return inbox_->postInGroup(detail::Inbox::Accepts::Work, std::move(start));
 }
 
 Result<void> ReactorHandle::shutdown() const {
     if (!inbox_) return failure(Error::Stopped);
-    return inbox_->post(detail::Inbox::Accepts::Work, pinwheel::shutdown, detail::Inbox::Accepts::WakeUps);
+    return inbox_->post(detail::Inbox::Accepts::Work, detail::shutDownAfterDeferredWork,
+                        detail::Inbox::Accepts::WakeUps);
 }
 
 } // namespace pinwheel

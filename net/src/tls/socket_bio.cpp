@@ -10,8 +10,7 @@
 
 namespace pinwheel::detail {
 
-SocketBio::SocketBio(TcpStream& tcp, SSL* ssl)
-    : tcp_{tcp}, ssl_{ssl}, resumeInput_{[this] { readiness().resumeInput(); }} {
+SocketBio::SocketBio(TcpStream& tcp, SSL* ssl) : tcp_{tcp}, ssl_{ssl} {
     BIO* bio = BIO_new(method());
     if (bio == nullptr) {
         ERR_clear_error();
@@ -28,8 +27,10 @@ void SocketBio::postponeRemainingInput() noexcept {
     wasCutShort_ = quota_ == 0 || readiness().isWorthTrying(input);
     if (!wasCutShort_) return;
     readiness().postponeInput();
-    resumeInput_.arm(now());
+    armTimer(*this, now());
 }
+
+void SocketBio::expire() noexcept { readiness().resumeInput(); }
 
 const BIO_METHOD* SocketBio::method() {
     static const BIO_METHOD* const shared = [] {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinwheel/core/alarm.hpp>
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/tcp_stream.hpp>
 
 #include <openssl/bio.h>
@@ -17,7 +17,7 @@ namespace pinwheel::detail {
 /// OpenSSL goes on reading for as long as records come that hold no data, such as key updates and tickets. So each call
 /// into OpenSSL has a quota of input. A call that uses the quota up would block, and the socket is readable again at
 /// the reactor's next turn.
-class SocketBio : NonCopyable {
+class SocketBio final : TimerNode {
 public:
     /// Becomes the BIO of `ssl`. Both arguments must outlive this object, and then `ssl` may only be freed, which does
     /// no I/O. Throws `std::bad_alloc`.
@@ -38,7 +38,7 @@ public:
     /// OpenSSL wants more input. If the socket may still have some, this postpones it to the reactor's next turn.
     void postponeRemainingInput() noexcept;
     /// Must be called when the socket closes.
-    void cancelPostponement() noexcept { resumeInput_.cancel(); }
+    void cancelPostponement() noexcept { disarm(); }
 
 private:
     /// A count of bytes, or nothing for "would block".
@@ -53,6 +53,9 @@ private:
     [[nodiscard]] static int read(BIO* bio, char* data, std::size_t size, std::size_t* count) noexcept;
     [[nodiscard]] static int write(BIO* bio, const char* data, std::size_t size, std::size_t* count) noexcept;
 
+    /// Ends a postponement. Input is in no scheduling group, so this is no Alarm.
+    void expire() noexcept override;
+
     [[nodiscard]] Transfer readWithinQuota(std::span<char> buffer);
     /// Gives `transfer` to OpenSSL as a BIO does. `retryFlag` is `BIO_FLAGS_READ` or `BIO_FLAGS_WRITE`.
     [[nodiscard]] int report(BIO* bio, const Transfer& transfer, std::size_t* count, int retryFlag) noexcept;
@@ -60,7 +63,6 @@ private:
 
     TcpStream& tcp_;
     const SSL* ssl_;
-    Alarm resumeInput_;
     std::error_code error_;
     std::size_t quota_ = fullQuota;
     bool tookInput_ = false;

@@ -49,10 +49,7 @@ private:
     static constexpr std::size_t maxQueuedPosts = 1024;
 
     struct StopRequest final : InboxItem {
-        void run() noexcept override {
-            runDeferredWork(); // what was accepted before the request must not find the shard stopping
-            shutdown();
-        }
+        void run() noexcept override { shutDownAfterDeferredWork(); }
     };
 
     /// A semaphore between threads: it holds a token for each queued function of `postWhenRoom`.

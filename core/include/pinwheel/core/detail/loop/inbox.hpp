@@ -48,8 +48,9 @@ private:
 
 /// How any thread gets a reactor to run something. A sender shares ownership, so it can outlive the reactor.
 ///
-/// Items run on the loop in the order posted, and every accepted item runs. The clean-up of a stopping reactor's fibers
-/// may be waiting for wake-ups. So such a reactor refuses new work, but accepts wake-ups until it is destroyed.
+/// Items run on the loop in the order posted, but for a GroupInboxItem that waits for its turn. Every accepted item
+/// runs. The clean-up of a stopping reactor's fibers may be waiting for wake-ups. So such a reactor refuses new work,
+/// but accepts wake-ups until it is destroyed.
 class Inbox final : public QueueIdler {
 public:
     /// Ordered from the most open to the least.
@@ -79,6 +80,9 @@ public:
     /// Gives true if the inbox was empty, and it then accepts nothing more.
     [[nodiscard]] bool closeIfEmpty() noexcept;
     [[nodiscard]] bool empty() const noexcept { return taken_.empty() && !hasPosted_.load(std::memory_order_relaxed); }
+    [[nodiscard]] bool hasHadSendersOutsideMain() const noexcept {
+        return hasHadSendersOutsideMain_.load(std::memory_order_relaxed);
+    }
 
     [[nodiscard]] int fd() const override { return waker_.fd(); }
     Poll poll() override { return empty() ? Poll::Idle : runItems(); }
@@ -129,6 +133,8 @@ private:
     List<InboxItem> taken_; ///< Moved out of `posted_`, so that running them needs no lock.
     /// Whether `posted_` may have anything; written under the mutex. It is the work that `waker_`'s fences order.
     std::atomic<bool> hasPosted_ = false;
+    /// Set under the mutex, with the first item whose sender is in another scheduling group than "main".
+    std::atomic<bool> hasHadSendersOutsideMain_ = false;
     Waker waker_;
 
     std::mutex mutex_;
