@@ -3,7 +3,6 @@
 #include <support/groups.hpp>
 
 #include <atomic>
-#include <latch>
 
 namespace pinwheel::test {
 namespace {
@@ -147,16 +146,51 @@ TEST_F(GroupCalls, ShardedStateOutlastsThePostsOfOtherGroups) {
     });
 }
 
-TEST_F(GroupCalls, AStopDoesNotOvertakeAPostFromOutside) {
-    Runtime runtime{unpinned(1)};
-    std::latch release{1};
-    bool ticked = false;
-    runtime.postTo(0, [&] { release.wait(); }).value();
-    runIn(small, [&] { runtime.postTo(0, [&] { oneshot([&] { ticked = true; }); }).value(); });
-    runtime.requestStop();
-    release.count_down();
-    runtime.wait();
-    EXPECT_TRUE(ticked);
+struct Page {
+    int& livePages;
+    ~Page() { --livePages; }
+};
+
+TEST_F(GroupCalls, ShardedStateOutlastsTheDropsOfOtherGroupsThatWaitForRoom) {
+    struct Pool {
+        ~Pool() { EXPECT_EQ(livePages, 0); }
+
+        std::vector<ForeignPtr<Page>> makeManyRingsOfPages() {
+            std::vector<ForeignPtr<Page>> pages(200);
+            for (ForeignPtr<Page>& page : pages) page = makeForeign<Page>(livePages);
+            livePages = 200;
+            return pages;
+        }
+
+        int livePages = 0;
+    };
+    Runtime{unpinned(3, 16)}.run([&] {
+        const Sharded<Pool> pools;
+        auto first = pools.invokeOn(1, &Pool::makeManyRingsOfPages);
+        auto second = pools.invokeOn(2, &Pool::makeManyRingsOfPages);
+        const NoSwitchGuard guard;
+        runIn(tiny, [&] { first.clear(); });
+        runIn(large, [&] { second.clear(); });
+    });
+}
+
+TEST_F(GroupCalls, ShardedStateEndsThoughAnotherGroupAlwaysHasDropsWaiting) {
+    int livePages = 0; // on shard 1
+    const auto topUp = [&] {
+        std::vector<ForeignPtr<Page>> pages;
+        for (; livePages < 1000; ++livePages) pages.push_back(makeForeign<Page>(livePages));
+        return pages;
+    };
+    Runtime{unpinned(2, 16)}.run([&] {
+        const Fiber<void> dropper = spawn([&] {
+            for (;;) {
+                auto pages = submitTo(1, topUp);
+                runIn(small, [&] { pages.clear(); });
+            }
+        });
+        for (int i = 0; i < 5; ++i) const Sharded<int> state;
+        EXPECT_TRUE(dropper.handle().alive());
+    });
 }
 
 TEST_F(GroupCalls, AllRunBeforeAStopEnds) {

@@ -51,9 +51,10 @@ public:
     /// Serves a slice of a ring whose group has been given its turn.
     void receiveDeferred(Ring& ring) noexcept;
 
-private:
     /// Makes sure, with one fence, that peers hear of all the messages and the room since the last flush.
     void flush() noexcept;
+
+private:
     void sweep() noexcept;
     /// False if no ring had a new message.
     [[nodiscard]] bool receive() noexcept;

@@ -40,7 +40,7 @@ void Outbox::sendAtOnce(unsigned shard, const Message& message) {
     if (destination.hasRoom()) {
         push(destination, message);
     } else {
-        hold(destination, *new HeldMessage{.message = message, .next = nullptr, .isOnHeap = true});
+        hold(destination, *new HeldMessage{.message = message, .next = nullptr, .number = 0, .isOnHeap = true});
     }
 }
 
@@ -52,6 +52,8 @@ Result<void> Outbox::waitToSend(Destination& destination, const Message& message
 }
 
 void Outbox::hold(Destination& destination, HeldMessage& held) noexcept {
+    ++lastHeldNumber_;
+    held.number = lastHeldNumber_;
     if (destination.holdsAny()) {
         destination.lastHeld->next = &held;
     } else {
@@ -111,6 +113,13 @@ bool Outbox::relieveCongestion() noexcept {
 
 bool Outbox::canRelieveCongestion() noexcept {
     return std::ranges::any_of(congested_, [](Destination* destination) { return destination->ring.hasRoom(); });
+}
+
+bool Outbox::otherGroupHoldsUpTo(std::uint64_t last) const noexcept {
+    return std::ranges::any_of(congested_, [&](const Destination* destination) {
+        const bool isOfOtherGroup = destination->ring.reader().group() != thisGroup;
+        return isOfOtherGroup && destination->holdsAny() && destination->firstHeld->number <= last;
+    });
 }
 
 bool Outbox::allTaken() noexcept {

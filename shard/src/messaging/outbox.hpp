@@ -58,7 +58,7 @@ public:
         if (destination.hasRoom()) [[likely]] {
             push(destination, message);
         } else {
-            place = {.message = message, .next = nullptr, .isOnHeap = false};
+            place = {.message = message, .next = nullptr, .number = 0, .isOnHeap = false};
             hold(destination, place);
         }
     }
@@ -80,6 +80,11 @@ public:
     /// Moves waiting messages into the room that has appeared. True if it moved any.
     bool relieveCongestion() noexcept;
     [[nodiscard]] bool canRelieveCongestion() noexcept;
+
+    /// The number of the last message that had to be held.
+    [[nodiscard]] std::uint64_t lastHeldNumber() const noexcept { return lastHeldNumber_; }
+    /// Whether another group than `thisGroup` still has a message held whose number is `last` or less.
+    [[nodiscard]] bool otherGroupHoldsUpTo(std::uint64_t last) const noexcept;
 
     /// Whether every message has been taken from its ring. If not, asks the receiver for a wake-up.
     [[nodiscard]] bool allTaken() noexcept;
@@ -150,6 +155,7 @@ private:
     std::vector<Routes> routes_; ///< Of the groups that have sent.
     /// Points into `routes_`, or at `noRoutes_` until the group first sends.
     std::array<Destination**, maxGroups> routesByGroup_;
+    std::uint64_t lastHeldNumber_ = 0;
 };
 
 } // namespace pinwheel::detail

@@ -39,6 +39,16 @@ bool tryOpenAllRings() noexcept {
     return true;
 }
 
+/// Returns when all that this shard has sent in other groups than the caller's is in a ring that its receiver knows of.
+void deliverMessagesOfOtherGroups(const Label& label) {
+    const Outbox* outbox = currentShard->mailbox.activateOutbox();
+    if (outbox == nullptr) return; // the runtime has stopped
+    const std::uint64_t last = outbox->lastHeldNumber();
+    // Each round has the receivers serve what is in the rings, which makes room for more.
+    while (outbox->otherGroupHoldsUpTo(last)) cleanUpOnAll(label, awaitMessagesOfOtherGroups);
+    currentShard->mailbox.flush();
+}
+
 } // namespace
 
 RuntimeSerial thisRuntime() noexcept { return shardFor("Sharded").runtime.serial(); }
@@ -90,6 +100,15 @@ void cleanUpOnAll(const Label& label, const std::function<void()>& step) {
     for (auto& call : calls) {
         if (call.outcome().error) reportUnhandled(call.outcome().error, label);
     }
+}
+
+void cleanUpOnAllAfterMessages(const Label& label, const std::function<void()>& step) {
+    // The messages of the caller's own group need no care, since they are ahead of the step in its ring.
+    deliverMessagesOfOtherGroups(label);
+    cleanUpOnAll(label, [&step] {
+        awaitMessagesOfOtherGroups();
+        step();
+    });
 }
 
 } // namespace pinwheel::detail

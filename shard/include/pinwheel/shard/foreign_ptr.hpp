@@ -22,8 +22,9 @@ void destroyAt(Home home, void* object, void (*destroy)(void*) noexcept) noexcep
 
 /// A `std::unique_ptr` that can go to any thread, and whose object is still destroyed on the shard that it came from.
 ///
-/// From elsewhere, the destructor of `T` runs a little later on that shard's loop, so it must not wait. Once the
-/// runtime has ended, it runs in place. No call waits. Any thread, one at a time.
+/// From elsewhere, the destructor of `T` runs a little later on that shard's loop, so it must not wait. It runs in a
+/// turn of the scheduling group that dropped the pointer. Once the runtime has ended, it runs in place. No call waits.
+/// Any thread, one at a time.
 ///
 ///     ForeignPtr<Page> page = submitTo(owner, [&] { return makeForeign<Page>(cache.local().find(key)); });
 ///     render(*page);

@@ -105,18 +105,15 @@ private:
         };
     }
 
-    /// Posts that were sent earlier may refer to the instances. The caller's own, in its group, come first by
-    /// themselves.
+    /// Posts and dropped ForeignPtrs that were sent earlier may refer to the instances, so they come first.
     void end() noexcept {
         const CancelShield shield;
         if constexpr (requires(T& instance) { instance.stop(); }) {
-            detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
-                detail::awaitMessagesOfOtherGroups();
+            detail::cleanUpOnAllAfterMessages(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
                 if (instances_[thisShard()]) (void)local().stop(); // a destructor has nobody to give a result to
             });
         }
-        detail::cleanUpOnAll(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
-            detail::awaitMessagesOfOtherGroups();
+        detail::cleanUpOnAllAfterMessages(detail::labelOf<detail::WorkKind::Fiber, T>, [this] {
             detail::unregisterInstance(id_);
             // The fibers that a `T` joins as it ends may call `local`, and `reset` would have cleared the pointer by
             // then.

@@ -85,7 +85,8 @@ struct Message {
 struct HeldMessage {
     Message message;
     HeldMessage* next;
-    bool isOnHeap; ///< If so, the outbox deletes the place once the message is sent.
+    std::uint64_t number; ///< The message's place in the order in which its outbox has held messages.
+    bool isOnHeap;        ///< If so, the outbox deletes the place once the message is sent.
 };
 
 } // namespace pinwheel::detail

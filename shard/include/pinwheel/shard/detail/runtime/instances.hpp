@@ -31,4 +31,8 @@ void unregisterInstance(InstanceId id) noexcept;
 /// `label`. Waits; fibers of a shard only.
 void cleanUpOnAll(const Label& label, const std::function<void()>& step);
 
+/// `cleanUpOnAll`, in which each step begins after the messages that the calling shard has sent so far, in any
+/// scheduling group.
+void cleanUpOnAllAfterMessages(const Label& label, const std::function<void()>& step);
+
 } // namespace pinwheel::detail
