@@ -59,5 +59,16 @@ TEST_F(GroupDeadlines, WaitForAShortAlarmOfEachOfManyGroups) {
     inDrivenTime(test, {.clock = &clock});
 }
 
+TEST_F(GroupDeadlines, PassBesideAFloodThoughTheCounterStandsStill) {
+    inDrivenTime([&] {
+        Alarm again{small, [&] { again.arm(Clock::time_point::min()); }};
+        Alarm andAgain{large, [&] { andAgain.arm(Clock::time_point::min()); }};
+        again.arm(0s);
+        andAgain.arm(0s);
+        Event never;
+        EXPECT_EQ(errorOf(never.wait(0s)), std::errc::timed_out);
+    });
+}
+
 } // namespace
 } // namespace pinwheel::test

@@ -146,6 +146,21 @@ TEST_F(GroupCalls, ShardedStateOutlastsThePostsOfOtherGroups) {
     });
 }
 
+TEST_F(GroupCalls, ShardedStateEndsBesideAFloodWithNoLongWaitForEachIdleGroup) {
+    constexpr int idleGroups = 20;
+    for (int i = 0; i < idleGroups; ++i) (void)SchedulingGroup{"idle " + std::to_string(i), 100};
+    onDrivenShards(1, [&] {
+        const Fiber<void> flood = spawn(small, [&] {
+            for (;;) postTo(0, [&] { work(5us, smallDone); }).value();
+        });
+        std::optional<Sharded<int>> state{std::in_place};
+        waitUntil([&] { return smallDone > 1ms; });
+        smallDone = {};
+        state.reset();
+        EXPECT_LT(smallDone, detail::groupCount() * 60us);
+    });
+}
+
 struct Page {
     int& livePages;
     ~Page() { --livePages; }

@@ -10,6 +10,7 @@ struct BacklogMarker final : DeadlineTimer {
     explicit BacklogMarker(GroupId itsGroup) noexcept : group{itsGroup} {}
     void timeOut() noexcept override { waiter.complete(); }
     [[nodiscard]] GroupId waitingGroup() const noexcept override { return group; }
+    [[nodiscard]] bool waitsForOtherGroups() const noexcept override { return false; }
 
     GroupId group;
     Waiter waiter;

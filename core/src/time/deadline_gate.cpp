@@ -10,6 +10,8 @@ void DeadlineGate::add(DeadlineTimer& timer) noexcept {
     const GroupId group = timer.waitingGroup();
     Lane& lane = lanes_[indexOf(group)];
     lane.group = group;
+    if (timer.waitsForOtherGroups()) lane.nextBacklogNeedsGrace = true;
+    if (holding_.empty()) graceTakenUntil_ = steps_.stepStart();
     lane.awaitingNextBacklog.push_back(timer); // first, since what the idlers find may destroy the timer
     if (!hasPolled_) pollEveryIdler();
     hasPolled_ = true;
@@ -18,13 +20,21 @@ void DeadlineGate::add(DeadlineTimer& timer) noexcept {
 }
 
 void DeadlineGate::release() noexcept {
-    const Cycles graceUsed = std::min(steps_.stepStart() - lastRelease_, slice_);
-    lastRelease_ = steps_.stepStart();
+    const Cycles graceUsed = takeGraceOfTurn();
     for (Lane& lane : holding_) {
         lane.graceLeft -= std::min(lane.graceLeft, graceUsed);
         release(lane);
     }
     holding_.remove_if([](const Lane& lane) { return !lane.holdsAny(); });
+}
+
+/// A turn uses up its own length of each grace. But one long step must not end a grace, and a counter that stands still
+/// must not make one last for ever.
+Cycles DeadlineGate::takeGraceOfTurn() noexcept {
+    constexpr Cycles mostTurnsInASlice = 128;
+    const Cycles length = steps_.stepStart() - graceTakenUntil_;
+    graceTakenUntil_ = steps_.stepStart();
+    return std::clamp(length, std::max<Cycles>(slice_ / mostTurnsInASlice, 1), slice_);
 }
 
 void DeadlineGate::release(Lane& lane) noexcept {
@@ -50,7 +60,8 @@ void DeadlineGate::recordBacklog(Lane& lane) noexcept {
         if (entry.queue != nullptr) entry.queue->recordBacklog(lane.group);
     });
     lane.idlersHaveBacklog = true;
-    lane.graceLeft = slicesOfGrace * slice_;
+    lane.graceLeft = lane.nextBacklogNeedsGrace ? slicesOfGrace * slice_ : 0;
+    lane.nextBacklogNeedsGrace = false;
 }
 
 bool DeadlineGate::backlogRemains(Lane& lane) noexcept {

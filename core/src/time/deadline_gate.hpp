@@ -20,8 +20,8 @@ namespace pinwheel::detail {
 ///
 /// A scheduling group's messages and alarms run only in its turns, and one group's flood must not make another's
 /// deadlines late. So each group has a lane, which waits for that group's own backlog in full. For the other groups' it
-/// waits only a *grace* of a few slices, which serves all but a flood, or a group that has had more than its share. No
-/// turn of the loop uses up more than one slice of the grace, so that one long step cannot end it.
+/// waits only a *grace* of a few slices. That is too short for a flood, for a group that has had more than its share,
+/// and for the last of many groups that all compute.
 class DeadlineGate : NonCopyable {
 public:
     DeadlineGate(IdlerRegistry& idlers, std::optional<EpollIdler>& epollIdler, DeferredWork& deferred,
@@ -56,10 +56,12 @@ private:
         List<DeadlineTimer> awaitingNextBacklog;
         GroupId group = GroupId::Main;
         bool idlersHaveBacklog = false;
+        bool nextBacklogNeedsGrace = false;
         Cycles graceLeft = 0;
     };
 
     void pollEveryIdler() noexcept;
+    [[nodiscard]] Cycles takeGraceOfTurn() noexcept;
     void release(Lane& lane) noexcept;
     void recordBacklog(Lane& lane) noexcept;
     [[nodiscard]] bool backlogRemains(Lane& lane) noexcept;
@@ -70,7 +72,7 @@ private:
     DeferredWork& deferred_;
     StepTimer& steps_;
     const Cycles slice_; ///< Not zero, however coarse the counter is.
-    Cycles lastRelease_ = 0;
+    Cycles graceTakenUntil_ = 0;
     bool hasPolled_ = false;
     std::array<Lane, maxGroups> lanes_;
 };

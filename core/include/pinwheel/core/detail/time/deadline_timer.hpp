@@ -13,6 +13,8 @@ public:
     virtual void timeOut() noexcept = 0;
     /// The scheduling group of whatever would give up.
     [[nodiscard]] virtual GroupId waitingGroup() const noexcept = 0;
+    /// Whether what has arrived for other groups may also beat this deadline.
+    [[nodiscard]] virtual bool waitsForOtherGroups() const noexcept { return true; }
 
 protected:
     DeadlineTimer() = default;
