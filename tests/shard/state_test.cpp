@@ -66,6 +66,14 @@ TEST(Sharded, DropsAPostThatComesAfterItsEnd) {
     });
 }
 
+TEST(Sharded, SaysSoIfItIsDestroyedOffItsShards) {
+    const auto destroyHere = [] {
+        Runtime runtime{unpinned(1)};
+        runtime.submitTo(0, [] { return std::make_unique<Sharded<int>>(); }).reset();
+    };
+    EXPECT_DEATH(destroyHere(), "is not a shard");
+}
+
 TEST(ForeignPtr, FreesAtHomeFromAShardAThreadOrAnotherRuntime) {
     Census census;
     ForeignPtr<Resident> survivor;

@@ -20,7 +20,7 @@ public:
 
     /// Runs the deferred work of the group that has been entered, for one slice, and ends the step.
     void runSlice() noexcept;
-    /// Runs all that is deferred now, whosever turn it is.
+    /// Runs all that is deferred now, whosever turn it is. Work that defers itself again runs only once.
     void runAll() noexcept;
 
     // As QueueIdler's.

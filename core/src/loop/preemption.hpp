@@ -19,6 +19,12 @@ public:
         : steps_{steps}, groups_{groups}, timers_{timers}, idlers_{idlers},
           lookInterval_{steps.toCycles(std::chrono::microseconds{2})} {}
 
+    /// Whether another group has anything on this reactor that input could give work to.
+    [[nodiscard]] bool hasRivals() const noexcept {
+        if (groups_.activeHasRivals()) return true;
+        return groupCount() > 1 && idlers_.hasUserIdlerOutside(groups_.active().group());
+    }
+
     /// Whether a busy loop must call the idle callbacks, this long after it last did.
     [[nodiscard]] bool callbacksAreDue(Cycles sinceLastRun) const noexcept {
         if (sinceLastRun < steps_.sharedTurn()) return false;
@@ -36,12 +42,6 @@ public:
     [[nodiscard]] Cycles lastLook() const noexcept { return lastLook_; }
 
 private:
-    /// Whether another group has anything on this reactor that input could give work to.
-    [[nodiscard]] bool hasRivals() const noexcept {
-        if (groups_.activeHasRivals()) return true;
-        return groupCount() > 1 && idlers_.hasUsersIdlerOutside(groups_.active().group());
-    }
-
     /// Whether the active group may not keep the loop waiting for that long.
     [[nodiscard]] bool isTooLong(Cycles turn) const noexcept {
         if (turn < steps_.sharedTurn()) return false;

@@ -14,7 +14,7 @@ bool WorkSlice::extend() noexcept {
         const Cycles used = thisReactor->steps.stepLength();
         const Cycles slice = thisReactor->steps.slice();
         if (used < slice) {
-            const bool nearsEnd = 4 * used >= slice && thisScheduler->groups().activeHasRivals();
+            const bool nearsEnd = 4 * used >= slice && thisReactor->preemption.hasRivals();
             nextCheck_ = nearsEnd ? nextCheck_ + nextCheck_ / 2 + 1 : nextCheck_ * 4;
             nextCheck_ = std::min(nextCheck_, mostItems);
             return true;

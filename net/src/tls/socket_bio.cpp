@@ -27,7 +27,7 @@ void SocketBio::postponeRemainingInput() noexcept {
     wasCutShort_ = quota_ == 0 || readiness().isWorthTrying(input);
     if (!wasCutShort_) return;
     readiness().postponeInput();
-    armTimer(*this, now());
+    armTimer(*this, now(), "a read of a TlsStream");
 }
 
 void SocketBio::expire() noexcept { readiness().resumeInput(); }

@@ -41,12 +41,13 @@ bool tryOpenAllRings() noexcept {
 
 /// Returns when all that this shard has sent in other groups than the caller's is in a ring that its receiver knows of.
 void deliverMessagesOfOtherGroups(const Label& label) {
-    const Outbox* outbox = currentShard->mailbox.activateOutbox();
+    Mailbox& mailbox = shardFor(cleaningUp).mailbox;
+    const Outbox* outbox = mailbox.activateOutbox();
     if (outbox == nullptr) return; // the runtime has stopped
     const std::uint64_t last = outbox->lastHeldNumber();
     // Each round has the receivers serve what is in the rings, which makes room for more.
     while (outbox->otherGroupHoldsUpTo(last)) cleanUpOnAll(label, awaitMessagesOfOtherGroups);
-    currentShard->mailbox.flush();
+    mailbox.flush();
 }
 
 } // namespace

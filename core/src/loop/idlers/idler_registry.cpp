@@ -74,7 +74,7 @@ void IdlerRegistry::removeAllBut(const WaitableIdler* kept) noexcept {
     });
 }
 
-bool IdlerRegistry::hasUsersIdlerOutside(GroupId group) const noexcept {
+bool IdlerRegistry::hasUserIdlerOutside(GroupId group) const noexcept {
     const auto isSuchCallback = [&](const CallbackEntry& each) {
         return each.id != epollIdlerId && each.group != group;
     };

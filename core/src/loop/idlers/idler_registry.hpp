@@ -45,7 +45,7 @@ public:
     }
 
     /// Whether an idler of the user's own was registered in another group than `group`.
-    [[nodiscard]] bool hasUsersIdlerOutside(GroupId group) const noexcept;
+    [[nodiscard]] bool hasUserIdlerOutside(GroupId group) const noexcept;
 
     /// Runs `function`, which calls into the idler of `entry`. An idler that throws is reported and removed.
     template <std::invocable F>

@@ -48,8 +48,12 @@ namespace pinwheel::detail {
 
 [[nodiscard]] inline bool usesManualClock() noexcept { return thisTimers->manualClock() != nullptr; }
 
-/// Unlike an Alarm, such a timer is in no scheduling group, and never waits for a turn. So it may only wake others.
-inline void armTimer(TimerNode& timer, Deadline when) noexcept { thisTimers->arm(timer, when); }
+/// Arms a bare timer. Unlike an Alarm, it is in no scheduling group and never waits for a turn, so it may only wake
+/// others.
+inline void armTimer(TimerNode& timer, Deadline when, const char* what) noexcept {
+    requireReactor(what);
+    thisTimers->arm(timer, when);
+}
 
 /// `Reactor::registerIdler`, for an idler whose backlog deadlines wait for.
 void registerQueueIdler(QueueIdler& idler);
@@ -60,7 +64,7 @@ void registerQueueIdler(QueueIdler& idler);
 // Scheduling groups.
 
 /// `shutdown`, for a request from another thread. What was accepted before the request must not find the reactor
-/// stopping, so this first runs the alarms, posts and calls that wait for their groups' turns. On the loop only.
+/// stopping, so this first runs each piece of work that waits for its group's turn. On the loop only.
 void shutDownAfterDeferredWork() noexcept;
 
 /// Returns when the messages that have reached this reactor in other groups than the caller's have started. Waits, and

@@ -19,8 +19,8 @@ public:
     /// Asks to run the work now. If that gives true, the reactor is in the work's group, and the caller must run the
     /// work. If not, the work is deferred. On the loop only, and not while the work is deferred.
     [[nodiscard]] bool beginOrDefer() noexcept;
-    /// Defers the work even if its group is alone. That fails only during a stop, or without memory. The reactor is
-    /// then in the work's group, and the caller must run the work.
+    /// Defers the work even if its group is alone, and gives true. Gives false only during a stop, or without memory.
+    /// The reactor is then in the work's group, and the caller must run the work.
     [[nodiscard]] bool tryDefer() noexcept;
 
     /// Puts the work at the back of its group's list. From `runDeferred` only.
