@@ -115,42 +115,53 @@ void writeLoopLatency(PrometheusWriter& writer, const Utilization& view) {
     }
 }
 
-std::string groupLabels(const ShardUtilization& shard, const SchedulingGroupStats& group) {
+std::string groupLabel(const std::string& name) {
     // Replacing the bytes that are not UTF-8 could give two groups the same series, so they are spelt out.
-    const bool isUtf8 = replaceInvalidUtf8(group.name) == group.name;
-    const std::string name = isUtf8 ? group.name : printable(group.name);
-    return fmt::format(R"({},group="{}")", shardLabels(shard), escapeLabelValue(name));
+    const bool isUtf8 = replaceInvalidUtf8(name) == name;
+    return fmt::format(R"(group="{}")", escapeLabelValue(isUtf8 ? name : printable(name)));
 }
 
-template <std::invocable<const std::string&, const SchedulingGroupStats&> F>
-void forEachGroupOfEachShard(const Utilization& view, F write) {
+/// One scheduling group on one shard.
+struct LabelledGroup {
+    std::string labels;
+    const SchedulingGroupStats& stats;
+};
+
+/// The result refers to `view`.
+std::vector<LabelledGroup> labelGroups(const Utilization& view) {
+    // Escaping is slow, and a group has the same place on every shard, so each name is escaped once.
+    std::vector<std::string> groupLabels;
+    std::vector<LabelledGroup> labelled;
     for (const ShardUtilization& shard : view.shards) {
-        for (const SchedulingGroupStats& group : view.groupsByShard[shard.shard])
-            write(groupLabels(shard, group), group);
+        const std::string ofShard = shardLabels(shard);
+        const std::vector<SchedulingGroupStats>& groups = view.groupsByShard[shard.shard];
+        for (std::size_t place = 0; place < groups.size(); ++place) {
+            if (place == groupLabels.size()) groupLabels.push_back(groupLabel(groups[place].name));
+            labelled.push_back({.labels = ofShard + ',' + groupLabels[place], .stats = groups[place]});
+        }
     }
+    return labelled;
 }
 
 void writeGroups(PrometheusWriter& writer, const Utilization& view) {
+    const std::vector<LabelledGroup> groups = labelGroups(view);
+
     writer.beginFamily("pinwheel_shard_group_shares", "gauge", "The shares of each scheduling group.");
-    forEachGroupOfEachShard(view, [&](const std::string& labels, const SchedulingGroupStats& group) {
-        writer.writeSample(labels, group.shares);
-    });
+    for (const auto& [labels, group] : groups) writer.writeSample(labels, group.shares);
 
     writer.beginFamily("pinwheel_shard_group_busy_seconds_total", "counter",
                        "Time that the shard has spent on the work of each scheduling group.");
-    forEachGroupOfEachShard(view, [&](const std::string& labels, const SchedulingGroupStats& group) {
-        writer.writeSample(labels, inSeconds(group.busy));
-    });
+    for (const auto& [labels, group] : groups) writer.writeSample(labels, inSeconds(group.busy));
 
     writer.beginFamily("pinwheel_shard_group_delay_seconds", "histogram",
                        "How long the work of each scheduling group was ready before it ran.");
     const std::vector<double> bounds = boundsInSeconds<RunQueueDelay>();
-    forEachGroupOfEachShard(view, [&](const std::string& labels, const SchedulingGroupStats& group) {
+    for (const auto& [labels, group] : groups) {
         const bool hasHadWork = group.busy != Duration::zero() || group.delay.count() != 0;
-        if (!hasHadWork) return; // a histogram is many series
+        if (!hasHadWork) continue; // a histogram is many series
         const std::vector<double> counts(group.delay.counts.begin(), group.delay.counts.end());
         writer.writeHistogram(labels, bounds, counts, static_cast<double>(group.delay.sumNanoseconds) / 1e9);
-    });
+    }
 }
 
 /// `recordOf` finds, in a shard's figures, the record that `row` is about.
