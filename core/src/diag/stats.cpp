@@ -76,8 +76,8 @@ detail::FullSnapshot detail::LiveStats::fullSnapshot() const {
 
 SchedulingGroupStats detail::LiveStats::groupSnapshot(GroupId group) const {
     std::vector<Cycles> busy(groupCount()); // the busy time is shared out among all groups at once
-    const auto [allBusy, spin, sleep] = accounting.read(cycleCounter, groups, busy);
-    return groupStatsWith(group, busy[indexOf(group)], allBusy + spin + sleep);
+    const PhaseTotals totals = accounting.read(cycleCounter, groups, busy);
+    return groupStatsWith(group, busy[indexOf(group)], sumOf(totals));
 }
 
 SchedulingGroupStats detail::LiveStats::groupStatsWith(GroupId group, Cycles busy, Cycles total) const {

@@ -9,9 +9,9 @@ namespace {
 /// Zero if the counter went back, as a TSC does after a suspend.
 Cycles elapsed(Cycles from, Cycles to) noexcept { return to > from ? to - from : 0; }
 
-Cycles sum(const PhaseTotals& totals) noexcept { return std::accumulate(totals.begin(), totals.end(), Cycles{0}); }
-
 } // namespace
+
+Cycles sumOf(const PhaseTotals& totals) noexcept { return std::accumulate(totals.begin(), totals.end(), Cycles{0}); }
 
 void TimeAccounting::publish(Phase phase, GroupAccount* group, Cycles start) noexcept {
     if (phase_ != Phase::Off) totals_[std::to_underlying(phase_)] += elapsed(since_, start);
@@ -85,7 +85,7 @@ PhaseTotals TimeAccounting::read(const CycleCounter& counter, const GroupAccount
 
 void TimeAccounting::report(const PhaseTotals& actual) const noexcept {
     // Only the time that has passed is shared out, so a correction never makes the total outrun the clock.
-    Cycles unreported = elapsed(sum(reported_), sum(actual));
+    Cycles unreported = elapsed(sumOf(reported_), sumOf(actual));
     for (std::size_t phase = 0; phase < actual.size(); ++phase) {
         const Cycles gain = std::min(unreported, elapsed(reported_[phase], actual[phase]));
         reported_[phase] += gain;

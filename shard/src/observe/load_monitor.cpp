@@ -57,9 +57,9 @@ LoadReading LoadMonitor::load(unsigned shard) noexcept {
     const LiveStats& liveStats = *shards_[shard].liveStats;
     const CycleRate rate{liveStats.cycleCounter};
     const TimeAccounting::Reading reading = liveStats.accounting.peek(liveStats.cycleCounter);
-    const auto [busy, spin, sleep] = reading.totals;
+    const Cycles busy = reading.totals[std::to_underlying(Phase::Busy)];
     return {.busy = rate.toDuration(busy),
-            .total = rate.toDuration(busy + spin + sleep),
+            .total = rate.toDuration(sumOf(reading.totals)),
             .stolen = stealSampler_.recentRatio(shard),
             .busyNow = reading.phase == Phase::Busy};
 }

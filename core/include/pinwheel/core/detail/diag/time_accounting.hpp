@@ -17,6 +17,8 @@ enum class Phase : std::uint8_t { Busy, Spin, Sleep, Off };
 /// Cycles by phase; the time that a reactor is `Off` is not counted.
 using PhaseTotals = std::array<Cycles, 3>;
 
+[[nodiscard]] Cycles sumOf(const PhaseTotals& totals) noexcept;
+
 /// Charges every cycle of one reactor to one phase, and a busy cycle also to at most one scheduling group. Lets any
 /// thread read the totals as of now.
 ///
