@@ -7,9 +7,7 @@ namespace pinwheel {
 
 Result<void> ReactorHandle::send(std::unique_ptr<detail::TaskControl> task) const {
     if (!inbox_) return failure(Error::Stopped);
-    auto start = [task = std::move(task), group = detail::thisGroup]() mutable {
-        detail::TaskControl::start(std::move(task), group);
-    };
+    auto start = [task = std::move(task)]() mutable { detail::TaskControl::start(std::move(task), detail::thisGroup); };
     return inbox_->postInGroup(detail::Inbox::Accepts::Work, std::move(start));
 }
 
