@@ -72,11 +72,13 @@ std::string csvCells(const Json& object, std::initializer_list<const char*> keys
     return cells;
 }
 
-/// The groups that get a column each for their busy ratio: none, if the process has only "main".
-Json groupsWithColumns(const Json& figures) {
-    const Json& groups = figures.at("groups");
-    return groups.size() > 1 ? groups : Json::array();
+/// Groups are shown only if the process has more than "main".
+bool showsGroups(const Json& figures) {
+    return figures.value("groups", Json::array()).size() > 1; // a server of release 1.0 has no such key
 }
+
+/// The groups that get a column each for their busy ratio.
+Json groupsWithColumns(const Json& figures) { return showsGroups(figures) ? figures.at("groups") : Json::array(); }
 
 /// Only this program's own groups come here, so the names need no quoting.
 std::string csvGroupHeadings(const Json& figures) {
@@ -129,7 +131,7 @@ std::string utilizationGrid(const Json& window, Colours colours, std::size_t col
 
 std::string groupTable(const Json& window, GroupRows rows) {
     const Json& total = window.at("total");
-    if (total.value("groups", Json::array()).size() <= 1) return ""; // a server of release 1.0 has no such key
+    if (!showsGroups(total)) return "";
     std::string table = "\nshard  shares    busy  p99 delay us  group\n";
     if (rows == GroupRows::EachShard) {
         for (const Json& shard : window.at("shards"))
