@@ -211,8 +211,8 @@ TEST(TimedWait, MeasuresAcrossTheEndOfTheCounterAndIgnoresOneThatWentBack) {
     }
 }
 
-TEST(RunQueueDelay, InterpolatesAQuantileWithinItsBucket) {
-    RunQueueDelay delay;
+TEST(DelayHistogram, InterpolatesAQuantileWithinItsBucket) {
+    DelayHistogram delay;
     EXPECT_EQ(delay.quantile(0.99), 0ns);
     delay.counts[0] = 50;
     delay.counts[5] = 50;
@@ -220,7 +220,7 @@ TEST(RunQueueDelay, InterpolatesAQuantileWithinItsBucket) {
     EXPECT_EQ(delay.quantile(0.75), 24us);
     EXPECT_EQ(delay.quantile(7), 32us);
     delay.counts.back() = 100;
-    EXPECT_EQ(delay.quantile(0.99), RunQueueDelay::bound(RunQueueDelay::bucketCount - 2));
+    EXPECT_EQ(delay.quantile(0.99), DelayHistogram::bound(DelayHistogram::bucketCount - 2));
 }
 
 TEST(HelperQueue, DividesTheThreadsTimeBySharesHoweverLongTheWorkIs) {

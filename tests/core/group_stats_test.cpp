@@ -58,7 +58,7 @@ TEST_F(GroupStats, RecordHowLongWorkWaited) {
             work(i == 0 ? 3ms : 100us, largeDone);
             queued.join();
         }
-        const RunQueueDelay delay = (theReactor().groupStats(small) - before).delay;
+        const DelayHistogram delay = (theReactor().groupStats(small) - before).delay;
         EXPECT_EQ(delay.count(), 10U);
         EXPECT_EQ(delay.counts[7], 9U); // from 64 us to 128
         EXPECT_EQ(delay.counts[12], 1U);
@@ -93,7 +93,7 @@ TEST_F(GroupStats, RecordTheWaitsOfACrowdedQueueFromASample) {
             });
         }
         crowd.join().value();
-        const RunQueueDelay delay = theReactor().groupStats(small).delay;
+        const DelayHistogram delay = theReactor().groupStats(small).delay;
         EXPECT_NEAR(static_cast<double>(delay.count()), 100'100, 200);
         EXPECT_NEAR(static_cast<double>(delay.counts[7]), 100'000, 200);
     });

@@ -9,6 +9,7 @@
 #include <pinwheel/core/condition_variable.hpp>
 #include <pinwheel/core/config.hpp>
 #include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/delay_histogram.hpp>
 #include <pinwheel/core/event.hpp>
 #include <pinwheel/core/fiber.hpp>
 #include <pinwheel/core/fiber_local.hpp>

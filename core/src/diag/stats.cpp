@@ -87,7 +87,7 @@ SchedulingGroupStats detail::LiveStats::groupStatsWith(GroupId group, Cycles bus
             .shares = sharesOf(group),
             .busy = rate.toDuration(busy),
             .total = rate.toDuration(total),
-            .delay = account != nullptr ? account->delay() : RunQueueDelay{}};
+            .delay = account != nullptr ? account->delays.read() : DelayHistogram{}};
 }
 
 ReactorStats detail::LiveStats::statsWith(const PhaseTotals& totals) const noexcept {

@@ -127,7 +127,7 @@ void GroupQueues::endTiming(Runnable& runnable) noexcept {
 
 void GroupQueues::recordWait(GroupQueue& queue, TimedWait wait) const noexcept {
     const Cycles length = wait.lengthAt(steps_.read());
-    queue.account.addDelay(steps_.toDuration(length), wait.weight());
+    queue.account.delays.add(steps_.toDuration(length), wait.weight());
 }
 
 } // namespace pinwheel::detail

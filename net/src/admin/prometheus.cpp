@@ -155,7 +155,7 @@ void writeGroups(PrometheusWriter& writer, const Utilization& view) {
 
     writer.beginFamily("pinwheel_shard_group_delay_seconds", "histogram",
                        "How long the work of each scheduling group was ready before it ran.");
-    const std::vector<double> bounds = boundsInSeconds<RunQueueDelay>();
+    const std::vector<double> bounds = boundsInSeconds<DelayHistogram>();
     for (const auto& [labels, group] : groups) {
         const bool hasHadWork = group.busy != Duration::zero() || group.delay.count() != 0;
         if (!hasHadWork) continue; // a histogram is many series

@@ -35,7 +35,7 @@ void addFigures(Json& object, const ReactorStats& stats, double steal, std::span
 }
 
 Json groupsAsJson(std::span<const SchedulingGroupStats> groups) {
-    const auto p99 = [](const RunQueueDelay& delay) { return std::chrono::duration<double>{delay.quantile(0.99)}; };
+    const auto p99 = [](const DelayHistogram& delay) { return std::chrono::duration<double>{delay.quantile(0.99)}; };
     Json json = Json::array();
     for (const SchedulingGroupStats& group : groups) {
         json.push_back({{"name", group.name},

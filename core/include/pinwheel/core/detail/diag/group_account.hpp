@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/detail/diag/live_histogram.hpp>
 #include <pinwheel/core/detail/diag/statistic.hpp>
 #include <pinwheel/core/detail/sched/group_id.hpp>
 #include <pinwheel/core/scheduling_group_stats.hpp>
@@ -14,19 +15,13 @@ namespace pinwheel::detail {
 struct GroupAccount : NonCopyable {
     explicit GroupAccount(GroupId itsGroup) noexcept : group{itsGroup} {}
 
-    /// Counts `waits` waits of this length.
-    void addDelay(Duration length, std::uint64_t waits) noexcept;
-    [[nodiscard]] RunQueueDelay delay() const noexcept;
-
     const GroupId group;
 
     // These two belong to TimeAccounting.
     RelaxedCounter busyCycles;       ///< Without the interval that is still open.
     mutable Cycles reportedBusy = 0; ///< Under the readers' lock.
 
-private:
-    RelaxedCounter delayNanoseconds_;
-    std::array<RelaxedCounter, RunQueueDelay::bucketCount> delays_;
+    LiveHistogram delays;
 };
 
 /// One reactor's accounts. Each is made when its group first has work there, and lasts as long as this object.
