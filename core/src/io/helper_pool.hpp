@@ -42,4 +42,8 @@ private:
     std::shared_ptr<Shared> shared_; ///< With the threads. Null until the first work.
 };
 
+/// Returns when `work` has run, or has been withdrawn unstarted at the deadline or on cancellation. `what` is shown as
+/// what the fiber waits for. Waits; fibers only.
+[[nodiscard]] Result<void> runInPool(HelperPool& pool, HelperPool::Work work, Deadline deadline, const char* what);
+
 } // namespace pinwheel::detail

@@ -5,6 +5,8 @@
 namespace pinwheel::detail {
 namespace {
 
+constexpr std::size_t mostSpareNodes = 64;
+
 FairShares::Time toPolicyTime(Duration duration) noexcept { return static_cast<FairShares::Time>(duration.count()); }
 
 } // namespace
@@ -15,11 +17,22 @@ HelperQueue::HelperQueue(std::size_t maxThreads) noexcept
 HelperTicket HelperQueue::push(GroupId group, Work work) {
     ++lastNumber_;
     const HelperTicket ticket{group, lastNumber_};
-    queued_.emplace(ticket, std::move(work));
+    insert(ticket, std::move(work));
     ++counts_[indexOf(group)].queued;
     if (group != GroupId::Main) onlyMainHasCome_ = false;
     if (!policy_.isWaiting(group)) policy_.addWaiting(group, sharesOf(group));
     return ticket;
+}
+
+void HelperQueue::insert(HelperTicket ticket, Work work) {
+    if (spareNodes_.empty()) {
+        queued_.emplace(ticket, std::move(work));
+        return;
+    }
+    auto node = spareNodes_.extract(spareNodes_.begin());
+    node.key() = ticket;
+    node.mapped() = std::move(work);
+    queued_.insert(std::move(node));
 }
 
 bool HelperQueue::withdraw(HelperTicket ticket) noexcept {
@@ -39,7 +52,9 @@ HelperQueue::Started HelperQueue::start() noexcept {
     countDequeued(group);
     ++counts_[indexOf(group)].running;
     ++running_;
-    return {group, std::move(oldest.mapped())};
+    Started started{group, std::exchange(oldest.mapped(), nullptr)};
+    if (spareNodes_.size() < mostSpareNodes) spareNodes_.insert(std::move(oldest));
+    return started;
 }
 
 void HelperQueue::finish(GroupId group, Duration took) noexcept {

@@ -55,6 +55,7 @@ private:
     [[nodiscard]] std::size_t threadsForOneGroup() const noexcept;
     [[nodiscard]] std::size_t threadsForAll() const noexcept;
     [[nodiscard]] std::optional<GroupId> nextGroup() const noexcept;
+    void insert(HelperTicket ticket, Work work);
     void countDequeued(GroupId group) noexcept;
 
     std::size_t maxThreads_;
@@ -62,6 +63,8 @@ private:
     bool onlyMainHasCome_ = true;
     std::uint64_t lastNumber_ = 0;
     std::map<HelperTicket, Work> queued_;
+    std::multimap<HelperTicket, Work>
+        spareNodes_;    ///< From work that has started, so that a busy queue needs no memory.
     FairShares policy_; ///< A group waits in it for as long as it has queued work.
     std::array<Counts, maxGroups> counts_{};
 };

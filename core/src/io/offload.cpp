@@ -14,7 +14,7 @@ namespace {
 /// Work on a helper thread. It cannot be interrupted, so a cancel only withdraws work that has not started.
 class OffloadOperation : NonCopyable {
 public:
-    explicit OffloadOperation(HelperPool::Work& work) {
+    OffloadOperation(HelperPool& pool, HelperPool::Work& work, const char* what) : pool_{pool}, ended_{what} {
         ticket_ = pool_.submit([this, &work] {
             work();
             ended_.signal();
@@ -30,8 +30,8 @@ public:
 
 private:
     ExternalWork externalWork_;
-    HelperPool& pool_ = thisReactor->helpers;
-    Completion ended_{"offload"};
+    HelperPool& pool_;
+    Completion ended_;
     HelperTicket ticket_{};
 };
 
@@ -39,8 +39,12 @@ private:
 
 Result<void> runOnHelper(std::move_only_function<void()> work, Deadline deadline) {
     requireFiber("offload");
+    return runInPool(thisReactor->helpers, std::move(work), deadline, "offload");
+}
+
+Result<void> runInPool(HelperPool& pool, HelperPool::Work work, Deadline deadline, const char* what) {
     throwIfCancelled();
-    OffloadOperation operation{work};
+    OffloadOperation operation{pool, work, what};
     const OperationEnd end = awaitOperation(operation, deadline);
     if (end == OperationEnd::Ended) return {};
     throwIfCancelled();
