@@ -38,6 +38,7 @@ ReactorStats operator-(ReactorStats later, const ReactorStats& earlier) noexcept
         subtractDownToZero(later.loopLatency.counts[bucket], earlier.loopLatency.counts[bucket]);
     }
     subtractDownToZero(later.loopLatency.sumCycles, earlier.loopLatency.sumCycles);
+    later.fileLatency = later.fileLatency - earlier.fileLatency;
     return withSums(later);
 }
 
@@ -58,6 +59,7 @@ ReactorStats operator+(ReactorStats left, const ReactorStats& right) noexcept {
     for (std::size_t state = 0; state < left.fibersHistogram.counts.size(); ++state) {
         left.fibersHistogram.counts[state] += right.fibersHistogram.counts[state];
     }
+    left.fileLatency = left.fileLatency + right.fileLatency;
     return withSums(left);
 }
 
@@ -106,6 +108,7 @@ ReactorStats detail::LiveStats::statsWith(const PhaseTotals& totals) const noexc
 
     std::ranges::transform(turns, stats.loopLatency.counts.begin(), &RelaxedCounter::get);
     stats.loopLatency.sumCycles = turnCycles.get();
+    stats.fileLatency = fileLatency.read();
     return withSums(stats);
 }
 

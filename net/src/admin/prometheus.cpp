@@ -91,6 +91,12 @@ std::vector<double> boundsInSeconds() {
     return bounds;
 }
 
+void writeDelays(PrometheusWriter& writer, std::string_view labels, const DelayHistogram& delays) {
+    const std::vector<double> counts(delays.counts.begin(), delays.counts.end());
+    const double sum = static_cast<double>(delays.sumNanoseconds) / 1e9;
+    writer.writeHistogram(labels, boundsInSeconds<DelayHistogram>(), counts, sum);
+}
+
 void writeTimes(PrometheusWriter& writer, const Utilization& view) {
     writer.beginFamily("pinwheel_shard_seconds_total", "counter", "Time that the shard has spent in each state.");
     for (const ShardUtilization& shard : view.shards) {
@@ -113,6 +119,12 @@ void writeLoopLatency(PrometheusWriter& writer, const Utilization& view) {
         const std::vector<double> counts(latency.counts.begin(), latency.counts.end());
         writer.writeHistogram(shardLabels(shard), bounds, counts, shard.stats.seconds(latency.sumCycles));
     }
+}
+
+void writeFileLatency(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_file_latency_seconds", "histogram",
+                       "How long file calls waited for the ring or a helper thread.");
+    for (const ShardUtilization& shard : view.shards) writeDelays(writer, shardLabels(shard), shard.stats.fileLatency);
 }
 
 std::string groupLabel(const std::string& name) {
@@ -155,12 +167,10 @@ void writeGroups(PrometheusWriter& writer, const Utilization& view) {
 
     writer.beginFamily("pinwheel_shard_group_delay_seconds", "histogram",
                        "How long the work of each scheduling group was ready before it ran.");
-    const std::vector<double> bounds = boundsInSeconds<DelayHistogram>();
     for (const auto& [labels, group] : groups) {
         const bool hasHadWork = group.busy != Duration::zero() || group.delay.count() != 0;
         if (!hasHadWork) continue; // a histogram is many series
-        const std::vector<double> counts(group.delay.counts.begin(), group.delay.counts.end());
-        writer.writeHistogram(labels, bounds, counts, static_cast<double>(group.delay.sumNanoseconds) / 1e9);
+        writeDelays(writer, labels, group.delay);
     }
 }
 
@@ -232,6 +242,7 @@ std::string metricsPage(const RuntimeView& runtime) {
     const Utilization view = runtime.utilization();
     writeTimes(writer, view);
     writeLoopLatency(writer, view);
+    writeFileLatency(writer, view);
     writeGroups(writer, view);
     writeStatistics(writer, view);
     writeFiberStates(writer, view);

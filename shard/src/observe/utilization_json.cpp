@@ -16,6 +16,10 @@ void addRows(Json& object, std::span<const detail::Statistic<Record>> table, con
     }
 }
 
+double quantileInSeconds(const DelayHistogram& delays, double share) noexcept {
+    return std::chrono::duration<double>{delays.quantile(share)}.count();
+}
+
 /// Adds the figures of `shards` together. `stats` is the sum of their reactors' figures, and `steal` their mean ratio.
 void addFigures(Json& object, const ReactorStats& stats, double steal, std::span<const ShardUtilization> shards) {
     object["busy"] = stats.busyRatio();
@@ -32,16 +36,17 @@ void addFigures(Json& object, const ReactorStats& stats, double steal, std::span
     addRows<ReactorStats>(object, detail::reactorStatistics, stats);
     addRows<ShardUtilization>(object, detail::shardStatistics, sum);
     object["loopLatency"] = stats.loopLatency.counts;
+    object["fileLatencyP50Seconds"] = quantileInSeconds(stats.fileLatency, 0.5);
+    object["fileLatencyP99Seconds"] = quantileInSeconds(stats.fileLatency, 0.99);
 }
 
 Json groupsAsJson(std::span<const SchedulingGroupStats> groups) {
-    const auto p99 = [](const DelayHistogram& delay) { return std::chrono::duration<double>{delay.quantile(0.99)}; };
     Json json = Json::array();
     for (const SchedulingGroupStats& group : groups) {
         json.push_back({{"name", group.name},
                         {"shares", group.shares},
                         {"busy", group.busyRatio()},
-                        {"delayP99Seconds", p99(group.delay).count()}});
+                        {"delayP99Seconds", quantileInSeconds(group.delay, 0.99)}});
     }
     return json;
 }

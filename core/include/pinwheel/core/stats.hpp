@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/delay_histogram.hpp>
 #include <pinwheel/core/detail/diag/statistic.hpp>
 #include <pinwheel/core/time.hpp>
 
@@ -72,6 +73,16 @@ struct ReactorStats {
     std::uint64_t runQueueLength = 0;  ///< A gauge: runnable fibers, and tasks that are not asleep.
     LoopLatency loopLatency{};         ///< How long the loop's turns took.
 
+    std::uint64_t numFileOperations = 0;  ///< Calls on files and paths. Each range of a `readMany` is one.
+    std::uint64_t numCachedFileReads = 0; ///< Those that were reads, and that the page cache served in place.
+    std::uint64_t fileBytesRead = 0;      ///< By the reads that succeeded.
+    std::uint64_t fileBytesWritten = 0;   ///< By the writes that succeeded.
+    /// A gauge: what the ring or the helper threads have been given. A large transfer counts once for each piece.
+    std::uint64_t fileOperationsInFlight = 0;
+    std::uint64_t fileOperationsQueued = 0; ///< A gauge: calls that wait for their turn at the disk.
+    /// How long file calls waited for the ring or a helper thread, with their time in the queue.
+    DelayHistogram fileLatency{};
+
     /// The busy share of `totalCycles`, from 0 to 1. A window of no length is idle and asleep.
     [[nodiscard]] double busyRatio() const noexcept;
     /// The idle share, which is the spinning and the sleeping shares together.
@@ -105,6 +116,18 @@ inline constexpr auto reactorStatistics = std::to_array<Statistic<ReactorStats>>
      "Sleeps that ended before their timeout."},
     {&ReactorStats::runQueueLength, StatisticKind::Gauge, "runQueue", "run_queue_length",
      "Fibers and tasks that are ready to run."},
+    {&ReactorStats::numFileOperations, StatisticKind::Counter, "fileOperations", "file_operations_total",
+     "Calls on files and paths."},
+    {&ReactorStats::numCachedFileReads, StatisticKind::Counter, "cachedFileReads", "cached_file_reads_total",
+     "Reads that the page cache served with no wait."},
+    {&ReactorStats::fileBytesRead, StatisticKind::Counter, "fileBytesRead", "file_read_bytes_total",
+     "Bytes read from files."},
+    {&ReactorStats::fileBytesWritten, StatisticKind::Counter, "fileBytesWritten", "file_written_bytes_total",
+     "Bytes written to files."},
+    {&ReactorStats::fileOperationsInFlight, StatisticKind::Gauge, "fileOperationsInFlight", "file_operations_in_flight",
+     "File operations that the ring or the helper threads have been given."},
+    {&ReactorStats::fileOperationsQueued, StatisticKind::Gauge, "fileOperationsQueued", "file_operations_queued",
+     "File calls that wait for their turn at the disk."},
 });
 
 } // namespace detail

@@ -52,6 +52,7 @@ struct alignas(64) LiveStats {
 
     RelaxedCounter turnCycles;
     std::array<RelaxedCounter, LoopLatency::bucketCount> turns;
+    LiveHistogram fileLatency;
 
     const CycleCounter cycleCounter;
     TimeAccounting accounting;
