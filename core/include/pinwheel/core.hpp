@@ -4,6 +4,7 @@
 /// One reactor: fibers, tick tasks, scheduling groups, timers, idlers, sources, synchronisation and stats.
 
 #include <pinwheel/core/alarm.hpp>
+#include <pinwheel/core/aligned_buffer.hpp>
 #include <pinwheel/core/cancel.hpp>
 #include <pinwheel/core/channel.hpp>
 #include <pinwheel/core/condition_variable.hpp>

@@ -23,6 +23,13 @@ public:
         case Error::BrokenPromise: return "the promise was dropped unfulfilled";
         case Error::EndOfStream: return "the stream ended too soon";
         case Error::InvalidAddress: return "not an address such as 127.0.0.1:80, [::1]:80, :80 or unix:/path";
+        case Error::NulInPath: return "the path has a NUL character in it";
+        case Error::Misaligned:
+            return "misaligned direct I/O; the offset, the length and the buffer's address must be multiples of "
+                   "File::alignment()";
+        case Error::NoDirectIo: return "the file system has no direct I/O for this file; open it without `direct`";
+        case Error::FileLocked: return "the file is locked, by another process or another File";
+        case Error::BuiltWithoutUring: return "this build of Pinwheel has no io_uring; build it with liburing";
         }
         return "unknown error";
     }
@@ -32,7 +39,12 @@ public:
         case Error::TooManyFibers: return std::errc::resource_unavailable_try_again;
         case Error::TooManyMappings: return std::errc::not_enough_memory;
         case Error::DescriptorLimit: return std::errc::too_many_files_open;
-        case Error::InvalidAddress: return std::errc::invalid_argument;
+        case Error::InvalidAddress:
+        case Error::NulInPath:
+        case Error::Misaligned:
+        case Error::NoDirectIo: return std::errc::invalid_argument;
+        case Error::FileLocked: return std::errc::operation_would_block;
+        case Error::BuiltWithoutUring: return std::errc::function_not_supported;
         default: return {code, *this};
         }
     }

@@ -17,15 +17,20 @@ using Result = std::expected<T, std::error_code>;
 
 /// The failures that `std::errc` has no name for, or whose remedy it does not give. The numbers are stable.
 enum class Error {
-    Stopped = 1,     ///< The reactor, runtime or server has stopped, or is stopping.
-    Closed,          ///< The channel, source or socket was closed.
-    NoEpollIdler,    ///< The call needs a descriptor, and `Config::registerDefaultIdler` is false.
-    TooManyFibers,   ///< `Config::maxFibers` is reached. Equals `std::errc::resource_unavailable_try_again`.
-    TooManyMappings, ///< `vm.max_map_count` is reached. Equals `std::errc::not_enough_memory`.
-    DescriptorLimit, ///< `RLIMIT_NOFILE` is reached. Equals `std::errc::too_many_files_open`.
-    InvalidAddress,  ///< The text is not an address. Equals `std::errc::invalid_argument`.
-    BrokenPromise,   ///< The Promise was dropped unfulfilled.
-    EndOfStream,     ///< The stream ended before all that was asked for had come.
+    Stopped = 1,       ///< The reactor, runtime or server has stopped, or is stopping.
+    Closed,            ///< The channel, source, socket or file was closed.
+    NoEpollIdler,      ///< The call needs a descriptor, and `Config::registerDefaultIdler` is false.
+    TooManyFibers,     ///< `Config::maxFibers` is reached. Equals `std::errc::resource_unavailable_try_again`.
+    TooManyMappings,   ///< `vm.max_map_count` is reached. Equals `std::errc::not_enough_memory`.
+    DescriptorLimit,   ///< `RLIMIT_NOFILE` is reached. Equals `std::errc::too_many_files_open`.
+    InvalidAddress,    ///< The text is not an address. Equals `std::errc::invalid_argument`.
+    BrokenPromise,     ///< The Promise was dropped unfulfilled.
+    EndOfStream,       ///< The stream ended before all that was asked for had come.
+    NulInPath,         ///< The path has a NUL in it. Equals `std::errc::invalid_argument`.
+    Misaligned,        ///< A direct call breaks `File::alignment`. Equals `std::errc::invalid_argument`.
+    NoDirectIo,        ///< The file cannot be opened for direct I/O. Equals `std::errc::invalid_argument`.
+    FileLocked,        ///< Another File has the lock. Equals `std::errc::operation_would_block`.
+    BuiltWithoutUring, ///< Pinwheel was built without liburing. Equals `std::errc::function_not_supported`.
 };
 
 /// Lets an `Error` convert to `std::error_code`. Never waits; any thread.
