@@ -6,6 +6,7 @@ option(PINWHEEL_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PINWHEEL_BUILD_PROGRAMS "Build the pinwheel program and the example servers" ${PROJECT_IS_TOP_LEVEL})
 option(PINWHEEL_INSTALL "Install Pinwheel; turn it off to link a parent's own {fmt} that is not installed" ON)
 option(PINWHEEL_TLS "Build TLS, with OpenSSL" ON)
+option(PINWHEEL_URING "Use io_uring for files, if liburing is there" ON)
 option(PINWHEEL_WERROR "Treat warnings in Pinwheel's own code as errors" OFF)
 set(PINWHEEL_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with undefined) or thread")
 

@@ -13,6 +13,18 @@ if(problem)
     message(FATAL_ERROR "${problem}")
 endif()
 
+# Without liburing, files work all the same, on helper threads.
+set(PINWHEEL_HAS_URING OFF)
+if(PINWHEEL_URING)
+    set(uring_problem "")
+    pinwheel_find_uring(uring_problem)
+    if(uring_problem)
+        message(STATUS "${uring_problem} Leaving it out: files will use helper threads.")
+    else()
+        set(PINWHEEL_HAS_URING ON)
+    endif()
+endif()
+
 # A program can have only one fmt::fmt, so a parent project's is the one to use.
 set(oldest_fmt 9)
 if(NOT TARGET fmt::fmt)

@@ -104,3 +104,32 @@ function(pinwheel_find_hwloc problem)
     set_target_properties(pinwheel::hwloc PROPERTIES
         IMPORTED_LOCATION "${PINWHEEL_HWLOC_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${PINWHEEL_HWLOC_INCLUDE_DIR}")
 endfunction()
+
+# Makes the target pinwheel::uring. liburing has no CMake package either.
+function(pinwheel_find_uring problem)
+    if(TARGET pinwheel::uring)
+        return()
+    endif()
+
+    find_path(PINWHEEL_URING_INCLUDE_DIR liburing.h)
+    find_library(PINWHEEL_URING_LIBRARY uring)
+    mark_as_advanced(PINWHEEL_URING_INCLUDE_DIR PINWHEEL_URING_LIBRARY)
+
+    # Its headers state no version before 2.4, so this looks for a call that came with 2.3.
+    set(header "${PINWHEEL_URING_INCLUDE_DIR}/liburing.h")
+    set(declaration "")
+    if(PINWHEEL_URING_LIBRARY AND EXISTS "${header}")
+        file(STRINGS "${header}" declaration REGEX "io_uring_get_events")
+    endif()
+    if(NOT declaration)
+        set(${problem} "Pinwheel's io_uring needs liburing 2.3 or later (on Debian and Ubuntu: liburing-dev)."
+            PARENT_SCOPE)
+        unset(PINWHEEL_URING_INCLUDE_DIR CACHE)
+        unset(PINWHEEL_URING_LIBRARY CACHE)
+        return()
+    endif()
+
+    add_library(pinwheel::uring UNKNOWN IMPORTED)
+    set_target_properties(pinwheel::uring PROPERTIES
+        IMPORTED_LOCATION "${PINWHEEL_URING_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${PINWHEEL_URING_INCLUDE_DIR}")
+endfunction()

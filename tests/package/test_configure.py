@@ -137,6 +137,14 @@ class Subproject(EitherWay, ProjectTest):
         libraries = (self.folder / "build/pinwheel/pinwheel.pc").read_text()
         self.assertIn("-L${libdir} -lpinwheel_net -lpinwheel_shard -lpinwheel_core ", libraries)
 
+    def test_without_liburing_it_leaves_the_ring_out_and_says_so_once(self):
+        self.write("old/liburing.h", "")
+        output = self.assert_works(self.USE, options=[f"-DPINWHEEL_URING_INCLUDE_DIR={self.folder}/old"])
+        self.assertEqual(output.count("needs liburing 2.3"), 1)
+        self.assertIn("files will use helper threads", output)
+        self.assertNotRegex((self.folder / "build/build.ninja").read_text(), r"uring\.cpp\.o|liburing\.so")
+        self.assertNotIn("uring", (self.folder / "build/pinwheel/pinwheel.pc").read_text())
+
     def test_the_programs_need_cli11(self):
         self.assert_refused("CLI11", self.USE, options=[WITHOUT_CLI11, "-DPINWHEEL_BUILD_PROGRAMS=ON"])
 

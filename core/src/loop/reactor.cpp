@@ -29,6 +29,8 @@ Config validated(Config config) {
     require(config.guardSize >= 4U << 10U && config.guardSize <= 1U << 30U, "guardSize", config.guardSize,
             "from 4 KiB to 1 GiB");
     require(config.offloadThreads > 0, "offloadThreads", config.offloadThreads, "at least 1");
+    require(config.maxFileOperations >= 1 && config.maxFileOperations <= 4096, "maxFileOperations",
+            config.maxFileOperations, "from 1 to 4096");
     require(config.maxFibers > 0, "maxFibers", config.maxFibers, "at least 1");
     require(config.spinBeforeSleep.count() >= 0, "spinBeforeSleep", config.spinBeforeSleep, "zero or more");
     require(config.idlerInterval.count() >= 0, "idlerInterval", config.idlerInterval, "zero or more");
@@ -39,7 +41,8 @@ Config validated(Config config) {
 
 /// Unwinds what was started and never run, and closes the inbox for good.
 void finish(detail::ReactorState& reactor) noexcept {
-    reactor.idlers.removeAllBut(reactor.inbox.get()); // what the others refer to may be gone by now
+    // What the other idlers refer to may be gone by now.
+    reactor.idlers.removeAllBut({reactor.inbox.get(), reactor.files.idler()});
     for (;;) {
         reactor.loop.requestStop();
         reactor.loop.run();

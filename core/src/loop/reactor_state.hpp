@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/files/file_service.hpp"
 #include "io/helper_pool.hpp"
 #include "loop/deferred_work.hpp"
 #include "loop/idlers/callback_runner.hpp"
@@ -61,6 +62,7 @@ struct ReactorState : NonCopyable {
     HelperPool helpers{config, "pinwheel-helper"};
     /// A name look-up can take minutes and cannot be interrupted, so look-ups have threads of their own.
     HelperPool lookUps{config, "pinwheel-lookup"};
+    FileService files{*this, config};
 
     OverflowGuard overflowGuard;
     Loop loop{*this};

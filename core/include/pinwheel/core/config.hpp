@@ -5,6 +5,7 @@
 #include <pinwheel/core/time.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <string_view>
@@ -14,6 +15,14 @@ namespace pinwheel {
 
 /// The settings of one reactor. A plain value.
 struct Config {
+    /// What carries out the reads that miss the page cache, and most writes. All give the same results.
+    enum class FileBackend : std::uint8_t {
+        /// An io_uring. Helper threads where the kernel refuses one, or under a system-call filter, which might kill.
+        Automatic,
+        Uring,   ///< An io_uring. Where the kernel refuses one, each file call fails with the reason.
+        Helpers, ///< Helper threads.
+    };
+
     /// Registers the epoll idler. Without it, whatever needs a descriptor fails with `Error::NoEpollIdler`.
     bool registerDefaultIdler = true;
 
@@ -41,8 +50,8 @@ struct Config {
     /// Sleeps in `epoll_pwait2` where that works. Turn it off under a system-call filter that kills the caller.
     bool useEpollPwait2 = true;
 
-    /// The most threads that `offload` starts for this reactor. Name look-ups have as many of their own. A
-    /// scheduling group that finds them all held by "main" gets one more.
+    /// The most threads that `offload` starts for this reactor. Files and name look-ups have as many of their own.
+    /// A scheduling group that finds them all held by "main" gets one more.
     std::size_t offloadThreads = 4;
 
     /// The CPUs on which helper threads may run. If empty, those of the process's main thread.
@@ -61,6 +70,17 @@ struct Config {
     /// Bytes below each stack that fault when touched, from 4 KiB to 1 GiB. They cost only page tables. Code that was
     /// built without `-fstack-clash-protection` can jump over them with a larger frame.
     std::size_t guardSize = std::size_t{64} * 1024;
+
+    /// The reactor makes its ring, if it gets one, at its first file call.
+    FileBackend fileBackend = FileBackend::Automatic;
+
+    /// The most reads and writes that the reactor has in flight, from 1 to 4096. The rest wait their turn. While
+    /// several scheduling groups use the disk there are far fewer, so that none waits behind another's.
+    std::size_t maxFileOperations = 128;
+
+    /// Reads what the page cache has in place, with `preadv2`. Turn it off under a system-call filter that kills the
+    /// caller.
+    bool usePreadv2 = true;
 };
 
 } // namespace pinwheel

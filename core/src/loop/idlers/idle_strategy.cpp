@@ -23,7 +23,8 @@ void IdleStrategy::spinOrSleep() noexcept {
         sleepUntilNearestTimer();
     } else {
         spinPolicy_.noWorkFound(reactor_.steps.stepStart());
-        if (spinPolicy_.isSpinning()) {
+        // A disk answers just soon enough for a spin to pay off every time, and then the reactor would never sleep.
+        if (spinPolicy_.isSpinning() && !reactor_.files.waitsForRing()) {
             spinOnce();
         } else {
             sleepUntilNearestTimer();

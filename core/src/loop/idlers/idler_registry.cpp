@@ -65,9 +65,9 @@ void IdlerRegistry::remove(IdlerId id) noexcept {
     }
 }
 
-void IdlerRegistry::removeAllBut(const WaitableIdler* kept) noexcept {
+void IdlerRegistry::removeAllBut(std::initializer_list<const WaitableIdler*> kept) noexcept {
     waitables_.forEach([&](WaitableEntry& entry) {
-        if (entry.idler != kept) remove(entry.id);
+        if (std::ranges::find(kept, entry.idler) == kept.end()) remove(entry.id);
     });
     callbacks_.forEach([&](CallbackEntry& entry) {
         if (entry.id != epollIdlerId) callbacks_.remove(entry);

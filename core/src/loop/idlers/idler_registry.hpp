@@ -27,7 +27,7 @@ public:
 
     void remove(IdlerId id) noexcept;
     /// Removes every idler but the epoll idler and `kept`.
-    void removeAllBut(const WaitableIdler* kept) noexcept;
+    void removeAllBut(std::initializer_list<const WaitableIdler*> kept) noexcept;
 
     [[nodiscard]] IdlerSet<CallbackEntry>& callbacks() noexcept { return callbacks_; }
     [[nodiscard]] IdlerSet<WaitableEntry>& waitables() noexcept { return waitables_; }

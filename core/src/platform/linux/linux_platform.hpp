@@ -33,12 +33,6 @@ public:
     bool isReadableNow(int fd) noexcept override;
     void close(int fd) noexcept override;
 
-    Result<Descriptor> openFile(const std::string& path, OpenFlags flags) noexcept override;
-    Result<std::size_t> readFile(int fd, std::uint64_t offset, std::span<char> buffer) noexcept override;
-    Result<std::size_t> writeFile(int fd, std::uint64_t offset, std::string_view bytes) noexcept override;
-    Result<void> syncFile(int fd) noexcept override;
-    Result<std::uint64_t> fileSize(int fd) noexcept override;
-
     std::unique_ptr<SignalQueue> catchSignals(std::span<const int> numbers) override;
 };
 

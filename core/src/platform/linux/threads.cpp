@@ -1,11 +1,12 @@
 #include "platform/linux/linux_platform.hpp"
 
+#include "platform/linux/cpu_mask.hpp"
+
 #include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <thread>
 
@@ -22,9 +23,6 @@ public:
 private:
     std::thread thread_;
 };
-
-/// One cpu_set_t holds only 1024 CPUs, and Linux allows 8192.
-using CpuMask = std::array<cpu_set_t, 8>;
 
 std::vector<unsigned> cpusOf(pid_t thread) {
     CpuMask mask{};
@@ -53,8 +51,7 @@ std::vector<unsigned> LinuxPlatform::cpusOfMainThread() { return cpusOf(getpid()
 std::vector<unsigned> LinuxPlatform::cpusOfThisThread() { return cpusOf(gettid()); }
 
 Result<void> LinuxPlatform::setCpusOfThisThread(std::span<const unsigned> cpus) noexcept {
-    CpuMask mask{};
-    for (const unsigned cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
+    const CpuMask mask = maskOf(cpus);
     return checked(sched_setaffinity(0, sizeof mask, mask.data()));
 }
 

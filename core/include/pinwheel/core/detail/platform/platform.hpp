@@ -1,8 +1,8 @@
 #pragma once
 
 // The platform seam. A simulation can replay a run only if nothing reaches the real machine behind its back. So core
-// asks for every clock reading, thread, sleep, poll, file and signal through the calling thread's Platform, and only
-// the sources in `platform/linux` call the kernel.
+// asks for every clock reading, thread, sleep, poll and signal through the calling thread's Platform, and for every
+// file through its FilePlatform. Only the sources in `platform/linux` call the kernel.
 //
 // Each call stands for about one system call, beside which an indirect call is free. A yield, a spawn and a message to
 // a reactor that is awake make none.
@@ -72,13 +72,7 @@ public:
     [[nodiscard]] virtual std::optional<int> tryPop() noexcept = 0;
 };
 
-struct OpenFlags {
-    bool write = false;
-    bool create = false;
-    bool truncate = false;
-};
-
-/// All that core asks of the machine. Any thread may make any call.
+/// All that core asks of the machine, but for files. Any thread may make any call.
 class Platform {
 public:
     // Clocks.
@@ -123,16 +117,6 @@ public:
     [[nodiscard]] virtual bool isReadableNow(int fd) noexcept = 0;
     /// Closes a descriptor of any kind.
     virtual void close(int fd) noexcept = 0;
-
-    // Files. Each call can block, and a read or a write can be short or give `std::errc::interrupted`.
-
-    [[nodiscard]] virtual Result<Descriptor> openFile(const std::string& path, OpenFlags flags) noexcept = 0;
-    [[nodiscard]] virtual Result<std::size_t> readFile(int fd, std::uint64_t offset,
-                                                       std::span<char> buffer) noexcept = 0;
-    [[nodiscard]] virtual Result<std::size_t> writeFile(int fd, std::uint64_t offset,
-                                                        std::string_view bytes) noexcept = 0;
-    [[nodiscard]] virtual Result<void> syncFile(int fd) noexcept = 0;
-    [[nodiscard]] virtual Result<std::uint64_t> fileSize(int fd) noexcept = 0;
 
     // Signals.
 

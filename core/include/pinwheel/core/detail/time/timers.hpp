@@ -49,6 +49,11 @@ private:
 /// Null on a thread that has no reactor.
 extern thread_local constinit Timers* thisTimers [[gnu::tls_model("initial-exec")]];
 
+/// By this thread's reactor's clock, which is read only if there is a deadline.
+[[nodiscard]] inline bool hasPassed(Deadline deadline) noexcept {
+    return !deadline.isNever() && deadline.when() <= thisTimers->now();
+}
+
 /// Says, while it lives, that another thread is working for this thread's reactor. Such work takes real time, so a
 /// ManualClock must not skip to a deadline meanwhile. Its reactor's thread only.
 class ExternalWork : NonCopyable {

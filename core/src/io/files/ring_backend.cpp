@@ -1,0 +1,62 @@
+#include "io/files/ring_backend.hpp"
+
+#include "io/files/transfer_queue.hpp"
+
+namespace pinwheel::detail {
+
+Result<void> RingBackend::start(Piece& piece) noexcept {
+    unprepared_.push_back(piece);
+    return {};
+}
+
+Poll RingBackend::poll() {
+    if (!hasWork()) return Poll::Idle;
+    if (ring_->hasCompletions()) takeCompletions();
+    if (hasSubmissions()) submitSome();
+    return Poll::Worked;
+}
+
+bool RingBackend::mayHaveWorkOutside(GroupId running) const noexcept {
+    return queue_.shares().hasPiecesOutside(running) && hasWork();
+}
+
+void RingBackend::takeCompletions() noexcept {
+    // Whose completions the kernel works on shows only afterwards. The oldest piece is the likeliest.
+    if (inRing_.empty()) {
+        steps_.chargeToLoop();
+    } else {
+        queue_.chargeFor(inRing_.front());
+    }
+    for (const IoRing::Completion& completion : ring_->takeCompletions()) {
+        Piece& piece = *static_cast<Piece*>(completion.token);
+        piece.unlink();
+        queue_.commandEnded(piece, completion.count);
+    }
+}
+
+/// The kernel pins or copies each byte during a submission. So one turn submits only so much, and each group's pieces
+/// go in a call that is charged to that group.
+void RingBackend::submitSome() noexcept {
+    constexpr std::size_t mostPieces = 32;
+    constexpr std::size_t mostBytes = std::size_t{512} << 10U;
+
+    std::size_t bytes = 0;
+    for (std::size_t count = 0; count < mostPieces && bytes < mostBytes && !unprepared_.empty(); ++count) {
+        Piece& piece = unprepared_.front();
+        if (hasPrepared_ && piece.transfer->group() != inRing_.back().transfer->group()) submit();
+        unprepared_.pop_front();
+        inRing_.push_back(piece);
+        ring_->prepare(piece.command, &piece);
+        hasPrepared_ = true;
+        bytes += piece.command.memory.size();
+    }
+    submit();
+}
+
+void RingBackend::submit() noexcept {
+    queue_.chargeFor(inRing_.back());
+    const bool allStarted = ring_->submit();
+    hasPrepared_ = !allStarted;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "io/files/transfer_backend.hpp"
+#include "loop/step_timer.hpp"
+
+#include <pinwheel/core/detail/loop/queue_idler.hpp>
+
+#include <memory>
+
+namespace pinwheel::detail {
+
+/// Gives pieces to an IoRing. As an idler, it lets the reactor sleep while they are in flight.
+///
+/// The pieces that fibers start during one turn go to the kernel together, at the next poll.
+class RingBackend final : public TransferBackend, public QueueIdler {
+public:
+    RingBackend(std::unique_ptr<IoRing> ring, std::size_t depth, TransferQueue& queue, StepTimer& steps) noexcept
+        : ring_{std::move(ring)}, depth_{depth}, queue_{queue}, steps_{steps} {}
+
+    [[nodiscard]] std::size_t capacity() const noexcept override { return depth_; }
+    Result<void> start(Piece& piece) noexcept override;
+    [[nodiscard]] bool hasPieces() const noexcept { return !unprepared_.empty() || !inRing_.empty(); }
+
+    [[nodiscard]] int fd() const override { return ring_->fd(); }
+    Poll poll() override;
+    bool prepareToSleep() override { return !hasWork(); }
+
+    // A piece that has started is waited for in any case, so no deadline need wait for its completion.
+    void recordBacklog(GroupId /*group*/) noexcept override {}
+    [[nodiscard]] bool backlogRemains(GroupId /*group*/) const noexcept override { return false; }
+    [[nodiscard]] bool mayHaveWorkOutside(GroupId running) const noexcept override;
+
+private:
+    [[nodiscard]] bool hasSubmissions() const noexcept { return !unprepared_.empty() || hasPrepared_; }
+    [[nodiscard]] bool hasWork() const noexcept { return hasSubmissions() || ring_->hasCompletions(); }
+    void takeCompletions() noexcept;
+    void submitSome() noexcept;
+    void submit() noexcept;
+
+    const std::unique_ptr<IoRing> ring_;
+    const std::size_t depth_;
+    TransferQueue& queue_;
+    StepTimer& steps_;
+    List<Piece> unprepared_;
+    List<Piece> inRing_;       ///< Oldest first.
+    bool hasPrepared_ = false; ///< The last of `inRing_` has yet to be submitted.
+};
+
+} // namespace pinwheel::detail
