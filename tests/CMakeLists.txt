@@ -30,7 +30,7 @@ if(NOT CMAKE_UNITY_BUILD)
 endif()
 
 set(alone "*LeastBusy*:*Steal*") # to these, a test on the same core is load
-foreach(layer core shard net kernel)
+foreach(layer core files shard net kernel)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     add_executable(${layer}-tests ${sources})
     target_link_libraries(${layer}-tests PRIVATE pinwheel_test_support)
@@ -40,6 +40,13 @@ foreach(layer core shard net kernel)
         DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
     gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER ${alone}
         DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
+endforeach()
+
+# tests/files/confinement.cpp reads this variable. A death test starts the program afresh, which that user may not.
+foreach(confinement OrdinaryUser NoRing)
+    add_test(NAME files.AllAgain.${confinement} COMMAND files-tests --gtest_filter=-*DeathTest*)
+    set_tests_properties(files.AllAgain.${confinement} PROPERTIES
+        TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_CONFINEMENT=${confinement})
 endforeach()
 
 if(PINWHEEL_TLS) # these tests play the peer with OpenSSL itself

@@ -3,7 +3,6 @@
 #include <sys/syscall.h>
 
 #include <atomic>
-#include <filesystem>
 #include <set>
 #include <thread>
 
@@ -149,22 +148,6 @@ TEST(Offload, WithdrawsWhatHasNotStartedAndWaitsForWhatHas) {
             EXPECT_EQ(offload([&] { return stage.load(); }), 2);
         },
         {.offloadThreads = 1});
-}
-
-TEST(File, ReadsAndWritesAtOffsets) {
-    const std::string path = testing::TempDir() + "pinwheel-file-" + std::to_string(getpid());
-    const AtExit cleanUp{[&] { std::filesystem::remove(path); }};
-    inFiber([&] {
-        EXPECT_EQ(errorOf(File::open(path)), std::errc::no_such_file_or_directory);
-        const File file = File::open(path, File::Mode::Truncate).value();
-        EXPECT_TRUE(file.writeAt(2, "hello") && file.writeAt(0, "ab") && file.sync());
-        const File reader = File::open(path).value();
-        std::array<char, 16> buffer{};
-        EXPECT_EQ(reader.readAt(1, buffer), 6U);
-        EXPECT_STREQ(buffer.data(), "bhello");
-        EXPECT_EQ(reader.size(), 7U);
-        EXPECT_EQ(errorOf(reader.writeAt(0, "x")), std::errc::bad_file_descriptor);
-    });
 }
 
 TEST(Signals, ArriveAsEventsAndAreThenGivenBack) {

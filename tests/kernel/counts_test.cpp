@@ -1,5 +1,6 @@
 #include "shim.hpp"
 
+#include <files/fixture.hpp>
 #include <support/sockets.hpp>
 
 #include <thread>
@@ -50,6 +51,25 @@ TEST(SteadyState, AllocatesNothing) {
         EXPECT_EQ(
             allocationsOf([&] { EXPECT_TRUE(client.writeAll(helloRequest) && client.readUntil("World!", 1000)); }), 0U);
     });
+}
+
+TEST(SteadyState, AReadOfAFileAllocatesNothing) {
+    if (sanitized) GTEST_SKIP() << "the allocator is the sanitizer's";
+    const Scratch scratch;
+    for (const Backend backend : {Backend::Automatic, Backend::Helpers}) {
+        RuntimeOptions options = unpinned(2);
+        options.reactor.fileBackend = backend;
+        options.reactor.offloadThreads = 1; // more could be started at any time
+        Runtime{options}.run([&] {
+            for (const bool direct : {false, true}) {
+                const File file = scratch.fileWith(noise(pageSize), direct);
+                AlignedBuffer page = file.makeBuffer(pageSize);
+                std::array<File::Range, 1> ranges{{{0, page}}};
+                EXPECT_EQ(allocationsOf([&] { return file.readAt(0, page).value(); }), 0U);
+                EXPECT_EQ(allocationsOf([&] { file.readMany(ranges).value(); }), 0U);
+            }
+        });
+    }
 }
 
 TEST(SteadyState, AnHttpRequestCostsAReadAWriteAndAShareOfAWait) {
