@@ -1,6 +1,9 @@
 #include "experiment.hpp"
 
+#include "file_backend.hpp"
 #include "progress.hpp"
+
+#include <pinwheel/core/file_system.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -42,6 +45,9 @@ Json Experiment::run(const RuntimeOptions& options, const Workload& workload, in
         report["requestsPerSecond"] = static_cast<double>(measured.latencies.count()) / measured.window.seconds();
         report["p50Seconds"] = seconds(measured.latencies.quantile(0.5));
         report["p99Seconds"] = seconds(measured.latencies.quantile(0.99));
+    }
+    if (workload.kind == Workload::Kind::Files) {
+        report["fileBackend"] = nameOf(probeFileBackend(options.reactor).value().backend);
     }
     if (workload.kind == Workload::Kind::Duty) {
         for (std::size_t shard = 0; shard < measured.computed.size(); ++shard) {

@@ -9,7 +9,7 @@
 namespace pinwheel::cli {
 
 /// In the order of `Workload::Kind`.
-inline constexpr std::array<std::string_view, 4> workloadNames{"echo", "messages", "duty", "none"};
+inline constexpr std::array<std::string_view, 5> workloadNames{"echo", "messages", "duty", "none", "files"};
 
 /// Whether to keep the samples over time that a page of charts needs.
 enum class Recording : std::uint8_t { Off, On };

@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "experiment.hpp"
+#include "file_backend.hpp"
 
 #include <pinwheel/core/detail/text.hpp>
 #include <pinwheel/net/admin_server.hpp>
@@ -23,6 +24,7 @@ namespace {
 struct IdleSettings {
     RuntimeOptions runtime;
     Workload workload;
+    PageFileOptions file;
     bool json = false;
     bool csv = false;
     bool sweep = false;
@@ -30,6 +32,7 @@ struct IdleSettings {
     std::optional<std::string> html;
     std::string dutyFlag;    ///< A flag that was given, and that suits only the duty workload.
     std::string requestFlag; ///< A flag that was given, and that suits only the workloads that make requests.
+    std::string fileFlag;    ///< A flag that was given, and that suits only the files workload.
 };
 
 /// Reads a list such as "25, 75%", as ratios.
@@ -53,7 +56,10 @@ void validate(const IdleSettings& settings) {
         throw std::invalid_argument{settings.dutyFlag + " needs --workload duty"};
     }
     if (!settings.requestFlag.empty() && !workload.makesRequests()) {
-        throw std::invalid_argument{settings.requestFlag + " needs --workload echo or messages"};
+        throw std::invalid_argument{settings.requestFlag + " needs --workload echo, messages or files"};
+    }
+    if (!settings.fileFlag.empty() && workload.kind != Workload::Kind::Files) {
+        throw std::invalid_argument{settings.fileFlag + " needs --workload files"};
     }
     if (settings.json && settings.csv) throw std::invalid_argument{"give --json or --csv, not both"};
     if (settings.sweep && workload.rate)
@@ -66,6 +72,12 @@ void writePage(const std::string& path, std::ios::openmode mode, const std::stri
     if (!file) throw std::system_error{errno, std::system_category(), "cannot write " + path};
 }
 
+std::string describeRequests(const Json& report) {
+    if (!report.contains("fileBackend")) return "requests a second, each reply checked";
+    return fmt::format("reads of 4 KiB a second, each checked, with the back end \"{}\"",
+                       report["fileBackend"].get<std::string>());
+}
+
 void printForPeople(const Json& report, const std::string& title) {
     if (report.contains("steps")) {
         fmt::print("{}\n\n{}", title, sweepTable(report));
@@ -74,8 +86,8 @@ void printForPeople(const Json& report, const std::string& title) {
     fmt::print("{}\n\n{}{}\n", title, utilizationTable(report, coloursForStdout()),
                groupTable(report, GroupRows::EachShard));
     if (report.contains("requestsPerSecond")) {
-        fmt::print("{:.0f} requests a second, each reply checked; p50 {:.1f} us, p99 {:.1f} us\n",
-                   report["requestsPerSecond"].get<double>(), 1e6 * report["p50Seconds"].get<double>(),
+        fmt::print("{:.0f} {}; p50 {:.1f} us, p99 {:.1f} us\n", report["requestsPerSecond"].get<double>(),
+                   describeRequests(report), 1e6 * report["p50Seconds"].get<double>(),
                    1e6 * report["p99Seconds"].get<double>());
     }
     fmt::print("Over {:.1f} s the kernel charged {:.1f}% of these CPUs\n", report["seconds"].get<double>(),
@@ -87,6 +99,11 @@ void runIdle(IdleSettings& settings) {
     // A path that cannot be written is refused before the run, and a run that fails leaves an earlier page whole.
     if (settings.html) writePage(*settings.html, std::ios::app, "");
     settings.workload.duration = settings.duration.value_or(std::chrono::seconds{settings.sweep ? 1 : 3});
+    std::optional<PageFile> file;
+    if (settings.workload.kind == Workload::Kind::Files) {
+        file.emplace(settings.file, settings.runtime.reactor);
+        settings.workload.file = &*file;
+    }
     Experiment experiment{settings.runtime, settings.workload, settings.html ? Recording::On : Recording::Off};
     const Json report = settings.sweep ? experiment.sweep() : experiment.runOnce();
 
@@ -101,6 +118,29 @@ void runIdle(IdleSettings& settings) {
         writePage(*settings.html, std::ios::trunc, detail::dashboardPage(experiment.recording(report).dump()));
 }
 
+void addFileFlags(detail::Command& command, IdleSettings& to) {
+    command.option("--directory", "PATH", "files: where to make the file that is read (default: /var/tmp)",
+                   [&](const std::string& value) {
+                       if (value.empty()) detail::refuseValue(value, "a path");
+                       to.file.directory = value;
+                       to.fileFlag = "--directory";
+                   });
+    command.option("--file-mib", "N", "files: the size of that file, in MiB (default: 256)",
+                   [&](const std::string& value) {
+                       to.file.mebibytes = program::parseCount(value, 1, 1'048'576);
+                       to.fileFlag = "--file-mib";
+                   });
+    command.flag("--cached", "files: read through the page cache, and not directly from the disk", [&] {
+        to.file.direct = false;
+        to.fileFlag = "--cached";
+    });
+    command.option("--file-backend", "automatic|uring|helpers",
+                   "files: what carries out the reads (default: automatic)", [&](const std::string& value) {
+                       to.runtime.reactor.fileBackend = parseFileBackend(value);
+                       to.fileFlag = "--file-backend";
+                   });
+}
+
 } // namespace
 
 void addIdleCommand(detail::Command& parent) {
@@ -108,20 +148,21 @@ void addIdleCommand(detail::Command& parent) {
         parent.subcommand("idle", "Run a workload on pinned shards, and report each core's idle ratio");
     const auto settings = std::make_shared<IdleSettings>();
     IdleSettings& to = *settings;
-    command.option(
-        "--workload", "echo|messages|duty|none",
-        "Loopback TCP requests that each call another shard (default); those calls alone; timed computing; nothing",
-        [&](const std::string& value) {
-            to.workload.kind = static_cast<Workload::Kind>(detail::parseChoice(value, workloadNames));
-        });
+    command.option("--workload", "echo|messages|files|duty|none",
+                   "Loopback TCP requests that each call another shard (default); those calls alone; random reads; "
+                   "timed computing; nothing",
+                   [&](const std::string& value) {
+                       to.workload.kind = static_cast<Workload::Kind>(detail::parseChoice(value, workloadNames));
+                   });
     command.option("--duration", "DURATION", "How long to measure (default: 3s, or 1s for each step of a sweep)",
                    [&](const std::string& value) { to.duration = detail::parsePositiveDuration(value); });
-    command.option("--clients", "N", "echo, messages: connections or callers on each shard (default: 4)",
+    command.option("--clients", "N",
+                   "echo, messages, files: connections, callers or readers on each shard (default: 4)",
                    [&](const std::string& value) {
                        to.workload.clients = program::parseCount(value, 1, 10'000);
                        to.requestFlag = "--clients";
                    });
-    command.option("--rate", "N", "echo, messages: requests a second to offer (default: all that are answered)",
+    command.option("--rate", "N", "echo, messages, files: requests a second to offer (default: all that are answered)",
                    [&](const std::string& value) {
                        to.workload.rate = program::parseCount(value, 1, 1'000'000'000);
                        to.requestFlag = "--rate";
@@ -136,6 +177,7 @@ void addIdleCommand(detail::Command& parent) {
                        to.workload.period = detail::parsePositiveDuration(value);
                        to.dutyFlag = "--period";
                    });
+    addFileFlags(command, to);
     command.option("--background", "N",
                    "Also run N fibers on each shard that compute without end, in a scheduling group of their own",
                    [&](const std::string& value) { to.workload.background = program::parseCount(value, 0, 10'000); });
@@ -143,7 +185,7 @@ void addIdleCommand(detail::Command& parent) {
     command.flag("--csv", "Print CSV instead of a table", [&] { to.csv = true; });
     command.option("--html", "FILE", "Also write a page of charts over the run",
                    [&](const std::string& value) { to.html = value; });
-    command.flag("--sweep", "echo, messages: step through offered loads, with spinning and without", [&] {
+    command.flag("--sweep", "echo, messages, files: step through offered loads, with spinning and without", [&] {
         to.sweep = true;
         to.requestFlag = "--sweep";
     });

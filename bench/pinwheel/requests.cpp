@@ -11,8 +11,6 @@ namespace {
 
 using Bytes = std::array<char, sizeof(std::uint64_t)>;
 
-constexpr std::uint64_t scramble(std::uint64_t number) noexcept { return ~number * 0x9e3779b97f4a7c15; }
-
 std::uint64_t scrambleOnNextShard(std::uint64_t number) {
     return submitTo((thisShard() + 1) % shardCount(), [number] { return scramble(number); });
 }

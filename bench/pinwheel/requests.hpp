@@ -9,6 +9,8 @@
 
 namespace pinwheel::cli {
 
+[[nodiscard]] constexpr std::uint64_t scramble(std::uint64_t number) noexcept { return ~number * 0x9e3779b97f4a7c15; }
+
 /// Makes one request. Throws if it fails, or if the answer is wrong. Waits; fibers of its shard only.
 using Requester = std::move_only_function<void(std::uint64_t number)>;
 

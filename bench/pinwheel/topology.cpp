@@ -1,6 +1,8 @@
 #include "commands.hpp"
+#include "file_backend.hpp"
 #include "table.hpp"
 
+#include <pinwheel/core/file_system.hpp>
 #include <pinwheel/net/detail/program/runtime_flags.hpp>
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 #include <pinwheel/shard/placement.hpp>
@@ -62,10 +64,19 @@ void draw(const Topology& topology, const Plan& plan) {
 void showTopology(const TopologySettings& settings) {
     const Topology topology = settings.synthetic ? Topology::synthetic(*settings.synthetic) : Topology::detect();
     const Plan plan = planPlacement(topology, withEnvironment(settings.runtime));
+    std::optional<FileBackendChoice> files;
+    if (!settings.synthetic) files = probeFileBackend().value(); // an imagined machine has no kernel to ask
+
     if (settings.json) {
-        fmt::print("{}\n", planAsJson(plan).dump());
-    } else {
-        draw(topology, plan);
+        Json json = planAsJson(plan);
+        if (files) json["files"] = {{"backend", nameOf(files->backend)}, {"reason", files->reason}};
+        fmt::print("{}\n", json.dump());
+        return;
+    }
+    draw(topology, plan);
+    if (files) {
+        const bool hasRing = files->backend == Config::FileBackend::Uring;
+        fmt::print("files: {}, because {}\n", hasRing ? "io_uring" : "helper threads", files->reason);
     }
 }
 

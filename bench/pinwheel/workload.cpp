@@ -25,6 +25,12 @@ void computeForEver() {
     }
 }
 
+Requester makeRequester(const Workload& workload, const Address& server) {
+    if (workload.kind == Workload::Kind::Echo) return echoRequester(server);
+    if (workload.kind == Workload::Kind::Files) return workload.file->requester();
+    return messageRequester();
+}
+
 /// One shard's share of a workload. Its fibers run until they are cancelled.
 class Driver {
 public:
@@ -34,7 +40,7 @@ public:
         if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn([this] { runDutyCycle(); }));
         if (!workload.makesRequests()) return;
         for (unsigned client = 0; client < workload.clients; ++client) {
-            Requester request = workload.kind == Workload::Kind::Echo ? echoRequester(server) : messageRequester();
+            Requester request = makeRequester(workload, server);
             fibers_.push_back(
                 spawn([this, client, request = std::move(request)]() mutable { runRequests(client, request); }));
         }

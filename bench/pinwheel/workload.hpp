@@ -1,6 +1,7 @@
 #pragma once
 
 #include "latencies.hpp"
+#include "page_file.hpp"
 
 #include <pinwheel/shard.hpp>
 
@@ -12,24 +13,27 @@ namespace pinwheel::cli {
 
 /// What the shards are made to do while they are measured.
 struct Workload {
-    enum class Kind : std::uint8_t { Echo, Messages, Duty, None };
+    enum class Kind : std::uint8_t { Echo, Messages, Duty, None, Files };
 
     Kind kind = Kind::Echo;
     Duration duration = std::chrono::seconds{3};
 
-    /// Echo and Messages: connections or calling fibers, on each shard.
+    /// Those that make requests: connections, or fibers that call or read, on each shard.
     unsigned clients = 4;
-    /// Echo and Messages: requests a second, over all clients. If unset, each sends again as soon as it is answered.
+    /// Requests a second, over all clients. If unset, each sends again as soon as it is answered.
     std::optional<double> rate;
 
     /// Duty: the share of each period that each shard computes for; one value serves for all.
     std::vector<double> duty{0.5};
     Duration period = std::chrono::milliseconds{1};
 
+    /// Files: what is read.
+    const PageFile* file = nullptr;
+
     /// Fibers on each shard that compute beside the workload, in a scheduling group of their own.
     unsigned background = 0;
 
-    [[nodiscard]] bool makesRequests() const noexcept { return kind == Kind::Echo || kind == Kind::Messages; }
+    [[nodiscard]] bool makesRequests() const noexcept { return kind != Kind::Duty && kind != Kind::None; }
 };
 
 struct Measurement {

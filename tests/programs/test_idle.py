@@ -1,4 +1,6 @@
 import json
+import os
+import tempfile
 import unittest
 
 from support import CPUS, ProgramTest, run
@@ -23,6 +25,23 @@ class Idle(ProgramTest):
                 self.assertAlmostEqual(row["spin"] + row["sleep"], row["idle"])
             self.assertEqual(report.get("requestsPerSecond", 0) > 0, workload in ("echo", "messages"))
 
+    def test_files_are_read_in_each_way_and_leave_nothing_behind(self):
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+            files = ["--workload", "files", "--file-mib", "1", "--directory", folder, "--shards", "3", "--no-pin"]
+            for way in [], ["--file-backend", " Helpers"], ["--cached"]:
+                report = self.report(*files, *way)
+                self.assertIn(report["fileBackend"], ["helpers"] if " Helpers" in way else ["uring", "helpers"])
+                self.assertGreater(report["requestsPerSecond"], 0)
+                self.assertLessEqual(report["p50Seconds"], report["p99Seconds"])
+                total = report["total"]
+                self.assertGreater(total["fileOperations"], 0)
+                self.assertGreater(total["fileBytesRead"], 0)
+                if total["cachedFileReads"] == 0:
+                    self.assertGreater(total["fileLatencyP99Seconds"], 0)
+            self.assertIn("reads of 4 KiB a second", run("pinwheel", "idle", "--duration", "50ms", *files).stdout)
+            self.assertEqual(os.listdir(folder), [])
+        self.assert_refused(run("pinwheel", "idle", *files), 1, folder, "No such file")
+
     def test_the_table_has_a_row_for_each_core(self):
         table = run("pinwheel", "idle", "--duration", "100ms", "--cpus", str(CPUS[-1])).stdout
         self.assertRegex(table, rf"\n +0 +{CPUS[-1]}  [█▒·]{{30}} .*%\ntotal ")
@@ -43,6 +62,9 @@ class Idle(ProgramTest):
             (["--workload", "duty", "--duty", "101"], ['"101"']),
             (["--workload", "duty", "--duty", "1,2,3", "--shards", "1"], ["3 values"]),
             (["--duty", "5"], ["--workload duty"]),
+            (["--cached"], ["--workload files"]),
+            (["--workload", "files", "--file-mib", "0"], ['"0"', "from 1"]),
+            (["--workload", "files", "--file-backend", "aio"], ['"aio"', "uring"]),
             (["--cpus", "8000"], ["CPU 8000", "may use"]),
         ]:
             self.assert_refused(run("pinwheel", "idle", *arguments), 2, *words)

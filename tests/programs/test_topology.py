@@ -24,6 +24,13 @@ class Topology(ProgramTest):
         self.assertRegex(drawing, r"core 1 +cpu 2: shard 1 +cpu 3: free\n")
         self.assertIn("3 shards: as asked", drawing)
 
+    def test_says_which_back_end_files_get_and_why(self):
+        files = json.loads(run("pinwheel", "topology", "--json").stdout)["files"]
+        name = {"uring": "io_uring", "helpers": "helper threads"}[files["backend"]]
+        self.assertIn("io_uring", files["reason"])
+        self.assertIn(f"\nfiles: {name}, because {files['reason']}\n", run("pinwheel", "topology").stdout)
+        self.assertNotIn("files", run("pinwheel", "topology", "--synthetic", MACHINE).stdout)
+
     def test_flags_win_over_the_environment(self):
         env = {**os.environ, "PINWHEEL_CPUS": " 5, 3-4 ", "PINWHEEL_SHARDS": "2"}
         self.assertEqual([each["cpu"] for each in plan("--synthetic", MACHINE, env=env)], [5, 3])
