@@ -24,7 +24,7 @@ class BoundCheck:
         if row.ours not in self.runs:
             self.runs[row.ours] = [measure(Subject(row.ours, self.programs), seconds) for _ in range(rounds)]
         runs = self.runs[row.ours]
-        ours = medians(runs)
+        ours = {key: max(run[key] for run in runs) for key in runs[0]} if row.every_round else medians(runs)
         value = ours[row.figure]
         met = (row.at_least is None or value >= row.at_least) and (row.at_most is None or value <= row.at_most)
         return {
@@ -45,4 +45,7 @@ class BoundCheck:
         limits = ", ".join(f"{sign} {shown(figure, limit)}" for sign, limit in signs.items() if limit is not None)
         spread = "({} to {})".format(*(shown(figure, result["spread"][end]) for end in ("least", "most")))
         verdict = "met" if target["met"] else "MISSED"
-        return LINE.format(result["work"], shown(figure, result["ours"][figure]), spread, f"{limits} {verdict}")
+        text = LINE.format(result["work"], shown(figure, result["ours"][figure]), spread, f"{limits} {verdict}")
+        if figure == "late":
+            text += f"; {shown(figure, result['ours']['lateWithoutPauses'])} without the machine's pauses"
+        return text

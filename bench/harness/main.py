@@ -1,18 +1,21 @@
 """Runs each pair back to back, several times and in alternating order, and reports the median ratio and its spread."""
 
 import argparse
+import contextlib
 import json
 import resource
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from against import CommitComparison
 from bounds import BoundCheck
-from builds import build_commit, build_working_tree, resolve_commit
+from builds import WORKING_BUILD, build_commit, build_working_tree, resolve_commit
+from disk import shared_file
 from peers import PeerComparison
-from rows import GROUP_ROWS, MICRO_ROWS, Bound, Row, own_rows, server_rows
+from rows import GROUP_ROWS, MICRO_ROWS, Bound, Row, file_rows, own_rows, server_rows, uses_disk
 from servers import CPUS
 from verdict import FALSE_ALARM_CHANCE, Verdict, chance_of_losing
 
@@ -40,6 +43,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--seconds", type=positive, help="about how long a server is loaded (default: 2, or 1 with --against)")
     add("--shards", type=shard_counts, default=[1, 2][: len(CPUS)], help="for the servers (default: 1,2)")
     add("--only", action="append", metavar="TEXT", help="only the rows whose work has this text; may be repeated")
+    add("--disk", type=Path, default=WORKING_BUILD, metavar="FOLDER", help="for 2 GiB of files (default: the build's)")
     add("--json", action="store_true", help="print JSON instead of a table")
     return parser
 
@@ -47,7 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
 def chosen_rows(options: argparse.Namespace) -> list[Row | Bound]:
     """Raises LookupError if a text of --only is in no row."""
     paired = MICRO_ROWS + [row for shards in options.shards for row in server_rows(shards)]
-    rows: list[Row | Bound] = [*paired, *GROUP_ROWS] if options.against is None else [*own_rows(paired)]
+    rows: list[Row | Bound] = [*paired, *GROUP_ROWS, *file_rows()] if options.against is None else [*own_rows(paired)]
     if options.only is None:
         return rows
 
@@ -82,8 +86,9 @@ def run_beside_peers(rows: list[Row | Bound], options: argparse.Namespace) -> No
     rounds, seconds = options.rounds or 7, options.seconds or 2
     paired = [row for row in rows if isinstance(row, Row)]
     bounded = [row for row in rows if isinstance(row, Bound)]
-    results = run(PeerComparison(programs), paired, rounds, seconds, options.json)
-    results += run(BoundCheck(programs), bounded, rounds, seconds, options.json)
+    with shared_file(options.disk) if any(map(uses_disk, rows)) else contextlib.nullcontext():
+        results = run(PeerComparison(programs), paired, rounds, seconds, options.json)
+        results += run(BoundCheck(programs), bounded, rounds, seconds, options.json)
     if options.json:
         print_json(results, rounds)
 

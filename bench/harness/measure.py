@@ -1,14 +1,19 @@
 """Takes the figures of a case from one build's programs."""
 
 import json
+import os
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from rows import Case, Figures, Micro, Served
+from disk import MEBIBYTE, Fio, measure_fio
+from rows import Case, Figures, Micro, OnDisk, Served
 from servers import CPUS, can_serve, measure_server
+
+
+COUNTERS = ("p50", "p99", "share", "kept", "rate", "cpu", "memory", "late", "lateWithoutPauses")
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,15 @@ def measure(subject: Subject, seconds: int) -> Figures:
     case = subject.case
     if isinstance(case, Served):
         return measure_server(case.server, subject.programs, case.load, case.shards, seconds)
+    if isinstance(case, Fio):
+        return measure_fio(case)
+    sleeper = {"PINWHEEL_BENCH_SLEEPER": "1"} if isinstance(case, OnDisk) and case.beside_sleeper else {}
     command = [*benchmark_command(case, subject.programs), "--benchmark_min_time=0.15", "--benchmark_format=json"]
-    output = subprocess.run(command, capture_output=True, check=True, timeout=300).stdout
+    output = subprocess.run(command, capture_output=True, check=True, timeout=300, env=os.environ | sleeper).stdout
     result = json.loads(output)["benchmarks"][0]
     if result.get("error_occurred"):
         raise RuntimeError(f"{case.name}: {result['error_message']}")
-    counters = {key: result[key] for key in ("p50", "p99", "share", "kept") if key in result}
+    counters = {key: result[key] for key in COUNTERS if key in result}
     return {"time": result.get("p50", result["real_time"]), **counters}
 
 
@@ -69,7 +77,9 @@ def client_shares_cores(case: Case) -> bool:
 
 def shown(figure: str, value: float) -> str:
     if figure == "rate":
-        return f"{value / 1000:.0f}k/s"
+        return f"{value / 1000:.0f}k/s" if value >= 10_000 else f"{value:.0f}/s"
+    if figure == "memory":
+        return f"{value / MEBIBYTE:.1f} MiB"
     if figure in ("share", "kept"):
         return f"{value:.1%}"
     scale, unit = (1e6, "ms") if value >= 1e6 else (1e3, "us") if value >= 1e3 else (1, "ns")

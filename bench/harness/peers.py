@@ -46,8 +46,9 @@ class PeerComparison:
         middle = f"{ratio['median']:.2f}"
         spread = f"({ratio['least']:.2f}-{ratio['most']:.2f})"
         text = LINE.format(result["work"], *pair(figure), result["against"], middle, spread, ratio["of"], verdict)
-        if figure != "time":
-            others = ["{} {} against {}".format(key, *pair(key)) for key in ("cpu", "rate", "p99") if key != figure]
+        keys = [key for key in ("cpu", "rate", "p99") if key != figure and key in result["ours"] and key in result["peer"]]
+        if keys:
+            others = ["{} {} against {}".format(key, *pair(key)) for key in keys]
             text += "\n    " + ", ".join(others)
         if result["clientSharesCores"]:
             text += "; the client shares these cores"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+from disk import MEBIBYTE, Fio
 from servers import Load, Server
 
 
@@ -15,6 +16,16 @@ class Micro:
     @property
     def label(self) -> str:
         return self.name.split("/")[1]
+
+
+@dataclass(frozen=True)
+class OnDisk(Micro):
+    """A case on the shared file. It may have a "rate", a "cpu" for each thing counted, and a "memory" in bytes.
+
+    Beside a sleeper it has "late" and "lateWithoutPauses" too, in nanoseconds.
+    """
+
+    beside_sleeper: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class Served:
         return self.server.value
 
 
-Case = Micro | Served
+Case = Micro | Served | Fio
 Figures = Mapping[str, float]
 
 
@@ -60,6 +71,7 @@ class Bound:
     figure: str
     at_most: float | None = None
     at_least: float | None = None
+    every_round: bool = False  # whether the most of any round counts, and not the median
 
 
 def within(limit: float, work: str, ours: str, floor: str) -> Row:
@@ -141,6 +153,49 @@ GROUP_ROWS = [
     Bound("groups: background beside the calls", CALLER, "kept", at_least=0.9),
     Bound("groups: background beside the client", ONE_CLIENT, "kept", at_least=0.9),
 ]
+
+
+CACHED_READ = "cachedRead/pinwheel"
+SIZES_OF_SCAN = (4, 128)
+STREAMS = [
+    (f"{'direct' if direct else 'buffered'} {name}", f"{case}/pinwheel/{int(direct)}", Fio(pattern, MEBIBYTE, 4, direct))
+    for name, case, pattern in (("FileReader", "streamIn", "read"), ("FileWriter", "streamOut", "write"))
+    for direct in (True, False)
+]
+
+
+def file_rows() -> list[Row | Bound]:
+    rows: list[Row | Bound] = [Row("files: cached read", OnDisk(CACHED_READ), OnDisk("cachedRead/pread"), at_most=1.3)]
+    beside_sleeper = {"cached reads": CACHED_READ}
+
+    for depth in (1, 32):
+        name = f"directRead/pinwheel/{depth}"
+        pair = OnDisk(name), Fio("randread", 4096, depth)
+        rows.append(Row(f"files: {depth} in flight, rate", *pair, "rate", at_least=0.9))
+        rows.append(Row(f"files: {depth} in flight, CPU", *pair, "cpu", at_most=1.2))
+        beside_sleeper[f"{depth} in flight"] = name
+
+    rows.append(Row("files: buffered write", OnDisk("bufferedWrite/pinwheel"), Fio("randwrite", 4096, 1, False, 64 * 4096), "rate"))
+
+    for work, name, job in STREAMS:
+        rows.append(Row(f"files: {work}", OnDisk(name), job, "rate", at_least=0.9))
+        rows.append(Bound(f"files: {work}, memory", OnDisk(name, True), "memory", at_most=16 * MEBIBYTE, every_round=True))
+        beside_sleeper[work] = name
+
+    for size in SIZES_OF_SCAN:
+        name = f"readBesideScan/pinwheel/{size}"
+        alone = OnDisk("readBesideScan/pinwheel/0")
+        rows.append(Row(f"files: beside a scan of {size} KiB", OnDisk(name), alone, "p99", at_most=3, ratio="beside/alone"))
+        beside_sleeper[f"a scan of {size} KiB"] = name
+
+    beside_sleeper["a removed file"] = "destroyRemoved/pinwheel"
+    for work, name in beside_sleeper.items():
+        rows.append(Bound(f"files: sleeper, {work}", OnDisk(name, True), "late", at_most=5e6, every_round=True))
+    return rows
+
+
+def uses_disk(row: Row | Bound) -> bool:
+    return isinstance(row.ours, OnDisk)
 
 
 def server_rows(shards: int) -> list[Row]:

@@ -9,8 +9,8 @@ namespace {
 
 using namespace pinwheel;
 using namespace std::chrono_literals;
-
-constexpr Duration runLength = 1s;
+using bench::reportPercentiles;
+using bench::runLength;
 
 /// Computes for 5 us, and gives how long that really took.
 Duration computeOneStep() {
@@ -57,20 +57,6 @@ private:
     Computers computers_{SchedulingGroup{"background", 100}, 100};
     SchedulingGroupStats before_ = theReactor().groupStats(foreground_);
 };
-
-/// Repeats `measure` for the length of a run, and reports the percentiles of what it gives, in nanoseconds.
-template <std::invocable F>
-void reportPercentiles(benchmark::State& state, F measure) {
-    std::vector<Duration> samples;
-    samples.reserve(1'000'000);
-    while (state.KeepRunning()) {
-        const Clock::time_point end = Clock::now() + runLength;
-        while (Clock::now() < end) samples.push_back(measure());
-    }
-    std::ranges::sort(samples);
-    state.counters["p50"] = static_cast<double>(samples[samples.size() / 2].count());
-    state.counters["p99"] = static_cast<double>(samples[samples.size() * 99 / 100].count());
-}
 
 void manyFibersAgainstOne(benchmark::State& state) {
     bench::onTwoShards(state, [&] {

@@ -74,6 +74,23 @@ void measureLateness(benchmark::State& state, F sleep) {
     state.counters["p50"] = static_cast<double>(samples[samples.size() / 2].count());
 }
 
+/// For a case that runs once, for a fixed time.
+inline constexpr Duration runLength = std::chrono::seconds{1};
+
+/// Repeats `measure` for the length of a run, and reports the percentiles of what it gives, in nanoseconds.
+template <std::invocable F>
+void reportPercentiles(benchmark::State& state, F measure) {
+    std::vector<Duration> samples;
+    samples.reserve(1'000'000);
+    while (state.KeepRunning()) {
+        const Clock::time_point end = Clock::now() + runLength;
+        while (Clock::now() < end) samples.push_back(measure());
+    }
+    std::ranges::sort(samples);
+    state.counters["p50"] = static_cast<double>(samples[samples.size() / 2].count());
+    state.counters["p99"] = static_cast<double>(samples[samples.size() * 99 / 100].count());
+}
+
 /// This process's resident memory, page tables included.
 [[nodiscard]] inline double residentBytes() {
     double total = 0;
