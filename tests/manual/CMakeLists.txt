@@ -16,6 +16,14 @@ foreach(target ${targets})
     pinwheel_compile_strictly(${target})
 endforeach()
 
+# The write-ahead log of the manual, for tests/programs/test_write_ahead_log.py to kill.
+add_executable(log-writer log_writer.cpp)
+target_include_directories(log-writer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}) # manual-programs has its warnings
+target_include_directories(log-writer PRIVATE ${PROJECT_SOURCE_DIR}/core/src)
+target_link_libraries(log-writer PRIVATE pinwheel::core)
+target_compile_options(log-writer PRIVATE -O0)
+pinwheel_compile_strictly(log-writer)
+
 # The remedy for plug-ins, as docs/traps.md gives it.
 add_library(plug-in MODULE plug_in.cpp)
 add_executable(plug-in-host plug_in_host.cpp)

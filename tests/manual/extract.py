@@ -4,6 +4,7 @@ Most of the time that a small program takes to compile goes into headers and tem
 programs.cpp has every program, each in a namespace of its own, and runs the one that its first argument names.
 
 There, a program can lean on a header that only another includes. So each is also written alone, as its page shows it.
+Its part above `main` is written as a header too, for a test that puts that part to harder use.
 """
 
 import re
@@ -66,6 +67,9 @@ def main() -> None:
     separate = {folder / f"{program.name}.cpp": located(program, program.code.text) for program in programs}
     for path, code in separate.items():
         write_if_changed(path, code)
+    for program in programs:
+        part_to_copy = program.code.text.partition("int main(")[0]
+        write_if_changed(folder / f"{program.name}.hpp", "#pragma once\n" + located(program, part_to_copy))
     print(";".join(map(str, separate)), end="")
 
 
