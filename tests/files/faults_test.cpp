@@ -8,9 +8,12 @@ namespace {
 using DiskFaults = OnScriptedDisk;
 INSTANTIATE_TEST_SUITE_P(, DiskFaults, bothBackends);
 
+/// Returns when the read is in flight or queued. One yield is not enough, since a read may itself yield first.
 Fiber<Result<std::size_t>> startRead(const File& file, std::span<char> buffer, Deadline deadline = {}) {
+    const auto underWay = [] { return statsNow().fileOperationsInFlight + statsNow().fileOperationsQueued; };
+    const std::uint64_t before = underWay();
     Fiber<Result<std::size_t>> reader = spawn([&file, buffer, deadline] { return file.readAt(0, buffer, deadline); });
-    yield();
+    while (underWay() == before) yield();
     return reader;
 }
 
