@@ -2,7 +2,7 @@
 
 #include "scripted_disk.hpp"
 
-#include <io/files/disk_shares.hpp>
+#include <io/files/queue/disk_shares.hpp>
 #include <support/groups.hpp>
 
 namespace pinwheel::test {

@@ -1,7 +1,7 @@
 #include "io/files/file_service.hpp"
 
-#include "io/files/backend_choice.hpp"
-#include "io/files/helper_backend.hpp"
+#include "io/files/queue/backend_choice.hpp"
+#include "io/files/queue/helper_backend.hpp"
 #include "loop/reactor_state.hpp"
 
 namespace pinwheel::detail {

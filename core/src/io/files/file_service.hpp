@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/files/ring_backend.hpp"
-#include "io/files/transfer_queue.hpp"
+#include "io/files/queue/ring_backend.hpp"
+#include "io/files/queue/transfer_queue.hpp"
 #include "io/helper_pool.hpp"
 
 #include <memory>

@@ -1,6 +1,6 @@
-#include "io/files/ring_backend.hpp"
+#include "io/files/queue/ring_backend.hpp"
 
-#include "io/files/transfer_queue.hpp"
+#include "io/files/queue/transfer_queue.hpp"
 
 namespace pinwheel::detail {
 

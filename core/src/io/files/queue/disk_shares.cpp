@@ -1,4 +1,4 @@
-#include "io/files/disk_shares.hpp"
+#include "io/files/queue/disk_shares.hpp"
 
 #include <algorithm>
 

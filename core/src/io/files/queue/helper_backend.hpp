@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/files/transfer_backend.hpp"
+#include "io/files/queue/transfer_backend.hpp"
 #include "io/helper_pool.hpp"
 
 #include <pinwheel/core/detail/loop/inbox.hpp>

@@ -10,7 +10,7 @@
 // Work waits equally long at the disk whoever's it is, so the allowances divide the disk by shares, even between
 // shards. On one shard the division is exact, because the groups that wait pool their allowances and take fair turns.
 
-#include "io/files/disk_users.hpp"
+#include "io/files/queue/disk_users.hpp"
 
 #include <pinwheel/core/detail/sched/fair_shares.hpp>
 

@@ -1,4 +1,4 @@
-#include "io/files/stream_blocks.hpp"
+#include "io/files/streams/stream_blocks.hpp"
 
 #include "io/files/alignment.hpp"
 #include "loop/reactor_state.hpp"

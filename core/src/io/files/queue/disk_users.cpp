@@ -1,4 +1,4 @@
-#include "io/files/disk_users.hpp"
+#include "io/files/queue/disk_users.hpp"
 
 #include <algorithm>
 

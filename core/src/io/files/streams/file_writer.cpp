@@ -2,7 +2,7 @@
 
 #include "io/files/alignment.hpp"
 #include "io/files/copying.hpp"
-#include "io/files/stream_blocks.hpp"
+#include "io/files/streams/stream_blocks.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "io/files/backend_choice.hpp"
+#include "io/files/queue/backend_choice.hpp"
 
 #include <pinwheel/core/detail/platform/threads.hpp>
 #include <pinwheel/core/detail/sched/outcome.hpp>

@@ -1,4 +1,4 @@
-#include "io/files/transfer.hpp"
+#include "io/files/queue/transfer.hpp"
 
 #include <algorithm>
 

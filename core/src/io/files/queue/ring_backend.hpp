@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/files/transfer_backend.hpp"
+#include "io/files/queue/transfer_backend.hpp"
 #include "loop/step_timer.hpp"
 
 #include <pinwheel/core/detail/loop/queue_idler.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/files/disk_shares.hpp"
-#include "io/files/transfer_backend.hpp"
+#include "io/files/queue/disk_shares.hpp"
+#include "io/files/queue/transfer_backend.hpp"
 #include "loop/step_timer.hpp"
 
 #include <pinwheel/core/detail/sched/scheduler.hpp>

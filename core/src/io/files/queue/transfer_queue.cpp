@@ -1,4 +1,4 @@
-#include "io/files/transfer_queue.hpp"
+#include "io/files/queue/transfer_queue.hpp"
 
 #include <pinwheel/core/detail/sched/operation.hpp>
 #include <pinwheel/core/detail/time/timers.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/files/transfer.hpp"
+#include "io/files/queue/transfer.hpp"
 
 namespace pinwheel::detail {
 

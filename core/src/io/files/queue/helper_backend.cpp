@@ -1,6 +1,6 @@
-#include "io/files/helper_backend.hpp"
+#include "io/files/queue/helper_backend.hpp"
 
-#include "io/files/transfer_queue.hpp"
+#include "io/files/queue/transfer_queue.hpp"
 
 #include <algorithm>
 
