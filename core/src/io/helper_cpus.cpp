@@ -8,8 +8,7 @@
 namespace pinwheel::detail {
 
 OnHelperCpus::OnHelperCpus() : ownCpus_{thisThreadsCpus()}, process_{platform().processId()} {
-    const std::vector<unsigned>& chosen = thisReactor->config.helperCpus;
-    const Result<void> moved = confineThisThread(chosen.empty() ? processCpus() : chosen);
+    const Result<void> moved = confineThisThread(cpusForHelpers(thisReactor->config.helperCpus));
     if (!moved) throw std::system_error{moved.error(), "cannot run on the CPUs of Config::helperCpus"};
 }
 

@@ -63,8 +63,8 @@ private:
     bool onlyMainHasCome_ = true;
     std::uint64_t lastNumber_ = 0;
     std::map<HelperTicket, Work> queued_;
-    std::multimap<HelperTicket, Work>
-        spareNodes_;    ///< From work that has started, so that a busy queue needs no memory.
+    /// From work that has started, so that a busy queue needs no memory.
+    std::multimap<HelperTicket, Work> spareNodes_;
     FairShares policy_; ///< A group waits in it for as long as it has queued work.
     std::array<Counts, maxGroups> counts_{};
 };

@@ -33,7 +33,7 @@ Thread startThread(const std::string& name, std::move_only_function<void()> func
 
 Thread startHelperThread(const std::string& name, std::vector<unsigned> cpus,
                          std::move_only_function<void()> function) {
-    if (cpus.empty()) cpus = processCpus();
+    cpus = cpusForHelpers(cpus);
     return startThread(name, [cpus = std::move(cpus), function = std::move(function)]() mutable {
         (void)confineThisThread(cpus); // a thread that stays on its creator's CPU is slower, but still right
         function();

@@ -1,5 +1,6 @@
 #include <pinwheel/core/wait_any.hpp>
 
+#include <pinwheel/core/detail/time/timers.hpp>
 #include <pinwheel/core/this_fiber.hpp>
 
 #include <algorithm>
@@ -29,7 +30,7 @@ Result<std::size_t> waitAny(std::initializer_list<AnyReadable> sources, Deadline
         if (timedOut) return failure(std::errc::timed_out);
 
         // A source that kept waking the fiber in vain would end every wait in time, and so would hide the deadline.
-        const bool isLastWait = !deadline.isNever() && now() >= deadline.when();
+        const bool isLastWait = detail::hasPassed(deadline);
         const Result<void> woken = detail::wait(waitSet.waiter(), deadline, "waitAny");
         if (!woken && woken.error() == Error::Closed) return failure(Error::Closed); // a source is gone, so ask none
         timedOut = !woken || isLastWait;

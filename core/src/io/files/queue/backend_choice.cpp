@@ -14,7 +14,7 @@ detail::RingChoice detail::chooseRing(const Config& config) {
         return {.whyNotTried = "a system-call filter is in force, and might kill a thread that asks for an io_uring"};
     }
 
-    const std::vector<unsigned> cpus = config.helperCpus.empty() ? processCpus() : config.helperCpus;
+    const std::vector<unsigned> cpus = cpusForHelpers(config.helperCpus);
     const std::size_t workers = std::min(config.offloadThreads, config.maxFileOperations);
     Result<std::unique_ptr<IoRing>> ring = filePlatform().makeRing({
         .depth = static_cast<unsigned>(config.maxFileOperations),

@@ -43,6 +43,11 @@ private:
 /// The affinity mask of the process's main thread, which Pinwheel never pins. Any thread.
 [[nodiscard]] inline std::vector<unsigned> processCpus() { return platform().cpusOfMainThread(); }
 
+/// Where helpers run: on the CPUs that were chosen for them, or on the process's if none were. Any thread.
+[[nodiscard]] inline std::vector<unsigned> cpusForHelpers(const std::vector<unsigned>& chosen) {
+    return chosen.empty() ? processCpus() : chosen;
+}
+
 [[nodiscard]] inline std::vector<unsigned> thisThreadsCpus() { return platform().cpusOfThisThread(); }
 
 /// Lets the calling thread run on exactly `cpus`. A new thread inherits its creator's mask, which for a pinned thread
