@@ -140,6 +140,8 @@ TEST_P(FileStreams, RefuseBadOptionsByName) {
         const auto reader = [&](FileStreamOptions options) { return FileReader{scratch.fileWith(""), options}; };
         EXPECT_THAT(messageOf([&] { return reader({.blockSize = 0}); }), HasSubstr("blockSize is 0"));
         EXPECT_THAT(messageOf([&] { return reader({.blocks = 257}); }), HasSubstr("blocks is 257"));
+        const auto writerThatWouldWrap = [&] { return FileWriter{scratch.fileWith(""), {.offset = UINT64_MAX}}; };
+        EXPECT_THAT(messageOf(writerThatWouldWrap), HasSubstr("offset is 18446744073709551615"));
     });
 }
 

@@ -16,7 +16,7 @@ namespace pinwheel {
 
 /// The settings of a FileReader or a FileWriter, which takes `blockSize * blocks` bytes of memory at most.
 struct FileStreamOptions {
-    /// Where in the file to start. To append, give the file's size.
+    /// Where in the file to start, below 2^63. To append, give the file's size.
     std::uint64_t offset = 0;
     /// The bytes of each read or write, from 1 byte to 64 MiB. It is rounded up to the file's alignment.
     std::size_t blockSize = std::size_t{1024} * 1024;

@@ -1,7 +1,7 @@
 #include <pinwheel/core/file.hpp>
 
-#include "io/files/alignment.hpp"
 #include "io/files/file_call.hpp"
+#include "io/files/offsets.hpp"
 #include "io/files/read_write.hpp"
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/files/offsets.hpp"
 #include "io/files/sync_gate.hpp"
 
 #include <pinwheel/core/file.hpp>
@@ -28,7 +29,7 @@ public:
     [[nodiscard]] int fd() const noexcept { return fd_; }
     [[nodiscard]] Storage storage() const noexcept { return storage_; }
     [[nodiscard]] std::size_t alignment() const noexcept { return alignment_; }
-    [[nodiscard]] bool isDirect() const noexcept { return alignment_ != 1; }
+    [[nodiscard]] bool isDirect() const noexcept { return isAlignmentOfDirectFile(alignment_); }
     [[nodiscard]] bool isClosing() const noexcept { return (uses_.load(std::memory_order_relaxed) & closingBit) != 0; }
 
     /// Waits; fibers only.

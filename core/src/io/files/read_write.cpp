@@ -2,9 +2,9 @@
 
 #include "io/files/copying.hpp"
 #include "io/files/file_call.hpp"
+#include "io/files/offsets.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace pinwheel::detail {
 namespace {
@@ -26,7 +26,6 @@ Result<void> requireWhole(std::size_t written, std::string_view bytes) noexcept 
 /// cache, on some file systems. So the answer must not be left to it.
 Result<void> checkRange(const OpenFile& file, const File::Range& range) noexcept {
     if (range.buffer.empty()) return {};
-    constexpr std::uint64_t longestFile = std::numeric_limits<std::int64_t>::max();
     if (range.offset > longestFile - range.buffer.size()) return failure(std::errc::invalid_argument);
 
     const auto address = reinterpret_cast<std::uintptr_t>(range.buffer.data());

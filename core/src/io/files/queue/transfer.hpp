@@ -1,5 +1,7 @@
 #pragma once
 
+#include "io/files/offsets.hpp"
+
 #include <pinwheel/core/detail/list.hpp>
 #include <pinwheel/core/detail/platform/file_platform.hpp>
 #include <pinwheel/core/detail/sched/wait.hpp>
@@ -62,7 +64,7 @@ public:
 private:
     static constexpr unsigned piecesInRound = 32;
 
-    [[nodiscard]] bool isDirect() const noexcept { return target_.alignment != 1; }
+    [[nodiscard]] bool isDirect() const noexcept { return isAlignmentOfDirectFile(target_.alignment); }
     [[nodiscard]] bool hasPiecesLeft() const noexcept { return !error_ && !ranges_.empty(); }
     void skipFinishedRanges() noexcept;
     /// Moves a piece on by `count` bytes, and gives whether any are left to ask for.

@@ -1,7 +1,7 @@
 #include <pinwheel/core/file_stream.hpp>
 
-#include "io/files/alignment.hpp"
 #include "io/files/copying.hpp"
+#include "io/files/offsets.hpp"
 #include "io/files/streams/stream_blocks.hpp"
 
 #include <algorithm>

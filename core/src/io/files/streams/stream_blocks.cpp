@@ -1,6 +1,6 @@
 #include "io/files/streams/stream_blocks.hpp"
 
-#include "io/files/alignment.hpp"
+#include "io/files/offsets.hpp"
 #include "loop/reactor_state.hpp"
 
 #include <fmt/format.h>
@@ -10,17 +10,25 @@
 namespace pinwheel::detail {
 namespace {
 
-std::size_t optionInRange(const char* name, std::size_t value, std::size_t most) {
-    if (value >= 1 && value <= most) return value;
-    throw std::invalid_argument{fmt::format("FileStreamOptions::{} is {}; it must be from 1 to {}", name, value, most)};
+void requireInRange(const char* name, std::uint64_t value, std::uint64_t least, std::uint64_t most) {
+    if (value >= least && value <= most) return;
+    throw std::invalid_argument{
+        fmt::format("FileStreamOptions::{} is {}; it must be from {} to {}", name, value, least, most)};
+}
+
+/// Checks every option first.
+std::size_t blockSizeOf(const File& file, const FileStreamOptions& options) {
+    requireInRange("offset", options.offset, 0, longestFile);
+    requireInRange("blockSize", options.blockSize, 1, 64U << 20U);
+    requireInRange("blocks", options.blocks, 1, 256);
+    return roundUp(options.blockSize, file.alignment());
 }
 
 } // namespace
 
 StreamBlocks::StreamBlocks(const File& file, const FileStreamOptions& options)
-    : file_{file}, blockSize_{roundUp(optionInRange("blockSize", options.blockSize, 64U << 20U), file.alignment())},
-      memory_{blockSize_ * optionInRange("blocks", options.blocks, 256)}, memoryIsReady_{file.alignment() == 1},
-      fibers_(options.blocks) {}
+    : file_{file}, blockSize_{blockSizeOf(file, options)}, memory_{blockSize_ * options.blocks},
+      memoryIsReady_{!isAlignmentOfDirectFile(file.alignment())}, fibers_(options.blocks) {}
 
 /// A disk moves a direct file's bytes itself, and does that sooner if they are in few runs of physical memory.
 Result<void> StreamBlocks::prepareMemory(Deadline deadline) {

@@ -1,8 +1,18 @@
 #pragma once
 
+// Offsets in a file, and their alignment.
+
+#include <cstddef>
 #include <cstdint>
+#include <limits>
 
 namespace pinwheel::detail {
+
+/// The kernel's offsets are signed.
+inline constexpr std::uint64_t longestFile = std::numeric_limits<std::int64_t>::max();
+
+/// Any other file takes every offset.
+[[nodiscard]] constexpr bool isAlignmentOfDirectFile(std::size_t alignment) noexcept { return alignment != 1; }
 
 [[nodiscard]] constexpr std::uint64_t roundDown(std::uint64_t value, std::uint64_t alignment) noexcept {
     return value - value % alignment;
