@@ -145,6 +145,33 @@ TEST_P(FileStreams, RefuseBadOptionsByName) {
     });
 }
 
+/// Gives the line of flags that /proc has for the mapping with this address.
+std::string flagsOfMapping(const void* address) {
+    std::ifstream mappings{"/proc/self/smaps"};
+    bool hasFound = false;
+    for (std::string line; std::getline(mappings, line);) {
+        if (hasFound && line.starts_with("VmFlags:")) return line;
+        const bool startsMapping = line.find('-') < line.find(' ');
+        if (!startsMapping) continue;
+        const std::uintptr_t end = std::stoull(line.substr(line.find('-') + 1), nullptr, 16);
+        hasFound = reinterpret_cast<std::uintptr_t>(address) < end;
+    }
+    return {};
+}
+
+TEST_P(FileStreams, TakeHugePagesOnlyForLargeDirectBlocks) {
+    if (emulated() || !std::filesystem::exists("/sys/kernel/mm/transparent_hugepage")) GTEST_SKIP() << "no huge pages";
+    const auto flagsOfReader = [&](bool direct, const FileStreamOptions& options) {
+        FileReader in{scratch.fileWith("a", direct), options};
+        return flagsOfMapping(in.next().value().data());
+    };
+    run([&] {
+        EXPECT_THAT(flagsOfReader(true, {}), HasSubstr(" hg"));
+        EXPECT_THAT(flagsOfReader(true, smallBlocks), HasSubstr(" nh"));
+        EXPECT_THAT(flagsOfReader(false, {}), HasSubstr(" nh"));
+    });
+}
+
 TEST_P(StreamFaults, AWriteThatFailedBehindIsReportedByEveryLaterCall) {
     disk.fillAt(pageSize);
     run([&] {

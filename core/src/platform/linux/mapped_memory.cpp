@@ -13,18 +13,20 @@ constexpr std::size_t usualHugePage = std::size_t{2} << 20U;
 
 } // namespace
 
-MappedMemory::MappedMemory(std::size_t size) {
-    std::size_t room = size + usualHugePage;
+MappedMemory::MappedMemory(std::size_t size, Pages pages) {
+    const bool usesHugePages = pages == Pages::Huge && size >= usualHugePage;
+    const std::size_t alignment = usesHugePages ? usualHugePage : smallestPage;
+    std::size_t room = size + alignment - smallestPage;
     void* start = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) throw std::bad_alloc{};
     mapping_ = {static_cast<char*>(start), room};
-    bytes_ = {static_cast<char*>(std::align(usualHugePage, size, start, room)), size};
+    bytes_ = {static_cast<char*>(std::align(alignment, size, start, room)), size};
+    madvise(bytes_.data(), size, usesHugePages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE); // the other size is still right
 }
 
 MappedMemory::~MappedMemory() { munmap(mapping_.data(), mapping_.size()); }
 
-void MappedMemory::populateWithHugePages() const noexcept {
-    madvise(bytes_.data(), bytes_.size(), MADV_HUGEPAGE); // small pages are slower, but still right
+void MappedMemory::populate() const noexcept {
     for (std::size_t offset = 0; offset < bytes_.size(); offset += smallestPage) bytes_[offset] = 0;
 }
 

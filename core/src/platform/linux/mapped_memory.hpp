@@ -3,22 +3,27 @@
 #include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace pinwheel::detail {
 
-/// Memory straight from the kernel, aligned to a huge page. It takes no room, and no time to clear, until it is
-/// touched.
+/// Memory straight from the kernel. It takes no room, and no time to clear, until it is touched.
 class MappedMemory : NonCopyable {
 public:
+    enum class Pages : std::uint8_t {
+        Small, ///< Even where huge ones are the default, so that a touch is quick.
+        Huge,  ///< As far as they fit, and the kernel has them. A touch can block while it makes one.
+    };
+
     /// Throws `std::bad_alloc`.
-    explicit MappedMemory(std::size_t size);
+    MappedMemory(std::size_t size, Pages pages);
     ~MappedMemory();
 
     [[nodiscard]] std::span<char> bytes() const noexcept { return bytes_; }
 
-    /// Has the kernel provide all of it now, as huge pages if it can. Blocks, since it may have to make those first.
-    void populateWithHugePages() const noexcept;
+    /// Has the kernel provide all of it now. Blocks.
+    void populate() const noexcept;
 
 private:
     std::span<char> mapping_;

@@ -24,17 +24,20 @@ std::size_t blockSizeOf(const File& file, const FileStreamOptions& options) {
     return roundUp(options.blockSize, file.alignment());
 }
 
+/// A disk moves a direct file's bytes itself, and does that sooner if they are in few runs of physical memory.
+MappedMemory::Pages pagesFor(const File& file) noexcept {
+    return isAlignmentOfDirectFile(file.alignment()) ? MappedMemory::Pages::Huge : MappedMemory::Pages::Small;
+}
+
 } // namespace
 
 StreamBlocks::StreamBlocks(const File& file, const FileStreamOptions& options)
-    : file_{file}, blockSize_{blockSizeOf(file, options)}, memory_{blockSize_ * options.blocks},
-      memoryIsReady_{!isAlignmentOfDirectFile(file.alignment())}, fibers_(options.blocks) {}
+    : file_{file}, blockSize_{blockSizeOf(file, options)}, memory_{blockSize_ * options.blocks, pagesFor(file)},
+      memoryIsReady_{pagesFor(file) == MappedMemory::Pages::Small}, fibers_(options.blocks) {}
 
-/// A disk moves a direct file's bytes itself, and does that sooner if they are in few runs of physical memory.
 Result<void> StreamBlocks::prepareMemory(Deadline deadline) {
     if (memoryIsReady_) return {};
-    PINWHEEL_TRY(
-        runInPool(thisReactor->files.helpers(), [this] { memory_.populateWithHugePages(); }, deadline, "memory"));
+    PINWHEEL_TRY(runInPool(thisReactor->files.helpers(), [this] { memory_.populate(); }, deadline, "memory"));
     memoryIsReady_ = true;
     return {};
 }
