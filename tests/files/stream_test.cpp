@@ -135,6 +135,14 @@ TEST_P(FileStreams, CanBeFinishedByCleanUpDuringAStop) {
     EXPECT_TRUE(contentsOf(path) == bytes);
 }
 
+TEST_P(FileStreams, FinishOnADeviceThatHasNeitherALengthNorASync) {
+    run([&] {
+        FileWriter out{File::open("/dev/null", File::Mode::ReadWrite).value(), smallBlocks};
+        EXPECT_TRUE(out.write(noise(5 * pageSize + 1)));
+        EXPECT_EQ(errorOf(out.finish()), std::error_code{});
+    });
+}
+
 TEST_P(FileStreams, RefuseBadOptionsByName) {
     run([&] {
         const auto reader = [&](FileStreamOptions options) { return FileReader{scratch.fileWith(""), options}; };

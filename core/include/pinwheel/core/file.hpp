@@ -114,6 +114,10 @@ public:
     /// thread.
     [[nodiscard]] AlignedBuffer makeBuffer(std::size_t size) const;
 
+    /// @cond
+    friend const detail::OpenFile* insideOf(const File& file) noexcept { return file.opened_.get(); }
+    /// @endcond
+
 private:
     explicit File(std::shared_ptr<detail::OpenFile> opened) noexcept : opened_{std::move(opened)} {}
 

@@ -90,7 +90,7 @@ public:
     /// alignment, until they are written over or `finish` cuts them off.
     [[nodiscard]] Result<void> flush(Deadline deadline = {});
     /// Writes the rest, makes the file end at `position`, syncs it, and hands it back. Later calls give
-    /// `Error::Closed`.
+    /// `Error::Closed`. A device keeps its length, and so the zeros that `flush` describes.
     [[nodiscard]] Result<File> finish(Deadline deadline = {});
 
     /// The offset in the file of the next byte. Never waits.

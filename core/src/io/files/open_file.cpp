@@ -33,6 +33,8 @@ Result<std::shared_ptr<OpenFile>> OpenFile::open(FilePlatform& platform, const s
     file->descriptor_ = PINWHEEL_TRY(platform.open(path, flags));
     file->fd_ = file->descriptor_.get();
     file->storage_ = platform.storageOf(file->fd_);
+    const Result<InodeStatus> status = platform.statusOfOpen(file->fd_);
+    file->isRegular_ = !status || status->kind == InodeStatus::Kind::Regular;
     if (!options.direct) return file;
 
     const Result<void> madeDirect = file->makeDirect(truncates);

@@ -28,6 +28,8 @@ public:
     /// Valid while the caller holds a FileUse.
     [[nodiscard]] int fd() const noexcept { return fd_; }
     [[nodiscard]] Storage storage() const noexcept { return storage_; }
+    /// False for a device or a pipe, whose length cannot be set.
+    [[nodiscard]] bool isRegular() const noexcept { return isRegular_; }
     [[nodiscard]] std::size_t alignment() const noexcept { return alignment_; }
     [[nodiscard]] bool isDirect() const noexcept { return isAlignmentOfDirectFile(alignment_); }
     [[nodiscard]] bool isClosing() const noexcept { return (uses_.load(std::memory_order_relaxed) & closingBit) != 0; }
@@ -56,6 +58,7 @@ private:
     FilePlatform& platform_;
     int fd_ = -1;
     Storage storage_ = Storage::Special;
+    bool isRegular_ = false;
     std::size_t alignment_ = 1;
 
     /// The count of FileUses, and `closingBit`. The end of a use releases its work to whoever closes.

@@ -2,6 +2,7 @@
 
 #include "io/files/copying.hpp"
 #include "io/files/offsets.hpp"
+#include "io/files/open_file.hpp"
 #include "io/files/streams/stream_blocks.hpp"
 
 #include <algorithm>
@@ -42,9 +43,9 @@ public:
     [[nodiscard]] Result<File> finish(Deadline deadline) {
         const detail::ExclusiveStreamCall exclusive{isInCall_, "FileWriter::finish"};
         PINWHEEL_TRY(writeEverything(deadline, "FileWriter::finish"));
-        const std::uint64_t size = PINWHEEL_TRY(file_.size(deadline));
-        if (size != position()) PINWHEEL_TRY(file_.truncate(position(), deadline));
-        PINWHEEL_TRY(file_.sync(deadline));
+        const detail::OpenFile* opened = insideOf(file_);
+        const bool isDevice = opened != nullptr && !opened->isRegular();
+        PINWHEEL_TRY(isDevice ? syncDevice(deadline) : truncateAndSync(deadline));
         error_ = Error::Closed;
         return std::move(file_);
     }
@@ -94,6 +95,18 @@ private:
         if (!written) return written.error() == std::errc::timed_out ? written : fail(written.error());
         flushed_ = filled_;
         return {};
+    }
+
+    [[nodiscard]] Result<void> truncateAndSync(Deadline deadline) {
+        const std::uint64_t size = PINWHEEL_TRY(file_.size(deadline));
+        if (size != position()) PINWHEEL_TRY(file_.truncate(position(), deadline));
+        return file_.sync(deadline);
+    }
+
+    [[nodiscard]] Result<void> syncDevice(Deadline deadline) {
+        const Result<void> synced = file_.sync(deadline);
+        const bool hasNoSync = !synced && synced.error() == std::errc::invalid_argument; // as /dev/null has none
+        return hasNoSync ? Result<void>{} : synced;
     }
 
     [[nodiscard]] Result<void> fail(std::error_code error) noexcept {
