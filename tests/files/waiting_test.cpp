@@ -3,6 +3,9 @@
 #include "fixture.hpp"
 
 #include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <thread>
 
 namespace pinwheel::test {
 namespace {
@@ -236,6 +239,23 @@ TEST_P(FileWaits, AreLeftToAHelperOnlyWhenARemovedFileIsDestroyed) {
         EXPECT_TRUE(statFile(path)); // behind the close, on the same helper
         EXPECT_FALSE(isOpen(fds[1]));
     });
+}
+
+TEST(RemoteFile, IsKnownToBeRemovedWithNoQuestionToItsServer) {
+    const Scratch scratch;
+    const detail::Descriptor file{open(scratch.path().c_str(), O_CREAT | O_RDWR, 0600)};
+    const auto isRemovedWithoutFstat = [&] {
+        bool isRemoved = false;
+        std::jthread{[&] {
+            (void)refuseSystemCall(SYS_fstat, EIO);
+            (void)refuseSystemCall(SYS_newfstatat, EIO);
+            isRemoved = detail::filePlatform().isRemoved(file.get(), detail::Storage::RemoteDisk);
+        }}.join();
+        return isRemoved;
+    };
+    EXPECT_FALSE(isRemovedWithoutFstat());
+    std::filesystem::remove(scratch.path());
+    EXPECT_TRUE(isRemovedWithoutFstat());
 }
 
 TEST(FileDeathTest, ACallOutsideAFiberStopsTheProgramThoughItWouldNotWait) {

@@ -9,7 +9,8 @@ File::Create creationOf(const File::Options& options) noexcept {
     return options.create.value_or(options.mode == File::Mode::Read ? File::Create::Never : File::Create::IfMissing);
 }
 
-/// If no helper can be had, or the reactor ends first, the descriptor is closed in place all the same.
+/// The work is empty: the helper closes the descriptor by destroying it. So if no helper can be had, or the reactor
+/// ends first, it is closed in place all the same.
 void closeOnHelper(Descriptor descriptor) noexcept {
     try {
         thisReactor->files.helpers().submit([closed = std::move(descriptor)] {});
@@ -55,8 +56,7 @@ OpenFile::~OpenFile() {
     if (descriptor_.get() < 0) return;
     unlockIfLocked();
     if (thisReactor == nullptr || storage_ == Storage::Special) return;
-    const Result<InodeStatus> status = platform_.statusOfOpen(fd_);
-    if (status && status->links == 0) closeOnHelper(std::move(descriptor_));
+    if (platform_.isRemoved(fd_, storage_)) closeOnHelper(std::move(descriptor_));
 }
 
 bool OpenFile::beginUse() noexcept {

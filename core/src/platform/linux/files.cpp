@@ -44,7 +44,6 @@ InodeStatus toInodeStatus(const struct stat& status) noexcept {
     constexpr std::chrono::sys_seconds earliest{-std::chrono::years{292}};
     return {.kind = kindOf(status.st_mode),
             .size = static_cast<std::uint64_t>(status.st_size),
-            .links = status.st_nlink,
             .permissions = status.st_mode & ALLPERMS,
             .modified = std::clamp(seconds, earliest, latest) + std::chrono::nanoseconds{status.st_mtim.tv_nsec}};
 }
@@ -136,6 +135,17 @@ Result<InodeStatus> LinuxFilePlatform::statusOfOpen(int fd) noexcept {
     struct stat status{};
     PINWHEEL_TRY(checked(fstat(fd, &status)));
     return toInodeStatus(status);
+}
+
+bool LinuxFilePlatform::isRemoved(int fd, Storage storage) noexcept {
+    if (storage != Storage::RemoteDisk) {
+        struct stat status{};
+        return fstat(fd, &status) == 0 && status.st_nlink == 0;
+    }
+    // `fstat` would write the file's cached bytes out, and ask its server.
+    struct statx status{};
+    const bool isKnown = statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_NLINK, &status) == 0;
+    return isKnown && (status.stx_mask & STATX_NLINK) != 0 && status.stx_nlink == 0;
 }
 
 Result<void> LinuxFilePlatform::truncate(int fd, std::uint64_t size) noexcept {

@@ -17,6 +17,7 @@ public:
 
     Result<void> sync(int fd, SyncScope scope) noexcept override;
     Result<InodeStatus> statusOfOpen(int fd) noexcept override;
+    bool isRemoved(int fd, Storage storage) noexcept override;
     Result<void> truncate(int fd, std::uint64_t size) noexcept override;
     Result<void> allocate(int fd, std::uint64_t size) noexcept override;
     Result<void> setPermissions(int fd, unsigned permissions) noexcept override;

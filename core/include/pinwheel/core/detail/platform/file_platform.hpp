@@ -31,7 +31,6 @@ struct InodeStatus {
 
     Kind kind;
     std::uint64_t size;
-    std::uint64_t links;
     unsigned permissions;
     std::chrono::sys_time<std::chrono::nanoseconds> modified;
 };
@@ -120,6 +119,8 @@ public:
 
     [[nodiscard]] virtual Result<void> sync(int fd, SyncScope scope) noexcept = 0;
     [[nodiscard]] virtual Result<InodeStatus> statusOfOpen(int fd) noexcept = 0;
+    /// Whether the file is known to have no name left. Never blocks.
+    [[nodiscard]] virtual bool isRemoved(int fd, Storage storage) noexcept = 0;
     [[nodiscard]] virtual Result<void> truncate(int fd, std::uint64_t size) noexcept = 0;
     [[nodiscard]] virtual Result<void> allocate(int fd, std::uint64_t size) noexcept = 0;
     [[nodiscard]] virtual Result<void> setPermissions(int fd, unsigned permissions) noexcept = 0;
