@@ -64,6 +64,29 @@ TEST(FileBackend, RefusesADepthThatIsOutOfRange) {
     inFiber(expectDirectReadWorks, {.maxFileOperations = 4096});
 }
 
+TEST(FileBackend, NamesTheLimitOfThreadsAndWorksAgainBelowIt) {
+    if (geteuid() == 0 || emulated()) GTEST_SKIP() << "the limit binds only an ordinary user";
+    const auto writeAtTheLimit = [] {
+        const Scratch scratch;
+        const File file = scratch.fileWith("", true);
+        const AlignedBuffer bytes = file.makeBuffer(pageSize);
+        rlimit usual{};
+        getrlimit(RLIMIT_NPROC, &usual);
+        const rlimit none{.rlim_cur = 0, .rlim_max = usual.rlim_max};
+        setrlimit(RLIMIT_NPROC, &none);
+        const Result<void> written = file.writeAt(0, bytes); // it makes the file longer, which needs a worker
+        setrlimit(RLIMIT_NPROC, &usual);
+
+        if (written) GTEST_SKIP() << "this file system needs no workers";
+        EXPECT_EQ(written.error(), Error::ThreadLimit);
+        EXPECT_EQ(written.error(), std::errc::resource_unavailable_try_again);
+        EXPECT_TRUE(file.writeAt(0, bytes));
+    };
+    for (const Backend backend : {Backend::Automatic, Backend::Helpers}) {
+        std::jthread{[&] { inFiber(writeAtTheLimit, {.fileBackend = backend}); }}.join(); // workers last as it does
+    }
+}
+
 TEST_F(WithRing, AReactorMakesItAtFirstUseUnlessAskedForHelpers) {
     for (const Backend backend : {Backend::Automatic, Backend::Uring, Backend::Helpers}) {
         const auto body = [&] {

@@ -30,13 +30,15 @@ public:
         case Error::NoDirectIo: return "the file system has no direct I/O for this file; open it without `direct`";
         case Error::FileLocked: return "the file is locked, by another process or another File";
         case Error::BuiltWithoutUring: return "this build of Pinwheel has no io_uring; build it with liburing";
+        case Error::ThreadLimit: return "no thread can be started for the read or write; see ulimit -u and pids.max";
         }
         return "unknown error";
     }
 
     [[nodiscard]] std::error_condition default_error_condition(int code) const noexcept override {
         switch (static_cast<Error>(code)) {
-        case Error::TooManyFibers: return std::errc::resource_unavailable_try_again;
+        case Error::TooManyFibers:
+        case Error::ThreadLimit: return std::errc::resource_unavailable_try_again;
         case Error::TooManyMappings: return std::errc::not_enough_memory;
         case Error::DescriptorLimit: return std::errc::too_many_files_open;
         case Error::InvalidAddress:

@@ -33,8 +33,8 @@ Result<void> HelperBackend::start(Piece& piece) noexcept {
         const ThisGroupGuard group{piece.transfer->group()};
         threads_.submit([this, &job] { runOnHelper(job); });
         return {};
-    } catch (const std::system_error& noThread) {
-        error = noThread.code();
+    } catch (const std::system_error&) {
+        error = Error::ThreadLimit;
     } catch (const std::bad_alloc&) {
         error = std::make_error_code(std::errc::not_enough_memory);
     }

@@ -71,6 +71,13 @@ void stopUnlessTransient(int returned) noexcept {
                                          "to Helpers");
 }
 
+/// No command is ever cancelled from here. The kernel cancels one that needs a worker, if it cannot start any.
+Result<std::size_t> countOf(const io_uring_cqe& entry) noexcept {
+    if (entry.res == -ECANCELED) return failure(Error::ThreadLimit);
+    if (entry.res < 0) return failure(systemError(-entry.res));
+    return static_cast<std::size_t>(entry.res);
+}
+
 class Uring final : public IoRing, NonCopyable {
 public:
     explicit Uring(unsigned depth) { completions_.reserve(depth); }
@@ -151,9 +158,7 @@ private:
         while (io_uring_cq_ready(&ring_) != 0) {
             io_uring_cqe* entry = nullptr;
             io_uring_peek_cqe(&ring_, &entry);
-            Result<std::size_t> count = static_cast<std::size_t>(entry->res);
-            if (entry->res < 0) count = failure(systemError(-entry->res));
-            completions_.push_back({io_uring_cqe_get_data(entry), count});
+            completions_.push_back({io_uring_cqe_get_data(entry), countOf(*entry)});
             io_uring_cqe_seen(&ring_, entry);
             --inFlight_;
         }
