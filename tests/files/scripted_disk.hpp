@@ -62,14 +62,21 @@ public:
         return true;
     }
 
-    [[nodiscard]] bool hasCompletions() const noexcept override {
+    [[nodiscard]] std::size_t completions() const noexcept {
         const std::lock_guard lock{mutex_};
-        return !completed_.empty();
+        return completed_.size();
     }
 
+    [[nodiscard]] bool hasCompletions() const noexcept override { return completions() != 0; }
+
+    /// Like the kernel, it gives only a few at a time.
     std::span<const Completion> takeCompletions() noexcept override {
         const std::lock_guard lock{mutex_};
-        taken_ = std::exchange(completed_, {});
+        taken_.clear();
+        while (taken_.size() < 2 && !completed_.empty()) {
+            taken_.push_back(completed_.front());
+            completed_.pop_front();
+        }
         return taken_;
     }
 
@@ -98,7 +105,7 @@ private:
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
     std::deque<Entry> submitted_;
-    std::vector<Completion> completed_;
+    std::deque<Completion> completed_;
     std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};
 };
 

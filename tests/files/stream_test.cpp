@@ -1,5 +1,7 @@
 #include "scripted_disk.hpp"
 
+#include <io/files/queue/disk_users.hpp>
+
 namespace pinwheel::test {
 namespace {
 
@@ -229,6 +231,41 @@ TEST_P(StreamFaults, ASlowDiskHoldsOnlyTheBlocksAskedForAndATimeoutLosesNothing)
         disk.transfers.open();
         EXPECT_TRUE(first + readToEnd(in) == bytes);
     });
+}
+
+TEST(FileStream, ABlockThatCameBeforeTheDeadlineBehindOthersIsNoTimeout) {
+    constexpr std::size_t others = 20;
+    // Until then, the groups of earlier tests would limit how many can be in flight.
+    std::this_thread::sleep_for(detail::DiskUsers::memory);
+    const Scratch scratch;
+    ScriptedDisk disk;
+    const ThreadRing* ring = nullptr;
+    disk.newRing = [&] {
+        auto made = std::make_unique<ThreadRing>(disk);
+        ring = made.get();
+        return made;
+    };
+    const auto waitForInFlight = [](std::size_t count) {
+        while (statsNow().fileOperationsInFlight < count) yield();
+        settle();
+    };
+    ManualClock clock;
+    const auto body = [&] {
+        FileReader in{scratch.fileWith("a"), {.blockSize = 1}};
+        disk.transfers.shut();
+        std::array<std::array<char, 1>, others> buffers{};
+        Scope readers;
+        for (std::array<char, 1>& buffer : buffers) readers.spawn([&] { EXPECT_TRUE(in.file().readAt(0, buffer)); });
+        waitForInFlight(others);
+        Fiber<Result<std::string_view>> next = spawn([&] { return in.next(1s); });
+        waitForInFlight(others + 1);
+
+        disk.transfers.open();
+        while (ring->completions() < others + 1) std::this_thread::yield(); // the reactor is held up meanwhile
+        clock.advance(2s);
+        EXPECT_EQ(errorOf(next.join()), std::error_code{});
+    };
+    inFiber(body, {.clock = &clock});
 }
 
 TEST(FileStreamDeathTest, TwoFibersInCallsAtOnceStopTheProgram) {

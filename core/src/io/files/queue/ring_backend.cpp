@@ -2,6 +2,8 @@
 
 #include "io/files/queue/transfer_queue.hpp"
 
+#include <algorithm>
+
 namespace pinwheel::detail {
 
 Result<void> RingBackend::start(Piece& piece) noexcept {
@@ -14,6 +16,17 @@ Poll RingBackend::poll() {
     if (ring_->hasCompletions()) takeCompletions();
     if (hasSubmissions()) submitSome();
     return Poll::Worked;
+}
+
+/// A ring does not tell which pieces have ended, until their completions are taken. So any that is in it may have.
+void RingBackend::recordBacklog(GroupId group) noexcept {
+    const auto isOfGroup = [group](const Piece& piece) { return piece.transfer->group() == group; };
+    const bool mayHaveBacklog = ring_->hasCompletions() && std::ranges::any_of(inRing_, isOfGroup);
+    backlogEnds_[indexOf(group)] = completionsTaken_ + (mayHaveBacklog ? inRing_.size() : 0);
+}
+
+bool RingBackend::backlogRemains(GroupId group) const noexcept {
+    return completionsTaken_ < backlogEnds_[indexOf(group)] && ring_->hasCompletions();
 }
 
 bool RingBackend::mayHaveWorkOutside(GroupId running) const noexcept {
@@ -30,6 +43,7 @@ void RingBackend::takeCompletions() noexcept {
     for (const IoRing::Completion& completion : ring_->takeCompletions()) {
         Piece& piece = *static_cast<Piece*>(completion.token);
         piece.unlink();
+        ++completionsTaken_;
         queue_.commandEnded(piece, completion.count);
     }
 }

@@ -5,6 +5,7 @@
 
 #include <pinwheel/core/detail/loop/queue_idler.hpp>
 
+#include <array>
 #include <memory>
 
 namespace pinwheel::detail {
@@ -25,9 +26,8 @@ public:
     Poll poll() override;
     bool prepareToSleep() override { return !hasWork(); }
 
-    // A piece that has started is waited for in any case, so no deadline need wait for its completion.
-    void recordBacklog(GroupId /*group*/) noexcept override {}
-    [[nodiscard]] bool backlogRemains(GroupId /*group*/) const noexcept override { return false; }
+    void recordBacklog(GroupId group) noexcept override;
+    [[nodiscard]] bool backlogRemains(GroupId group) const noexcept override;
     [[nodiscard]] bool mayHaveWorkOutside(GroupId running) const noexcept override;
 
 private:
@@ -44,6 +44,8 @@ private:
     List<Piece> unprepared_;
     List<Piece> inRing_;       ///< Oldest first.
     bool hasPrepared_ = false; ///< The last of `inRing_` has yet to be submitted.
+    std::uint64_t completionsTaken_ = 0;
+    std::array<std::uint64_t, maxGroups> backlogEnds_{}; ///< As counts of completions.
 };
 
 } // namespace pinwheel::detail
