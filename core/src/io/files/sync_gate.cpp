@@ -31,7 +31,8 @@ public:
 
         lock.lock();
         if (synced) {
-            (scope == SyncScope::Data ? gate_.lastOfData_ : gate_.lastOfEverything_) = gate_.lastBegun_;
+            gate_.lastOfData_ = gate_.lastBegun_;
+            if (scope == SyncScope::Everything) gate_.lastOfEverything_ = gate_.lastBegun_;
         } else if (synced.error() != std::errc::invalid_argument) { // a file that has no sync has lost nothing
             gate_.error_ = synced.error();
         }
@@ -60,14 +61,15 @@ Result<void> SyncGate::sync(FilePlatform& platform, int fd, SyncScope scope, Dea
     if (isCovered()) return {};
     if (error_) return failure(error_);
 
-    nextScope_ = std::max(nextScope_, scope); // again, in case a sync has begun since, and found the file to have none
+    // A sync that began during the wait has reset the scope. If it gave EINVAL, it has neither covered nor failed this.
+    nextScope_ = std::max(nextScope_, scope);
     Turn turn{*this};
     lock.unlock();
     return runOnFileHelper([&] { return turn.use(platform, fd); }, deadline);
 }
 
 std::uint64_t SyncGate::lastCovering(SyncScope scope) const noexcept {
-    return scope == SyncScope::Data ? std::max(lastOfData_, lastOfEverything_) : lastOfEverything_;
+    return scope == SyncScope::Data ? lastOfData_ : lastOfEverything_;
 }
 
 Result<void> SyncGate::status() noexcept {

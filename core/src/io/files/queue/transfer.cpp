@@ -27,7 +27,10 @@ bool FileTransfer::wantsPiece() const noexcept {
 
 void FileTransfer::cut(Piece& piece, std::size_t longest) noexcept {
     File::Range& range = ranges_.front();
-    if (!cutUpTo_) cutUpTo_ = std::exchange(range.count, range.buffer.size());
+    if (!cutUpTo_) { // here `count` changes its meaning
+        cutUpTo_ = range.count;
+        range.count = range.buffer.size();
+    }
     const std::size_t limit =
         isDirect() ? std::max(longest, target_.alignment) : std::min(longest, longestBufferedPiece);
 
@@ -43,30 +46,26 @@ void FileTransfer::cut(Piece& piece, std::size_t longest) noexcept {
     skipFinishedRanges();
 }
 
-bool FileTransfer::record(Piece& piece, Result<std::size_t> count) noexcept {
-    if (!count && count.error() == std::errc::interrupted) return false;
-    if (count) {
-        const bool hasMore = advance(piece, *count);
-        if (hasMore) return false;
-    } else if (!error_) {
-        error_ = count.error();
-    }
-    bytesInFlight_ -= piece.size;
-    return true;
+PieceState FileTransfer::record(Piece& piece, Result<std::size_t> count) noexcept {
+    if (!count && count.error() == std::errc::interrupted) return PieceState::Unfinished;
+    if (!count && !error_) error_ = count.error();
+    const PieceState state = count ? advance(piece, *count) : PieceState::Ended;
+    if (state == PieceState::Ended) bytesInFlight_ -= piece.size;
+    return state;
 }
 
-bool FileTransfer::advance(Piece& piece, std::size_t count) noexcept {
+PieceState FileTransfer::advance(Piece& piece, std::size_t count) noexcept {
     IoCommand& command = piece.command;
     command.advance(count);
-    if (command.memory.empty()) return false;
+    if (command.memory.empty()) return PieceState::Ended;
 
     // Only the end of the file makes a direct read stop in the middle of a block, and the rest would be misaligned.
     const bool fileHasEnded = count == 0 || count % target_.alignment != 0;
-    if (!fileHasEnded) return true;
+    if (!fileHasEnded) return PieceState::Unfinished;
     File::Range& range = *piece.range;
     range.count = std::min<std::size_t>(range.count, command.offset - range.offset);
     skipFinishedRanges();
-    return false;
+    return PieceState::Ended;
 }
 
 void FileTransfer::skipFinishedRanges() noexcept {
@@ -79,7 +78,8 @@ void FileTransfer::skipFinishedRanges() noexcept {
     }
 }
 
-/// A write that timed out must have written nothing, and a buffered read that has started has always been finished.
+/// A range that has a piece in flight, or done, is finished. For a write, that is since a timeout means that nothing
+/// was written. For a buffered read, `readAt` promises it. Only a direct read may be left in the middle.
 void FileTransfer::withdrawUnstarted() noexcept {
     const bool mayStopMidway = isDirect() && direction_ == IoDirection::Read;
     const std::size_t kept = cutUpTo_ && !mayStopMidway ? 1 : 0;

@@ -21,6 +21,11 @@ struct Piece : Link {
     std::size_t size = 0; ///< What there was to do at first.
 };
 
+enum class PieceState : std::uint8_t {
+    Unfinished, ///< Its command must run again.
+    Ended,
+};
+
 /// The file that a FileTransfer works on.
 struct TransferTarget {
     int fd;
@@ -46,8 +51,8 @@ public:
     [[nodiscard]] bool wantsPiece() const noexcept;
     /// Makes `piece` the next part, of up to `longest` bytes.
     void cut(Piece& piece, std::size_t longest) noexcept;
-    /// Takes what a piece's command gave. True if the piece has ended, and false if its command must run again.
-    [[nodiscard]] bool record(Piece& piece, Result<std::size_t> count) noexcept;
+    /// Takes what a piece's command gave.
+    [[nodiscard]] PieceState record(Piece& piece, Result<std::size_t> count) noexcept;
 
     /// A round is a few dozen pieces. After each, the transfer wants no more until `beginRound`.
     [[nodiscard]] bool needsNewRound() const noexcept { return hasPiecesLeft() && piecesLeftInRound_ == 0; }
@@ -67,8 +72,8 @@ private:
     [[nodiscard]] bool isDirect() const noexcept { return isAlignmentOfDirectFile(target_.alignment); }
     [[nodiscard]] bool hasPiecesLeft() const noexcept { return !error_ && !ranges_.empty(); }
     void skipFinishedRanges() noexcept;
-    /// Moves a piece on by `count` bytes, and gives whether any are left to ask for.
-    [[nodiscard]] bool advance(Piece& piece, std::size_t count) noexcept;
+    /// Moves a piece on by `count` bytes.
+    [[nodiscard]] PieceState advance(Piece& piece, std::size_t count) noexcept;
 
     const IoDirection direction_;
     const TransferTarget target_;

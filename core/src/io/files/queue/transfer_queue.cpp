@@ -17,7 +17,7 @@ public:
             PINWHEEL_TRY(wait(transfer_.waiter(), deadline, "the disk"));
             if (transfer_.hasEnded()) return {};
 
-            // A wait that is completed beats its deadline, and these may all be.
+            // The end of each round ends the wait with success, even past the deadline or after a cancel.
             transfer_.waiter().rearm();
             throwIfCancelled();
             if (hasPassed(deadline)) return failure(std::errc::timed_out);
@@ -61,8 +61,8 @@ void TransferQueue::run(FileTransfer& transfer, Deadline deadline) noexcept {
 
 void TransferQueue::commandEnded(Piece& piece, Result<std::size_t> count) noexcept {
     chargeFor(piece);
-    const bool hasEnded = piece.transfer->record(piece, count);
-    if (hasEnded) {
+    const PieceState state = piece.transfer->record(piece, count);
+    if (state == PieceState::Ended) {
         endPiece(piece);
     } else {
         startCommand(piece);
