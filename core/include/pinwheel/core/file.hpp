@@ -23,7 +23,7 @@ class OpenFile;
 ///
 /// Unless it says otherwise, a call may wait, and is for fibers only. Fibers of any shards may have calls under way at
 /// once. A deadline or a cancellation withdraws a call that has not started. One that has started is waited for, and
-/// gives its result, so a buffer on the stack is safe.
+/// gives its result, so a buffer on the stack is safe. A read that is withdrawn may have filled part of its buffer.
 ///
 ///     const File file = PINWHEEL_TRY(File::open("data.bin"));
 ///     const std::size_t count = PINWHEEL_TRY(file.readAt(0, buffer));
