@@ -44,13 +44,25 @@ class WriteAheadLog(unittest.TestCase):
 
     def test_killed_at_100_random_moments_it_recovers_all_that_it_acknowledged(self):
         chance = random.Random(1)
-        for turn in range(100):
+        self.write_until_killed("automatic", 0, 1, 0)
+        first_log = self.segments()[0]
+        for turn in range(1, 101):
             backend = chance.choice(["automatic", "helpers"])
             records = chance.choice([0, 1, chance.randrange(50), chance.randrange(900)])
             self.write_until_killed(backend, turn * 1_000_000 + chance.randrange(KEYS), records, chance.random() / 100)
             self.assert_recovers_all(backend)
         self.assertEqual(len(self.acknowledged), KEYS)
-        self.assertGreater(int(self.segments()[0].stem), 1, "no compaction ever ended")
+        self.assertFalse(first_log.exists(), "no compaction ever ended")
+
+    def test_it_goes_on_after_compactions_that_fail(self):
+        self.write_until_killed("automatic", 0, 5000, 0)
+        self.assert_recovers_all("automatic")
+
+    def test_starts_with_no_records_leave_nothing_behind(self):
+        (self.folder / "draft").write_text("from a crash")
+        for _ in range(3):
+            self.assert_recovers_all("automatic")
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["3.log", "lock"])
 
     def test_a_torn_end_loses_neither_earlier_records_nor_later_ones(self):
         header = (7).to_bytes(4, "little") * 3
