@@ -122,6 +122,7 @@ public:
     std::function<Result<void>(std::string_view)> before = [](std::string_view) { return Result<void>{}; };
     std::function<std::unique_ptr<detail::IoRing>()> newRing = [this] { return std::make_unique<ThreadRing>(*this); };
     bool hasDirectIo = true;
+    std::size_t directAlignment = 512;
     Gate transfers;
     std::vector<detail::SyncScope> scopesOfSyncs; ///< It takes one sync at a time.
 
@@ -129,7 +130,7 @@ public:
 
     Result<std::size_t> enableDirectIo(int /*fd*/) noexcept override {
         if (!hasDirectIo) return failure(Error::NoDirectIo);
-        return 512;
+        return directAlignment;
     }
 
     std::optional<std::size_t> readCached(int /*fd*/, std::uint64_t /*offset*/,

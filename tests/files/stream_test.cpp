@@ -193,6 +193,11 @@ TEST_P(StreamFaults, AWriteThatFailedBehindIsReportedByEveryLaterCall) {
     });
 }
 
+TEST_P(StreamFaults, SectorsMayBeLargerThanPages) {
+    disk.directAlignment = 512 * kib;
+    run([&] { expectRoundTrip(scratch, true, 600 * kib, smallBlocks); });
+}
+
 TEST_P(StreamFaults, FinishSyncsAndReportsItsError) {
     disk.before = [](std::string_view) -> Result<void> { return failure(std::errc::io_error); };
     run([&] { EXPECT_EQ(errorOf(FileWriter{scratch.fileWith("")}.finish()), std::errc::io_error); });

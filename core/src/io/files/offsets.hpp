@@ -11,7 +11,7 @@ namespace pinwheel::detail {
 /// The kernel's offsets are signed.
 inline constexpr std::uint64_t longestFile = std::numeric_limits<std::int64_t>::max();
 
-/// Any other file takes every offset.
+/// A buffered file's alignment is 1.
 [[nodiscard]] constexpr bool isAlignmentOfDirectFile(std::size_t alignment) noexcept { return alignment != 1; }
 
 [[nodiscard]] constexpr std::uint64_t roundDown(std::uint64_t value, std::uint64_t alignment) noexcept {

@@ -16,8 +16,8 @@ public:
         Huge,  ///< As far as they fit, and the kernel has them. A touch can block while it makes one.
     };
 
-    /// Throws `std::bad_alloc`.
-    MappedMemory(std::size_t size, Pages pages);
+    /// The alignment is a power of two. Throws `std::bad_alloc`.
+    MappedMemory(std::size_t size, std::size_t alignment, Pages pages);
     ~MappedMemory();
 
     [[nodiscard]] std::span<char> bytes() const noexcept { return bytes_; }

@@ -32,8 +32,9 @@ MappedMemory::Pages pagesFor(const File& file) noexcept {
 } // namespace
 
 StreamBlocks::StreamBlocks(const File& file, const FileStreamOptions& options)
-    : file_{file}, blockSize_{blockSizeOf(file, options)}, memory_{blockSize_ * options.blocks, pagesFor(file)},
-      memoryIsReady_{pagesFor(file) == MappedMemory::Pages::Small}, fibers_(options.blocks) {}
+    : file_{file}, blockSize_{blockSizeOf(file, options)},
+      memory_{blockSize_ * options.blocks, file.alignment(), pagesFor(file)},
+      memoryIsReady_{!isAlignmentOfDirectFile(file.alignment())}, fibers_(options.blocks) {}
 
 Result<void> StreamBlocks::prepareMemory(Deadline deadline) {
     if (memoryIsReady_) return {};
