@@ -68,6 +68,13 @@ TEST_P(DiskFaults, AFileSystemWithoutDirectIoKeepsTheOldFileAndMakesNoNewOne) {
     EXPECT_EQ(contentsOf(path), "kept");
 }
 
+TEST_P(DiskFaults, ADirectDeviceIsNotEmptied) {
+    run([&] { // the scripted disk takes it for a block device
+        EXPECT_EQ(errorOf(File::openWith("/dev/null", {.mode = File::Mode::Truncate, .direct = true})),
+                  std::error_code{});
+    });
+}
+
 TEST_P(DiskFaults, AFailedSyncFailsThoseBesideItAndAllAfterIt) {
     Gate syncs;
     std::atomic<int> calls = 0;

@@ -48,7 +48,7 @@ Result<std::shared_ptr<OpenFile>> OpenFile::open(FilePlatform& platform, const s
 Result<void> OpenFile::makeDirect(bool truncates) noexcept {
     if (storage_ == Storage::Special) return failure(Error::NoDirectIo);
     alignment_ = PINWHEEL_TRY(platform_.enableDirectIo(fd_));
-    if (!truncates) return {};
+    if (!truncates || !isRegular_) return {}; // `O_TRUNC` leaves a device alone too
     return platform_.truncate(fd_, 0);
 }
 
