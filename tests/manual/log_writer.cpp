@@ -24,7 +24,10 @@ void require(bool holds, const char* otherwise) noexcept {
 /// Looks for the faults that a kill cannot show, since it keeps the page cache. It also fails every third compaction.
 struct WatchedDisk : detail::LinuxFilePlatform {
     Result<detail::Descriptor> open(const std::string& path, detail::OpenFlags flags) noexcept override {
-        require(!path.ends_with("/draft") || !statusOf(path), "a draft was left behind");
+        if (path.ends_with("/draft")) {
+            const Result<detail::InodeStatus> old = statusOf(path); // a refused direct open leaves an empty one
+            require(!old || old->size == 0, "a draft was left behind");
+        }
         return LinuxFilePlatform::open(path, flags);
     }
 
