@@ -64,6 +64,15 @@ TEST(FileBackend, RefusesADepthThatIsOutOfRange) {
     inFiber(expectDirectReadWorks, {.maxFileOperations = 4096});
 }
 
+/// An older kernel may try for ever to start a ring's worker.
+bool kernelGivesUpOnWorkers() {
+    std::istringstream release{contentsOf("/proc/sys/kernel/osrelease")};
+    std::pair<int, int> version;
+    char dot = 0;
+    release >> version.first >> dot >> version.second;
+    return version >= std::pair{6, 11};
+}
+
 TEST(FileBackend, NamesTheLimitOfThreadsAndWorksAgainBelowIt) {
     if (geteuid() == 0 || emulated()) GTEST_SKIP() << "the limit binds only an ordinary user";
     const auto writeAtTheLimit = [] {
@@ -83,6 +92,7 @@ TEST(FileBackend, NamesTheLimitOfThreadsAndWorksAgainBelowIt) {
         EXPECT_TRUE(file.writeAt(0, bytes));
     };
     for (const Backend backend : {Backend::Automatic, Backend::Helpers}) {
+        if (backend == Backend::Automatic && !kernelGivesUpOnWorkers()) continue;
         std::jthread{[&] { inFiber(writeAtTheLimit, {.fileBackend = backend}); }}.join(); // workers last as it does
     }
 }

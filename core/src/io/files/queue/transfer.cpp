@@ -78,8 +78,8 @@ void FileTransfer::skipFinishedRanges() noexcept {
     }
 }
 
-/// A range that has a piece in flight, or done, is finished. For a write, that is since a timeout means that nothing
-/// was written. For a buffered read, `readAt` promises it. Only a direct read may be left in the middle.
+/// A range that has begun runs to its end, unless it is a direct read. A write must, since a timeout means that nothing
+/// was written. A buffered read must, since `readAt` promises it.
 void FileTransfer::withdrawUnstarted() noexcept {
     const bool mayStopMidway = isDirect() && direction_ == IoDirection::Read;
     const std::size_t kept = cutUpTo_ && !mayStopMidway ? 1 : 0;
