@@ -263,6 +263,18 @@ TEST_P(DiskFaults, AFileThatIsDestroyedStaysOpenForWhatIsInFlight) {
     });
 }
 
+TEST(IdleDisk, GetsItsFirstReadsBeforeTheRestAreBuilt) {
+    const Scratch scratch;
+    ScriptedDisk disk;
+    inFiber([&] {
+        std::string bytes(32, '-');
+        std::vector<File::Range> ranges;
+        for (char& byte : bytes) ranges.push_back({0, {&byte, 1}});
+        EXPECT_TRUE(scratch.fileWith("a").readMany(ranges));
+        EXPECT_EQ(disk.lastRing->sizesOfSubmits.front(), 2U);
+    });
+}
+
 TEST_P(DiskFaults, AShardThatWaitsForTheDiskSleepsWithoutWaking) {
     run([&] {
         const File file = scratch.fileWith("abc");

@@ -55,6 +55,7 @@ public:
     bool submit() noexcept override {
         ++submits_;
         if (submits_ % 3 == 0) return false;
+        sizesOfSubmits.push_back(prepared_.size());
         const std::lock_guard lock{mutex_};
         submitted_.insert(submitted_.end(), prepared_.begin(), prepared_.end());
         prepared_.clear();
@@ -79,6 +80,8 @@ public:
         }
         return taken_;
     }
+
+    std::vector<std::size_t> sizesOfSubmits;
 
 private:
     using Entry = std::pair<detail::IoCommand, void*>;
@@ -120,7 +123,12 @@ public:
     std::function<Result<void>(detail::IoCommand&)> beforeTransfer = [](detail::IoCommand&) { return Result<void>{}; };
     /// Hears of "sync", "sync directory", "rename" and "close", and may give an error in the call's place.
     std::function<Result<void>(std::string_view)> before = [](std::string_view) { return Result<void>{}; };
-    std::function<std::unique_ptr<detail::IoRing>()> newRing = [this] { return std::make_unique<ThreadRing>(*this); };
+    std::function<std::unique_ptr<detail::IoRing>()> newRing = [this] {
+        auto ring = std::make_unique<ThreadRing>(*this);
+        lastRing = ring.get();
+        return ring;
+    };
+    const ThreadRing* lastRing = nullptr; ///< Valid while its reactor lives.
     bool hasDirectIo = true;
     std::size_t directAlignment = 512;
     Gate transfers;

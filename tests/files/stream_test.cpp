@@ -244,12 +244,6 @@ TEST(FileStream, ABlockThatCameBeforeTheDeadlineBehindOthersIsNoTimeout) {
     std::this_thread::sleep_for(detail::DiskUsers::memory);
     const Scratch scratch;
     ScriptedDisk disk;
-    const ThreadRing* ring = nullptr;
-    disk.newRing = [&] {
-        auto made = std::make_unique<ThreadRing>(disk);
-        ring = made.get();
-        return made;
-    };
     const auto waitForInFlight = [](std::size_t count) {
         while (statsNow().fileOperationsInFlight < count) yield();
         settle();
@@ -266,7 +260,7 @@ TEST(FileStream, ABlockThatCameBeforeTheDeadlineBehindOthersIsNoTimeout) {
         waitForInFlight(others + 1);
 
         disk.transfers.open();
-        while (ring->completions() < others + 1) std::this_thread::yield(); // the reactor is held up meanwhile
+        while (disk.lastRing->completions() < others + 1) std::this_thread::yield(); // the reactor is held up meanwhile
         clock.advance(2s);
         EXPECT_EQ(errorOf(next.join()), std::error_code{});
     };

@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 
 /// Gives pieces to an IoRing. As an idler, it lets the reactor sleep while they are in flight.
 ///
-/// The pieces that fibers start during one turn go to the kernel together, at the next poll.
+/// The pieces that fibers start during one turn go to the kernel at the next poll.
 class RingBackend final : public TransferBackend, public QueueIdler {
 public:
     RingBackend(std::unique_ptr<IoRing> ring, std::size_t depth, TransferQueue& queue, StepTimer& steps) noexcept
@@ -31,10 +31,11 @@ public:
     [[nodiscard]] bool mayHaveWorkOutside(GroupId running) const noexcept override;
 
 private:
-    [[nodiscard]] bool hasSubmissions() const noexcept { return !unprepared_.empty() || hasPrepared_; }
+    [[nodiscard]] bool hasSubmissions() const noexcept { return !unprepared_.empty() || unsubmitted_ != 0; }
     [[nodiscard]] bool hasWork() const noexcept { return hasSubmissions() || ring_->hasCompletions(); }
     void takeCompletions() noexcept;
     void submitSome() noexcept;
+    [[nodiscard]] bool mustSubmitBefore(const Piece& next) const noexcept;
     void submit() noexcept;
 
     const std::unique_ptr<IoRing> ring_;
@@ -42,8 +43,9 @@ private:
     TransferQueue& queue_;
     StepTimer& steps_;
     List<Piece> unprepared_;
-    List<Piece> inRing_;       ///< Oldest first.
-    bool hasPrepared_ = false; ///< The last of `inRing_` has yet to be submitted.
+    List<Piece> inRing_;          ///< Oldest first.
+    std::size_t countInRing_ = 0; ///< The list does not count.
+    std::size_t unsubmitted_ = 0; ///< So many at the end of `inRing_` may have yet to be submitted.
     std::uint64_t completionsTaken_ = 0;
     std::array<std::uint64_t, maxGroups> backlogEnds_{}; ///< As counts of completions.
 };
