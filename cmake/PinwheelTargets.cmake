@@ -20,7 +20,18 @@ function(pinwheel_compile_strictly target)
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
         $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan> # it does not model fences; ours order wake-ups, never data
         $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict> # misfires in std::string
+        $<$<AND:$<CXX_COMPILER_ID:Clang>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,19>>:-Wno-c2y-extensions> # __COUNTER__
         $<$<BOOL:${PINWHEEL_WERROR}>:-Werror>)
+endfunction()
+
+# Most of the time for a single source goes into these headers, which nearly every source reads. A unity build reads them
+# once a unit. Without unity, this has them read once a target.
+function(pinwheel_precompile_standard_headers target)
+    if(NOT CMAKE_UNITY_BUILD)
+        target_precompile_headers(${target} PRIVATE
+            <algorithm> <atomic> <chrono> <condition_variable> <expected> <functional> <memory> <memory_resource>
+            <mutex> <optional> <span> <string> <system_error> <vector>)
+    endif()
 endfunction()
 
 # Makes pinwheel::<component>, a library of the package, from the given sources.
@@ -37,6 +48,7 @@ function(pinwheel_add_library component)
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
     target_link_libraries(${target} PRIVATE fmt::fmt)
     pinwheel_compile_strictly(${target})
+    pinwheel_precompile_standard_headers(${target})
     set_property(GLOBAL APPEND PROPERTY PINWHEEL_COMPONENTS ${component})
     if(PINWHEEL_INSTALL)
         install(TARGETS ${target} EXPORT pinwheel)
