@@ -43,11 +43,14 @@ foreach(layer core files shard net kernel)
 endforeach()
 
 # tests/files/confinement.cpp reads this variable. A death test starts the program afresh, which that user may not.
-foreach(confinement OrdinaryUser NoRing)
-    add_test(NAME files.AllAgain.${confinement} COMMAND files-tests --gtest_filter=-*DeathTest*)
-    set_tests_properties(files.AllAgain.${confinement} PROPERTIES
-        TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_CONFINEMENT=${confinement})
-endforeach()
+# A sanitizer has seen both back ends by then, so only the other builds run the suite again.
+if(NOT sanitizer)
+    foreach(confinement OrdinaryUser NoRing)
+        add_test(NAME files.AllAgain.${confinement} COMMAND files-tests --gtest_filter=-*DeathTest*)
+        set_tests_properties(files.AllAgain.${confinement} PROPERTIES
+            TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_CONFINEMENT=${confinement})
+    endforeach()
+endif()
 
 if(PINWHEEL_TLS) # these tests play the peer with OpenSSL itself
     find_package(OpenSSL 3 REQUIRED)
