@@ -37,20 +37,22 @@ foreach(layer core files shard net kernel)
     pinwheel_compile_strictly(${layer}-tests)
     pinwheel_reuse_test_support_header(${layer}-tests)
     gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER -${alone}
-        DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
+        DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${layer} TIMEOUT ${PINWHEEL_TEST_SECONDS})
     gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER ${alone}
-        DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
+        DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${layer} TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
 # tests/files/confinement.cpp reads this variable. A death test starts the program afresh, which that user may not.
-# A sanitizer has seen both back ends by then, so only the other builds run the suite again.
-if(NOT sanitizer)
-    foreach(confinement OrdinaryUser NoRing)
-        add_test(NAME files.AllAgain.${confinement} COMMAND files-tests --gtest_filter=-*DeathTest*)
-        set_tests_properties(files.AllAgain.${confinement} PROPERTIES
-            TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_CONFINEMENT=${confinement})
-    endforeach()
+if(sanitizer)
+    set(repeated FileBackend.*) # the other tests have been run on both back ends already
+else()
+    set(repeated *)
 endif()
+foreach(confinement OrdinaryUser NoRing)
+    add_test(NAME files.AllAgain.${confinement} COMMAND files-tests --gtest_filter=${repeated}-*DeathTest*)
+    set_tests_properties(files.AllAgain.${confinement} PROPERTIES
+        LABELS files TIMEOUT ${PINWHEEL_TEST_SECONDS} ENVIRONMENT PINWHEEL_CONFINEMENT=${confinement})
+endforeach()
 
 if(PINWHEEL_TLS) # these tests play the peer with OpenSSL itself
     find_package(OpenSSL 3 REQUIRED)

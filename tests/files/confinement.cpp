@@ -27,7 +27,7 @@ private:
         constexpr unsigned nobody = 65534;
         ASSERT_EQ(setgid(nobody), 0);
         ASSERT_EQ(setuid(nobody), 0);
-        prctl(PR_SET_DUMPABLE, 1); // or the process could not read its own /proc
+        prctl(PR_SET_DUMPABLE, 1); // or the process could not read its own /proc, nor be checked for leaks
     }
 };
 

@@ -5,4 +5,5 @@ target_include_directories(kv-tests PRIVATE ${PROJECT_SOURCE_DIR}/net/examples)
 target_link_options(kv-tests PRIVATE LINKER:--wrap=_Znwm) # operator new, for failing_allocation.cpp
 pinwheel_compile_strictly(kv-tests)
 pinwheel_reuse_test_support_header(kv-tests)
-gtest_discover_tests(kv-tests TEST_PREFIX kv. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})
+gtest_discover_tests(kv-tests TEST_PREFIX kv. DISCOVERY_MODE PRE_TEST
+    PROPERTIES LABELS kv TIMEOUT ${PINWHEEL_TEST_SECONDS})
