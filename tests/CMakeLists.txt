@@ -42,12 +42,14 @@ foreach(layer core files shard net kernel)
         DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${layer} TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
-# tests/files/confinement.cpp reads this variable. A death test starts the program afresh, which that user may not.
+# The files suite runs again as an ordinary user, and with io_uring_setup refused.
 if(sanitizer)
     set(repeated FileBackend.*) # the other tests have been run on both back ends already
 else()
     set(repeated *)
 endif()
+# tests/files/confinement.cpp reads PINWHEEL_CONFINEMENT. A death test starts the program afresh, which the
+# ordinary user may not.
 foreach(confinement OrdinaryUser NoRing)
     add_test(NAME files.AllAgain.${confinement} COMMAND files-tests --gtest_filter=${repeated}-*DeathTest*)
     set_tests_properties(files.AllAgain.${confinement} PROPERTIES
