@@ -28,6 +28,21 @@ class Admin(ProgramTest):
             self.assertIn(f"\n{line}\n", page)
         self.assertRegex(page, r'\npinwheel_shard_seconds_total{shard="1",cpu="",state="sleep"} \d')
 
+    def test_metrics_cover_files(self):
+        _, page = fetch(self.start("awkward", "--admin", ":0").admin, "/metrics")
+        for name, kind in [
+            ("file_operations_total", "counter"),
+            ("cached_file_reads_total", "counter"),
+            ("file_read_bytes_total", "counter"),
+            ("file_written_bytes_total", "counter"),
+            ("file_operations_in_flight", "gauge"),
+            ("file_operations_queued", "gauge"),
+            ("file_latency_seconds", "histogram"),
+        ]:
+            self.assertIn(f"\n# TYPE pinwheel_shard_{name} {kind}\n", page)
+            series = f"{name}_count" if kind == "histogram" else name
+            self.assertRegex(page, rf'\npinwheel_shard_{series}{{shard="1"[^}}]*}} 0\n')
+
     def test_answers_while_every_shard_is_stuck(self):
         server = self.start("awkward", "--admin", ":0", "--stall", "50ms", shards=1, stderr=subprocess.PIPE)
         self.addCleanup(server.process.stderr.close)
