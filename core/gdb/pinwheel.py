@@ -32,9 +32,10 @@ def word_at(address: int) -> int:
 
 
 def name_of_group(number: int) -> str:
-    # A group's record is three words, of which the first two are its name's address and length.
-    record = int(gdb.parse_and_eval("&'pinwheel::detail::groupRecords'")) + 24 * number
-    name = gdb.selected_inferior().read_memory(word_at(record), word_at(record + 8))
+    # The thread's table begins with two words for each group. The first points at its name's address and length.
+    table = word_at(int(gdb.parse_and_eval("&'pinwheel::detail::thisGroupTable'")))
+    definition = word_at(table + 16 * number)
+    name = gdb.selected_inferior().read_memory(word_at(definition), word_at(definition + 8))
     return bytes(name).decode(errors="replace")
 
 

@@ -6,19 +6,25 @@
 namespace pinwheel {
 namespace {
 
-SchedulingGroup groupNumbered(std::size_t index) noexcept {
-    return SchedulingGroup{static_cast<detail::GroupId>(index)};
-}
-
-/// `place` is an index of `view.shards`. A view that a user has put together may have no groups.
-SchedulingGroupStats groupStatsAt(const Utilization& view, std::size_t place, SchedulingGroup group) {
-    SchedulingGroupStats unused{.name = std::string{group.name()}, .shares = group.shares()};
+/// `place` is an index of `view.shards`. A view that a user has put together may have no groups. The view may come from
+/// a simulated host, whose groups have other numbers, so they are found by name.
+SchedulingGroupStats groupStatsAt(const Utilization& view, std::size_t place, SchedulingGroupStats unused) {
     if (place >= view.groupsByShard.size()) return unused;
     const std::vector<SchedulingGroupStats>& groups = view.groupsByShard[place];
-    const std::size_t index = detail::indexOf(idOf(group));
-    if (index < groups.size()) return groups[index];
+    const auto found = std::ranges::find(groups, unused.name, &SchedulingGroupStats::name);
+    if (found != groups.end()) return *found;
     if (!groups.empty()) unused.total = groups.front().total;
     return unused;
+}
+
+SchedulingGroupStats sumOverShards(const Utilization& view, const SchedulingGroupStats& unused) {
+    SchedulingGroupStats sum = groupStatsAt(view, 0, unused);
+    for (std::size_t place = 1; place < view.shards.size(); ++place) sum = sum + groupStatsAt(view, place, unused);
+    return sum;
+}
+
+SchedulingGroupStats statsOfUnused(SchedulingGroup group) {
+    return {.name = std::string{group.name()}, .shares = group.shares()};
 }
 
 } // namespace
@@ -26,21 +32,21 @@ SchedulingGroupStats groupStatsAt(const Utilization& view, std::size_t place, Sc
 SchedulingGroupStats Utilization::groupStats(SchedulingGroup group, unsigned shard) const {
     const auto found = std::ranges::find(shards, shard, &ShardUtilization::shard);
     if (found == shards.end()) throw std::out_of_range{"this view has no shard " + std::to_string(shard)};
-    return groupStatsAt(*this, static_cast<std::size_t>(found - shards.begin()), group);
+    return groupStatsAt(*this, static_cast<std::size_t>(found - shards.begin()), statsOfUnused(group));
 }
 
 SchedulingGroupStats Utilization::groupStats(SchedulingGroup group) const {
-    SchedulingGroupStats sum = groupStatsAt(*this, 0, group);
-    for (std::size_t place = 1; place < shards.size(); ++place) sum = sum + groupStatsAt(*this, place, group);
-    return sum;
+    return sumOverShards(*this, statsOfUnused(group));
 }
 
 std::vector<SchedulingGroupStats> Utilization::groups() const {
-    std::size_t count = 0;
-    for (const std::vector<SchedulingGroupStats>& each : groupsByShard) count = std::max(count, each.size());
+    if (groupsByShard.empty()) return {};
+    const auto fullest = std::ranges::max_element(groupsByShard, {}, [](const auto& each) { return each.size(); });
     std::vector<SchedulingGroupStats> sums;
-    sums.reserve(count);
-    for (std::size_t index = 0; index < count; ++index) sums.push_back(groupStats(groupNumbered(index)));
+    sums.reserve(fullest->size());
+    for (const SchedulingGroupStats& group : *fullest) {
+        sums.push_back(sumOverShards(*this, {.name = group.name, .shares = group.shares}));
+    }
     return sums;
 }
 
@@ -96,9 +102,8 @@ Utilization operator-(Utilization later, const Utilization& earlier) {
         detail::subtractStatistics(detail::shardStatistics, shard, earlier.shards[i]);
     }
     for (std::size_t place = 0; place < later.groupsByShard.size(); ++place) {
-        std::vector<SchedulingGroupStats>& groups = later.groupsByShard[place];
-        for (std::size_t index = 0; index < groups.size(); ++index) {
-            groups[index] = groups[index] - groupStatsAt(earlier, place, groupNumbered(index));
+        for (SchedulingGroupStats& group : later.groupsByShard[place]) {
+            group = group - groupStatsAt(earlier, place, {.name = group.name, .shares = group.shares});
         }
     }
     later.total = later.total - earlier.total;

@@ -14,7 +14,8 @@ namespace pinwheel {
 /// that is alone gets all of it, and an idle one costs nothing. All work belongs to the group of the code that made it,
 /// across shards too, and that is "main" until you say otherwise.
 ///
-/// A copyable handle, valid on every thread for the life of the process. No call waits; any thread.
+/// A copyable handle, valid on every thread for the life of the process. In a simulation, each host has groups of its
+/// own, and a handle names the calling host's. No call waits; any thread.
 ///
 ///     const SchedulingGroup compaction{"compaction", 20};
 ///     Fiber<void> job = spawn(compaction, [] {
@@ -31,27 +32,27 @@ public:
     /// has 256 groups already, "main" included.
     SchedulingGroup(std::string_view name, long long shares);
     /// @cond
-    explicit SchedulingGroup(detail::GroupId id) noexcept : id_{id} {}
-    friend detail::GroupId idOf(SchedulingGroup group) noexcept { return group.id_; }
+    explicit SchedulingGroup(detail::GroupId id) noexcept : group_{detail::referenceTo(id)} {}
+    friend detail::GroupId idOf(SchedulingGroup group) noexcept { return detail::idInThisProcess(group.group_); }
     /// @endcond
 
     /// The group of all work that is in no other.
     [[nodiscard]] static SchedulingGroup main() noexcept { return SchedulingGroup{detail::GroupId::Main}; }
 
     /// The name, which stays valid for the life of the process.
-    [[nodiscard]] std::string_view name() const noexcept { return detail::nameOf(id_); }
+    [[nodiscard]] std::string_view name() const noexcept { return group_.definition->name(); }
 
     /// The group's weight against the others that have work.
-    [[nodiscard]] unsigned shares() const noexcept { return detail::sharesOf(id_); }
+    [[nodiscard]] unsigned shares() const noexcept { return detail::sharesOf(idOf(*this)); }
 
     /// Changes the shares on every shard, and wakes none. Throws `std::invalid_argument` if they are out of range.
     void setShares(long long shares) const;
 
     /// Whether both are the same group.
-    bool operator==(const SchedulingGroup&) const = default;
+    bool operator==(const SchedulingGroup& other) const noexcept { return name() == other.name(); }
 
 private:
-    detail::GroupId id_;
+    detail::GroupReference group_;
 };
 
 /// The group of the running code. Never waits; any thread.

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace pinwheel::detail {
+namespace {
+
+constinit DiskUsers diskUsersOfRealProcess;
+
+} // namespace
+
+thread_local constinit DiskUsers* thisDiskUsers = &diskUsersOfRealProcess;
 
 void DiskUsers::noteUse(GroupId group, Clock::time_point time) noexcept {
     std::atomic<Clock::time_point>& userUntil = usersUntil_[indexOf(group)];
@@ -22,11 +29,6 @@ unsigned DiskUsers::secondMostShares(Clock::time_point time) const noexcept {
         most = std::max(most, shares);
     }
     return second;
-}
-
-DiskUsers& diskUsers() noexcept {
-    static constinit DiskUsers users;
-    return users;
 }
 
 } // namespace pinwheel::detail

@@ -32,7 +32,7 @@ private:
     std::atomic<std::uint64_t> arrivals_ = 0; ///< Released after the time is stored.
 };
 
-/// The process's table.
-[[nodiscard]] DiskUsers& diskUsers() noexcept;
+/// Never null. Each thread starts out with the real process's table.
+extern thread_local constinit DiskUsers* thisDiskUsers [[gnu::tls_model("initial-exec")]];
 
 } // namespace pinwheel::detail

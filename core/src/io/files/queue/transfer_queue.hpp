@@ -51,7 +51,7 @@ private:
     StepTimer& steps_;
     RelaxedCounter& inFlight_;
     RelaxedCounter& queued_;
-    DiskShares shares_{diskUsers()};
+    DiskShares shares_{*thisDiskUsers};
     std::array<List<FileTransfer>, maxGroups> lanes_;
     std::vector<Piece> pieces_;
     List<Piece> freePieces_;
