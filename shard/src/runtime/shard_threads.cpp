@@ -107,12 +107,18 @@ void ShardThreads::join() noexcept {
     if (currentShard != nullptr && &currentShard->runtime == &runtime_) {
         misuse("Runtime::wait, or the destructor,", "was called on one of the runtime's own shards");
     }
-    const std::lock_guard lock{joining_};
+    // No mutex may be held while a thread blocks, so the first caller joins, and the others wait for that one.
+    const bool isFirst = !joinHasBegun_.exchange(true, std::memory_order_relaxed);
+    if (!isFirst) {
+        joined_.wait();
+        return;
+    }
     for (Slot& slot : slots_) {
         if (slot.thread.joinable()) slot.thread.join();
     }
     runtime_.stallDetector.stop();
     runtime_.loadMonitor.stopSamplingSteal();
+    joined_.countDown();
 }
 
 } // namespace pinwheel::detail

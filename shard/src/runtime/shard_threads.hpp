@@ -6,9 +6,9 @@
 #include <pinwheel/shard/detail/runtime/thread_latch.hpp>
 #include <pinwheel/shard/options.hpp>
 
+#include <atomic>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 namespace pinwheel::detail {
@@ -59,7 +59,8 @@ private:
     ThreadLatch setUpsLeft_;
     ThreadLatch decided_{1}; ///< Opens once `mayRun_` has its value.
     bool mayRun_ = false;
-    std::mutex joining_;
+    std::atomic<bool> joinHasBegun_ = false; ///< Orders nothing.
+    ThreadLatch joined_{1};
     const int processId_ = platform().processId();
 };
 
