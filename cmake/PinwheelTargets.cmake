@@ -56,10 +56,13 @@ function(pinwheel_add_library component)
 endfunction()
 
 # Makes pinwheel::<layer> from the sources and headers of the current directory, but for the sources given as EXCEPT.
+# The layer's simulated platform is left to pinwheel::sim.
 function(pinwheel_add_layer layer)
     cmake_parse_arguments(PARSE_ARGV 1 given "" "" EXCEPT)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-    list(REMOVE_ITEM sources ${given_EXCEPT})
+    file(GLOB_RECURSE simulated CONFIGURE_DEPENDS src/platform/sim/*.cpp)
+    list(REMOVE_ITEM sources ${given_EXCEPT} ${simulated})
+    set_property(GLOBAL APPEND PROPERTY PINWHEEL_SIMULATED_SOURCES ${simulated})
     pinwheel_add_library(${layer} ${sources})
     if(PINWHEEL_INSTALL)
         install(DIRECTORY include/ TYPE INCLUDE)

@@ -4,6 +4,7 @@
 
 #include <pinwheel/core/detail/diag/logging.hpp>
 #include <pinwheel/core/detail/diag/printable.hpp>
+#include <pinwheel/core/detail/platform/platform.hpp>
 
 #include <fmt/format.h>
 
@@ -81,6 +82,8 @@ LogSink setLogSink(LogSink sink) {
 }
 
 void logMessage(LogLevel level, std::string_view message) noexcept {
+    if (detail::platform().processIsKilled()) return;
+
     std::unique_lock lock{current().mutex};
     const auto sink = current().sink;
     lock.unlock();

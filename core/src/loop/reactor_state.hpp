@@ -11,6 +11,7 @@
 #include "loop/step_timer.hpp"
 #include "platform/linux/overflow_guard.hpp"
 #include "sched/suspensions.hpp"
+#include "sync/lock_waits.hpp"
 #include "time/clock_claim.hpp"
 #include "time/deadline_gate.hpp"
 
@@ -38,8 +39,9 @@ struct ReactorState : NonCopyable {
     const Config config;
     const ClockClaim clockClaim{config.clock};
 
-    const std::shared_ptr<LiveStats> liveStats = std::make_shared<LiveStats>(config.cycleCounter);
-    StepTimer steps{*liveStats, config.idlerInterval};
+    const ReactorCounter counter = platform().counterForReactor(config.cycleCounter);
+    const std::shared_ptr<LiveStats> liveStats = std::make_shared<LiveStats>(counter.counter);
+    StepTimer steps{*liveStats, counter, config.idlerInterval};
 
     // Without `Config::registerDefaultIdler` these two are null, and `epollIdler` is empty.
     const std::unique_ptr<SourcePoller> poller;
@@ -50,6 +52,7 @@ struct ReactorState : NonCopyable {
     FiberPool fiberPool{config, scheduler, stopPolicy};
     Timers timers{config.clock};
     Suspensions suspensions;
+    LockWaits lockWaits;
     DeferredWork deferred{scheduler.groups(), steps, stopPolicy};
 
     SleepVeto veto;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/detail/diag/live_stats.hpp>
+#include <pinwheel/core/detail/platform/platform.hpp>
 #include <pinwheel/core/detail/time/cycle_rate.hpp>
 
 #include <algorithm>
@@ -20,18 +21,18 @@ namespace pinwheel::detail {
 /// reading.
 class StepTimer {
 public:
-    StepTimer(LiveStats& liveStats, Duration idlerInterval) noexcept
-        : liveStats_{liveStats}, rate_{liveStats.cycleCounter}, slice_{toCycles(std::chrono::microseconds{20})},
-          idlerInterval_{toCycles(idlerInterval)},
+    StepTimer(LiveStats& liveStats, const ReactorCounter& counter, Duration idlerInterval) noexcept
+        : liveStats_{liveStats}, readBetweenSteps_{counter.readBetweenSteps}, rate_{liveStats.cycleCounter},
+          slice_{toCycles(std::chrono::microseconds{20})}, idlerInterval_{toCycles(idlerInterval)},
           sharedTurn_{std::min(toCycles(std::chrono::microseconds{30}), idlerInterval_)} {}
 
     [[nodiscard]] Cycles stepStart() const noexcept { return stepStart_; }
 
     /// Ends the step, and gives its length. If the counter went back the length is huge, which only makes things due
-    /// early.
+    /// early. On the loop only, with no lock held.
     Cycles endStep() noexcept {
         const Cycles start = stepStart_;
-        stepStart_ = read();
+        stepStart_ = readBetweenSteps_();
         partStart_ = stepStart_;
         isClaimed_ = false;
         claimant_ = nullptr;
@@ -112,6 +113,7 @@ private:
     }
 
     LiveStats& liveStats_;
+    Cycles (*const readBetweenSteps_)() noexcept;
     const CycleRate rate_;
     const Cycles slice_;
     const Cycles idlerInterval_;

@@ -1,5 +1,6 @@
 #include <pinwheel/core/detail/sched/cancellation.hpp>
 
+#include <pinwheel/core/detail/platform/platform.hpp>
 #include <pinwheel/core/detail/sched/outcome.hpp>
 #include <pinwheel/core/detail/sched/stop_policy.hpp>
 
@@ -7,6 +8,8 @@
 
 namespace pinwheel::detail {
 namespace {
+
+thread_local constinit unsigned shieldsOutsideFibers = 0;
 
 /// Whether neither this scope's cancellation nor that of those around it can reach the fiber now.
 bool holdsBackCancellation(const CancelScope& scope, const Scheduler& scheduler) noexcept {
@@ -46,8 +49,17 @@ Deadline enclosingDeadline() noexcept {
     return earliest;
 }
 
+void throwIfThreadIsCancelled() {
+    const bool isHeldBack = shieldsOutsideFibers != 0 || std::uncaught_exceptions() != 0;
+    if (!isHeldBack && platform().processIsKilled()) throw Cancelled{};
+}
+
 EnteredScope::EnteredScope(Kind kind, Deadline deadline) noexcept : fiber_{currentFiberOrNull()} {
-    if (fiber_ == nullptr) return;
+    if (fiber_ == nullptr) {
+        scope_.shield = kind == Kind::Shield;
+        if (scope_.shield) ++shieldsOutsideFibers;
+        return;
+    }
     scope_ = {.outer = fiber_->innermostScope,
               .uncaughtAtEntry = thisScheduler->uncaughtExceptions(),
               .shield = kind == Kind::Shield,
@@ -56,7 +68,10 @@ EnteredScope::EnteredScope(Kind kind, Deadline deadline) noexcept : fiber_{curre
 }
 
 EnteredScope::~EnteredScope() {
-    if (fiber_ == nullptr) return;
+    if (fiber_ == nullptr) {
+        if (scope_.shield) --shieldsOutsideFibers;
+        return;
+    }
     if (fiber_->innermostScope != &scope_) misuse("a CancelShield", "must be a local variable, and end in order");
     fiber_->innermostScope = scope_.outer;
     if (scope_.cancelled) --fiber_->cancelledScopes;

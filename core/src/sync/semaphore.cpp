@@ -1,5 +1,9 @@
 #include <pinwheel/core/semaphore.hpp>
 
+#include "loop/reactor_state.hpp"
+
+#include <pinwheel/core/cancel.hpp>
+
 namespace pinwheel {
 
 struct Semaphore::Request : detail::Waiter {
@@ -17,6 +21,14 @@ Result<void> Semaphore::waitInLine(std::size_t permits, Deadline deadline, const
     Request request{*this, permits};
     waiters_.push(request);
     return detail::wait(request, deadline, what);
+}
+
+Result<void> Semaphore::waitForMutex(std::size_t permits, Deadline deadline) {
+    const CancelShield shield;
+    Request request{*this, permits};
+    const detail::LockWaits::Entry listed{detail::thisReactor->lockWaits, request};
+    waiters_.push(request);
+    return detail::wait(request, deadline, "mutex");
 }
 
 void Semaphore::grant() noexcept {

@@ -15,6 +15,8 @@ bool isThisReactors(const Inbox& inbox) noexcept {
 
 class SharedWaitList::SleepingThread final : public Sleeper {
 public:
+    explicit SleepingThread(const char* what) noexcept : changed_{what} {}
+
     void notify() noexcept override { changed_.notifyOne(); }
     [[nodiscard]] Result<void> wait(Lock& lock, Deadline deadline) { return changed_.waitOnce(lock, deadline); }
 
@@ -167,7 +169,8 @@ Result<void> SharedWaitList::waitOnce(Lock& lock, Deadline deadline, const char*
         sleepers_.push_back(fiber);
         return fiber.wait(lock, deadline, what);
     }
-    SleepingThread thread;
+    throwIfThreadIsCancelled();
+    SleepingThread thread{what};
     sleepers_.push_back(thread);
     return thread.wait(lock, deadline);
 }

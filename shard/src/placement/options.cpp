@@ -1,11 +1,12 @@
 #include <pinwheel/shard/options.hpp>
 
+#include "platform/shard_platform.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/placement/cpu_list.hpp>
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <stdexcept>
 
 namespace pinwheel {
@@ -13,7 +14,7 @@ namespace {
 
 /// Empty if the variable is unset or blank. A deployment template with no value for a variable leaves it blank.
 std::string_view environmentVariable(const char* name) {
-    const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): Pinwheel never sets one
+    const char* value = detail::shardPlatform().environmentVariable(name);
     return detail::trimmed(value != nullptr ? value : "");
 }
 

@@ -6,6 +6,7 @@
 
 #include <pinwheel/core/result.hpp>
 #include <pinwheel/core/time.hpp>
+#include <pinwheel/shard/options.hpp>
 #include <pinwheel/shard/topology.hpp>
 
 #include <memory>
@@ -55,8 +56,11 @@ public:
 /// All that the shards ask of the machine, beyond core's Platform. Any thread may make any call.
 class ShardPlatform {
 public:
-    /// Blocks while it reads the machine's layout. Throws `std::system_error`.
-    [[nodiscard]] virtual std::unique_ptr<Machine> inspectMachine() = 0;
+    /// Null if it is not set.
+    [[nodiscard]] virtual const char* environmentVariable(const char* name) noexcept = 0;
+    /// Blocks while it reads the machine's layout. Only a simulated machine grows to fit what is `wanted`. Throws
+    /// `std::system_error`.
+    [[nodiscard]] virtual std::unique_ptr<Machine> inspectMachine(const RuntimeOptions& wanted) = 0;
     [[nodiscard]] virtual std::unique_ptr<StealClock> stealClockOfThisThread() = 0;
     [[nodiscard]] virtual std::unique_ptr<ThreadProbe> probeThisThread() = 0;
     /// Before any `ThreadProbe::backtrace`. Throws `std::invalid_argument` if the signal cannot be caught.

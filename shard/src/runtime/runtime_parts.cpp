@@ -8,7 +8,7 @@
 namespace pinwheel::detail {
 
 RuntimeParts::RuntimeParts(Runtime& runtime, const RuntimeOptions& options)
-    : RuntimeParts{runtime, withEnvironment(options), *shardPlatform().inspectMachine()} {}
+    : RuntimeParts{runtime, withEnvironment(options), *shardPlatform().inspectMachine(options)} {}
 
 RuntimeParts::RuntimeParts(Runtime& runtime, const RuntimeOptions& options, const Machine& machine)
     : owner{runtime}, plan{planPlacement(machine.topology(), options)},

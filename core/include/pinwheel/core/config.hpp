@@ -57,7 +57,7 @@ struct Config {
     /// The CPUs on which helper threads may run. If empty, those of the process's main thread.
     std::vector<unsigned> helperCpus = {};
 
-    /// What `reactorStats` counts time with.
+    /// What `reactorStats` counts time with. A simulation puts its own in place of it.
     CycleCounter cycleCounter = CycleCounter::automatic();
 
     /// Replaces real time for `now()`, timers and deadlines.

@@ -40,8 +40,7 @@ private:
         detail::requireFiber("locking a mutex");
         const bool taken = permits_.takeAtOnce(permits);
         if (taken) return {};
-        const CancelShield shield;
-        return permits_.waitInLine(permits, deadline, "mutex");
+        return permits_.waitForMutex(permits, deadline);
     }
 
     void giveBack(std::size_t permits) noexcept {

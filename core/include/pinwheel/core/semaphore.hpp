@@ -78,6 +78,8 @@ private:
         return waitInLine(permits, deadline, what);
     }
     [[nodiscard]] Result<void> waitInLine(std::size_t permits, Deadline deadline, const char* what);
+    /// `waitInLine`, which no cancellation ends.
+    [[nodiscard]] Result<void> waitForMutex(std::size_t permits, Deadline deadline);
     void grant() noexcept;
 
     std::size_t available_;

@@ -76,9 +76,17 @@ std::chrono::sys_seconds LinuxPlatform::calendarTime() noexcept {
     return std::chrono::sys_seconds{std::chrono::seconds{std::time(nullptr)}};
 }
 
+std::chrono::system_clock::time_point LinuxPlatform::exactCalendarTime() noexcept {
+    return std::chrono::system_clock::now();
+}
+
 CycleCounter LinuxPlatform::cycleCounter(CycleSource source) {
     if (source == CycleSource::Automatic) return bestCounter();
     return source == CycleSource::Tsc ? tscCounter() : monotonicCounter();
+}
+
+ReactorCounter LinuxPlatform::counterForReactor(const CycleCounter& configured) noexcept {
+    return {.counter = configured, .readBetweenSteps = configured.read};
 }
 
 void LinuxPlatform::sleep(Duration length) noexcept {

@@ -11,19 +11,22 @@ class LinuxPlatform final : public Platform {
 public:
     Clock::time_point monotonicTime() noexcept override;
     std::chrono::sys_seconds calendarTime() noexcept override;
+    std::chrono::system_clock::time_point exactCalendarTime() noexcept override;
     CycleCounter cycleCounter(CycleSource source) override;
+    ReactorCounter counterForReactor(const CycleCounter& configured) noexcept override;
     void sleep(Duration length) noexcept override;
     Duration exchangeTimerSlack(Duration slack) noexcept override;
 
     std::unique_ptr<PlatformThread> startThread(std::move_only_function<void()> function) override;
     void nameThisThread(const char* name) noexcept override;
     int processId() noexcept override;
+    bool processIsKilled() noexcept override { return false; }
     std::vector<unsigned> cpusOfMainThread() override;
     std::vector<unsigned> cpusOfThisThread() override;
     Result<void> setCpusOfThisThread(std::span<const unsigned> cpus) noexcept override;
 
-    void park(std::condition_variable& place, std::unique_lock<std::mutex>& lock,
-              Clock::time_point until) noexcept override;
+    void park(std::condition_variable& place, std::unique_lock<std::mutex>& lock, Clock::time_point until,
+              const char* what) noexcept override;
     void unparkOne(std::condition_variable& place) noexcept override;
     void unparkAll(std::condition_variable& place) noexcept override;
 

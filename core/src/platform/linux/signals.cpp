@@ -2,9 +2,9 @@
 
 #include "platform/linux/linux_platform.hpp"
 
-#include <pinwheel/core/detail/non_copyable.hpp>
+#include "platform/signal_rules.hpp"
 
-#include <fmt/format.h>
+#include <pinwheel/core/detail/non_copyable.hpp>
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -17,7 +17,6 @@
 #include <csignal>
 #include <list>
 #include <mutex>
-#include <stdexcept>
 #include <thread>
 
 namespace pinwheel::detail {
@@ -68,10 +67,9 @@ void dropClaimsInChild() noexcept {
 
 /// Throws `std::invalid_argument` unless the signal can be caught.
 struct sigaction dispositionOf(int number) {
-    const bool canBeCaught = number >= 1 && number < NSIG && number != SIGKILL && number != SIGSTOP;
     struct sigaction disposition{};
-    if (canBeCaught && sigaction(number, nullptr, &disposition) == 0) return disposition;
-    throw std::invalid_argument{fmt::format("{} is not a signal that can be caught", number)};
+    if (canBeCaught(number) && sigaction(number, nullptr, &disposition) == 0) return disposition;
+    refuseUncatchableSignal(number);
 }
 
 /// Sends one signal to a pipe, for as long as the claim lives.
@@ -85,9 +83,7 @@ public:
         SignalRoute& route = routeOf(number);
         int unclaimed = -1;
         const bool claimed = route.pipe.compare_exchange_strong(unclaimed, pipe);
-        if (!claimed) {
-            throw std::invalid_argument{fmt::format("signal {} is received elsewhere; use one Signals for it", number)};
-        }
+        if (!claimed) refuseClaimedSignal(number);
         route.owner = getpid();
         route.previous = previous;
 

@@ -55,8 +55,8 @@ Result<void> LinuxPlatform::setCpusOfThisThread(std::span<const unsigned> cpus) 
     return checked(sched_setaffinity(0, sizeof mask, mask.data()));
 }
 
-void LinuxPlatform::park(std::condition_variable& place, std::unique_lock<std::mutex>& lock,
-                         Clock::time_point until) noexcept {
+void LinuxPlatform::park(std::condition_variable& place, std::unique_lock<std::mutex>& lock, Clock::time_point until,
+                         const char* /*what*/) noexcept {
     if (until == Clock::time_point::max()) {
         place.wait(lock);
     } else {

@@ -1,5 +1,7 @@
 #include "platform/socket_platform.hpp"
 
+#include "platform/resolver_error.hpp"
+
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <netdb.h>
@@ -15,20 +17,6 @@
 
 namespace pinwheel::detail {
 namespace {
-
-class ResolverCategory final : public std::error_category {
-public:
-    [[nodiscard]] const char* name() const noexcept override { return "getaddrinfo"; }
-    [[nodiscard]] std::string message(int code) const override { return gai_strerror(code); }
-};
-
-/// The error for what `getaddrinfo` has just returned.
-std::error_code resolverError(int code) {
-    if (code == EAI_SYSTEM) return systemError(errno);
-    // A look-up may outlast `main`, so the category is never destroyed.
-    static const auto* const category = new ResolverCategory;
-    return {code, *category};
-}
 
 /// `query` is `getsockname` or `getpeername`.
 Address queryAddress(int fd, int (*query)(int, sockaddr*, socklen_t*)) noexcept {
@@ -97,7 +85,7 @@ public:
         const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
         addrinfo* first = nullptr;
         const int code = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &first);
-        if (code != 0) return failure(resolverError(code));
+        if (code != 0) return failure(code == EAI_SYSTEM ? systemError(errno) : resolverError(code));
 
         const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner{first, freeaddrinfo};
         std::vector<Address> addresses;

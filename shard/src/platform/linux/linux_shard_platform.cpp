@@ -5,6 +5,7 @@
 
 #include <array>
 #include <charconv>
+#include <cstdlib>
 #include <type_traits>
 
 namespace pinwheel::detail {
@@ -30,7 +31,12 @@ private:
 
 class LinuxShardPlatform final : public ShardPlatform {
 public:
-    std::unique_ptr<Machine> inspectMachine() override { return std::make_unique<HwlocMachine>(); }
+    const char* environmentVariable(const char* name) noexcept override {
+        return std::getenv(name); // NOLINT(concurrency-mt-unsafe): Pinwheel never sets one
+    }
+    std::unique_ptr<Machine> inspectMachine(const RuntimeOptions& /*wanted*/) override {
+        return std::make_unique<HwlocMachine>();
+    }
     std::unique_ptr<StealClock> stealClockOfThisThread() override { return std::make_unique<LinuxStealClock>(); }
     std::unique_ptr<ThreadProbe> probeThisThread() override { return std::make_unique<LinuxThreadProbe>(); }
     void enableBacktraces(int signal) override { LinuxThreadProbe::installHandler(signal); }

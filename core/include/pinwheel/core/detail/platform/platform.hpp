@@ -28,6 +28,13 @@ namespace pinwheel::detail {
 /// The three ways to choose a CycleCounter.
 enum class CycleSource : std::uint8_t { Automatic, Tsc, Monotonic };
 
+/// What one reactor measures its time with.
+struct ReactorCounter {
+    CycleCounter counter;
+    /// Reads `counter` between two steps of the loop. No lock is held there, so a simulation can run another thread.
+    Cycles (*readBetweenSteps)() noexcept;
+};
+
 /// A started thread. Its owner must join or detach it, once.
 class PlatformThread {
 public:
@@ -78,8 +85,12 @@ public:
     // Clocks.
 
     [[nodiscard]] virtual Clock::time_point monotonicTime() noexcept = 0;
+    /// The cheaper of the two.
     [[nodiscard]] virtual std::chrono::sys_seconds calendarTime() noexcept = 0;
+    [[nodiscard]] virtual std::chrono::system_clock::time_point exactCalendarTime() noexcept = 0;
     [[nodiscard]] virtual CycleCounter cycleCounter(CycleSource source) = 0;
+    /// A Config may have been made on another platform, whose counter must not steer this one's reactors.
+    [[nodiscard]] virtual ReactorCounter counterForReactor(const CycleCounter& configured) noexcept = 0;
     /// Blocks the calling thread. A signal ends the sleep early.
     virtual void sleep(Duration length) noexcept = 0;
     /// Sets how far the calling thread's sleeps may run over, and gives the setting before. Zero changes nothing.
@@ -93,6 +104,8 @@ public:
     virtual void nameThisThread(const char* name) noexcept = 0;
     /// Differs in a forked child.
     [[nodiscard]] virtual int processId() noexcept = 0;
+    /// Whether the process has been killed, and runs on only to unwind its stacks. A real process never does.
+    [[nodiscard]] virtual bool processIsKilled() noexcept = 0;
     /// These two give an affinity mask, in rising order, or throw `std::system_error`.
     [[nodiscard]] virtual std::vector<unsigned> cpusOfMainThread() = 0;
     [[nodiscard]] virtual std::vector<unsigned> cpusOfThisThread() = 0;
@@ -100,9 +113,10 @@ public:
 
     // Parking, which the rest of the library reaches through ThreadCondition.
 
-    /// Releases `lock` while the thread blocks. It returns at `until`, when it is unparked, or spuriously.
-    virtual void park(std::condition_variable& place, std::unique_lock<std::mutex>& lock,
-                      Clock::time_point until) noexcept = 0;
+    /// Releases `lock` while the thread blocks. It returns at `until`, when it is unparked, or spuriously. `what` is
+    /// shown as what the thread waits for.
+    virtual void park(std::condition_variable& place, std::unique_lock<std::mutex>& lock, Clock::time_point until,
+                      const char* what) noexcept = 0;
     virtual void unparkOne(std::condition_variable& place) noexcept = 0;
     virtual void unparkAll(std::condition_variable& place) noexcept = 0;
 

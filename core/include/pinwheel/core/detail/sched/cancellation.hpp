@@ -16,7 +16,11 @@ void cancelFiber(FiberControl& fiber) noexcept;
 /// The earliest time at which a `withTimeout` around the caller will cancel the current fiber's waits.
 [[nodiscard]] Deadline enclosingDeadline() noexcept;
 
-/// Puts a CancelScope around a block of the current fiber. Outside a fiber it does nothing.
+/// For the waits of an ordinary thread, which nothing can cancel but the end of a simulated process. Throws `Cancelled`
+/// then, unless the thread is shielded or is unwinding already.
+void throwIfThreadIsCancelled();
+
+/// Puts a CancelScope around a block of the current fiber. Outside a fiber it only counts the thread's shields.
 class EnteredScope : NonCopyable {
 public:
     enum class Kind : std::uint8_t { Cancellable, Shield };

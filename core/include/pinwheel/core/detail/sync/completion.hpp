@@ -36,7 +36,7 @@ private:
 
     // For an ordinary thread.
     std::mutex mutex_;
-    ThreadCondition changed_;
+    ThreadCondition changed_{what_};
     bool signalled_ = false;
 };
 
