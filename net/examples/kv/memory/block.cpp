@@ -107,9 +107,9 @@ std::span<char> BlockCache::takeLargest() noexcept {
 }
 
 void BlockCache::releaseSurplus() noexcept {
-    const auto end = pinwheel::Clock::now() + housekeepingSlice;
+    const auto end = pinwheel::now() + housekeepingSlice;
     while (!unreleased_.empty() || unusedBytes_ > reserveBytes) {
-        if (pinwheel::Clock::now() >= end) {
+        if (pinwheel::now() >= end) {
             releaser_.arm(pinwheel::Duration::zero());
             return;
         }

@@ -3,6 +3,8 @@
 #include "../memory/value.hpp"
 #include "key.hpp"
 
+#include <pinwheel/core/wall_clock.hpp>
+
 #include <boost/intrusive/set_hook.hpp>
 
 #include <chrono>
@@ -17,7 +19,7 @@ using UnixTime = std::chrono::sys_time<std::chrono::milliseconds>;
 
 /// Never waits; any thread.
 [[nodiscard]] inline UnixTime unixNow() noexcept {
-    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+    return std::chrono::floor<std::chrono::milliseconds>(pinwheel::wallClockNow());
 }
 
 /// One key of a Store. The key's name follows the Item in memory, and then comes the value, unless the value is shared.

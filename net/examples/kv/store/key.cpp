@@ -62,7 +62,7 @@ HashSecret randomSecret() {
     return {anyWord(device), anyWord(device)};
 }
 
-const HashSecret processSecret = randomSecret();
+HashSecret processSecret = randomSecret();
 
 } // namespace
 
@@ -78,6 +78,8 @@ std::uint64_t sipHash(std::string_view bytes, const HashSecret& secret) {
     state.absorb(last);
     return state.finish();
 }
+
+void useHashSecret(const HashSecret& secret) noexcept { processSecret = secret; }
 
 Key Key::of(std::string_view name) { return {name.substr(0, pieceBytes + 1), sipHash(name, processSecret)}; }
 

@@ -11,6 +11,9 @@ using HashSecret = std::array<std::uint64_t, 2>;
 /// SipHash-1-3. Waits if the bytes are more than `pieceBytes`; fibers only then.
 [[nodiscard]] std::uint64_t sipHash(std::string_view bytes, const HashSecret& secret);
 
+/// Replaces the process's random secret, so that a simulated run can be replayed. Before any Key is made.
+void useHashSecret(const HashSecret& secret) noexcept;
+
 /// A key's name with its hash, which chooses the shard and the place in that shard's table.
 struct Key {
     std::string_view name;

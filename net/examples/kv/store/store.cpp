@@ -97,12 +97,12 @@ bool Store::freeCleared() noexcept {
 }
 
 void Store::sweep() noexcept {
-    const auto end = pinwheel::Clock::now() + housekeepingSlice;
+    const auto end = pinwheel::now() + housekeepingSlice;
     const UnixTime now = unixNow();
     for (;;) {
         bool didWork = freeCleared();
         if (!didWork) didWork = eraseExpired(now);
-        if (!didWork || pinwheel::Clock::now() >= end) break;
+        if (!didWork || pinwheel::now() >= end) break;
     }
     scheduleSweep();
 }
