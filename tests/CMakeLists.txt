@@ -94,6 +94,7 @@ if(PINWHEEL_BUILD_PROGRAMS)
     add_subdirectory(fuzz)
     add_subdirectory(manual)
     add_subdirectory(kv)
+    add_subdirectory(sim)
     add_subdirectory(compat)
 
     # tests/package/run builds this outside the tree. It is here for the linter.
