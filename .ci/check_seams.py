@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Checks the seams that the compiler cannot. Prints a line for each violation, and fails if there is one.
 
-1. The platform. Kernel calls, real clocks and threads appear only under a `platform/linux` folder. A search of the text
-   would miss what comes in through a header or a macro, so this reads the undefined symbols of each object file. The
-   build must have unity off, so that an object is one source, and be at -O0, so that no call is optimised away.
+1. The platform. Kernel calls, real clocks and threads appear only under a `platform/linux` folder, or the simulation's
+   own `platform/sim/linux`. A search of the text would miss what comes in through a header or a macro, so this reads
+   the undefined symbols of each object file. The build must have unity off, so that an object is one source, and be at
+   -O0, so that no call is optimised away.
 2. The layers. Includes run from program to net to shard to core, and take from a lower layer only its public headers
-   and its `detail/host.hpp`. The examples use no `detail` at all.
+   and its `detail/host.hpp`. The examples use no `detail` at all. The simulation stands in for the platforms, so it may
+   use all of its own layer and of those below, and nothing else may use it.
 3. The exchange. Of the HTTP code that knows no protocol, only the server's set-up includes a protocol's headers.
 """
 
@@ -37,7 +39,7 @@ ALLOWED_C = any_of(r"""
     # Memory, text and numbers.
     malloc calloc realloc aligned_alloc free
     bcmp mem(chr|cmp|cpy|mem|move|rchr|set) str(chr|cmp|len|ncmp|ncpy|nlen|rchr|str) strto(d|u?ll?) v?snprintf
-    localeconv strerror_r getenv
+    localeconv strerror_r
     (ceil|exp|exp2|floor|fmod|log|log2|ll?round|pow|round|sqrt)[fl]?
     hton[ls] ntoh[ls] inet_(ntop|pton) gai_strerror gmtime_r
 
@@ -81,6 +83,14 @@ EXEMPTIONS = {
         "Stack mapping: a fiber needs real memory and a real guard page on any platform.",
         any_of("mmap munmap mprotect madvise sysconf syscall"),
     ),
+    "net/src/platform/sim/simulate.cpp": Exemption(
+        "PINWHEEL_SEED is read before a simulation starts.",
+        any_of("getenv"),
+    ),
+    "net/src/platform/sim/tls_randomness.cpp": Exemption(
+        "It takes OpenSSL's randomness over.",
+        any_of("RAND_[gs]et_rand_method"),
+    ),
 }
 
 
@@ -115,7 +125,7 @@ def platform_violations(root: Path, build: Path) -> Iterator[str]:
     objects = object_files(build)
     for source in sorted(source for folder in FOLDERS for source in root.glob(f"{folder}/src/**/*.cpp")):
         name = source.relative_to(root).as_posix()
-        if "/platform/linux/" in name:
+        if re.search(r"/platform/(sim/)?linux/", name):
             continue
         if source not in objects or not objects[source].exists():
             yield f"{name}: has no object file of its own in {build}; build there with unity off"
@@ -158,22 +168,29 @@ def code_lines(file: Path) -> Iterator[tuple[int, str]]:
 
 def resolve_include(root: Path, file: Path, written: str) -> str | None:
     """The header's path from the top of the tree, or None if the header is not Pinwheel's."""
-    own_sources = root / file.relative_to(root).parts[0] / "src"
-    for folder in [file.parent, own_sources, *(root / each / "include" for each in FOLDERS)]:
+    name = file.relative_to(root)
+    sources = [root / each / "src" for each in (FOLDERS if is_simulation(name.as_posix()) else name.parts[:1])]
+    for folder in [file.parent, *sources, *(root / each / "include" for each in FOLDERS)]:
         header = (folder / written).resolve()
         if header.is_file() and header.is_relative_to(root):
             return header.relative_to(root).as_posix()
     return None
 
 
-def include_fault(layer: str, header: str) -> str | None:
-    """What is wrong if a file of `layer` includes `header`."""
-    other = layer_of(header)
+def is_simulation(name: str) -> bool:
+    return "/platform/sim/" in name or name.endswith("/pinwheel/sim.hpp")
+
+
+def include_fault(name: str, header: str) -> str | None:
+    """What is wrong if the file `name` includes `header`."""
+    layer, other = layer_of(name), layer_of(header)
+    if is_simulation(header) and not is_simulation(name):
+        return "which only the simulation may"
     if other == layer:
         return None
     if other not in LAYERS or LAYERS.index(other) > LAYERS.index(layer):
         return f"which is not below {layer}"
-    if "/include/" in header and "/detail/" not in header:
+    if is_simulation(name) or ("/include/" in header and "/detail/" not in header):
         return None
     if layer == "examples":
         return "but an example may use only public headers"
@@ -197,7 +214,7 @@ def layer_violations(root: Path) -> Iterator[str]:
         for number, line in code_lines(file):
             included = INCLUDE.match(line)
             header = resolve_include(root, file, included[1]) if included else None
-            fault = (include_fault(layer, header) or exchange_fault(name, header)) if header else None
+            fault = (include_fault(name, header) or exchange_fault(name, header)) if header else None
             if fault:
                 yield f"{name}:{number}: includes {header}, {fault}"
             internal = REACTOR_INTERNALS.search(line)

@@ -24,6 +24,9 @@ HEADERS = [
     "net/include/pinwheel/net.hpp",
     "net/include/pinwheel/net/detail/socket/socket.hpp",
     "net/include/pinwheel/program.hpp",
+    "net/include/pinwheel/sim.hpp",
+    "core/src/platform/sim/world.hpp",
+    "net/src/platform/sim/run.hpp",
     "net/src/http/h1/connection.hpp",
     "tests/support/support.hpp",
 ]
@@ -76,7 +79,10 @@ class Platform(TreeTest):
     def test_only_platform_linux_may_make_one(self):
         self.compile("core/src/platform/linux/a.cpp", "unistd.h", "close(number);")
         self.compile("net/src/program/platform/linux/a.cpp", "unistd.h", "close(number);")
+        self.compile("core/src/platform/sim/linux/a.cpp", "unistd.h", "close(number);")
         self.assertEqual(self.findings(), "")
+        self.compile("core/src/platform/sim/a.cpp", "unistd.h", "close(number);")
+        self.assert_uses("core/src/platform/sim/a.cpp", "close")
         self.compile("core/src/platform/a.cpp", "unistd.h", "close(number);")
         self.assert_uses("core/src/platform/a.cpp", "close")
 
@@ -143,6 +149,7 @@ class Layers(TreeTest):
                                        #include <pinwheel/net/detail/socket/socket.hpp>
                                        #include <boost/beast/core/detail/base64.hpp>
                                        // thisScheduler is for core alone.""")
+        self.write("net/src/platform/sim/a.hpp", '#include "platform/sim/world.hpp"\n#include "loop/loop.hpp"')
         self.write("net/examples/a/main.cpp", "#include <pinwheel/program.hpp>\nint detail; /* no detail::name */")
         self.assertEqual(self.findings(), "")
 
@@ -158,6 +165,9 @@ class Layers(TreeTest):
             ("core/src/a.hpp", '#include "../../tests/support/support.hpp"', "not below core"),
             ("shard/src/a.hpp", "#include <pinwheel/net.hpp>", "not below shard"),
             ("net/include/pinwheel/net/a.hpp", "#include <pinwheel/program.hpp>", "not below net"),
+            ("core/src/a.hpp", '#include "platform/sim/world.hpp"', "only the simulation may"),
+            ("net/src/a.hpp", "#include <pinwheel/sim.hpp>", "only the simulation may"),
+            ("core/src/platform/sim/a.hpp", '#include "platform/sim/run.hpp"', "not below core"),
             ("net/src/http/a.hpp", '#include "http/h1/connection.hpp"', "may choose a protocol"),
             ("net/examples/a/main.cpp", "#include <pinwheel/core/detail/host.hpp>", "only public headers"),
             ("net/examples/a/main.cpp", "#include <pinwheel/net/detail/socket/socket.hpp>", "only public headers"),
