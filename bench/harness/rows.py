@@ -154,6 +154,8 @@ GROUP_ROWS = [
     Bound("groups: background beside the client", ONE_CLIENT, "kept", at_least=0.9),
 ]
 
+SIMULATION_ROW = Bound("simulation: seeds of a small test", Micro("simulation/pinwheel"), "rate", at_least=100)
+
 
 CACHED_READ = "cachedRead/pinwheel"
 SIZES_OF_SCAN = (4, 128)
