@@ -88,6 +88,7 @@ if(PINWHEEL_BUILD_PROGRAMS)
         pinwheel_compile_strictly(${name})
     endforeach()
 
+    target_link_libraries(parked PRIVATE pinwheel::sim)
     target_compile_options(parked PRIVATE -g $<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>)
     add_test(NAME programs.soak COMMAND soak --duration 2s)
     set_tests_properties(programs.soak PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS})

@@ -12,7 +12,7 @@ if(NOT CMAKE_UNITY_BUILD) # this build checks that each file includes what it us
     list(APPEND targets manual-programs-alone)
 endif()
 foreach(target ${targets})
-    target_link_libraries(${target} PRIVATE pinwheel::program)
+    target_link_libraries(${target} PRIVATE pinwheel::program pinwheel::sim)
     target_compile_options(${target} PRIVATE -O0)
     pinwheel_compile_strictly(${target})
 endforeach()

@@ -52,6 +52,7 @@ std::string listFibers(const Thread& thread) {
 }
 
 std::string listThread(const Thread& thread) {
+    if (thread.name.empty()) return "";
     if (thread.state == Thread::State::Stuck) return fmt::format("\n  {} is stuck", thread.fullName());
     const std::string fibers = thread.fibers != nullptr ? listFibers(thread) : "";
     if (thread.state != Thread::State::Blocked) return fmt::format("\n  {} is runnable{}", thread.fullName(), fibers);

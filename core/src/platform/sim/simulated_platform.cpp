@@ -78,7 +78,7 @@ public:
 
     std::unique_ptr<PlatformThread> startThread(std::move_only_function<void()> function) override {
         const SystemCall call;
-        std::shared_ptr<Thread> thread = call.kernel.startThread(call.thread.process, "new", std::move(function));
+        std::shared_ptr<Thread> thread = call.kernel.startThread(call.thread.process, "", std::move(function));
         thread->cpus = call.thread.cpus;
         return std::make_unique<SimulatedThreadHandle>(std::move(thread));
     }

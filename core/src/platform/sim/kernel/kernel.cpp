@@ -245,7 +245,7 @@ Thread* Kernel::chooseNext() {
 }
 
 void Kernel::handBatonTo(Thread* next) noexcept {
-    if (next != nullptr && log.isOn()) log("{} runs", next->fullName());
+    if (log.isOn() && next != nullptr && !next->name.empty()) log("{} runs", next->fullName());
     running_ = next;
     RealSemaphore& semaphore = next != nullptr ? next->baton : standstill_;
     mutex_.unlock();

@@ -32,7 +32,7 @@ struct Thread : NonCopyable, std::enable_shared_from_this<Thread> {
 
     Kernel& kernel;
     const std::shared_ptr<Process> process;
-    std::string name;
+    std::string name; ///< Empty until a thread of the library has first run.
     const std::uint64_t number;
 
     State state = State::Runnable;
