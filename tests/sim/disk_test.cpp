@@ -69,6 +69,14 @@ TEST(LossOfPower, LeavesEachUnsyncedSectorOldOrNewInAnyOrder) {
     EXPECT_THAT(outcomesOfCrash(overwrite, sectorsOfFile), UnorderedElementsAre("ooo", "ono", "oon", "onn"));
 }
 
+TEST(LossOfPower, MayLeaveASectorAsItWasBetweenTwoWrites) {
+    const auto overwriteTwice = [](Simulation&) {
+        const File file = durableFileWith(1);
+        EXPECT_TRUE(file.writeAt(0, std::string(sector, 'a')) && file.writeAt(0, std::string(sector, 'b')));
+    };
+    EXPECT_THAT(outcomesOfCrash(overwriteTwice, sectorsOfFile), UnorderedElementsAre("o", "a", "b"));
+}
+
 TEST(LossOfPower, KeepsAnUnsyncedSizeWithOrWithoutItsData) {
     const auto append = [](Simulation&) {
         const File file = durableFileWith(1);

@@ -80,7 +80,8 @@ TEST(FailedRun, UnwindsOrdinaryThreadsFromTheirWaitsUnlessTheyAreShielded) {
             cleanUpWaited = errorOf(receiver.receive(1s)) == std::errc::timed_out;
         }
     });
-    EXPECT_THAT(failure, AllOf(HasSubstr("waits for offload"), Not(HasSubstr("could not be unwound"))));
+    EXPECT_THAT(failure, AllOf(HasSubstr("waits for offload"), HasSubstr("pinwheel-helper waits for another thread"),
+                               Not(HasSubstr("could not be unwound"))));
     EXPECT_TRUE(cleanUpWaited);
 }
 
@@ -94,6 +95,62 @@ TEST(FailedRun, SaysThatItPassedItsLimitOfSteps) {
     const SimulationResult result = simulate({.maxSteps = 10'000}, spinForEver);
     EXPECT_THAT(result.failure, AllOf(HasSubstr("limit of 10000 steps"), HasSubstr("\"spinner\" is runnable")));
     EXPECT_LT(result.steps, 11'000U);
+}
+
+TEST(FailedRun, PassesItsLimitAtTheSameStepInALoopThatNeverSwitches) {
+    const auto spinOnTheClock = [](Simulation&) {
+        const Deadline end = 100ms;
+        while (now() < end.when()) continue;
+    };
+    const SimulationResult result = simulate({.maxSteps = 1000}, spinOnTheClock);
+    EXPECT_THAT(result.failure, HasSubstr("limit of 1000 steps"));
+    EXPECT_EQ(result.steps, 1001U);
+}
+
+TEST(FailedRun, KeepsAnExceptionWhoseUnwindingDeadlocks) {
+    const std::string failure = failureOf([](Simulation& sim) {
+        const auto [sender, receiver] = threadChannel<int>(1);
+        const SimulatedThread consumer = sim.thread([&] { (void)receiver.receive(); });
+        throw std::runtime_error{"the real cause"};
+    });
+    EXPECT_THAT(failure,
+                AllOf(HasSubstr("while an exception unwinds it"), HasSubstr("body/main threw: the real cause")));
+}
+
+TEST(FailedRun, RefusesARealRuntimeAndLeavesItSound) {
+    Runtime real{unpinned(1)};
+    EXPECT_THAT(failureOf([&](Simulation&) { real.run([] {}); }), HasSubstr("a real Runtime cannot be used"));
+    EXPECT_EQ(real.run(thisShard), 0U);
+}
+
+TEST(FailedRun, NamesAThreadOfTheUsersOwnThatWokeAReactorAndHasGone) {
+    const std::string failure = failureOf([](Simulation& sim) {
+        Runtime runtime;
+        const ReactorHandle handle = runtime.run([] { return theReactor().handle(); });
+        sim.sleepFor(1s);
+        std::thread{[&] { handle.oneshot([] {}).value(); }}.join();
+        sim.sleepFor(1s);
+    });
+    EXPECT_THAT(failure, HasSubstr("a real thread"));
+}
+
+TEST(FailedRun, KeepsTheBodysVariablesWhileAnotherHostIsStuckOnThem) {
+    std::vector<std::string> events;
+    const auto body = [&](Simulation& sim) {
+        const AtExit locals{[&] { events.emplace_back("the body ends"); }};
+        std::promise<void> promise;
+        sim.host("stuck", [&] {
+            promise.get_future().wait();
+            events.emplace_back("the host ends");
+        });
+        sim.host("rescuer", [&] {
+            const AtExit rescue{[&] { promise.set_value(); }};
+            sim.sleepUntil({});
+        });
+        sim.sleepUntil({});
+    };
+    EXPECT_THAT(failureOf(body, {.stuckAfter = 500ms}), HasSubstr("stuck/main is blocked"));
+    EXPECT_THAT(events, ElementsAre("the host ends", "the body ends"));
 }
 
 TEST(FailedRun, CanBeAskedForFromAHandler) {
@@ -171,15 +228,18 @@ TEST(FailedRunDeathTest, LeavesBehindWhatCannotBeUnwoundAndSaysSo) {
         sim.sleepFor(1s);
         db.crash();
     };
+    const auto drawForEver = [](Simulation& sim) {
+        for (;;) (void)sim.random();
+    };
     const auto runAllAndThenAnother = [&] {
         std::cerr << failureOf(shieldedDeadlock) << failureOf(spinForEver, {.stuckAfter = 100ms});
-        std::cerr << failureOf(throwInCleanUp);
+        std::cerr << failureOf(drawForEver, {.stuckAfter = 50ms}) << failureOf(throwInCleanUp);
         std::cerr << "then [" << failureOf([](Simulation&) { Runtime{}.run(yield); }) << "]";
         std::_Exit(0);
     };
     EXPECT_EXIT(runAllAndThenAnother(), testing::ExitedWithCode(0),
                 "deadlock.*could not be unwound.*stubborn.*spins.*could not be unwound.*is stuck.*"
-                "db/main waits for ever, in std::terminate, after: .*Input/output error.*then \\[\\]");
+                "spins.*db/main called std::terminate .*Input/output error.*then \\[\\]");
 }
 
 TEST(FailedRunDeathTest, GivesTheSeedWhenTheProgramEnds) {
@@ -190,6 +250,14 @@ TEST(FailedRunDeathTest, GivesTheSeedWhenTheProgramEnds) {
     EXPECT_DEATH((void)simulate({.seed = 77}, misuse), "outside a fiber.*sim:pinwheel-1.*PINWHEEL_SEED=77");
     const auto fault = [](Simulation&) { Runtime{}.run([] { (void)raise(SIGSEGV); }); };
     EXPECT_DEATH((void)simulate({.seed = 78}, fault), "PINWHEEL_SEED=78");
+    const auto abortInCleanUp = [](Simulation& sim) {
+        sim.host("db", [&] {
+            const AtExit cleanUp{[] { std::abort(); }};
+            sim.sleepFor(1h);
+        });
+        sim.sleepFor(1s);
+    };
+    EXPECT_DEATH((void)simulate({.seed = 79}, abortInCleanUp), "PINWHEEL_SEED=79.*had been crashed");
 }
 
 TEST(Explore, GivesTheFirstSeedThatFailsAndRunsItTwice) {

@@ -147,6 +147,94 @@ TEST(Crash, UnwindsEvenADeadlockOfMutexes) {
     });
 }
 
+TEST(Crash, LeavesAQueueForAMutexAloneWhileItMoves) {
+    expectAllPass(2, [](Simulation& sim) {
+        int closed = 0;
+        const SimulatedHost db = reactorHost(sim, "db", [&] {
+            Mutex mutex;
+            const auto close = [&] {
+                const std::lock_guard turn{mutex};
+                const CancelShield shield;
+                sleepFor(30s);
+                ++closed;
+            };
+            Scope sessions;
+            for (int i = 0; i < 10; ++i) {
+                sessions.spawn([&] {
+                    const AtExit closeAtEnd{close};
+                    waitForEver();
+                });
+            }
+            waitForEver();
+        });
+        sim.sleepFor(1s);
+        db.crash();
+        EXPECT_EQ(closed, 10);
+    });
+}
+
+TEST(Crash, CancelsAFileCallInProgressRatherThanFailIt) {
+    expectAllPass(30, [](Simulation& sim) {
+        const SimulatedHost db = reactorHost(sim, "db", [] {
+            const File file = File::open("/tmp/file", File::Mode::ReadWrite).value();
+            for (;;) ASSERT_TRUE(file.writeAt(0, "x") && file.sync());
+        });
+        sim.sleepFor(randomDelay(sim, 20ms));
+        db.crash();
+    });
+}
+
+TEST(Crash, EndsAMainThatRetriesAndARuntimeThatOutlivesIt) {
+    std::optional<Runtime> runtime;
+    expectAllPass(1, [&](Simulation& sim) {
+        const SimulatedHost db = sim.host("db", [&] {
+            runtime.emplace();
+            const auto serve = [] {
+                const TcpServer server{anyHost(7), echo, {.balancing = Balancing::LeastBusy}};
+                waitForEver();
+            };
+            for (;;) EXPECT_TRUE(codeOf([&] { runtime->run(serve); }));
+        });
+        sim.sleepFor(1s);
+        db.crash();
+    });
+    // Its threads cannot be joined from here, so its memory is kept. This keeps that in a leak checker's sight.
+    static const auto* const parts = new std::shared_ptr<void>{detail::partsOf(*runtime)};
+    EXPECT_TRUE(*parts);
+}
+
+TEST(Crash, KeepsTheHostsCleanUpFromChangingTheWorld) {
+    expectAllPassInFiber(2, [](Simulation& sim) {
+        const SimulatedHost server = echoHost(sim);
+        const SimulatedHost doomed = sim.host("doomed", [&] {
+            const AtExit cleanUp{[&] {
+                sim.host("child", [] { ADD_FAILURE() << "it ran"; });
+                sim.partition(server, sim.bodyHost());
+                sim.setFaults({.connectionResets = 1});
+                server.signal(SIGKILL);
+            }};
+            sim.sleepFor(1h);
+        });
+        sleepFor(1s);
+        doomed.crash();
+        TcpStream client = TcpStream::connect(server.address(7), 1s).value();
+        EXPECT_TRUE(echoes(client));
+    });
+}
+
+TEST(Restart, CanBeAHostsOwnDoing) {
+    expectAllPass(5, [](Simulation& sim) {
+        int lives = 0;
+        std::optional<SimulatedHost> self;
+        self = sim.host("db", [&] {
+            ++lives;
+            if (lives < 3) self->restart();
+        });
+        sim.sleepFor(1s);
+        EXPECT_EQ(lives, 3);
+    });
+}
+
 TEST(Crash, CanBeAHostsOwnDoing) {
     expectAllPass(5, [](Simulation& sim) {
         std::optional<SimulatedHost> self;
@@ -207,6 +295,79 @@ TEST(Partition, HoldsDataBackUntilItHealsOrTheConnectionTimesOut) {
     });
 }
 
+TEST(Partition, OrACrashAtAnyMomentLeavesNoCallWaitingForEver) {
+    expectAllPassInFiber(scaled(600), [](Simulation& sim) {
+        const SimulatedHost server = reactorHost(sim, "server", [] {
+            TcpListener listener = TcpListener::listen(anyHost(7)).value();
+            const TcpStream neverRead = listener.accept().value();
+            waitForEver();
+        });
+        sleepFor(1s);
+        const Fiber<void> saboteur = spawn([&] {
+            sleepFor(randomDelay(sim, 10ms));
+            if (sim.random(2) == 0) {
+                server.crash();
+            } else {
+                sim.partition(server, sim.bodyHost());
+            }
+        });
+        Result<TcpStream> client = TcpStream::connect(server.address(7));
+        const std::error_code error = client ? errorOf(client->writeAll(std::string(2'200'000, 'x'))) : client.error();
+        EXPECT_EQ(error, std::errc::timed_out);
+    });
+}
+
+TEST(Partition, ThatSwallowsAResetDelaysItOnlyUntilTheNextTry) {
+    expectAllPassInFiber(scaled(400), [](Simulation& sim) {
+        const SimulatedHost server = reactorHost(sim, "server", [] {
+            TcpListener listener = TcpListener::listen(anyHost(7), {.socket = {.resetOnClose = true}}).value();
+            const TcpStream stream = listener.accept().value();
+            waitForEver();
+        });
+        TcpStream client = connectWhenListening(server.address(7));
+        sleepFor(1s);
+        server.signal(SIGKILL);
+        if (!client.write("x")) return;
+        sleepFor(randomDelay(sim, 1ms));
+        sim.partition(server, sim.bodyHost());
+        sleepFor(1s);
+        sim.heal();
+        EXPECT_EQ(errorOfRead(client), std::errc::connection_reset);
+    });
+}
+
+TEST(KeepAlive, GivesUpAsOnLinuxWhateverHappensBetweenOtherHosts) {
+    expectAllPassInFiber(2, [](Simulation& sim) {
+        const SimulatedHost server = echoHost(sim);
+        const SimulatedHost other = sim.host("other", [] {});
+        TcpStream client = connectWhenListening(server.address(7));
+        EXPECT_TRUE(client.setOptions({.keepAlive = 30s}) && echoes(client));
+        const Clock::time_point start = now();
+        server.crash();
+        const Fiber<void> meddler = spawn([&] {
+            for (;; sleepFor(15s)) sim.partition(server, other);
+        });
+        EXPECT_EQ(errorOfRead(client), std::errc::timed_out);
+        EXPECT_EQ(std::chrono::floor<std::chrono::seconds>(now() - start), 30s + 9 * 75s);
+    });
+}
+
+TEST(Crash, LetsWhatWasOnTheWireArriveOrNot) {
+    std::set<bool> outcomes;
+    expectAllPassInFiber(30, [&](Simulation& sim) {
+        TcpListener listener = TcpListener::listen(anyHost(80)).value();
+        std::optional<SimulatedHost> leader;
+        leader = reactorHost(sim, "leader", [&] {
+            TcpStream stream = TcpStream::connect("body:80").value();
+            stream.tryWrite("x").value();
+            leader->crash();
+        });
+        TcpStream accepted = listener.accept().value();
+        outcomes.insert(!errorOfRead(accepted, 1min));
+    });
+    EXPECT_EQ(outcomes.size(), 2U);
+}
+
 TEST(NetworkFaults, ResetConnectionsOnlyWhenAskedFor) {
     expectAllPassInFiber(10, [](Simulation& sim) {
         TcpStream client = connectWhenListening(echoHost(sim).address(7));
@@ -217,8 +378,8 @@ TEST(NetworkFaults, ResetConnectionsOnlyWhenAskedFor) {
     });
 }
 
-TEST(NetworkFaults, LoseDatagramsWhichOtherwiseOnlyOvertakeEachOther) {
-    const auto exchange = [](double loss) {
+TEST(NetworkFaults, LoseOrRepeatDatagramsWhichOtherwiseOnlyOvertakeEachOther) {
+    const auto exchange = [](const SimulatedFaults& faults) {
         std::string received;
         const auto body = [&](Simulation& sim) {
             inFiber([&] {
@@ -234,12 +395,23 @@ TEST(NetworkFaults, LoseDatagramsWhichOtherwiseOnlyOvertakeEachOther) {
                 while (inbox.receive(letter, 1s)) received += letter[0];
             });
         };
-        EXPECT_EQ(failureOf(body, {.faults = {.lostDatagrams = loss}, .maxNetworkDelay = 100ms}), "");
+        EXPECT_EQ(failureOf(body, {.faults = faults, .maxNetworkDelay = 100ms}), "");
         return received;
     };
-    EXPECT_EQ(exchange(0).size(), 58U);
-    EXPECT_FALSE(std::ranges::is_sorted(exchange(0)));
-    EXPECT_NEAR(static_cast<double>(exchange(0.5).size()), 29, 15);
+    EXPECT_EQ(exchange({}).size(), 58U);
+    EXPECT_FALSE(std::ranges::is_sorted(exchange({})));
+    EXPECT_NEAR(static_cast<double>(exchange({.lostDatagrams = 0.5}).size()), 29, 15);
+    EXPECT_EQ(exchange({.duplicatedDatagrams = 1}).size(), 2 * 58U);
+}
+
+TEST(Broadcast, ReachesEverySocketThatSharesThePort) {
+    expectAllPassInFiber(1, [](Simulation&) {
+        UdpSocket one = UdpSocket::bind(anyHost(67), {.sharePort = true}).value();
+        UdpSocket other = UdpSocket::bind(anyHost(67), {.sharePort = true}).value();
+        EXPECT_TRUE(one.setOptions({.broadcast = true}) && one.send("x", Address::parse("255.255.255.255:67").value()));
+        std::array<char, 1> byte{};
+        EXPECT_TRUE(one.receive(byte, 1s) && other.receive(byte, 1s));
+    });
 }
 
 TEST(Streams, VaryTheLengthsOfReadsAndWritesWithinBoundedBuffers) {

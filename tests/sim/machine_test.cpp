@@ -80,7 +80,7 @@ TEST(SimulatedThreads, MakeEveryBlockingCallOfTheLibrary) {
     expectAllPass(40, [](Simulation& sim) {
         Runtime runtime{{.shards = 3}};
         auto [sender, receiver] = threadChannel<int>(1);
-        const SimulatedThread producer = sim.thread([&runtime, sender = std::move(sender)] {
+        const SimulatedThread producer = sim.thread([&] {
             for (int i = 0; i < 5; ++i)
                 sender.send(runtime.submitTo(2, [i] { return offload([i] { return i; }); })).value();
         });
@@ -98,6 +98,14 @@ TEST(SimulatedThreads, MakeEveryBlockingCallOfTheLibrary) {
         EXPECT_EQ(errorOf(firstWaiter.join(1s)), std::errc::timed_out);
         runtime.stop();
     });
+}
+
+TEST(SimulatedThreads, TakeAFunctionWhoseMovesUseTheLibrary) {
+    struct ReadsTheClock {
+        ReadsTheClock() = default;
+        ReadsTheClock(ReadsTheClock&&) noexcept { (void)now(); }
+    };
+    expectAllPass(1, [](Simulation& sim) { EXPECT_TRUE(sim.thread([captured = ReadsTheClock{}] {}).join(1s)); });
 }
 
 TEST(SimulatedThreads, KeepTheMeaningOfThreadLocalToTheirEnd) {
@@ -243,7 +251,7 @@ TEST(SimulationOptions, ThatAreOutOfRangeAreRefusedByName) {
 
     expectAllPass(1, [](Simulation& sim) {
         sim.host("db", [] {});
-        for (const char* name : {"", "a b", "db:80", "DB", "localhost", "body"}) {
+        for (const char* name : {"", "a b", "db:80", "DB", "10.0.0.9", "localhost", "body"}) {
             EXPECT_THROW(sim.host(name, [] {}), std::invalid_argument) << name;
         }
         EXPECT_THROW(sim.partition(sim.bodyHost(), sim.bodyHost()), std::invalid_argument);

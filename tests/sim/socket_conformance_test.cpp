@@ -59,6 +59,19 @@ TEST_P(Sockets, BlockAWriterWhoseReaderIsBehindAndDeliverItAllAfterAClose) {
     });
 }
 
+TEST_P(Sockets, WakeAWriterWhoseBufferHasBeenEnlarged) {
+    run([&] {
+        auto [client, server] = connectedPair();
+        EXPECT_TRUE(client.setOptions({.sendBufferSize = 4096}));
+        const std::string block(20'000, 'x');
+        while (client.write(block, 50ms)) continue;
+        Fiber<bool> writer = spawn([&] { return client.write(block).has_value(); });
+        yield();
+        EXPECT_TRUE(client.setOptions({.sendBufferSize = 200'000}));
+        EXPECT_TRUE(writer.join());
+    });
+}
+
 TEST_P(Sockets, ResetWhenClosedWithUnreadInput) {
     run([&] {
         for (const Address& address : {loopback(), unixAddress()}) {

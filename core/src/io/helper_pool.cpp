@@ -31,7 +31,7 @@ struct HelperPool::Shared {
     }
 
     std::mutex mutex;
-    ThreadCondition changed;
+    ThreadCondition changed{idleWait};
     HelperQueue queue;
     bool closed = false;
 };

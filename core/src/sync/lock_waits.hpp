@@ -17,19 +17,22 @@ public:
     private:
         friend LockWaits;
         Waiter& waiter_;
+        bool isDoomed_ = false;
     };
 
-    /// If there are waits, then after `patience` the oldest ends as if its mutex had been destroyed. Does nothing while
-    /// an earlier call's time is running.
+    /// If the oldest wait is still there after `patience`, it ends as if its mutex had been destroyed. Does nothing
+    /// while an earlier call's time is running.
     void breakOldestAfter(Duration patience) noexcept {
-        if (!entries_.empty() && !armed()) thisTimers->arm(*this, patience);
+        if (entries_.empty() || armed()) return;
+        entries_.front().isDoomed_ = true;
+        thisTimers->arm(*this, patience);
     }
 
 private:
     void expire() noexcept override {
         if (entries_.empty()) return;
-        Waiter& oldest = entries_.front().waiter_;
-        if (!oldest.done()) oldest.orphan();
+        Entry& oldest = entries_.front();
+        if (oldest.isDoomed_ && !oldest.waiter_.done()) oldest.waiter_.orphan();
     }
 
     List<Entry> entries_;

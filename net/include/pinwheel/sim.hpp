@@ -23,10 +23,12 @@ struct Host;
 ///
 ///     sim.setFaults({.connectionResets = 0.01, .diskErrors = 0.001});
 struct SimulatedFaults {
-    /// The chance that a TCP segment resets its connection, at both ends.
+    /// The chance that a TCP segment with data resets its connection, at both ends.
     double connectionResets = 0;
     /// The chance that a datagram is lost.
     double lostDatagrams = 0;
+    /// The chance that a datagram arrives twice.
+    double duplicatedDatagrams = 0;
     /// The chance that a call that goes to the disk fails with `std::errc::io_error`. A write that fails may have been
     /// done in part, and a sync that fails loses some of what it was to save.
     double diskErrors = 0;
@@ -41,7 +43,7 @@ struct SimulationOptions {
     /// The faults that the run starts with.
     SimulatedFaults faults = {};
     /// A run that takes more steps fails. A step is a system call or a reading of the clock, and takes a microsecond or
-    /// two of simulated time. Simulated time has no limit.
+    /// two of simulated time. Simulated time ends only after 200 years.
     std::uint64_t maxSteps = 20'000'000;
     /// How many shards a runtime gets if it does not say. One that asks for more CPUs gets them.
     unsigned cpus = 4;
@@ -66,7 +68,7 @@ struct SimulationResult {
     Duration elapsed{};
     /// Empty if the run passed. Otherwise what happened, and how to replay it.
     std::string failure = {};
-    /// How many steps the run took, as `SimulationOptions::maxSteps` counts them.
+    /// How many steps the run took until then, as `SimulationOptions::maxSteps` counts them.
     std::uint64_t steps = 0;
 };
 
@@ -195,8 +197,9 @@ private:
 /// Runs `body` on a simulated machine, in simulated time, and tells how it went. One seed always gives one run.
 ///
 /// The run fails if `body` throws, if every thread waits for ever, or if it passes a limit in the options. Either way
-/// it is unwound before this returns. Throws `std::invalid_argument` for an option that is out of range. Blocks; any
-/// thread that is not itself simulated. Runs on several threads take turns.
+/// it is unwound before this returns. An exception that ends a detached fiber or a handler is only reported, as in
+/// production. Throws `std::invalid_argument` for an option that is out of range. Blocks; any thread that is not itself
+/// simulated. Runs on several threads take turns.
 ///
 ///     const SimulationResult result = simulate({.seed = 42}, [](Simulation&) {
 ///         Runtime{{.shards = 16}}.run([] { sleepFor(24h); });

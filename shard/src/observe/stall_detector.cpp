@@ -73,10 +73,12 @@ void StallDetector::unpark() noexcept {
 }
 
 void StallDetector::run() noexcept {
+    // A Runtime may outlive a simulated process, and then nobody calls `stop`.
+    const auto mustEnd = [this] { return isStopped_ || platform().processIsKilled(); };
     std::unique_lock lock{mutex_};
     for (;;) {
         const Deadline nextSample{saturatingAdd(realNow(), StallTracker::samplePeriod(options_))};
-        const Result<void> stopped = changed_.waitUntil(lock, nextSample, [this] { return isStopped_; });
+        const Result<void> stopped = changed_.waitUntil(lock, nextSample, mustEnd);
         if (stopped) return;
 
         lock.unlock();
@@ -87,7 +89,7 @@ void StallDetector::run() noexcept {
 
         isParked_ = true;
         const bool noneWokeMeanwhile = allShardsSlept();
-        if (noneWokeMeanwhile) changed_.wait(lock, [this] { return isStopped_ || !isParked_; });
+        if (noneWokeMeanwhile) changed_.wait(lock, [&] { return mustEnd() || !isParked_; });
         isParked_ = false;
     }
 }

@@ -64,7 +64,7 @@ private:
     std::vector<SampledShard> shards_;
     std::atomic<bool> isParked_ = false; ///< Heartbeat's comment gives the order of its accesses.
     std::mutex mutex_;
-    ThreadCondition changed_;
+    ThreadCondition changed_{idleWait};
     bool isStopped_ = false;
     Thread thread_;
 };

@@ -15,10 +15,12 @@ void StealSampler::start(std::span<const StealMeter* const> meters, const std::v
 }
 
 void StealSampler::stop() noexcept {
-    const std::lock_guard lock{startingOrStopping_};
+    std::unique_lock lock{startingOrStopping_};
     isStopped_ = true;
     wake(std::unique_lock{sleeping_});
-    if (thread_.joinable()) thread_.join();
+    Thread ending = std::move(thread_);
+    lock.unlock();
+    if (ending.joinable()) ending.join();
 }
 
 double StealSampler::recentRatio(unsigned meter) noexcept {
@@ -37,7 +39,7 @@ void StealSampler::wake([[maybe_unused]] ThreadCondition::Lock lock) noexcept {
 
 void StealSampler::sleepUntilWoken() noexcept {
     std::unique_lock lock{sleeping_};
-    woken_.wait(lock, [this] { return isWoken_; });
+    woken_.wait(lock, [this] { return isWoken_ || mustEnd(); });
     isWoken_ = false;
 }
 
@@ -46,7 +48,7 @@ void StealSampler::run() noexcept {
         each.stolen = each.meter->read();
         each.when = realNow();
     }
-    while (!isStopped_) {
+    while (!mustEnd()) {
         sleepUntilWoken();
         for (SampledMeter& each : meters_) {
             const bool wasWanted = each.isWanted.exchange(false);

@@ -38,6 +38,8 @@ private:
         void sample() noexcept;
     };
 
+    /// A Runtime may outlive a simulated process, and then nobody calls `stop`.
+    [[nodiscard]] bool mustEnd() const noexcept { return isStopped_ || platform().processIsKilled(); }
     void run() noexcept;
     void sleepUntilWoken() noexcept;
     /// Takes a lock on `sleeping_`, and releases it.
@@ -48,7 +50,7 @@ private:
     /// A waker sets this after `isWanted` or `isStopped_`, and the thread clears this before it reads them.
     bool isWoken_ = false; ///< Under `sleeping_`.
     std::mutex sleeping_;
-    ThreadCondition woken_;
+    ThreadCondition woken_{idleWait};
     std::mutex startingOrStopping_;
     Thread thread_;
 };

@@ -33,6 +33,7 @@ void Runtime::callAndWait(unsigned shard, std::move_only_function<void()> functi
                           Deadline deadline) {
     detail::Completion ended{"Runtime::submitTo"};
     detail::throwIfCancelled();
+    if (detail::currentFiberOrNull() == nullptr) detail::throwIfThreadIsCancelled();
     const detail::RuntimeSerial runtime = parts_->serial();
     const bool isOwnShard = onShard() && detail::thisRuntime() == runtime && thisShard() == shard;
     std::optional<detail::ExternalWork> externalWork;

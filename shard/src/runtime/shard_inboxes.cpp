@@ -2,6 +2,8 @@
 
 #include "runtime/shard.hpp"
 
+#include <stdexcept>
+
 namespace pinwheel::detail {
 
 Result<void> ShardInboxes::postWhenRoom(unsigned shard, std::move_only_function<void()> function, Deadline deadline) {
@@ -41,6 +43,9 @@ ShardInboxes::Tokens* ShardInboxes::tokensOfThisGroup(Destination& destination) 
 }
 
 ShardInboxes::Destination& ShardInboxes::destinationOrThrow(unsigned shard) {
+    if (!isSimulated_ && platform().isSimulated()) {
+        throw std::logic_error{"a real Runtime cannot be used in a simulation; make the Runtime inside the body"};
+    }
     if (shard >= destinations_.size()) refuseShardNumber(shard, static_cast<unsigned>(destinations_.size()), "Runtime");
     return destinations_[shard];
 }

@@ -72,6 +72,7 @@ private:
     [[nodiscard]] Tokens* tokensOfThisGroup(Destination& destination);
     [[nodiscard]] Destination& destinationOrThrow(unsigned shard);
 
+    const bool isSimulated_ = platform().isSimulated();
     std::vector<Destination> destinations_;
     std::atomic<bool> isStopping_ = false; ///< Orders nothing: the inboxes' locks decide what is accepted.
 };

@@ -32,6 +32,14 @@ namespace pinwheel::detail {
     return {};
 }
 
+/// A real process never sees the errors that its own death causes, and its code may take any error for fatal. So where
+/// a simulated one can be unwound instead, this throws `Cancelled`.
+template <typename T>
+[[nodiscard]] Result<T> unlessKilled(Result<T> result) {
+    if (!result && platform().processIsKilled()) throwIfCancelled();
+    return result;
+}
+
 /// Adds the time for which it lives to `ReactorStats::fileLatency`.
 class TimedFileWait : NonCopyable {
 public:
@@ -65,7 +73,7 @@ template <std::invocable F>
     Outcome<ValueOf<F>> outcome;
     const auto work = [&] { outcome.capture(function); };
     PINWHEEL_TRY(runInPool(thisReactor->files.helpers(), work, deadline, "a file"));
-    return outcome.take();
+    return unlessKilled(outcome.take());
 }
 
 /// As `runOnFileHelper`, for a function that is one whole operation in the stats.

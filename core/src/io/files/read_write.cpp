@@ -93,7 +93,7 @@ Result<void> runInQueue(const OpenFile& file, IoDirection direction, std::span<F
     FileTransfer transfer{direction, {.fd = file.fd(), .alignment = file.alignment()}, ranges};
     thisReactor->files.transfers().run(transfer, deadline);
     if (transfer.anyWasWithdrawn()) throwIfCancelled();
-    return transfer.result();
+    return unlessKilled(transfer.result());
 }
 
 Result<void> writeInQueue(const OpenFile& file, std::uint64_t offset, std::string_view bytes, Deadline deadline) {

@@ -9,6 +9,8 @@ namespace pinwheel::detail {
 /// The real machine. Each group of calls is defined in the file of its subject, in this folder.
 class LinuxPlatform final : public Platform {
 public:
+    [[nodiscard]] bool isSimulated() const noexcept override { return false; }
+
     Clock::time_point monotonicTime() noexcept override;
     std::chrono::sys_seconds calendarTime() noexcept override;
     std::chrono::system_clock::time_point exactCalendarTime() noexcept override;
@@ -38,6 +40,9 @@ public:
 
     std::unique_ptr<SignalQueue> catchSignals(std::span<const int> numbers) override;
 };
+
+/// How often a real thread has tried to wake a simulated reactor, whose eventfd is no real one. Any thread.
+[[nodiscard]] std::uint64_t strayWakeUps() noexcept;
 
 [[nodiscard]] inline timespec toTimespec(Duration duration) noexcept {
     const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);

@@ -10,10 +10,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 
 namespace pinwheel::detail {
 namespace {
+
+constinit std::atomic<std::uint64_t> failedEventFdWrites = 0; ///< Orders nothing.
 
 class Epoll final : public Poller {
 public:
@@ -87,8 +90,11 @@ Descriptor LinuxPlatform::makeEventFd() {
 }
 
 void LinuxPlatform::signalEventFd(int fd) noexcept {
-    eventfd_write(fd, 1); // it could fail only after 2^64 writes
+    const bool failed = eventfd_write(fd, 1) != 0; // on a real eventfd, it could only after 2^64 writes
+    if (failed) failedEventFdWrites.fetch_add(1, std::memory_order_relaxed);
 }
+
+std::uint64_t strayWakeUps() noexcept { return failedEventFdWrites.load(std::memory_order_relaxed); }
 
 bool LinuxPlatform::isReadableNow(int fd) noexcept {
     pollfd wanted{fd, POLLIN, 0};

@@ -43,7 +43,7 @@ public:
             fetch();
             const bool isInterrupted = call.process.isKilled != wasKilled;
             if (!events_.empty() || isInterrupted || kernel_.timeline.now() >= until) break;
-            kernel_.block(call.thread, this, until, "input or a timer");
+            kernel_.block(call.thread, this, until, idleWait);
         }
         return {.events = events_, .complete = readyList_.empty()};
     }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace pinwheel::detail::sim {
 namespace {
@@ -51,21 +52,42 @@ std::string listFibers(const Thread& thread) {
     return lines;
 }
 
-std::string listThread(const Thread& thread) {
-    if (thread.name.empty()) return "";
-    if (thread.state == Thread::State::Stuck) return fmt::format("\n  {} is stuck", thread.fullName());
-    const std::string fibers = thread.fibers != nullptr ? listFibers(thread) : "";
-    if (thread.state != Thread::State::Blocked) return fmt::format("\n  {} is runnable{}", thread.fullName(), fibers);
-
-    // An idle shard or helper of the library is never the cause, and there can be hundreds.
-    const bool isLibrarys = thread.name.starts_with("pinwheel-");
-    if (isLibrarys && !thread.isInTerminate) return fibers;
-    return fmt::format("\n  {} waits for {}{}", thread.fullName(), thread.waitingFor, fibers);
+std::string describeState(const Thread& thread) {
+    switch (thread.state) {
+    case Thread::State::Blocked: return fmt::format("waits for {}", thread.waitingFor);
+    case Thread::State::Stuck:
+    case Thread::State::Frozen: return "is stuck";
+    default: return "is runnable";
+    }
 }
 
-std::string listThreads(const Kernel& kernel) {
+enum class IdleThreads : bool { Omit, List };
+
+std::string listThread(const Thread& thread, IdleThreads idleThreads) {
+    const bool isIdle = thread.name.empty() ||
+                        (thread.state == Thread::State::Blocked && std::string_view{thread.waitingFor} == idleWait);
     std::string lines;
-    for (const std::shared_ptr<Thread>& thread : kernel.threads()) lines += listThread(*thread);
+    if (!isIdle || idleThreads == IdleThreads::List) {
+        lines = fmt::format("\n  {} {}", thread.fullName(), describeState(thread));
+        if (thread.isUnwinding) lines += ", while an exception unwinds it";
+    }
+    const bool mayBeRunning = thread.state == Thread::State::Stuck || thread.state == Thread::State::Frozen;
+    if (thread.fibers != nullptr && !mayBeRunning) lines += listFibers(thread);
+    return lines;
+}
+
+/// There can be hundreds of idle shards and helpers, which are never the cause of a deadlock.
+std::string listThreads(const Kernel& kernel, IdleThreads idleThreads) {
+    std::string lines;
+    std::set<std::string> killedHosts;
+    for (const std::shared_ptr<Thread>& thread : kernel.threads()) {
+        lines += listThread(*thread, idleThreads);
+        if (thread->process->isKilled) killedHosts.insert(thread->process->name);
+    }
+    if (idleThreads == IdleThreads::List) return lines;
+    for (const std::string& host : killedHosts) {
+        lines += fmt::format("\n  {} has been crashed or killed, so its calls fail, and it has yet to unwind", host);
+    }
     return lines;
 }
 
@@ -86,18 +108,18 @@ std::string describeException(const std::exception_ptr& error) {
 }
 
 std::string describeDeadlock(const Kernel& kernel) {
-    return "deadlock: every thread waits, and no timer or input is to come" + listThreads(kernel);
+    return "deadlock: every thread waits, and no timer or input is to come" + listThreads(kernel, IdleThreads::Omit);
 }
 
 std::string describeLastStep(const Kernel& kernel, std::uint64_t maxSteps) {
     return fmt::format("the run passed its limit of {} steps; it may loop for ever, or be deadlocked beside a periodic "
                        "timer, or need a higher SimulationOptions::maxSteps{}",
-                       maxSteps, listThreads(kernel));
+                       maxSteps, listThreads(kernel, IdleThreads::Omit));
 }
 
 std::string describeAbandonment(const Kernel& kernel) {
     return "these could not be unwound, even by a cancellation, so their threads and memory are left behind:" +
-           listThreads(kernel);
+           listThreads(kernel, IdleThreads::List);
 }
 
 std::string describeUseOfRealDescriptor(const Thread& user, int fd) {
@@ -106,10 +128,18 @@ std::string describeUseOfRealDescriptor(const Thread& user, int fd) {
                        user.fullName(), fd);
 }
 
-std::string describeForeignThread(const std::string& creator) {
-    return fmt::format("\"{}\" started a real thread, such as a std::thread, which cannot be simulated; use "
-                       "Simulation::thread or offload",
-                       creator);
+std::string describeForeignThread(const ForeignThread& found) {
+    const std::string evidence =
+        found.creator.empty() ? "a simulated reactor was woken by" : fmt::format("{:?} started", found.creator);
+    return evidence +
+           " a real thread, such as a std::thread, which cannot be simulated; use Simulation::thread or offload";
+}
+
+std::string describeTermination(const Thread& thread, const std::exception_ptr& error) {
+    return fmt::format(
+        "{} called std::terminate while its host was unwinding from a crash or a kill; its clean-up must "
+        "expect errors, and hold a CancelShield if it waits{}",
+        thread.fullName(), error ? "; the exception was: " + describeException(error) : "");
 }
 
 std::string describeStuckThread(const Thread& thread, const std::string& work, bool isBlocked, Duration limit) {

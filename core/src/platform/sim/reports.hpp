@@ -17,7 +17,9 @@ namespace pinwheel::detail::sim {
 [[nodiscard]] std::string describeAbandonment(const Kernel& kernel);
 
 [[nodiscard]] std::string describeUseOfRealDescriptor(const Thread& user, int fd);
-[[nodiscard]] std::string describeForeignThread(const std::string& creator);
+[[nodiscard]] std::string describeForeignThread(const ForeignThread& found);
+/// `error` is the exception in flight, or null.
+[[nodiscard]] std::string describeTermination(const Thread& thread, const std::exception_ptr& error);
 /// `work` is what the thread's reactor is running, or empty.
 [[nodiscard]] std::string describeStuckThread(const Thread& thread, const std::string& work, bool isBlocked,
                                               Duration limit);

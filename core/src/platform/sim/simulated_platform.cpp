@@ -20,17 +20,25 @@ Cycles readCounter() noexcept { return static_cast<Cycles>(realNow().time_since_
 
 constexpr CycleCounter simulatedCounter{readCounter, 1'000'000'000};
 
+/// Gives false if the calling thread's process has been killed.
+bool offerBatonAndSurvive() noexcept {
+    const SystemCall call;
+    call.kernel.offerBaton(call.thread);
+    return !call.process.isKilled;
+}
+
+void unwindThisReactor() noexcept {
+    shutdown();
+    constexpr std::chrono::minutes longerThanSoundCleanUpHoldsALock{1};
+    thisReactor->lockWaits.breakOldestAfter(longerThanSoundCleanUpHoldsALock);
+}
+
 /// Here a busy reactor lets other threads run, and one whose process has been killed begins to stop. A thread that gets
 /// the baton back after a kill always comes here before it runs a fiber.
 Cycles readCounterBetweenSteps() noexcept {
-    {
-        const SystemCall call;
-        call.kernel.offerBaton(call.thread);
-        if (!call.process.isKilled) return static_cast<Cycles>(call.kernel.timeline.now().time_since_epoch().count());
-    }
-    shutdown();
-    thisReactor->lockWaits.breakOldestAfter(std::chrono::seconds{10});
-    return readCounter();
+    const bool survives = offerBatonAndSurvive();
+    if (!survives) unwindThisReactor();
+    return static_cast<Cycles>(KernelEntry{}.kernel.timeline.now().time_since_epoch().count());
 }
 
 class SimulatedThreadHandle final : public PlatformThread {
@@ -53,6 +61,8 @@ private:
 /// It has no state, and works on the calling thread's World.
 class SimulatedPlatform final : public Platform {
 public:
+    [[nodiscard]] bool isSimulated() const noexcept override { return true; }
+
     Clock::time_point monotonicTime() noexcept override { return SystemCall{}.kernel.timeline.now(); }
 
     std::chrono::sys_seconds calendarTime() noexcept override {
@@ -128,6 +138,7 @@ public:
         const SystemCall call;
         const auto eventFd = std::dynamic_pointer_cast<EventFd>(call.world.findDescription(fd));
         if (eventFd) eventFd->signal();
+        if (DescriptorTable::isReal(fd)) realPlatform->signalEventFd(fd); // or the real reactor would never wake again
     }
 
     bool isReadableNow(int fd) noexcept override {

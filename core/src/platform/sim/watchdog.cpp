@@ -23,16 +23,22 @@ public:
 
             sample(lock);
             if (kernel_.progress() != progress_ || blockedFor_ + busyFor_ < stuckAfter_) continue;
-            if (kernel_.running() == nullptr) {
-                world_.noteAbandonment();
-                kernel_.giveUp();
-                return;
+            if (kernel_.running() == nullptr) { // all that can still run is stuck
+                kernel_.freezeStuckThreads();
+                kernel_.takeBaton(std::move(lock));
+                continue;
             }
             reportAndTakeBaton(std::move(lock));
         }
     }
 
 private:
+    /// The baton's holder. While nobody has it, the run waits for a stuck thread.
+    [[nodiscard]] const Thread& watchedThread() const noexcept {
+        if (kernel_.running() != nullptr) return *kernel_.running();
+        return **std::ranges::find(kernel_.threads(), Thread::State::Stuck, &Thread::state);
+    }
+
     /// Brings `blockedFor_` and `busyFor_` up to date.
     void sample(std::unique_lock<std::mutex>& lock) {
         if (kernel_.progress() != progress_) {
@@ -42,9 +48,9 @@ private:
             cpuTime_.reset();
             return;
         }
-        const int holder = kernel_.running() != nullptr ? kernel_.running()->real.id() : 0;
+        const int watched = watchedThread().real.id();
         lock.unlock(); // or a thread that spins on the clock would be found waiting for this mutex
-        const std::optional<RealThreadStatus> status = statusOfRealThread(holder);
+        const std::optional<RealThreadStatus> status = statusOfRealThread(watched);
         lock.lock();
         if (!status || status->isBlocked) {
             blockedFor_ += period_;
@@ -76,7 +82,7 @@ private:
     // Since the last progress.
     Duration blockedFor_{};
     Duration busyFor_{};
-    std::optional<Duration> cpuTime_; ///< The baton's holder's, at the last sample.
+    std::optional<Duration> cpuTime_; ///< The watched thread's, at the last sample.
 };
 
 } // namespace
@@ -86,9 +92,6 @@ bool runUnderWatch(World& world, Duration stuckAfter) {
 
     const std::unique_lock lock = world.kernel.lock();
     world.kernel.reapThreads();
-    for (const std::shared_ptr<Thread>& thread : world.kernel.threads()) {
-        if (thread->state == Thread::State::Stuck) thread->real.freeze();
-    }
     return world.kernel.threads().empty();
 }
 

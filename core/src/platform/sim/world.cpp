@@ -14,7 +14,7 @@
 #include <exception>
 #include <numeric>
 
-/// For a debugger's breakpoint: a run has just failed, and nothing has been unwound yet.
+/// For a debugger's breakpoint: a run has just failed, and no host has been stopped for that yet.
 extern "C" [[gnu::noinline]] void pinwheelSimulationFailed(const char* failure) noexcept {
     asm volatile("" : : "r"(failure) : "memory");
 }
@@ -49,11 +49,10 @@ constinit std::terminate_handler earlierTerminateHandler = nullptr;
         earlierTerminateHandler();
         std::abort();
     }
-    const std::exception_ptr error = std::current_exception();
-    const std::string what = "ever, in std::terminate" + (error ? ", after: " + describeException(error) : "");
+    const std::string what = describeTermination(*thisThread, std::current_exception());
     const KernelEntry entry;
-    entry.thread.isInTerminate = true;
-    for (;;) entry.kernel.block(entry.thread, nullptr, Clock::time_point::max(), what.c_str());
+    thisWorld->fail(what);
+    for (;;) entry.kernel.block(entry.thread, nullptr, Clock::time_point::max(), "nothing, in std::terminate");
 }
 
 } // namespace
@@ -83,13 +82,13 @@ void World::detachThisThread() noexcept {
     thisWorld = nullptr;
 }
 
-void World::startThread(const std::shared_ptr<Process>& process, std::move_only_function<void()> function,
+void World::startThread(const std::shared_ptr<Process>& process, ThreadMain function,
                         std::shared_ptr<EndNotice> ended) {
     ++usersThreadCount_;
     const std::string name = fmt::format("thread-{}", usersThreadCount_);
-    auto threadMain = [this, name, function = std::move(function), ended = std::move(ended)]() mutable {
+    auto threadMain = [this, name, function = std::move(function), ended = std::move(ended)] {
         nameThisRealThread(name);
-        runUsersCode(std::move(function));
+        runUsersCode(std::move(*function));
         ended->give();
     };
     kernel.startThread(process, name, std::move(threadMain))->cpus = cpus;
@@ -104,15 +103,19 @@ void World::runUsersCode(std::move_only_function<void()> function) noexcept {
         thrown = describeException(std::current_exception());
     }
     const KernelEntry entry;
-    if (!entry.process.isKilled) fail(fmt::format("{} threw: {}", entry.thread.fullName(), thrown));
+    if (!entry.process.isKilled) {
+        fail(fmt::format("{} threw: {}", entry.thread.fullName(), thrown));
+    } else if (entry.thread.threwBeforeKill && !failure_.empty()) {
+        addToFailure(fmt::format("before that, {} threw: {}", entry.thread.fullName(), thrown));
+    }
 }
 
 // ---- Hosts
 
-Host& World::addHost(std::string name, std::function<void()> main) {
-    Host& host = hosts_.emplace_back(std::move(name), hosts_.size(), kernel, diskConditions);
+Host& World::addHost(std::string name, HostMain main) {
+    Host& host = hosts_.emplace_back(std::move(name), hosts_.size(), std::move(main), kernel, diskConditions);
     try {
-        boot(host, std::move(main));
+        boot(host);
     } catch (...) {
         hosts_.pop_back();
         throw;
@@ -120,22 +123,34 @@ Host& World::addHost(std::string name, std::function<void()> main) {
     return host;
 }
 
-void World::boot(Host& host, std::function<void()> main) {
+void World::restart(Host& host) {
+    if (!host.process->isKilled) cutPower(host);
+    if (host.number == 0) return; // which has failed the run
+    if (host.process->threadCount == 0) {
+        boot(host);
+    } else {
+        host.bootsWhenUnwound = true;
+    }
+}
+
+void World::boot(Host& host) {
     kernel.log("{} starts", host.name);
     ++lastProcessId_;
     auto process = std::make_shared<Process>(host, host.name, lastProcessId_);
-    auto threadMain = [this, &host, main = std::move(main)]() mutable { runMain(host, std::move(main)); };
-    kernel.startThread(process, "main", std::move(threadMain))->cpus = cpus;
+    kernel.startThread(process, "main", [this, &host] { runMain(host); })->cpus = cpus;
     host.process = std::move(process);
     host.hasPower = true;
     if (stage_ != Stage::Running) cutPower(host);
 }
 
-void World::runMain(Host& host, std::function<void()> main) noexcept {
+void World::runMain(Host& host) noexcept {
     nameThisRealThread(host.name);
     const bool isFirstHost = host.number == 0;
     if (isFirstHost) prepareThisRealThreadForBaton();
-    runUsersCode([main = std::move(main)] { callBelowGap(main); });
+    runUsersCode([&host] {
+        const std::function<void()> main = *host.main; // a copy, so that each life starts with the same captures
+        callBelowGap(main);
+    });
 
     const KernelEntry entry;
     if (!isFirstHost) {
@@ -150,11 +165,15 @@ void World::runMain(Host& host, std::function<void()> main) noexcept {
 void World::kill(Process& process) {
     if (process.isKilled) return;
     process.isKilled = true;
+    for (const std::shared_ptr<Thread>& thread : kernel.threads()) {
+        if (thread->process.get() == &process) thread->threwBeforeKill = thread->isUnwinding;
+    }
     descriptors_.closeAllOf(process);
     kernel.wakeProcess(process);
 }
 
 void World::cutPower(Host& host) {
+    host.bootsWhenUnwound = false;
     if (!host.hasPower) return;
     if (host.number == 0 && stage_ != Stage::EndingFirstHost) {
         fail(fmt::format("the host \"{}\" was crashed, and the run cannot go on without it", host.name));
@@ -207,7 +226,7 @@ std::shared_ptr<Description> World::findDescription(int fd) {
 void World::noteFailure(std::string what) {
     if (!failure_.empty()) return;
     failure_ = std::move(what);
-    elapsed_ = elapsed();
+    finalProgress_ = progress();
     kernel.log("the run fails: {}", failure_.substr(0, failure_.find('\n')));
     pinwheelSimulationFailed(failure_.c_str());
 }
@@ -217,30 +236,46 @@ void World::fail(std::string what) {
     beginEnd();
 }
 
-void World::noteAbandonment() {
-    const std::string threads = describeAbandonment(kernel);
+void World::addToFailure(const std::string& what) {
     if (failure_.empty()) {
-        noteFailure(threads);
+        noteFailure(what);
     } else {
-        failure_ += '\n' + threads;
+        failure_ += '\n' + what;
     }
 }
 
-void World::foreignThreadFound(const std::string& creator) { fail(describeForeignThread(creator)); }
+World::Progress World::progress() const noexcept {
+    return finalProgress_.value_or(Progress{kernel.timeline.elapsed(), kernel.steps(), kernel.choices.fingerprint()});
+}
+
+void World::lastStepTaken() {
+    if (stage_ == Stage::Running) noteFailure(describeLastStep(kernel, maxSteps_));
+}
+
+void World::foreignThreadFound(const ForeignThread& found) { fail(describeForeignThread(found)); }
 
 void World::beginEnd() {
     if (stage_ != Stage::Running) return;
     stage_ = Stage::EndingOtherHosts;
-    elapsed_ = elapsed();
+    finalProgress_ = progress();
     kernel.allowSteps(std::max(maxSteps_, leastStepsToUnwind));
     hosts_.front().process->isPaused = true;
     for (Host& host : hosts_) {
         if (host.number != 0) cutPower(host);
     }
-    processEnded();
+    endFirstHostIfAlone();
 }
 
-void World::processEnded() {
+void World::processEnded(Process& process) {
+    try {
+        if (std::exchange(process.host.bootsWhenUnwound, false)) boot(process.host);
+    } catch (const std::system_error& error) {
+        fail(fmt::format("the host {:?} cannot restart: {}", process.name, error.what()));
+    }
+    endFirstHostIfAlone();
+}
+
+void World::endFirstHostIfAlone() {
     const auto otherIsLeft = [](const Host& host) { return host.number != 0 && host.process->threadCount != 0; };
     if (stage_ == Stage::EndingOtherHosts && std::ranges::none_of(hosts_, otherIsLeft)) endFirstHost();
 }
@@ -257,15 +292,18 @@ World::Verdict World::resolve(Impasse impasse) {
         fail(impasse == Impasse::NobodyCanRun ? describeDeadlock(kernel) : describeLastStep(kernel, maxSteps_));
         return Verdict::GoOn;
     }
-    if (stage_ == Stage::EndingOtherHosts) {
-        endFirstHost();
-        return Verdict::GoOn;
-    }
+
+    // A stuck thread may be using what the first host is about to free.
     const auto isStuck = [](const auto& thread) { return thread->state == Thread::State::Stuck; };
     if (impasse == Impasse::NobodyCanRun && std::ranges::any_of(kernel.threads(), isStuck)) {
         return Verdict::WaitForStuckThreads;
     }
-    noteAbandonment();
+    kernel.freezeStuckThreads();
+    if (stage_ == Stage::EndingOtherHosts) {
+        endFirstHost();
+        return Verdict::GoOn;
+    }
+    addToFailure(describeAbandonment(kernel));
     return Verdict::GiveUp;
 }
 

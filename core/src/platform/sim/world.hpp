@@ -10,15 +10,21 @@
 
 namespace pinwheel::detail::sim {
 
+// The user's functions are boxed, since to copy or move one would run the user's code inside the kernel.
+using HostMain = std::shared_ptr<const std::function<void()>>;
+using ThreadMain = std::shared_ptr<std::move_only_function<void()>>;
+
 /// A simulated machine.
 struct Host : NonCopyable {
-    Host(std::string itsName, std::size_t itsNumber, Kernel& kernel, const DiskConditions& conditions)
-        : name{std::move(itsName)}, number{itsNumber}, disk{kernel, conditions} {}
+    Host(std::string itsName, std::size_t itsNumber, HostMain itsMain, Kernel& kernel, const DiskConditions& conditions)
+        : name{std::move(itsName)}, number{itsNumber}, main{std::move(itsMain)}, disk{kernel, conditions} {}
 
     const std::string name;
     const std::size_t number;
+    const HostMain main;
     Disk disk;
     bool hasPower = true;
+    bool bootsWhenUnwound = false;
     std::shared_ptr<Process> process; ///< The latest.
 };
 
@@ -57,15 +63,13 @@ public:
 
     // Hosts. The run lasts as long as the first one's process.
 
-    /// Boots it, too.
-    Host& addHost(std::string name, std::function<void()> main);
+    /// Boots it, too. Throws `std::system_error` if no thread will start.
+    Host& addHost(std::string name, HostMain main);
     [[nodiscard]] std::deque<Host>& hosts() noexcept { return hosts_; }
-    /// Gives the host power, and a new process that runs `main`. The last one must have ended. Throws
-    /// `std::system_error` if no thread will start.
-    void boot(Host& host, std::function<void()> main);
-    /// Starts a further thread. An exception that ends it fails the run.
-    void startThread(const std::shared_ptr<Process>& process, std::move_only_function<void()> function,
-                     std::shared_ptr<EndNotice> ended);
+    /// Cuts the power if its process is running, and boots it once that has ended.
+    void restart(Host& host);
+    /// Starts a further thread, which gives `ended`. An exception that ends `function` fails the run.
+    void startThread(const std::shared_ptr<Process>& process, ThreadMain function, std::shared_ptr<EndNotice> ended);
     void cutPower(Host& host);
     void sendSignal(Host& host, int number);
 
@@ -81,38 +85,50 @@ public:
     void fail(std::string what);
     /// Keeps the first failure, and lets the run go on until it ends by itself.
     void noteFailure(std::string what);
-    /// Adds to the failure that some threads will never end.
-    void noteAbandonment();
+
+    /// How far a run has come.
+    struct Progress {
+        Duration elapsed;
+        std::uint64_t steps;
+        std::uint64_t fingerprint;
+    };
 
     [[nodiscard]] const std::string& failure() const noexcept { return failure_; }
     /// Up to the failure, or the start of the end.
-    [[nodiscard]] Duration elapsed() const noexcept { return elapsed_.value_or(kernel.timeline.elapsed()); }
+    [[nodiscard]] Progress progress() const noexcept;
 
 private:
     enum class Stage : std::uint8_t { Running, EndingOtherHosts, EndingFirstHost };
 
     void attachThisThread(Process& process) noexcept override;
     void detachThisThread() noexcept override;
-    void processEnded() override;
+    void processEnded(Process& process) override;
+    void lastStepTaken() override;
+    void stuckThreadReturned() override { beginEnd(); }
     [[nodiscard]] Verdict resolve(Impasse impasse) override;
-    void foreignThreadFound(const std::string& creator) override;
+    void foreignThreadFound(const ForeignThread& found) override;
 
-    void runMain(Host& host, std::function<void()> main) noexcept;
+    /// Gives the host power, and a new process. Throws `std::system_error`.
+    void boot(Host& host);
+    void runMain(Host& host) noexcept;
     /// Without the mutex. Fails the run if `function` throws, unless the process has been killed.
     void runUsersCode(std::move_only_function<void()> function) noexcept;
     void kill(Process& process);
     void beginEnd();
+    void endFirstHostIfAlone();
     void endFirstHost();
+    /// Adds to the failure, or is the failure if there is none.
+    void addToFailure(const std::string& what);
 
     WorldExtension& extension_;
     const std::uint64_t maxSteps_;
     std::deque<Host> hosts_;
     DescriptorTable descriptors_;
-    int lastProcessId_ = 1000;
+    int lastProcessId_ = 5'000'000; ///< Above any real one, since a Runtime may outlive its process.
     unsigned usersThreadCount_ = 0;
     Stage stage_ = Stage::Running;
     std::string failure_;
-    std::optional<Duration> elapsed_;
+    std::optional<Progress> finalProgress_;
 };
 
 /// Null on a thread that is in no simulation.

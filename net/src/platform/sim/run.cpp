@@ -50,9 +50,11 @@ void Run::setFaults(const SimulatedFaults& faults) {
     constexpr const char* allowed = "a chance from 0 to 1";
     requireInRange("SimulatedFaults::connectionResets", faults.connectionResets, 0.0, 1.0, allowed);
     requireInRange("SimulatedFaults::lostDatagrams", faults.lostDatagrams, 0.0, 1.0, allowed);
+    requireInRange("SimulatedFaults::duplicatedDatagrams", faults.duplicatedDatagrams, 0.0, 1.0, allowed);
     requireInRange("SimulatedFaults::diskErrors", faults.diskErrors, 0.0, 1.0, allowed);
     network.conditions.chanceOfReset = faults.connectionResets;
     network.conditions.chanceOfLostDatagram = faults.lostDatagrams;
+    network.conditions.chanceOfDuplicateDatagram = faults.duplicatedDatagrams;
     world.diskConditions.chanceOfError = faults.diskErrors;
     world.diskConditions.capacity = faults.diskSize;
 }

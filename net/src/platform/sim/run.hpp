@@ -5,9 +5,6 @@
 
 #include <pinwheel/sim.hpp>
 
-#include <functional>
-#include <vector>
-
 namespace pinwheel::detail::sim {
 
 /// Owns the parts of one run.
@@ -21,8 +18,7 @@ public:
     const std::uint64_t seed;
     World world;
     Network network;
-    RandomBits usersBits;                     ///< Apart from the Choices, so that a draw changes no later choice.
-    std::vector<std::function<void()>> mains; ///< By the host's number.
+    RandomBits usersBits; ///< Apart from the Choices, so that a draw changes no later choice.
     Simulation simulation{*this};
 
 private:

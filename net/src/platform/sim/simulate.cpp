@@ -31,10 +31,8 @@ void keepForEver(std::unique_ptr<Run> run) {
 
 SimulationResult resultOf(Run& run) {
     const std::unique_lock lock = run.world.kernel.lock();
-    SimulationResult result{.seed = run.seed,
-                            .fingerprint = run.world.kernel.choices.fingerprint(),
-                            .elapsed = run.world.elapsed(),
-                            .steps = run.world.kernel.steps()};
+    const auto [elapsed, steps, fingerprint] = run.world.progress();
+    SimulationResult result{.seed = run.seed, .fingerprint = fingerprint, .elapsed = elapsed, .steps = steps};
     if (run.world.failure().empty()) return result;
     result.failure =
         fmt::format("{}\nThis was seed {}, after {:.6f} s of simulated time. {}", run.world.failure(), run.seed,
@@ -69,10 +67,10 @@ SimulationResult simulate(const SimulationOptions& options, const std::function<
     auto run = std::make_unique<Run>(options);
     const detail::sim::DeathNotice notice{fmt::format(
         "pinwheel: the program is ending in the simulation of seed {}. {}\n", run->seed, howToReplay(run->seed))};
+    const auto callBody = [&body, &simulation = run->simulation] { body(simulation); };
     {
         const std::unique_lock lock = run->world.kernel.lock();
-        run->world.addHost("body", [&body, &simulation = run->simulation] { body(simulation); });
-        run->mains.resize(1);
+        run->world.addHost("body", std::make_shared<std::function<void()>>(callBody));
     }
 
     const bool hasUnwound = detail::sim::runUnderWatch(run->world, options.stuckAfter);

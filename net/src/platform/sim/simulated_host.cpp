@@ -40,13 +40,11 @@ void SimulatedHost::crash() const {
 void SimulatedHost::restart() const {
     constexpr const char* what = "SimulatedHost::restart";
     const std::shared_ptr<detail::sim::Process> last = latestProcessOf(*host_, what);
-    if (running()) crash();
+    {
+        const UsersCall call{what};
+        if (!call.callerIsKilled) call.run.world.restart(*host_);
+    }
     (void)last->ended.wait({}, what); // with no deadline it cannot fail
-
-    std::function<void()> main = detail::sim::requireRun(what).mains[host_->number];
-    const UsersCall call{what};
-    const bool anotherCallerHasRestartedIt = host_->process != last;
-    if (!anotherCallerHasRestartedIt && !call.callerIsKilled) call.run.world.boot(*host_, std::move(main));
 }
 
 void SimulatedHost::signal(int number) const {

@@ -13,7 +13,9 @@ using detail::sim::UsersCall;
 
 void requireHostName(const std::string& name) {
     constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
-    if (!name.empty() && name.find_first_not_of(allowed) == std::string::npos && !name.ends_with('.')) return;
+    const bool isWellFormed =
+        !name.empty() && name.find_first_not_of(allowed) == std::string::npos && !name.ends_with('.');
+    if (isWellFormed && !Address::parse(name + ":1")) return;
     throw std::invalid_argument{
         fmt::format("{:?} cannot be a host's name; give one such as \"db-1\" or \"www.example.org\"", name)};
 }
@@ -23,15 +25,14 @@ void requireHostName(const std::string& name) {
 SimulatedHost Simulation::host(const std::string& name, std::function<void()> main) {
     requireHostName(name);
     if (!main) throw std::invalid_argument{fmt::format("the host {:?} has an empty function as its main", name)};
-    std::function<void()> firstMain = main; // copying is the user's code, so it comes before the entry
+    const detail::sim::HostMain boxed = std::make_shared<std::function<void()>>(std::move(main));
 
     const UsersCall call{"Simulation::host"};
     if (run_.network.findHost(name) != nullptr || detail::equalsIgnoringCase(name, "localhost")) {
         throw std::invalid_argument{fmt::format("there is a host named {:?} already; give each its own name", name)};
     }
-    detail::sim::Host& added = run_.world.addHost(name, std::move(firstMain));
-    run_.mains.resize(added.number + 1);
-    run_.mains[added.number] = std::move(main);
+    detail::sim::Host& added = run_.world.addHost(name, boxed);
+    if (call.callerIsKilled) run_.world.cutPower(added);
     return SimulatedHost{added};
 }
 
@@ -42,9 +43,10 @@ SimulatedHost Simulation::bodyHost() const noexcept {
 
 SimulatedThread Simulation::thread(std::move_only_function<void()> function) {
     if (!function) throw std::invalid_argument{"Simulation::thread was given an empty function"};
+    const detail::sim::ThreadMain boxed = std::make_shared<std::move_only_function<void()>>(std::move(function));
     auto ended = std::make_shared<detail::sim::EndNotice>();
     const UsersCall call{"Simulation::thread"};
-    run_.world.startThread(call.thread.process, std::move(function), ended);
+    run_.world.startThread(call.thread.process, boxed, ended);
     return SimulatedThread{std::move(ended)};
 }
 
@@ -52,24 +54,28 @@ void Simulation::partition(SimulatedHost one, SimulatedHost other) {
     if (one == other)
         throw std::invalid_argument{fmt::format("the host {:?} cannot be cut off from itself", one.name())};
     const UsersCall call{"Simulation::partition"};
+    if (call.callerIsKilled) return;
     call.log("{} is cut off from {}", one.name(), other.name());
     run_.network.partition(*one.host_, *other.host_);
 }
 
 void Simulation::heal(SimulatedHost one, SimulatedHost other) noexcept {
     const UsersCall call{"Simulation::heal"};
+    if (call.callerIsKilled) return;
     call.log("{} can reach {} again", one.name(), other.name());
     run_.network.heal(*one.host_, *other.host_);
 }
 
 void Simulation::heal() noexcept {
     const UsersCall call{"Simulation::heal"};
+    if (call.callerIsKilled) return;
     call.log("every partition ends");
     run_.network.healAll();
 }
 
 void Simulation::setFaults(const SimulatedFaults& faults) {
     const UsersCall call{"Simulation::setFaults"};
+    if (call.callerIsKilled) return;
     run_.setFaults(faults);
 }
 

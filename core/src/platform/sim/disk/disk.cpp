@@ -43,7 +43,7 @@ Disk::Disk(Kernel& kernel, const DiskConditions& conditions)
     for (const char* path : {"/", "/var"}) find(path).value()->entries.sync();
 }
 
-/// The old and the new names of directories that have been moved can form a cycle.
+/// The old and the new names of directories that have been moved can form a cycle of owners, which this breaks.
 Disk::~Disk() {
     for (const std::weak_ptr<Inode>& each : inodes_) {
         if (const std::shared_ptr<Inode> inode = each.lock()) inode->entries = {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace pinwheel::detail::sim {
 
@@ -81,6 +82,11 @@ FileContents::Sector& FileContents::dirtySector(std::uint64_t index) {
     const Sector* before = findSector(index, false);
     CachedSector& cached = cached_[index];
     if (before != nullptr) cached.bytes = *before;
+    if (cached.isDirty) {
+        constexpr std::size_t mostVersionsKept = 8;
+        if (cached.earlier.size() == mostVersionsKept) cached.earlier.erase(cached.earlier.begin());
+        cached.earlier.push_back(cached.bytes);
+    }
     cached.isDirty = true;
     return cached.bytes;
 }
@@ -89,6 +95,9 @@ void FileContents::writeBack(const std::function<bool()>& reachesDisk) {
     auto each = cached_.begin();
     while (each != cached_.end()) {
         auto& [index, sector] = *each;
+        for (const Sector& version : std::exchange(sector.earlier, {})) {
+            if (reachesDisk()) onDisk_[index] = version;
+        }
         const bool isWritten = sector.isDirty && reachesDisk();
         sector.isDirty = false;
         if (isWritten) onDisk_[index] = sector.bytes;

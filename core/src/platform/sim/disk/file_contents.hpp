@@ -38,6 +38,7 @@ private:
     struct CachedSector {
         Sector bytes{};
         bool isDirty = false;
+        std::vector<Sector> earlier; ///< Its last few dirty versions, oldest first. Any may have been written out.
     };
 
     /// Null for zeros.

@@ -64,7 +64,7 @@ std::size_t FileDescription::read(std::uint64_t offset, std::span<char> buffer) 
     return inode_->contents.read(offset, buffer, isAlignmentOfDirectFile(alignment_));
 }
 
-/// Only a full disk makes a write short. Linux does no otherwise, and writes that overlap must not mix.
+/// As on Linux, only a full disk makes a write short. Pinwheel relies on that to keep writes that overlap from mixing.
 Result<std::size_t> FileDescription::write(std::uint64_t offset, std::span<const char> bytes) {
     const std::uint64_t largestSize = host_.disk.largestSizeOf(*inode_);
     const std::uint64_t room = largestSize - std::min(offset, largestSize);

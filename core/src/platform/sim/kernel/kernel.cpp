@@ -3,6 +3,7 @@
 #include <pinwheel/core/detail/host.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <limits>
 
 namespace pinwheel::detail::sim {
@@ -12,7 +13,11 @@ using namespace std::chrono_literals;
 
 constexpr Duration longestDelayOfThread = 2ms;
 
-void noteReactorOf(Thread& self) noexcept {
+/// A thread that is stuck this often would never let the run end.
+constexpr unsigned mostTimesStuck = 3;
+
+void noteForReports(Thread& self) noexcept {
+    self.isUnwinding = std::uncaught_exceptions() != 0;
     if (!hasReactor()) {
         self.fibers = nullptr;
         self.liveStats = nullptr;
@@ -82,10 +87,11 @@ void Kernel::endThread(Thread& self) noexcept {
     log("{} ends", self.fullName());
     self.state = Thread::State::Ended;
     wakeAll(&self);
-    unreaped_.push_back(self.shared_from_this());
-    std::erase(threads_, unreaped_.back());
+    std::shared_ptr<Thread> owned = self.shared_from_this();
+    std::erase(threads_, owned);
     --self.process->threadCount;
-    if (isLastOfProcess) owner_.processEnded();
+    if (isLastOfProcess) owner_.processEnded(*self.process);
+    unreaped_.push_back(std::move(owned)); // only now, since the owner may start a thread, which reaps
 
     Thread* next = chooseNext();
     owner_.detachThisThread();
@@ -94,7 +100,10 @@ void Kernel::endThread(Thread& self) noexcept {
 }
 
 void Kernel::reapThreads() noexcept {
-    for (const std::shared_ptr<Thread>& thread : unreaped_) thread->real.join();
+    for (const std::shared_ptr<Thread>& thread : unreaped_) {
+        census_.noteEnded(thread->real.id());
+        thread->real.join();
+    }
     unreaped_.clear();
 }
 
@@ -103,20 +112,26 @@ void Kernel::lookForForeignThreads() {
     for (const auto* list : {&threads_, &unreaped_}) {
         for (const std::shared_ptr<Thread>& thread : *list) own.push_back(thread->real.id());
     }
-    const std::optional<std::string> creator = census_.findCreatorOfForeignThread(own);
-    if (creator) owner_.foreignThreadFound(*creator);
+    const std::optional<ForeignThread> found = census_.findForeignThread(own);
+    if (found) owner_.foreignThreadFound(*found);
 }
 
 // ---- Entering and leaving
 
 void Kernel::enter(Thread& self) {
+    if (self.isInKernel) misuse("the simulation", "was called from inside itself");
     mutex_.lock();
     self.isInKernel = true;
-    if (self.state != Thread::State::Stuck) [[likely]]
+    if (self.state == Thread::State::Running) [[likely]]
         return;
+    if (self.state == Thread::State::Frozen) { // the signal has not stopped it
+        mutex_.unlock();
+        awaitBaton(self);
+    }
 
-    noteReactorOf(self);
+    noteForReports(self);
     chooser_.addRunnable(self, timeline.now());
+    owner_.stuckThreadReturned();
     if (running_ == nullptr) {
         handBatonTo(chooseNext());
     } else {
@@ -137,6 +152,10 @@ void Kernel::step(Thread& self) {
     const Duration length = choices.delayUpTo(longestStep_) + 1ns;
     self.cpuTime += length;
     timeline.advance(length);
+    if (steps_ == lastStepAllowed_ + 1) {
+        noteForReports(self);
+        owner_.lastStepTaken();
+    }
 }
 
 void Kernel::allowSteps(std::uint64_t count) noexcept {
@@ -147,7 +166,7 @@ void Kernel::allowSteps(std::uint64_t count) noexcept {
 
 void Kernel::offerBaton(Thread& self) {
     ++progress_;
-    noteReactorOf(self);
+    noteForReports(self);
     if (choices.happens(chanceOfDelay_)) {
         block(self, nullptr, timeline.now() + choices.delayUpTo(longestDelayOfThread), "a CPU");
         return;
@@ -159,7 +178,7 @@ void Kernel::offerBaton(Thread& self) {
 }
 
 void Kernel::block(Thread& self, const void* key, Clock::time_point until, const char* what) {
-    noteReactorOf(self);
+    noteForReports(self);
     self.state = Thread::State::Blocked;
     self.waitsOn = key;
     self.waitingFor = what;
@@ -257,8 +276,20 @@ void Kernel::awaitBaton(Thread& self) noexcept {
     mutex_.lock();
 }
 
+void Kernel::freezeStuckThreads() noexcept {
+    for (const std::shared_ptr<Thread>& thread : threads_) {
+        if (thread->state != Thread::State::Stuck) continue;
+        thread->state = Thread::State::Frozen;
+        thread->real.freeze();
+    }
+}
+
 void Kernel::takeBaton(std::unique_lock<std::mutex> lock) {
-    if (running_ != nullptr) running_->state = Thread::State::Stuck;
+    if (running_ != nullptr) {
+        running_->state = Thread::State::Stuck;
+        ++running_->timesStuck;
+        if (running_->timesStuck == mostTimesStuck) freezeStuckThreads();
+    }
     Thread* next = chooseNext();
     (void)lock.release(); // the next call unlocks the mutex
     handBatonTo(next);

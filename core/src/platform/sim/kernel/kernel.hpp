@@ -1,11 +1,12 @@
 #pragma once
 
 // A run can be replayed only if nothing in it depends on real time. So the simulated threads pass one baton, only its
-// holder runs, and time passes only in steps that the holder takes. When no thread can run, time jumps.
+// holder runs, and time passes only as the holder makes calls, each of which is one *step*. When no thread can run,
+// time jumps.
 //
 // A thread that waited for the baton with a mutex held would block the next holder for real. So the baton moves only
-// where no mutex may be held: in a call that blocks, and between two steps of a reactor's loop. Any other call, such as
-// a reading of the clock or a `send`, lets time pass and events happen, but keeps the baton.
+// where no mutex may be held: in a call that blocks, and where a reactor's loop reads its counter. Any other call, such
+// as a reading of the clock or a `send`, lets time pass and events happen, but keeps the baton.
 //
 // The baton alone would be enough to guard the simulation's state. The kernel has a mutex as well, so that the watchdog
 // can take the baton from a thread that is stuck in the user's code, and that thread finds out when it comes back.
@@ -39,9 +40,12 @@ public:
     virtual void detachThisThread() noexcept = 0;
 
     // With the kernel's mutex held.
-    virtual void processEnded() = 0;
+    virtual void processEnded(Process& process) = 0;
+    /// Once, as it happens. The impasse follows when the baton is next offered.
+    virtual void lastStepTaken() = 0;
+    virtual void stuckThreadReturned() = 0;
     [[nodiscard]] virtual Verdict resolve(Impasse impasse) = 0;
-    virtual void foreignThreadFound(const std::string& creator) = 0;
+    virtual void foreignThreadFound(const ForeignThread& found) = 0;
 
 protected:
     ~KernelOwner() = default;
@@ -89,7 +93,8 @@ public:
     [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock{mutex_}; }
     /// Gives the baton to the next thread, and releases the lock. A thread that has it now becomes Stuck.
     void takeBaton(std::unique_lock<std::mutex> lock);
-    void giveUp() noexcept { isOver_ = true; }
+    /// Makes sure that none of them goes on to use memory that the others free as they unwind.
+    void freezeStuckThreads() noexcept;
     /// Without the mutex. Returns early, with true, if nobody has the baton any more.
     [[nodiscard]] bool awaitStandstill(Duration realTime) noexcept { return standstill_.tryAcquireFor(realTime); }
 

@@ -20,7 +20,8 @@ struct Thread : NonCopyable, std::enable_shared_from_this<Thread> {
         Runnable,
         Running,
         Blocked,
-        Stuck, ///< It kept the baton for too long in real time, and has lost it. It may still be running.
+        Stuck,  ///< It kept the baton for too long in real time, and has lost it. It may still be running.
+        Frozen, ///< It was Stuck, and will never run again.
         Ended,
     };
 
@@ -37,7 +38,7 @@ struct Thread : NonCopyable, std::enable_shared_from_this<Thread> {
 
     State state = State::Runnable;
     bool isInKernel = true;
-    bool isInTerminate = false;
+    unsigned timesStuck = 0;
     const void* waitsOn = nullptr;    ///< While it is blocked: what `Kernel::wakeAll` must name to wake it.
     const char* waitingFor = nullptr; ///< The same, for people.
 
@@ -48,7 +49,9 @@ struct Thread : NonCopyable, std::enable_shared_from_this<Thread> {
     Duration cpuTime{};
     std::vector<unsigned> cpus; ///< Its affinity mask, which has no effect.
 
-    // For reports. Null unless it had a reactor when it last offered the baton.
+    // For reports, as of when it last offered the baton. The pointers are null if it had no reactor.
+    bool isUnwinding = false;
+    bool threwBeforeKill = false;
     const List<FiberControl>* fibers = nullptr;
     std::shared_ptr<const LiveStats> liveStats;
 

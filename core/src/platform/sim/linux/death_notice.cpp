@@ -1,6 +1,7 @@
 #include "platform/sim/linux/death_notice.hpp"
 
 #include "platform/linux/standard_error.hpp"
+#include "platform/sim/kernel/thread.hpp"
 
 #include <pinwheel/core/detail/sched/context.hpp>
 
@@ -11,6 +12,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <mutex>
 
 namespace pinwheel::detail::sim {
@@ -21,7 +23,12 @@ constinit std::array<struct sigaction, NSIG> earlierActions{};
 
 void writePendingNotice() {
     const std::string* text = pendingNotice.exchange(nullptr);
-    if (text != nullptr) writeToStderr(*text);
+    if (text == nullptr) return;
+    writeToStderr(*text);
+    if (thisThread != nullptr && thisThread->process->isKilled) {
+        writeToStderr(
+            "pinwheel: this thread's host had been crashed or killed, so its files and sockets gave errors\n");
+    }
 }
 
 /// Then does what would have been done without it.
@@ -47,6 +54,7 @@ void installHandlers() noexcept {
     for (const int number : {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
         sigaction(number, &action, &earlierActions[static_cast<std::size_t>(number)]);
     }
+    (void)std::atexit(writePendingNotice); // if there is no room for it, an exit only goes without the notice
 #if defined(PINWHEEL_ASAN) || defined(PINWHEEL_TSAN)
     __sanitizer_set_death_callback(writePendingNotice);
 #endif

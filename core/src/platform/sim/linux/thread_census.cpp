@@ -1,5 +1,6 @@
 #include "platform/sim/linux/thread_census.hpp"
 
+#include "platform/linux/linux_platform.hpp"
 #include "platform/sim/linux/real_thread.hpp"
 
 #include <fcntl.h>
@@ -16,12 +17,12 @@ namespace {
 constexpr const char* taskPath = "/proc/self/task";
 
 /// Empty if there is no `/proc`.
-std::vector<int> listThreads() {
-    std::vector<int> ids;
+std::set<int> listThreads() {
+    std::set<int> ids;
     std::error_code error;
     std::filesystem::directory_iterator entry{taskPath, error};
     while (!error && entry != std::filesystem::directory_iterator{}) {
-        ids.push_back(std::stoi(entry->path().filename()));
+        ids.insert(std::stoi(entry->path().filename()));
         entry.increment(error);
     }
     return ids;
@@ -29,9 +30,9 @@ std::vector<int> listThreads() {
 
 } // namespace
 
-ThreadCensus::ThreadCensus() noexcept
-    : taskDirectory_{open(taskPath, O_PATH | O_CLOEXEC)}, expectedCount_{countThreads()},
-      threadsFromBefore_{listThreads()} {}
+ThreadCensus::ThreadCensus()
+    : taskDirectory_{open(taskPath, O_PATH | O_CLOEXEC)}, expectedCount_{countThreads()}, accountedFor_{listThreads()},
+      strayWakeUpsBefore_{strayWakeUps()} {}
 
 ThreadCensus::~ThreadCensus() {
     if (taskDirectory_ >= 0) close(taskDirectory_);
@@ -45,17 +46,18 @@ std::uint64_t ThreadCensus::countThreads() const noexcept {
 
 bool ThreadCensus::mayHaveForeignThread() noexcept {
     const std::uint64_t count = countThreads();
-    return count > std::exchange(expectedCount_, count);
+    return count > std::exchange(expectedCount_, count) || strayWakeUps() != strayWakeUpsBefore_;
 }
 
-std::optional<std::string> ThreadCensus::findCreatorOfForeignThread(std::span<const int> own) const {
+std::optional<ForeignThread> ThreadCensus::findForeignThread(std::span<const int> own) const {
     for (const int id : listThreads()) {
-        const bool isKnown = std::ranges::count(own, id) != 0 || std::ranges::count(threadsFromBefore_, id) != 0;
+        const bool isKnown = std::ranges::count(own, id) != 0 || accountedFor_.contains(id);
         if (isKnown) continue;
         const std::optional<RealThreadStatus> status = statusOfRealThread(id);
         if (!status || !status->name.starts_with(markOfSimulatedThread)) continue;
-        return status->name.substr(markOfSimulatedThread.size());
+        return ForeignThread{status->name.substr(markOfSimulatedThread.size())};
     }
+    if (strayWakeUps() != strayWakeUpsBefore_) return ForeignThread{};
     return std::nullopt;
 }
 

@@ -6,8 +6,11 @@ namespace {
 /// Linux's usual `rmem_default`.
 constexpr std::size_t usualReceiveBuffer = 212'992;
 
-/// What a datagram takes of a receive buffer, with the kernel's bookkeeping.
-std::size_t loadOf(const DatagramSocket::Datagram& datagram) noexcept { return datagram.bytes.size() + 832; }
+/// What a datagram takes of a receive buffer.
+std::size_t loadOf(const DatagramSocket::Datagram& datagram) noexcept {
+    constexpr std::size_t kernelsBookkeeping = 832;
+    return datagram.bytes.size() + kernelsBookkeeping;
+}
 
 std::size_t longestDatagram(Ip::Version version) noexcept { return version == Ip::Version::V4 ? 65'507 : 65'527; }
 
@@ -40,7 +43,10 @@ Result<void> DatagramSocket::sendTo(const Address& address, std::string bytes) {
 
     for (const Network::Route& route : routes) {
         const Endpoint sender{local_.ip.isAny() ? route.source : local_.ip, local_.port};
-        transmit(*route.receiver, {route.destination, destination.port}, {sender, bytes});
+        const int copies = network.choices.happens(network.conditions.chanceOfDuplicateDatagram) ? 2 : 1;
+        for (int copy = 0; copy < copies; ++copy) {
+            transmit(*route.receiver, {route.destination, destination.port}, {sender, bytes});
+        }
     }
     return {};
 }
@@ -84,8 +90,15 @@ void DatagramSocket::arrive(Host& receiver, Endpoint destination, Datagram datag
         return;
     }
     Ports& ports = network.stackOf(receiver).udpPorts;
+    if (destination.ip.isBroadcast()) {
+        for (SimulatedSocket* each : ports.findAllReceivers(destination)) {
+            auto& socket = static_cast<DatagramSocket&>(*each);
+            if (socket.listensTo(datagram.sender)) socket.enqueue(datagram);
+        }
+        return;
+    }
     auto* bound = static_cast<DatagramSocket*>(ports.findReceiver(destination, datagram.sender));
-    if (bound != nullptr && (!bound->peer_ || *bound->peer_ == datagram.sender)) {
+    if (bound != nullptr && bound->listensTo(datagram.sender)) {
         bound->enqueue(std::move(datagram));
     } else if (peer_ == destination) { // only a connected socket hears of the ICMP error
         network.timeline.after(network.chooseDelay(receiver, host), [self = shared_from_this()] {

@@ -41,6 +41,7 @@ private:
     [[nodiscard]] Result<std::vector<Network::Route>> routesTo(Ip destination) const;
     void transmit(Host& receiver, Endpoint destination, Datagram datagram);
     void arrive(Host& receiver, Endpoint destination, Datagram datagram);
+    [[nodiscard]] bool listensTo(Endpoint sender) const noexcept { return !peer_ || *peer_ == sender; }
     void enqueue(Datagram datagram);
 
     Endpoint local_;

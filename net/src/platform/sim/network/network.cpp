@@ -64,7 +64,7 @@ std::size_t Network::chooseLength(std::size_t whole) noexcept {
 
 void Network::partition(const Host& one, const Host& other) {
     cuts_.insert(pairOf(one, other));
-    for (const std::shared_ptr<TcpConnection>& connection : allConnections()) connection->probeIfPeerIsSilent();
+    for (const std::shared_ptr<TcpConnection>& connection : allConnections()) connection->probeIfPeerMayBeGone();
 }
 
 void Network::heal(const Host& one, const Host& other) noexcept { cuts_.erase(pairOf(one, other)); }

@@ -10,7 +10,7 @@
 namespace pinwheel::detail::sim {
 
 class TcpConnection;
-class UnixListener;
+class UnconnectedUnixSocket;
 
 /// How the network of one run behaves.
 struct NetworkConditions {
@@ -26,6 +26,7 @@ struct NetworkConditions {
     // The user chooses these.
     double chanceOfReset = 0;
     double chanceOfLostDatagram = 0;
+    double chanceOfDuplicateDatagram = 0;
 };
 
 /// One host's part of the network.
@@ -33,7 +34,7 @@ struct NetworkStack {
     Ports tcpPorts;
     Ports udpPorts;
     /// By abstract name, or by the number of the socket's file.
-    std::map<std::string, UnixListener*> unixListeners = {};
+    std::map<std::string, UnconnectedUnixSocket*> unixListeners = {};
 };
 
 /// The hosts' addresses and names, and the paths between them. Each call needs the kernel's mutex.

@@ -17,7 +17,7 @@ bool Ports::Binding::covers(Ip destination) const noexcept {
     return ip.version() == Ip::Version::V6 && !socket->settings.isIpv6Only;
 }
 
-Ports::Ports(Choices& choices) noexcept : portsTried_{static_cast<unsigned>(choices.below(ephemeralPortCount))} {}
+Ports::Ports(Choices& choices) noexcept : cursor_{static_cast<unsigned>(choices.below(ephemeralPortCount))} {}
 
 Result<Endpoint> Ports::bind(SimulatedSocket& socket, Endpoint wanted) {
     if (wanted.port == 0) wanted.port = PINWHEEL_TRY(findFreePort());
@@ -40,19 +40,24 @@ void Ports::unbind(const SimulatedSocket& socket, std::uint16_t port) noexcept {
 
 Result<std::uint16_t> Ports::findFreePort() noexcept {
     for (unsigned attempt = 0; attempt < ephemeralPortCount; ++attempt) {
-        ++portsTried_;
-        const auto port = static_cast<std::uint16_t>(firstEphemeralPort + portsTried_ % ephemeralPortCount);
+        ++cursor_;
+        const auto port = static_cast<std::uint16_t>(firstEphemeralPort + cursor_ % ephemeralPortCount);
         if (!bindings_.contains(port)) return port;
     }
     return systemFailure(EADDRINUSE);
 }
 
-SimulatedSocket* Ports::findReceiver(Endpoint destination, Endpoint sender) const {
+std::vector<SimulatedSocket*> Ports::findAllReceivers(Endpoint destination) const {
     std::vector<SimulatedSocket*> receivers;
     const auto [first, last] = bindings_.equal_range(destination.port);
     for (const auto& [port, binding] : std::ranges::subrange{first, last}) {
         if (binding.covers(destination.ip)) receivers.push_back(binding.socket);
     }
+    return receivers;
+}
+
+SimulatedSocket* Ports::findReceiver(Endpoint destination, Endpoint sender) const {
+    const std::vector<SimulatedSocket*> receivers = findAllReceivers(destination);
     if (receivers.empty()) return nullptr;
     return receivers[RandomBits::scramble(sender.port) % receivers.size()];
 }

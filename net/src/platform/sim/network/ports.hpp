@@ -3,6 +3,7 @@
 #include "platform/sim/network/socket.hpp"
 
 #include <map>
+#include <vector>
 
 namespace pinwheel::detail::sim {
 
@@ -17,6 +18,8 @@ public:
     /// For the near end of a connection, which does not keep the port.
     [[nodiscard]] Result<std::uint16_t> findFreePort() noexcept;
 
+    /// The sockets that a broadcast to `destination` reaches.
+    [[nodiscard]] std::vector<SimulatedSocket*> findAllReceivers(Endpoint destination) const;
     /// The socket that gets what `sender` sends to `destination`, or null. Among sockets that share the port, one
     /// sender always gets the same.
     [[nodiscard]] SimulatedSocket* findReceiver(Endpoint destination, Endpoint sender) const;
@@ -30,7 +33,7 @@ private:
     };
 
     std::multimap<std::uint16_t, Binding> bindings_;
-    unsigned portsTried_;
+    unsigned cursor_; ///< Goes round the ephemeral ports.
 };
 
 } // namespace pinwheel::detail::sim

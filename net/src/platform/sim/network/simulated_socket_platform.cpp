@@ -1,7 +1,7 @@
 #include "platform/sim/network/simulated_socket_platform.hpp"
 
 #include "platform/sim/network/datagram_socket.hpp"
-#include "platform/sim/network/tcp_listening.hpp"
+#include "platform/sim/network/unconnected_tcp_socket.hpp"
 #include "platform/sim/network/unix_socket.hpp"
 
 #include <algorithm>
@@ -60,9 +60,9 @@ Result<void> installSuccessor(int fd, const SimulatedSocket::Successor& successo
 }
 
 Result<std::shared_ptr<SimulatedSocket>> makeSocket(Host& host, int family, int type) {
-    if (family == AF_UNIX && type == SOCK_STREAM) return std::make_shared<UnixListener>(*thisNetwork, host);
+    if (family == AF_UNIX && type == SOCK_STREAM) return std::make_shared<UnconnectedUnixSocket>(*thisNetwork, host);
     if (family != AF_INET && family != AF_INET6) return systemFailure(EAFNOSUPPORT);
-    if (type == SOCK_STREAM) return std::make_shared<TcpListening>(*thisNetwork, host, family);
+    if (type == SOCK_STREAM) return std::make_shared<UnconnectedTcpSocket>(*thisNetwork, host, family);
     return std::make_shared<DatagramSocket>(*thisNetwork, host, family);
 }
 

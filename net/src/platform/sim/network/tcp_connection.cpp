@@ -1,6 +1,6 @@
 #include "platform/sim/network/tcp_connection.hpp"
 
-#include "platform/sim/network/tcp_listening.hpp"
+#include "platform/sim/network/unconnected_tcp_socket.hpp"
 
 #include <algorithm>
 
@@ -11,14 +11,21 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t longestSegment = std::size_t{64} << 10U;
 
-/// Linux's defaults. A connect gives up after 127 s, and data after about 15 minutes.
+/// How long a segment that does not get through is tried again. Each pause is twice the last, up to the longest.
 struct Persistence {
     Duration firstPause;
+    Duration longestPause;
     unsigned pauses;
+
+    [[nodiscard]] Duration pauseAfter(unsigned earlierPauses) const noexcept {
+        return std::min(firstPause * (1U << earlierPauses), longestPause);
+    }
 };
-constexpr Persistence persistenceOfSyn{1s, 7};
-constexpr Persistence persistenceOfData{200ms, 16};
-constexpr Duration longestPause = 120s;
+
+// Linux's defaults. A connect gives up after 127 s, data after about 15 minutes, and keep-alive after 11.
+constexpr Persistence persistenceOfSyn{1s, 120s, 7};
+constexpr Persistence persistenceOfData{200ms, 120s, 16};
+constexpr Persistence persistenceOfKeepAlive{75s, 75s, 9};
 
 } // namespace
 
@@ -30,7 +37,7 @@ std::shared_ptr<TcpConnection> TcpConnection::connectFrom(const SimulatedSocket&
                                                           Endpoint remote, Host& remoteHost) {
     auto client = std::make_shared<TcpConnection>(unconnected, local, remote, remoteHost);
     client->number_ = client->network.adopt(client);
-    client->putOnWire(Segment::Kind::Syn);
+    client->sendSyn(0);
     return client;
 }
 
@@ -68,6 +75,7 @@ Result<std::size_t> TcpConnection::send(std::string_view bytes) {
     }
     const std::size_t count = network.chooseLength(std::min(bytes.size(), roomToSend()));
     unsent_.insert(unsent_.end(), bytes.begin(), bytes.begin() + count);
+    if (!hasAmpleRoom()) awaitsRoom_ = true;
     transmit();
     return count;
 }
@@ -95,6 +103,14 @@ std::size_t TcpConnection::queuedBytes(SocketPlatform::Queue queue) const noexce
     case SocketPlatform::Queue::Unacknowledged: return unsent + unacknowledged_ + (isOpen && fin_ == Fin::Sent ? 1 : 0);
     }
     std::unreachable();
+}
+
+void TcpConnection::settingsChanged() {
+    if (state_ != State::Open) return;
+    cancelTimer();
+    if (const std::shared_ptr<TcpConnection> peer = livePeer()) peer->transmit(); // its window may have grown
+    probeIfPeerMayBeGone();
+    raiseEdge();
 }
 
 PollState TcpConnection::pollOpen() const noexcept {
@@ -152,6 +168,8 @@ void TcpConnection::transmit() {
         fin_ = Fin::Sent;
         putOnWire(Segment::Kind::Fin);
     }
+    const bool waitsOnlyForWindow = !unsent_.empty() && wire_.empty();
+    if (waitsOnlyForWindow && !network.carries(host, remoteHost_)) putOnWire(Segment::Kind::WindowProbe);
 }
 
 void TcpConnection::acknowledged(std::size_t count, bool isFin) {
@@ -164,13 +182,33 @@ void TcpConnection::acknowledged(std::size_t count, bool isFin) {
     endIfFinished();
 }
 
-void TcpConnection::probeIfPeerIsSilent() {
+/// The SYN is sent afresh until the connection is open, since its answer may be lost too.
+void TcpConnection::sendSyn(unsigned earlierPauses) {
+    if (earlierPauses == persistenceOfSyn.pauses) {
+        end(ETIMEDOUT);
+        return;
+    }
+    putOnWire(Segment::Kind::Syn);
+    setTimer(persistenceOfSyn.pauseAfter(earlierPauses), [this, earlierPauses] { sendSyn(earlierPauses + 1); });
+}
+
+void TcpConnection::probeIfPeerMayBeGone() {
+    transmit();
     const bool peerMayBeGone = !livePeer() || !network.carries(host, remoteHost_);
-    if (state_ != State::Open || !settings.keepsAlive || !peerMayBeGone) return;
-    if (nextProbe_) network.timeline.cancel(*nextProbe_);
-    nextProbe_ = network.timeline.after(settings.keepAliveAfter, [self = shared_from_this()] {
-        if (self->settings.keepsAlive) self->putOnWire(Segment::Kind::Probe);
+    if (state_ != State::Open || !settings.keepsAlive || !peerMayBeGone || timer_) return;
+    setTimer(settings.keepAliveAfter, [this] { putOnWire(Segment::Kind::KeepAlive); });
+}
+
+void TcpConnection::setTimer(Duration delay, std::move_only_function<void()> action) {
+    timer_ = network.timeline.after(delay, [self = shared_from_this(), action = std::move(action)]() mutable {
+        self->timer_.reset();
+        action();
     });
+}
+
+void TcpConnection::cancelTimer() noexcept {
+    if (timer_) network.timeline.cancel(*timer_);
+    timer_.reset();
 }
 
 // ---- The wire
@@ -188,69 +226,94 @@ void TcpConnection::scheduleArrival(Clock::time_point when) {
 
 void TcpConnection::oldestSegmentArrives() {
     nextArrival_.reset();
-    bool getsThrough = network.carries(host, remoteHost_);
-    if (getsThrough && wire_.front().kind == Segment::Kind::Syn) getsThrough = deliverSyn();
-    if (!getsThrough) {
+    const bool isSyn = wire_.front().kind == Segment::Kind::Syn;
+    const bool pathIsOpen = network.carries(host, remoteHost_);
+    // The reset that this segment would cause must not overtake what a peer that has ended still has on the wire.
+    const bool mustWaitForPeer = state_ == State::Open && peerHasEndedWithSegmentsOnWire();
+    if (!isSyn && (!pathIsOpen || mustWaitForPeer)) {
         retransmitOrGiveUp();
         return;
     }
+
     retransmissions_ = 0;
     const Segment segment = std::move(wire_.front());
     wire_.pop_front();
     bytesOnWire_ -= segment.bytes.size();
     if (!wire_.empty()) scheduleArrival(wire_.front().arrival);
-    deliver(segment);
+    if (!isSyn) {
+        deliver(segment);
+    } else if (pathIsOpen) {
+        deliverSyn();
+    }
 }
 
 void TcpConnection::retransmitOrGiveUp() {
-    const Persistence persistence = state_ == State::Connecting ? persistenceOfSyn : persistenceOfData;
-    if (state_ == State::Over || retransmissions_ == persistence.pauses) { // a reset is sent only once
+    const bool isKeepAlive = wire_.front().kind == Segment::Kind::KeepAlive;
+    const Persistence persistence = isKeepAlive ? persistenceOfKeepAlive : persistenceOfData;
+    if (state_ == State::Over || retransmissions_ >= persistence.pauses) { // an end that is over tries nothing again
         end(ETIMEDOUT);
         return;
     }
-    const Duration pause = std::min(persistence.firstPause * (1U << retransmissions_), longestPause);
-    ++retransmissions_;
     network.world.kernel.log("{} cannot reach {}, and will try again", host.name, remote_.toString());
-    scheduleArrival(network.timeline.now() + pause);
+    scheduleArrival(network.timeline.now() + persistence.pauseAfter(retransmissions_));
+    ++retransmissions_;
 }
 
-bool TcpConnection::deliverSyn() {
-    auto* bound = static_cast<TcpListening*>(network.stackOf(remoteHost_).tcpPorts.findReceiver(remote_, local_));
-    if (bound != nullptr && bound->isListening()) return bound->tryAdmit(*this);
-    answerLater([this] { end(ECONNREFUSED); });
-    return true;
+void TcpConnection::deliverSyn() {
+    const bool isRepeat = livePeer() != nullptr;
+    if (state_ != State::Connecting || isRepeat) return;
+    SimulatedSocket* bound = network.stackOf(remoteHost_).tcpPorts.findReceiver(remote_, local_);
+    auto* listener = static_cast<UnconnectedTcpSocket*>(bound);
+    if (listener != nullptr && listener->isListening()) {
+        listener->admitIfRoom(*this);
+    } else {
+        answerLater([this] { receiveReset(); });
+    }
 }
 
 void TcpConnection::deliver(const Segment& segment) {
-    using Kind = Segment::Kind;
+    if (segment.kind == Segment::Kind::Data) resetPeerIfItRejectsData();
     const std::shared_ptr<TcpConnection> peer = livePeer();
-    if (segment.kind == Kind::Syn) return;
-    if (segment.kind == Kind::Reset) {
-        if (peer) peer->receiveReset();
-        return;
-    }
+    if (peer) peer->take(segment);
+    if (segment.kind == Segment::Kind::Reset) return;
 
-    if (segment.kind == Kind::Data && peer && network.choices.happens(network.conditions.chanceOfReset)) {
+    // A real peer that had sent its own FIN and closed would still be there to acknowledge ours.
+    const bool isFin = segment.kind == Segment::Kind::Fin;
+    if (peer || (isFin && peerHasFinished_)) {
+        answerLater([this, count = segment.bytes.size(), isFin] { acknowledged(count, isFin); });
+    } else if (!peerHasEndedWithSegmentsOnWire()) {
+        answerLater([this] { receiveReset(); });
+    } else if (state_ == State::Open) {
+        putOnWire(Segment::Kind::WindowProbe); // in case the peer's own reset is lost
+    }
+}
+
+void TcpConnection::resetPeerIfItRejectsData() {
+    const std::shared_ptr<TcpConnection> peer = livePeer();
+    if (!peer) return;
+    if (peer->isClosed()) {
+        peer->abort(0);
+    } else if (network.choices.happens(network.conditions.chanceOfReset)) {
         network.world.kernel.log("the network resets {}", describe());
         peer->receiveReset();
     }
-    // A peer that has said goodbye and closed would still be there to acknowledge ours.
-    const bool isLastFin = segment.kind == Kind::Fin && peerHasFinished_;
-    const bool isUnwanted = peer && segment.kind == Kind::Data && peer->isClosed();
-    if (isUnwanted) peer->abort(0);
-    if (!livePeer() && !isLastFin) {
-        if (!peerIsResetting()) answerLater([this] { receiveReset(); });
-        return;
-    }
+}
 
-    const bool isFin = segment.kind == Kind::Fin;
-    answerLater([this, count = segment.bytes.size(), isFin] { acknowledged(count, isFin); });
-    if (!peer || segment.kind == Kind::Probe) return;
-    if (segment.kind == Kind::SynAck) peer->state_ = State::Open;
-    peer->input_.append(segment.bytes);
-    peer->peerHasFinished_ = isFin;
-    peer->raiseEdge();
-    peer->endIfFinished();
+void TcpConnection::take(const Segment& segment) {
+    switch (segment.kind) {
+    case Segment::Kind::SynAck:
+        state_ = State::Open;
+        cancelTimer();
+        break;
+    case Segment::Kind::Data: input_.append(segment.bytes); break;
+    case Segment::Kind::Fin: peerHasFinished_ = true; break;
+    case Segment::Kind::Reset: receiveReset(); return;
+    case Segment::Kind::Syn:
+    case Segment::Kind::WindowProbe:
+    case Segment::Kind::KeepAlive: return;
+    }
+    raiseEdge();
+    endIfFinished();
 }
 
 void TcpConnection::answerLater(std::move_only_function<void()> answer) {
@@ -264,12 +327,14 @@ void TcpConnection::answerLater(std::move_only_function<void()> answer) {
 
 std::shared_ptr<TcpConnection> TcpConnection::livePeer() const noexcept {
     const std::shared_ptr<TcpConnection> peer = peer_.lock();
-    return peer && peer->state_ != State::Over ? peer : nullptr;
+    // A client whose first server has vanished may have been answered by another.
+    const bool isLive = peer && peer->state_ != State::Over && peer->peer_.lock().get() == this;
+    return isLive ? peer : nullptr;
 }
 
-bool TcpConnection::peerIsResetting() const noexcept {
+bool TcpConnection::peerHasEndedWithSegmentsOnWire() const noexcept {
     const std::shared_ptr<TcpConnection> peer = peer_.lock();
-    return peer && !peer->wire_.empty();
+    return peer && peer->state_ == State::Over && !peer->wire_.empty();
 }
 
 void TcpConnection::receiveReset() {
@@ -282,37 +347,34 @@ void TcpConnection::receiveReset() {
 
 void TcpConnection::abort(int error) {
     if (state_ == State::Over) return;
-    std::deque<Segment> onTheirWay = std::exchange(wire_, {});
-    end(error);
-    wire_ = std::move(onTheirWay);
-    if (!wire_.empty()) scheduleArrival(wire_.front().arrival);
+    end(error, wire_.size());
     putOnWire(Segment::Kind::Reset);
 }
 
-void TcpConnection::vanish() { end(ECONNRESET); }
+void TcpConnection::vanish() { end(ECONNRESET, network.choices.below(wire_.size() + 1)); }
 
 void TcpConnection::endIfFinished() {
     const bool hearsNoMore = peerHasFinished_ || isClosed();
     if (state_ == State::Open && fin_ == Fin::Acknowledged && hearsNoMore) end(0);
 }
 
-void TcpConnection::end(int error) {
+void TcpConnection::end(int error, std::size_t segmentsKept) {
     const std::shared_ptr<TcpConnection> self = shared_from_this(); // the network may be its last owner
-    if (nextArrival_) network.timeline.cancel(*std::exchange(nextArrival_, std::nullopt));
-    wire_.clear();
+    wire_.resize(segmentsKept);
+    if (wire_.empty() && nextArrival_) {
+        network.timeline.cancel(*nextArrival_);
+        nextArrival_.reset();
+    }
     if (state_ == State::Over) return;
 
     state_ = State::Over;
     pendingError = error;
     unsent_.clear();
     unacknowledged_ = 0;
-    if (nextProbe_) network.timeline.cancel(*nextProbe_);
+    cancelTimer();
     network.release(number_);
     raiseEdge();
-    if (const std::shared_ptr<TcpConnection> peer = livePeer()) {
-        peer->transmit();
-        peer->probeIfPeerIsSilent();
-    }
+    if (const std::shared_ptr<TcpConnection> peer = livePeer()) peer->probeIfPeerMayBeGone();
 }
 
 } // namespace pinwheel::detail::sim

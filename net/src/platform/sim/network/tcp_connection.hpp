@@ -15,7 +15,7 @@ namespace pinwheel::detail::sim {
 /// has vanished, unless it has keep-alive on.
 class TcpConnection final : public SimulatedSocket, public std::enable_shared_from_this<TcpConnection> {
 public:
-    /// It takes its host, its family and its settings from `origin`. Use the two functions below.
+    /// It takes its host, its family and its settings from `origin`. It is for `connectFrom` and `answer`.
     TcpConnection(const SimulatedSocket& origin, Endpoint local, Endpoint remote, Host& remoteHost) noexcept;
 
     [[nodiscard]] static std::shared_ptr<TcpConnection> connectFrom(const SimulatedSocket& unconnected, Endpoint local,
@@ -32,20 +32,20 @@ public:
     [[nodiscard]] bool isConnected() const noexcept override { return state_ == State::Open; }
     [[nodiscard]] Address peerAddress() const override { return remote_.toAddress(family); }
     [[nodiscard]] std::size_t queuedBytes(SocketPlatform::Queue queue) const noexcept override;
-    void settingsChanged() override { probeIfPeerIsSilent(); }
+    void settingsChanged() override;
 
-    /// Its host has lost power, so it ends and tells nobody.
+    /// Its host has lost power, so it ends and tells nobody. Some of what it has sent may still arrive.
     void vanish();
-    /// A probe that nothing hinders would change nothing, and would keep a run from ever seeming deadlocked. So
-    /// keep-alive probes are sent only after a call of this has found that the peer may be gone.
-    void probeIfPeerIsSilent();
+    /// A probe that nothing hinders would change nothing, and would keep a run from ever seeming deadlocked. So probes
+    /// are sent only after a call of this has found that the peer may be gone.
+    void probeIfPeerMayBeGone();
 
 private:
     enum class State : std::uint8_t { Connecting, Open, Over };
     enum class Fin : std::uint8_t { None, Queued, Sent, Acknowledged };
 
     struct Segment {
-        enum class Kind : std::uint8_t { Syn, SynAck, Data, Fin, Reset, Probe };
+        enum class Kind : std::uint8_t { Syn, SynAck, Data, Fin, Reset, WindowProbe, KeepAlive };
 
         Kind kind;
         std::string bytes;
@@ -65,27 +65,32 @@ private:
     void transmit();
     void putOnWire(Segment::Kind kind, std::string bytes = {});
     void acknowledged(std::size_t count, bool isFin);
+    void sendSyn(unsigned earlierPauses);
+    void setTimer(Duration delay, std::move_only_function<void()> action);
+    void cancelTimer() noexcept;
 
     // The wire.
     void scheduleArrival(Clock::time_point when);
     void oldestSegmentArrives();
     void retransmitOrGiveUp();
-    /// False if the listener has no room, so that the segment is lost.
-    [[nodiscard]] bool deliverSyn();
+    void deliverSyn();
     void deliver(const Segment& segment);
+    /// It does if it has been closed, and by the chance of a fault.
+    void resetPeerIfItRejectsData();
+    /// On the receiving end.
+    void take(const Segment& segment);
     /// What the peer's kernel answers by itself. That is never lost, but does nothing once this end is over.
     void answerLater(std::move_only_function<void()> answer);
 
     // Ending.
     [[nodiscard]] std::shared_ptr<TcpConnection> livePeer() const noexcept;
-    /// Of a peer that is over: whether its reset is still on the wire, behind data that no other reset may overtake.
-    [[nodiscard]] bool peerIsResetting() const noexcept;
+    [[nodiscard]] bool peerHasEndedWithSegmentsOnWire() const noexcept;
     void receiveReset();
     /// Drops what is unsent, and tells the peer.
     void abort(int error);
     void endIfFinished();
-    /// `error` is left for the next call to report.
-    void end(int error);
+    /// `error` is left for the next call to report. The oldest `segmentsKept` on the wire may still arrive.
+    void end(int error, std::size_t segmentsKept = 0);
 
     const Endpoint local_;
     const Endpoint remote_;
@@ -102,8 +107,8 @@ private:
     std::deque<Segment> wire_;
     std::size_t bytesOnWire_ = 0;
     std::optional<Timeline::Event> nextArrival_;
-    unsigned retransmissions_ = 0; ///< Of the oldest segment.
-    std::optional<Timeline::Event> nextProbe_;
+    unsigned retransmissions_ = 0;         ///< Of the oldest segment.
+    std::optional<Timeline::Event> timer_; ///< For the next SYN, or once the connection is open for a keep-alive probe.
 
     StreamInput input_;
     bool peerHasFinished_ = false;

@@ -1,6 +1,6 @@
 #include "platform/sim/network/unix_socket.hpp"
 
-#include "platform/sim/network/tcp_listening.hpp"
+#include "platform/sim/network/unconnected_tcp_socket.hpp"
 
 namespace pinwheel::detail::sim {
 namespace {
@@ -81,19 +81,19 @@ std::size_t UnixConnection::sendBufferSize() const noexcept {
     return settings.sendBufferSize.value_or(network.conditions.bufferSize);
 }
 
-// ---- A listener
+// ---- A socket that is not connected
 
-UnixListener::UnixListener(Network& itsNetwork, Host& itsHost) noexcept
+UnconnectedUnixSocket::UnconnectedUnixSocket(Network& itsNetwork, Host& itsHost) noexcept
     : SimulatedSocket{itsNetwork, itsHost, AF_UNIX}, local_{unnamedAddress()} {}
 
-Result<std::string> UnixListener::keyOf(const Address& address) const {
+Result<std::string> UnconnectedUnixSocket::keyOf(const Address& address) const {
     const std::string path{socketPathOf(address)};
     if (path.empty()) return address.toString();
     const std::shared_ptr<Inode> file = PINWHEEL_TRY(host.disk.find(path));
     return std::to_string(file->number);
 }
 
-Result<void> UnixListener::bind(const Address& address) {
+Result<void> UnconnectedUnixSocket::bind(const Address& address) {
     const std::string path{socketPathOf(address)};
     if (!path.empty()) {
         const Result<std::shared_ptr<Inode>> file = host.disk.create(path, Inode::Kind::Socket, 0777);
@@ -107,17 +107,17 @@ Result<void> UnixListener::bind(const Address& address) {
     return {};
 }
 
-SimulatedSocket::Successor UnixListener::listen(int backlog) {
+SimulatedSocket::Successor UnconnectedUnixSocket::listen(int backlog) {
     backlog_ = queueLengthFor(backlog);
     return nullptr;
 }
 
-SimulatedSocket::Successor UnixListener::connect(const Address& address) {
+SimulatedSocket::Successor UnconnectedUnixSocket::connect(const Address& address) {
     if (!key_.empty()) return systemFailure(EOPNOTSUPP); // Pinwheel never binds a socket that is to connect
     const auto& listeners = network.stackOf(host).unixListeners;
     const auto found = listeners.find(PINWHEEL_TRY(keyOf(address)));
     if (found == listeners.end() || !found->second->backlog_) return systemFailure(ECONNREFUSED);
-    UnixListener& listener = *found->second;
+    UnconnectedUnixSocket& listener = *found->second;
     if (listener.queue_.size() >= *listener.backlog_) return systemFailure(EAGAIN);
 
     auto client = std::make_shared<UnixConnection>(*this, local_, listener.local_);
@@ -128,14 +128,14 @@ SimulatedSocket::Successor UnixListener::connect(const Address& address) {
     return client;
 }
 
-Result<std::shared_ptr<SimulatedSocket>> UnixListener::accept() {
+Result<std::shared_ptr<SimulatedSocket>> UnconnectedUnixSocket::accept() {
     if (queue_.empty()) return systemFailure(backlog_ ? EAGAIN : EINVAL);
     std::shared_ptr<UnixConnection> connection = std::move(queue_.front());
     queue_.pop_front();
     return connection;
 }
 
-void UnixListener::onClose() {
+void UnconnectedUnixSocket::onClose() {
     if (!key_.empty()) network.stackOf(host).unixListeners.erase(key_);
     for (const std::shared_ptr<UnixConnection>& connection : queue_) connection->refuse();
     queue_.clear();

@@ -44,9 +44,9 @@ private:
 };
 
 /// A Unix stream socket that is not connected: a new one, or a listener.
-class UnixListener final : public SimulatedSocket {
+class UnconnectedUnixSocket final : public SimulatedSocket {
 public:
-    UnixListener(Network& itsNetwork, Host& itsHost) noexcept;
+    UnconnectedUnixSocket(Network& itsNetwork, Host& itsHost) noexcept;
 
     [[nodiscard]] Result<void> bind(const Address& address) override;
     [[nodiscard]] Successor listen(int backlog) override;

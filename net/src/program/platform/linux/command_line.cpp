@@ -63,6 +63,7 @@ private:
 };
 
 int reportFailure(const ProgramInfo& info, const std::string& message, int status) {
+    if (platform().processIsKilled()) return status;
     const std::string line = info.name + ": " + printable(message) + "\n";
     (void)std::fputs(line.c_str(), stderr); // if stderr fails too, the status is all that is left to say it
     return status;

@@ -79,9 +79,14 @@ public:
     [[nodiscard]] virtual std::optional<int> tryPop() noexcept = 0;
 };
 
+/// What a thread that has nothing to do waits for. A report of a deadlock leaves such a thread out.
+inline constexpr const char* idleWait = "work";
+
 /// All that core asks of the machine, but for files. Any thread may make any call.
 class Platform {
 public:
+    [[nodiscard]] virtual bool isSimulated() const noexcept = 0;
+
     // Clocks.
 
     [[nodiscard]] virtual Clock::time_point monotonicTime() noexcept = 0;
@@ -146,7 +151,7 @@ extern thread_local constinit Platform* thisPlatform [[gnu::tls_model("initial-e
 
 [[nodiscard]] inline Platform& platform() noexcept { return *thisPlatform; }
 
-/// The platform's time. Unlike `now()`, it ignores a reactor's ManualClock.
+/// The platform's time, real or simulated. Unlike `now()`, it ignores a reactor's ManualClock.
 [[nodiscard]] inline Clock::time_point realNow() noexcept { return platform().monotonicTime(); }
 
 } // namespace pinwheel::detail

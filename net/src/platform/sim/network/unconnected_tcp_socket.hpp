@@ -5,7 +5,7 @@
 namespace pinwheel::detail::sim {
 
 /// A TCP socket that is not connected: a new one, or a listener. It holds the port that it is bound to.
-class TcpListening final : public SimulatedSocket {
+class UnconnectedTcpSocket final : public SimulatedSocket {
 public:
     using SimulatedSocket::SimulatedSocket;
 
@@ -16,8 +16,8 @@ public:
     [[nodiscard]] Address localAddress() const override { return local_.toAddress(family); }
 
     [[nodiscard]] bool isListening() const noexcept { return backlog_.has_value(); }
-    /// Queues the far end of `client`. False if the queue is full.
-    [[nodiscard]] bool tryAdmit(TcpConnection& client);
+    /// Queues the far end of `client`. At a full queue the client hears nothing, and tries again.
+    void admitIfRoom(TcpConnection& client);
 
 private:
     [[nodiscard]] PollState pollOpen() const noexcept override { return {.readable = !queue_.empty()}; }
