@@ -104,8 +104,9 @@ TEST(SimulatedThreads, TakeAFunctionWhoseMovesUseTheLibrary) {
     struct ReadsTheClock {
         ReadsTheClock() = default;
         ReadsTheClock(ReadsTheClock&&) noexcept { (void)now(); }
+        void operator()() const {}
     };
-    expectAllPass(1, [](Simulation& sim) { EXPECT_TRUE(sim.thread([captured = ReadsTheClock{}] {}).join(1s)); });
+    expectAllPass(1, [](Simulation& sim) { EXPECT_TRUE(sim.thread(ReadsTheClock{}).join(1s)); });
 }
 
 TEST(SimulatedThreads, KeepTheMeaningOfThreadLocalToTheirEnd) {
