@@ -2,6 +2,7 @@
 
 #include "simulated.hpp"
 
+#include <pinwheel/core/detail/loop/waker.hpp>
 #include <pinwheel/core/file_system.hpp>
 
 namespace pinwheel::test {
@@ -123,6 +124,46 @@ TEST(PlantedBug, ADeadlockBetweenTwoShards) {
         });
     };
     expectFoundAndReplayed(transferBothWays, "waits for mutex");
+}
+
+TEST(PlantedBug, AnIdlerThatDoesNotLookAgainBeforeItSleeps) {
+    class Flag final : public WaitableIdler {
+    public:
+        explicit Flag(bool hasBug) noexcept : hasBug_{hasBug} {}
+
+        void raise() noexcept {
+            isRaised_ = true;
+            waker_.wake();
+        }
+
+        [[nodiscard]] int fd() const override { return waker_.fd(); }
+        Poll poll() override {
+            if (!std::exchange(isRaised_, false)) return Poll::Idle;
+            seen.set();
+            return Poll::Worked;
+        }
+        bool prepareToSleep() override {
+            waker_.announceSleep();
+            return hasBug_ || !isRaised_;
+        }
+        void woke() override { waker_.announceAwake(); }
+
+        Event seen;
+
+    private:
+        const bool hasBug_;
+        bool isRaised_ = false;
+        detail::Waker waker_;
+    };
+    const auto raiseFromAnotherShard = [](Simulation&, bool hasBug) {
+        Flag flag{hasBug};
+        Runtime{{.shards = 2}}.run([&] {
+            theReactor().registerIdler(flag);
+            postTo(1, [&] { flag.raise(); }).value();
+            flag.seen.wait().value();
+        });
+    };
+    expectFoundAndReplayed(raiseFromAnotherShard, "deadlock");
 }
 
 } // namespace

@@ -106,7 +106,9 @@ TEST_P(Soak, Drain) {
                                     });
                                     HttpServer http{anyHost(port), routes, {.server = randomServer(sim)}};
                                     self.awaitSignal();
+                                    const Clock::time_point start = now();
                                     http.stop(isHurried ? randomDelay(sim, 1ms) : 10s);
+                                    check(sim, now() - start < 5s, "an idle connection held the drain up");
                                     check(sim, running == 0, "a handler outlived the drain");
                                     checkAllClosed(sim, http);
                                 }};
@@ -125,6 +127,7 @@ TEST_P(Soak, Drain) {
                 check(sim, *response == body, "a response is wrong");
                 answered.insert(id);
             }
+            if (oneIn(sim, 2)) (void)client.fill(); // stays until the server closes
         });
         check(sim, resets || isHurried || answered == handled, "a request was handled, but its answer was lost");
     });
@@ -136,6 +139,10 @@ TEST_P(Soak, Drain) {
 void answerOnTheNamedShard(Simulation& sim, TcpStream stream, int& running) {
     ++running;
     const AtExit ended{[&] { --running; }};
+    if (oneIn(sim, 4)) { // with what an earlier move brought along still unread
+        (void)stream.moveTo(randomShard(sim));
+        return;
+    }
     Client connection{std::move(stream)};
     while (connection.awaitRequest()) {
         while (!connection.buffered().contains('\n')) {

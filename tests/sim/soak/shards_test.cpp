@@ -165,6 +165,8 @@ void workUntilStopped(Simulation& sim, StopBooks& books) {
             spawn([&] { dawdle(sim); }).join();
             submitTo(randomShard(sim), [&] { --books.cleanUpsOwed; });
         });
+        postTo(randomShard(sim), [&] { ++books.postsRun; }).value();
+        ++books.postsAccepted;
     }};
     for (;;) {
         ForeignPtr<Counted> object = submitTo(randomShard(sim), [&] { return makeForeign<Counted>(books.alive); });
@@ -238,11 +240,13 @@ public:
             dawdle(books_.sim);
             submitTo(randomShard(books_.sim), [this] { dawdle(books_.sim); });
         }
+        check(books_.sim, loans == 0, "a ForeignPtr that was dropped before the end came home after the stop");
         hasStopped = true;
         ++books_.stopped;
     }
 
     bool hasStopped = false;
+    int loans = 0;
 
 private:
     ShardedBooks& books_;
@@ -250,10 +254,22 @@ private:
     const Counted counted_{books_.alive};
 };
 
+/// Refers to the Part of its home shard, so it must be destroyed first.
+struct Loan {
+    explicit Loan(Part* lender) noexcept : part{*lender} { ++part.loans; }
+    ~Loan() { --part.loans; }
+
+    Part& part;
+};
+
 void useSharded(Simulation& sim, ShardedBooks& books) {
     const Sharded<Part> parts{&books};
     const int count = parts.mapReduce([](Part&) { return 1; }, 0, std::plus{});
     check(sim, count == static_cast<int>(shardCount()), "mapReduce missed an instance");
+    std::vector<ForeignPtr<Loan>> loans;
+    for (std::uint64_t left = sim.random(12); left != 0; --left) {
+        loans.push_back(parts.invokeOn(0, [](Part& part) { return makeForeign<Loan>(&part); }));
+    }
     for (int i = 0; i < 12; ++i) {
         const auto arrive = [&](Part& part) {
             check(sim, !part.hasStopped, "a post that was sent before the end came after the stop");
@@ -262,6 +278,7 @@ void useSharded(Simulation& sim, ShardedBooks& books) {
         const Result<void> posted = runIn(randomGroup(sim), [&] { return parts.postTo(randomShard(sim) / 8, arrive); });
         if (posted) ++books.postsOwed;
     }
+    runIn(randomGroup(sim), [&] { loans.clear(); });
 }
 
 TEST_P(Soak, Sharded) {

@@ -33,6 +33,7 @@ bool EpollIdler::wait(Duration timeout) noexcept {
         if (lastEventCount_ != 0) return false;
     }
 
+    platform().allowThreadSwitch(); // work that comes between the last poll and the sleep is the easiest to lose
     const bool sleeps = prepareToSleep();
     if (sleeps) lastEventCount_ = poller_.wait(timeout).sources;
     announceAwake();

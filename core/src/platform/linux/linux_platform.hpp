@@ -21,6 +21,7 @@ public:
 
     std::unique_ptr<PlatformThread> startThread(std::move_only_function<void()> function) override;
     void nameThisThread(const char* name) noexcept override;
+    void allowThreadSwitch() noexcept override {}
     int processId() noexcept override;
     bool processIsKilled() noexcept override { return false; }
     std::vector<unsigned> cpusOfMainThread() override;

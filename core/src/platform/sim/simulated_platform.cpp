@@ -35,9 +35,13 @@ void unwindThisReactor() noexcept {
 
 /// Here a busy reactor lets other threads run, and one whose process has been killed begins to stop. A thread that gets
 /// the baton back after a kill always comes here before it runs a fiber.
-Cycles readCounterBetweenSteps() noexcept {
+void allowThreadSwitchOnLoop() noexcept {
     const bool survives = offerBatonAndSurvive();
     if (!survives) unwindThisReactor();
+}
+
+Cycles readCounterBetweenSteps() noexcept {
+    allowThreadSwitchOnLoop();
     return static_cast<Cycles>(KernelEntry{}.kernel.timeline.now().time_since_epoch().count());
 }
 
@@ -99,6 +103,8 @@ public:
         nameThisRealThread(name);
         entry.kernel.log("{} starts", entry.thread.fullName());
     }
+
+    void allowThreadSwitch() noexcept override { allowThreadSwitchOnLoop(); }
 
     int processId() noexcept override { return thisThread->process->id; }
     bool processIsKilled() noexcept override { return KernelEntry{}.process.isKilled; }

@@ -107,6 +107,8 @@ public:
     [[nodiscard]] virtual std::unique_ptr<PlatformThread> startThread(std::move_only_function<void()> function) = 0;
     /// For `top -H` and `perf`. Linux keeps 15 bytes.
     virtual void nameThisThread(const char* name) noexcept = 0;
+    /// Lets a simulation run other threads here. On a reactor's loop only, with no lock held.
+    virtual void allowThreadSwitch() noexcept = 0;
     /// Differs in a forked child.
     [[nodiscard]] virtual int processId() noexcept = 0;
     /// Whether the process has been killed, and runs on only to unwind its stacks. A real process never does.
