@@ -24,6 +24,7 @@ Outbox* outboxForPost(unsigned shard, const char* what) {
 void sendCancellation(Outbox& outbox, PendingCall& call) noexcept {
     ++call.answers->owed;
     const auto cancel = [&call, answers = call.answers, caller = thisShard()]() noexcept {
+        beginStopIfPartnerHas();
         call.server.cancel();
         const Message receipt = Message::of([answers]() noexcept { answers->receiveOne(); });
         currentShard->mailbox.activateOutbox()->sendAtOnce(caller, receipt, call.cancellationOrReceipt);

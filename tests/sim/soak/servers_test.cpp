@@ -9,7 +9,7 @@
 namespace pinwheel::test {
 namespace {
 
-constexpr std::uint16_t port = 80;
+constexpr std::uint16_t serverPort = 80;
 
 using Client = BufferedStream<TcpStream>;
 
@@ -52,7 +52,7 @@ void runClients(Simulation& sim, const ServerHost& server, int count, Duration d
         for (int number = 0; number < count; ++number) {
             clients.spawn([&, number] {
                 sleepFor(randomDelay(sim, 4ms));
-                Result<TcpStream> stream = TcpStream::connect(server.host().address(port));
+                Result<TcpStream> stream = TcpStream::connect(server.host().address(serverPort));
                 if (!stream) return;
                 Client connection{std::move(*stream)};
                 client(connection, number);
@@ -104,7 +104,7 @@ TEST_P(Soak, Drain) {
                                         submitTo(randomShard(sim), [&] { dawdle(sim); });
                                         (void)response.send(request.body());
                                     });
-                                    HttpServer http{anyHost(port), routes, {.server = randomServer(sim)}};
+                                    HttpServer http{anyHost(serverPort), routes, {.server = randomServer(sim)}};
                                     self.awaitSignal();
                                     const Clock::time_point start = now();
                                     http.stop(isHurried ? randomDelay(sim, 1ms) : 10s);
@@ -170,7 +170,7 @@ TEST_P(Soak, MoveTo) {
 
         const ServerHost server{
             sim, shards, [&](ServerHost& self) {
-                TcpServer tcp{anyHost(port),
+                TcpServer tcp{anyHost(serverPort),
                               [&](TcpStream stream) { answerOnTheNamedShard(sim, std::move(stream), running); },
                               randomServer(sim)};
                 self.awaitSignal();
@@ -271,7 +271,7 @@ TEST_P(Soak, KeyValue) {
                                     const Sharded<kv::BlockCache> caches;
                                     const Sharded<kv::Store> stores;
                                     const TcpServer tcp{
-                                        anyHost(port),
+                                        anyHost(serverPort),
                                         [&](TcpStream stream) { kv::Session{std::move(stream), stores}.run(); },
                                         randomServer(sim)};
                                     self.awaitSignal();

@@ -5,8 +5,8 @@
 // time jumps.
 //
 // A thread that waited for the baton with a mutex held would block the next holder for real. So the baton moves only
-// where no mutex may be held: in a call that blocks, and where a reactor's loop reads its counter. Any other call, such
-// as a reading of the clock or a `send`, lets time pass and events happen, but keeps the baton.
+// where no mutex may be held: in a call that blocks, and where a reactor's loop ends a step or is about to sleep. Any
+// other call, such as a reading of the clock or a `send`, lets time pass and events happen, but keeps the baton.
 //
 // The baton alone would be enough to guard the simulation's state. The kernel has a mutex as well, so that the watchdog
 // can take the baton from a thread that is stuck in the user's code, and that thread finds out when it comes back.

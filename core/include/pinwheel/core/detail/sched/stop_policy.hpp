@@ -75,7 +75,8 @@ public:
 
     // Fibers.
 
-    /// Before a CleanUp fiber starts: has this reactor join the stop that the clean-up belongs to.
+    /// Before a CleanUp fiber starts, or a Delegated one is cancelled: has this reactor join the stop that the clean-up
+    /// belongs to.
     void beginStopIfPartnerHas() noexcept;
     void fiberStarted(FiberControl& fiber) noexcept {
         if (stopping_) [[unlikely]]
