@@ -55,6 +55,8 @@ void RealThread::start(std::move_only_function<void()> function) {
     }};
 }
 
+void RealThread::join() noexcept { thread_.join(); }
+
 int RealThread::id() const noexcept {
     while (id_ == 0) std::this_thread::yield();
     return id_;

@@ -35,7 +35,7 @@ class RealThread : NonCopyable {
 public:
     /// Throws `std::system_error`.
     void start(std::move_only_function<void()> function);
-    void join() noexcept { thread_.join(); }
+    void join() noexcept;
 
     /// The kernel's number for the thread. Blocks until the thread has begun.
     [[nodiscard]] int id() const noexcept;
