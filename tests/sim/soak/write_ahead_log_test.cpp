@@ -86,15 +86,16 @@ TEST(SoakOfWriteAheadLog, LosesNothingThatItHasAcknowledged) {
         const SimulatedHost db = reactorHost(sim, "db", [&] { outcome = recoverAndWrite(sim, ledger, 8); });
         for (int life = 0; life < 5; ++life) {
             sim.setFaults(randomDiskFaults(sim));
+            db.restart();
             (void)db.join(randomDelay(sim, 200ms));
             if (oneIn(sim, 3)) {
                 db.signal(SIGKILL);
             } else {
                 db.crash();
             }
-            db.restart();
         }
         sim.setFaults({});
+        db.restart();
         db.join().value();
         check(sim, outcome.has_value(), "the store does not recover on a sound disk");
         db.crash();
