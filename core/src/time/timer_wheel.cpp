@@ -20,7 +20,8 @@ void TimerWheel::arm(TimerNode& node, Clock::time_point when) noexcept {
     place(node);
 }
 
-void TimerWheel::place(TimerNode& node) noexcept {
+// Left to itself, GCC calls this from `arm`, which costs a twelfth of arming and cancelling a timer.
+[[gnu::always_inline]] inline void TimerWheel::place(TimerNode& node) noexcept {
     const auto level = static_cast<unsigned>(std::bit_width((node.when_ ^ cursor_) | 1) - 1) / digitBits;
     const auto digit = static_cast<unsigned>(node.when_ >> (level * digitBits)) % slotsPerLevel;
     node.slot_ = level * slotsPerLevel + digit;
