@@ -88,6 +88,7 @@ inline void setStopPartner(StopPartner* partner) noexcept { thisStopPolicy->setP
 
 /// Before a fiber is cancelled from another reactor: if a stop is the cause, the fiber's clean-up must be part of it.
 inline void beginStopIfPartnerHas() noexcept { thisStopPolicy->beginStopIfPartnerHas(); }
+
 /// Whether the running code may send a one-way message to another reactor.
 [[nodiscard]] inline bool maySendOneWay() noexcept { return thisStopPolicy->allowsOneWayMessage(); }
 
