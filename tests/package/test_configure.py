@@ -135,7 +135,7 @@ class Subproject(EitherWay, ProjectTest):
         self.assertIn("leaving out pinwheel::program", output)
         self.assertNotIn("src/program/", (self.folder / "build/build.ninja").read_text())
         libraries = (self.folder / "build/pinwheel/pinwheel.pc").read_text()
-        self.assertIn("-L${libdir} -lpinwheel_net -lpinwheel_shard -lpinwheel_core ", libraries)
+        self.assertIn("-L${libdir} -lpinwheel_sim -lpinwheel_net -lpinwheel_shard -lpinwheel_core ", libraries)
 
     def test_without_liburing_it_leaves_the_ring_out_and_says_so_once(self):
         self.write("old/liburing.h", "")
