@@ -7,6 +7,10 @@ void applyEvent(SourceState& source, const Poller::Event& event) noexcept {
     if (event.exceptional) source.exceptional = true;
     if (event.readable) source.input.set();
     if (event.writable) source.output.set();
+    if (event.hungUp) [[unlikely]] {
+        source.hangUp.set();
+        if (source.cancelledByHangUp != nullptr) source.cancelledByHangUp->cancel();
+    }
 }
 
 } // namespace

@@ -79,6 +79,12 @@ EnteredScope::~EnteredScope() {
 
 void EnteredScope::cancel() noexcept { cancelScope(*fiber_, scope_); }
 
+void EnteredScope::withdrawCancellation() noexcept {
+    if (!scope_.cancelled) return;
+    scope_.cancelled = false;
+    --fiber_->cancelledScopes;
+}
+
 void throwCancellation() {
     throwIfCancelled();
     throw std::system_error{std::make_error_code(std::errc::operation_canceled)};

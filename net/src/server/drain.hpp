@@ -38,6 +38,8 @@ public:
 
     /// Completes `waiter` when the drain begins, which it must not have yet.
     void addIdleWaiter(Waiter& waiter) noexcept { idleConnections_.push(waiter); }
+    /// `hasBegun`, noted for a tick or a `waitAny`.
+    [[nodiscard]] bool poll() { return noteReadiness(hasBegun(), idleConnections_); }
     /// Has the second round look at the shard's connections again, since the last may have gone.
     void recount() noexcept { stoppers_.wakeAll(); }
 
@@ -51,7 +53,7 @@ private:
     void awaitConnections(const ServerShard& shard, Deadline deadline) noexcept;
 
     Phase phase_ = Phase::Serving;
-    WaitQueue idleConnections_; ///< Fibers in `awaitRequest`.
+    WaitQueue idleConnections_; ///< Fibers in `awaitRequest`, and others that wait for the drain.
     WaitQueue stoppers_;        ///< Fibers in the second round.
 };
 

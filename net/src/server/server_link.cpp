@@ -25,6 +25,8 @@ namespace {
 
 bool ServerLink::draining() const noexcept { return server_ && server_->drain.hasBegun(); }
 
+bool ServerLink::pollDrain() const { return server_ && server_->drain.poll(); }
+
 Result<void> ServerLink::checkMayIdle(Socket& socket) const {
     if (!draining()) return {};
     if (!socket.isOpen()) return failure(Error::Closed);

@@ -5,6 +5,10 @@
 #include <optional>
 #include <string>
 
+namespace pinwheel {
+class TlsStream;
+}
+
 namespace pinwheel::detail {
 
 /// A connection that is registered with no reactor, and so can go to any shard.
@@ -23,6 +27,9 @@ struct StreamAccess {
     [[nodiscard]] static const ServerLink& serverOf(const TcpStream& stream) noexcept { return stream.server_; }
     [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
     [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
+
+    /// The stream must have been through a handshake.
+    [[nodiscard]] static TcpStream& tcpOf(TlsStream& stream) noexcept;
 
     /// As the listener's own calls, but the connection is not registered.
     [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);

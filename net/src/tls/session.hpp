@@ -46,7 +46,7 @@ public:
     /// Input on the socket need not hold data, and OpenSSL may hold data that has left the socket. So this peeks.
     [[nodiscard]] bool isReadable();
     [[nodiscard]] SSL* ssl() const noexcept { return ssl_.get(); }
-    [[nodiscard]] const TcpStream& tcp() const noexcept { return tcp_; }
+    [[nodiscard]] TcpStream& tcp() noexcept { return tcp_; }
     [[nodiscard]] detail::WholeWrites& writes() noexcept { return writes_; }
 
 private:

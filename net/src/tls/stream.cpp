@@ -16,6 +16,8 @@ std::error_code explainHandshakeError(const SSL* ssl, std::error_code error) noe
 
 } // namespace
 
+TcpStream& detail::StreamAccess::tcpOf(TlsStream& stream) noexcept { return stream.session_->tcp(); }
+
 TlsStream::TlsStream() = default;
 TlsStream::TlsStream(TlsStream&&) noexcept = default;
 TlsStream& TlsStream::operator=(TlsStream&&) noexcept = default;

@@ -48,11 +48,13 @@ private:
 
     static Event decode(const epoll_event& event) noexcept {
         const bool failed = (event.events & (EPOLLERR | EPOLLHUP)) != 0;
-        const bool exceptional = failed || (event.events & (EPOLLRDHUP | EPOLLPRI)) != 0;
+        const bool hungUp = failed || (event.events & EPOLLRDHUP) != 0;
+        const bool exceptional = hungUp || (event.events & EPOLLPRI) != 0;
         return {.token = event.data.ptr,
                 .readable = exceptional || (event.events & EPOLLIN) != 0,
                 .writable = failed || (event.events & EPOLLOUT) != 0,
-                .exceptional = exceptional};
+                .exceptional = exceptional,
+                .hungUp = hungUp};
     }
 
     /// Fills `fetched_`, and returns as `epoll_wait` does.

@@ -83,7 +83,8 @@ private:
             const PollState state = registration.description->poll();
             const bool writable = state.writable && registration.interest == Interest::InputAndOutput;
             if (!state.readable && !writable) continue;
-            events_.push_back({registration.token, state.readable, writable, state.exceptional});
+            const bool hungUp = state.exceptional; // no simulated socket has urgent data
+            events_.push_back({registration.token, state.readable, writable, state.exceptional, hungUp});
         }
     }
 

@@ -185,6 +185,11 @@ public:
         return true;
     }
 
+    /// Changes `BufferOptions::writeTimeout`, from the next wait on.
+    void setWriteTimeout(Duration timeout) noexcept { options_.writeTimeout = timeout; }
+    /// `BufferOptions::writeTimeout`, as it is now.
+    [[nodiscard]] Duration writeTimeout() const noexcept { return options_.writeTimeout; }
+
     /// Flushes, and then tells the peer that nothing more will come. Reading goes on.
     Result<void> shutdownWrite(Deadline deadline = {}) {
         PINWHEEL_TRY(flush(deadline));

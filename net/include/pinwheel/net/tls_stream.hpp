@@ -67,6 +67,8 @@ public:
     [[nodiscard]] ssl_st* native() const noexcept;
 
 private:
+    friend detail::StreamAccess;
+
     class Session;
     [[nodiscard]] static Result<TlsStream> handshake(std::unique_ptr<Session> session, Deadline deadline);
 

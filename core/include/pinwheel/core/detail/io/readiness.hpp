@@ -27,6 +27,9 @@ struct SourceState : Link {
     /// all has been read.
     bool exceptional = false;
     ThreadChecker threadChecker;
+    /// Ready for good once the peer will send nothing more, even while some of its input is unread.
+    Readiness hangUp;
+    EnteredScope* cancelledByHangUp = nullptr;
 };
 
 using Direction = Readiness SourceState::*;

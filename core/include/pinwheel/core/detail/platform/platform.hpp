@@ -53,6 +53,7 @@ public:
         bool readable;    ///< Also after a hang-up or an error.
         bool writable;    ///< Also after an error.
         bool exceptional; ///< A hang-up, an error or urgent data.
+        bool hungUp;      ///< The peer will send nothing more, though some of its input may be unread.
     };
 
     struct Batch {

@@ -30,6 +30,8 @@ public:
     ~EnteredScope();
 
     void cancel() noexcept;
+    /// For an owner whose reason to cancel has lapsed. Later waits in the scope work again.
+    void withdrawCancellation() noexcept;
     [[nodiscard]] bool cancelled() const noexcept { return scope_.cancelled; }
     /// Only for a scope that was entered on a fiber.
     [[nodiscard]] const FiberControl& fiber() const noexcept { return *fiber_; }

@@ -20,6 +20,8 @@ public:
     explicit ServerLink(std::shared_ptr<SharedServerState> server) noexcept : server_{std::move(server)} {}
 
     [[nodiscard]] bool draining() const noexcept;
+    /// `draining`, as a source answers: a tick or a `waitAny` that is told "no" sleeps until the drain begins.
+    [[nodiscard]] bool pollDrain() const;
 
     /// Gives `Error::Stopped` once the server drains, or `Error::Closed` if the socket is closed too. A stream that has
     /// a loop of its own in `awaitRequest` begins each round with this.

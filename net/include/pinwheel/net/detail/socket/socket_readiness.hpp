@@ -56,6 +56,16 @@ public:
     /// Whether a write is worth trying. Asking in a tick counts as using the socket.
     [[nodiscard]] bool isWritable() const { return readyOrClosed(isOpen() ? source_.get() : nullptr, output); }
 
+    /// Whether epoll has reported that the peer will send nothing more. Asking in a tick counts as using the socket.
+    [[nodiscard]] bool peerHasHungUp() const {
+        return readyOrClosed(isOpen() ? source_.get() : nullptr, &SourceState::hangUp);
+    }
+    /// Has that report cancel `scope`, at once if it has come already. Null takes the request back.
+    void cancelOnHangUp(EnteredScope* scope) noexcept {
+        source_->cancelledByHangUp = scope;
+        if (scope != nullptr && source_->hangUp.ready) scope->cancel();
+    }
+
     /// False if a system call is known to give EAGAIN.
     [[nodiscard]] bool isWorthTrying(Direction direction) const noexcept { return (*source_.*direction).ready; }
     /// Those that wait until the direction is worth trying.
