@@ -30,10 +30,11 @@ public:
             receiveMore();
         }
         decoder_.emplace(head.bodyLength, headerLimit);
-        return body.readAll(*this, head.bodyLength);
+        return body.readAll(*this, head.bodyLength, bodyLimit);
     }
 
-    Refusable<std::string_view> nextPiece(std::size_t room) override {
+    void setTiming(BodyTiming) noexcept override {}
+    Refusable<std::string_view> nextPiece(std::uint64_t room, pinwheel::Deadline) override {
         for (;;) {
             const Refusable<std::string_view> piece = decoder_->takePiece(unread_, room);
             if (!piece || !piece->empty() || decoder_->done()) return piece;
@@ -41,7 +42,6 @@ public:
             receiveMore();
         }
     }
-    [[nodiscard]] pinwheel::Address peerAddress() const noexcept override { return {}; }
 
 private:
     /// The bytes get new memory of their exact size, so that a read past them, or through an old view, shows.
@@ -77,7 +77,7 @@ std::vector<std::string> transcript(std::string_view bytes, std::size_t step) {
     RequestHead head;
     HeadParser parser{headerLimit, head};
     BodyBudget budget{.limit = budgetLimit};
-    BodyBuffer body{bodyLimit, budget};
+    BodyBuffer body{budget};
     std::vector<std::string> seen;
     for (;;) {
         const Refusable<> received = input.readRequest(parser, head, body);

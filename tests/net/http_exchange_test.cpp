@@ -24,7 +24,7 @@ struct HttpExchange : testing::Test {
         head.headers.push_back({"X-Is", "here"});
         head.bodyLength = bodyLength;
         EXPECT_TRUE(detail::parseTarget(head));
-        return exchange.dispatch(routes, source, sink);
+        return exchange.dispatch(routes, peer, source, sink);
     }
     Outcome dispatch(std::string_view method, std::string_view target) {
         MemorySource source;
@@ -36,6 +36,7 @@ struct HttpExchange : testing::Test {
     HttpRouter routes = testRoutes();
     detail::BodyBudget budget{.limit = 100};
     detail::Exchange exchange{maxBodyBytes, budget};
+    MemoryPeer peer;
     MemorySink sink;
     CapturedLog log;
 };

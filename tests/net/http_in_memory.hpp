@@ -1,8 +1,9 @@
 #pragma once
 
-// The two ends of an exchange, with no protocol and no socket.
+// The ends of an exchange, with no protocol and no socket.
 
 #include "http/body_source.hpp"
+#include "http/peer.hpp"
 #include "http/response_sink.hpp"
 
 #include <optional>
@@ -12,20 +13,30 @@
 
 namespace pinwheel::test {
 
+/// A client that stays.
+class MemoryPeer final : public detail::Peer {
+public:
+    [[nodiscard]] Address address() const noexcept override { return Address::parse("127.0.0.7:7").value(); }
+    [[nodiscard]] const TlsStream* tls() const noexcept override { return nullptr; }
+    bool hasGone() override { return false; }
+    bool serverDrains() override { return false; }
+    void cancelWhenGone(detail::EnteredScope*) noexcept override {}
+};
+
 /// Gives its pieces, and then the end or a refusal.
 class MemorySource final : public detail::BodySource {
 public:
     explicit MemorySource(std::vector<std::string_view> pieces = {}, std::optional<detail::Refusal> refusal = {})
         : pieces_{std::move(pieces)}, refusal_{refusal} {}
 
-    detail::Refusable<std::string_view> nextPiece(std::size_t) override {
+    void setTiming(detail::BodyTiming) noexcept override {}
+    detail::Refusable<std::string_view> nextPiece(std::uint64_t, Deadline) override {
         const std::size_t index = calls_;
         ++calls_;
         if (index < pieces_.size()) return pieces_[index];
         if (refusal_) return std::unexpected{*refusal_};
         return {};
     }
-    [[nodiscard]] Address peerAddress() const noexcept override { return Address::parse("127.0.0.7:7").value(); }
 
     [[nodiscard]] std::size_t calls() const noexcept { return calls_; }
 
@@ -50,8 +61,11 @@ public:
     }
     Result<void> begin() override { return record("begin " + head_); }
     Result<void> write(std::string_view piece) override { return record("write " + std::string{piece}); }
+    Result<std::size_t> writeFile(const File&, std::uint64_t, std::uint64_t) override { return 0; }
     Result<void> end() override { return record("end"); }
     Result<void> flush() override { return record("flush"); }
+    void abort() noexcept override { calls.emplace_back("abort"); }
+    void setWriteTimeout(Duration) noexcept override {}
     void closeConnection() noexcept override { calls.emplace_back("closeConnection"); }
 
     std::vector<std::string> calls;

@@ -124,10 +124,10 @@ TEST(HttpMemory, ALargeBodysPagesGoBackToTheKernel) {
     if (sanitized || emulated()) GTEST_SKIP() << "the memory is not the allocator's own";
     const std::string large(3'000'000, 'x');
     detail::BodyBudget budget{.limit = SIZE_MAX};
-    detail::BodyBuffer body{SIZE_MAX, budget};
+    detail::BodyBuffer body{budget};
     for (int round = 0; round < 3; ++round) { // glibc unmaps the first by itself
         MemorySource source{{large}};
-        ASSERT_TRUE(body.readAll(source, large.size()));
+        ASSERT_TRUE(body.readAll(source, large.size(), SIZE_MAX));
         const auto start = reinterpret_cast<std::uintptr_t>(body.view().data());
         EXPECT_GT(residentPagesIn(start, large.size()), 0U);
         body.clear();
@@ -158,7 +158,7 @@ TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
 [[noreturn]] void receiveABodyBeyondTheAddressSpace() {
     const std::string piece(1 << 20, 'x');
     detail::BodyBudget budget{.limit = SIZE_MAX};
-    detail::BodyBuffer body{SIZE_MAX, budget};
+    detail::BodyBuffer body{budget};
     MemorySource source{std::vector<std::string_view>(1000, piece)};
 
     rlim_t pages = 0;
@@ -166,7 +166,7 @@ TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
     const rlim_t bytes = pages * static_cast<rlim_t>(sysconf(_SC_PAGESIZE)) + 10 * piece.size();
     const rlimit limit{bytes, bytes};
     setrlimit(RLIMIT_AS, &limit);
-    const detail::Refusable<> received = body.readAll(source, 1000 * piece.size());
+    const detail::Refusable<> received = body.readAll(source, 1000 * piece.size(), SIZE_MAX);
     _exit(!received && received.error().status == 503 && budget.used == 0 ? 0 : 1);
 }
 

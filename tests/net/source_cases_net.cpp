@@ -38,8 +38,7 @@ auto withBuffers() {
 
 auto overHttpTransport() {
     auto [near, far] = overUnix();
-    const int fd = near.fd();
-    return Connection<detail::Transport, TcpStream>{{std::move(near), fd}, std::move(far)};
+    return Connection<detail::Transport, TcpStream>{detail::Transport{std::move(near)}, std::move(far)};
 }
 
 #ifdef PINWHEEL_TLS

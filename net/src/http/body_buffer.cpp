@@ -8,8 +8,6 @@
 namespace pinwheel::detail {
 namespace {
 
-constexpr auto noRoomForBody = refused(503, "the server has no room for the body; try again later");
-
 /// The memory of a larger body is not kept for the next request.
 constexpr std::size_t largestBodyKept = std::size_t{64} * 1024;
 
@@ -19,18 +17,19 @@ constexpr std::size_t bodyBytesLeftToAllocator = std::size_t{2} * 1024 * 1024;
 
 } // namespace
 
-Refusable<> BodyBuffer::readAll(BodySource& source, std::optional<std::uint64_t> length) {
-    if (length && *length > maxBytes_) return bodyTooLarge;
+Refusable<> BodyBuffer::readAll(BodySource& source, std::optional<std::uint64_t> length, std::size_t maxBytes,
+                                Deadline deadline) {
+    if (length && *length > maxBytes) return bodyTooLarge;
     if (length && *length > budget_.available()) return noRoomForBody;
-    const Refusable<> appended = appendPieces(source, length.value_or(maxBytes_));
+    const Refusable<> appended = appendPieces(source, length.value_or(maxBytes), deadline);
     if (!appended) clear();
     return appended;
 }
 
-Refusable<> BodyBuffer::appendPieces(BodySource& source, std::size_t mostBytes) {
+Refusable<> BodyBuffer::appendPieces(BodySource& source, std::size_t mostBytes, Deadline deadline) {
     for (;;) {
         const std::size_t room = mostBytes - size_;
-        const Refusable<std::string_view> piece = source.nextPiece(room);
+        const Refusable<std::string_view> piece = source.nextPiece(room, deadline);
         if (!piece) return std::unexpected{piece.error()};
         if (piece->empty()) return {};
         if (piece->size() > room) return bodyTooLarge;

@@ -21,18 +21,19 @@ struct BodyBudget {
     [[nodiscard]] std::size_t available() const noexcept { return limit - used; }
 };
 
-/// A handler sees its request's body whole, so this collects the pieces, within a limit for each body and a budget for
-/// all. Bytes count against the budget from their arrival until `clear`, so a client that only announces a body takes
-/// nothing from the others.
+/// Most handlers see their request's body whole, so this collects the pieces, within a limit for each body and a budget
+/// for all. Bytes count against the budget from their arrival until `clear`, so a client that only announces a body
+/// takes nothing from the others.
 class BodyBuffer : NonCopyable {
 public:
-    BodyBuffer(std::size_t maxBytes, BodyBudget& budget) noexcept : maxBytes_{maxBytes}, budget_{budget} {}
+    explicit BodyBuffer(BodyBudget& budget) noexcept : budget_{budget} {}
     ~BodyBuffer() { clear(); }
 
-    /// Reads a body into this buffer, which must be empty, and is so again after a refusal. A body over the limit gets
+    /// Reads a body into this buffer, which must be empty, and is so again after a refusal. A body over `maxBytes` gets
     /// 413, and one that the budget or the memory has no room for gets 503. If `length` shows that in advance, the
     /// source is asked for nothing. Waits.
-    [[nodiscard]] Refusable<> readAll(BodySource& source, std::optional<std::uint64_t> length);
+    [[nodiscard]] Refusable<> readAll(BodySource& source, std::optional<std::uint64_t> length, std::size_t maxBytes,
+                                      Deadline deadline = {});
 
     /// A NUL follows the body, for handlers that give it to C.
     [[nodiscard]] std::string_view view() const noexcept { return {size_ != 0 ? memory_.get() : "", size_}; }
@@ -41,13 +42,12 @@ public:
 
 private:
     /// The body may have `mostBytes` in all.
-    [[nodiscard]] Refusable<> appendPieces(BodySource& source, std::size_t mostBytes);
+    [[nodiscard]] Refusable<> appendPieces(BodySource& source, std::size_t mostBytes, Deadline deadline);
     /// At most `mostToFollow` bytes will be appended after these.
     [[nodiscard]] Refusable<> append(std::string_view bytes, std::size_t mostToFollow) noexcept;
     [[nodiscard]] Refusable<> grow(std::size_t capacity) noexcept;
     void freeMemory() noexcept;
 
-    std::size_t maxBytes_;
     BodyBudget& budget_;
     std::unique_ptr<char[]> memory_;
     std::size_t size_ = 0;

@@ -27,7 +27,10 @@ bool meansPeerHasGone(std::error_code error) noexcept {
 
 bool isOrdinaryEndOfResponse(std::error_code error, const HttpResponse& response) noexcept {
     const detail::Responder& responder = detail::Responder::of(response);
+    const std::optional<detail::Refusal>& failedRead = responder.requestBody().failure();
+    if (failedRead && error == detail::errorOf(*failedRead)) return true;
     if (responder.stage() == detail::Responder::Stage::Broken) return meansPeerHasGone(error);
+    if (responder.hasFailed()) return error == std::errc::broken_pipe;
     return responder.hasDeclinedBody() && error == Error::Closed;
 }
 
@@ -45,6 +48,15 @@ HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpRe
     if (!function) return nullptr; // so that the router can refuse it
     return [function = std::move(function)](const HttpRequest& request, HttpResponse& response) {
         const Result<void> handled = function(request, response);
+        if (!handled && !isOrdinaryEndOfResponse(handled.error(), response)) throwReturnedError(handled.error());
+    };
+}
+
+HttpRouter::Middleware
+checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function) {
+    if (!function) return nullptr;
+    return [function = std::move(function)](const HttpRequest& request, HttpResponse& response, HttpNext next) {
+        const Result<void> handled = function(request, response, next);
         if (!handled && !isOrdinaryEndOfResponse(handled.error(), response)) throwReturnedError(handled.error());
     };
 }

@@ -2,26 +2,33 @@
 
 #include <pinwheel/core/detail/host.hpp>
 
-namespace pinwheel::detail {
+namespace pinwheel {
 
-Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, BodySource& source, ResponseSink& sink) {
-    if (head().bodyLength != 0U) {
-        const Refusable<> received = body_.readAll(source, head().bodyLength);
-        if (!received) return refuse(received.error(), sink);
-        request_.body_ = body_.view();
-    }
-    request_.source_ = &source;
+void HttpNext::operator()() const {
+    exchange_->responder_.markHeaders();
+    exchange_->runLayer(layer_);
+}
 
+namespace detail {
+
+Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink) {
+    request_.peer_ = &peer;
     responder_.start(sink, head().method);
-    route(routes);
-    responder_.finish();
+    if (const RouteTree* tree = RouteTree::of(routes))
+        tree->find(head().method, {head().segments}, match_, request_.params_);
 
-    if (responder_.stage() == Responder::Stage::Complete) return Outcome::Answered;
-    return responder_.stage() == Responder::Stage::CutShort ? Outcome::CutShort : Outcome::Broken;
+    static constexpr RouteOptions optionsOfNoRoute;
+    const RouteOptions& options = match_.route != nullptr ? match_.route->options : optionsOfNoRoute;
+    applyOptions(options, source, sink);
+    if (options.group) {
+        runIn(*options.group, [this] { answer(); });
+    } else {
+        answer();
+    }
+    return outcome();
 }
 
 Exchange::Outcome Exchange::refuse(Refusal refusal, ResponseSink& sink) {
-    if (refusal.status == Refusal::noAnswer) return Outcome::Broken;
     responder_.start(sink, head().method);
     responder_.refuse(refusal);
     return responder_.stage() == Responder::Stage::Complete ? Outcome::Refused : Outcome::Broken;
@@ -29,44 +36,106 @@ Exchange::Outcome Exchange::refuse(Refusal refusal, ResponseSink& sink) {
 
 void Exchange::reset() noexcept {
     body_.clear();
+    match_.clear();
     request_.head_.clear();
     request_.params_.clear();
-    request_.body_ = "";
-    request_.source_ = nullptr;
+    request_.peer_ = nullptr;
 }
 
-void Exchange::route(const HttpRouter& routes) {
-    // `OPTIONS *` asks about the server and not about a path, so it gets the empty 200 of a response left untouched.
-    if (head().segments.empty()) return;
-    const HttpHandler* handler = routes.find(head().method, head().segments, request_.params_);
-    if (handler != nullptr) {
-        runHandler(*handler);
-    } else {
-        answerWithoutRoute(routes);
-    }
+void Exchange::applyOptions(const RouteOptions& options, BodySource& source, ResponseSink& sink) noexcept {
+    body_.start(source, head().bodyLength, options.maxBodyBytes.value_or(maxBodyBytes_));
+    if (options.streamBody || options.bodyTimeout) source.setTiming({options.bodyTimeout, options.streamBody});
+    if (options.writeTimeout) sink.setWriteTimeout(*options.writeTimeout);
 }
 
-void Exchange::answerWithoutRoute(const HttpRouter& routes) {
-    const std::string allowed = routes.methodsFor(head().segments);
-    if (allowed.empty()) {
-        responder_.fail(404, "not found");
-        return;
-    }
-    HttpResponse& response = responder_.response();
-    response.setStatus(405).addHeader("Allow", allowed);
-    (void)response.send("method not allowed\n"); // the responder's stage records a failure
+void Exchange::answer() {
+    // Users' objects go while the request is still whole, since their destructors may look at it, or wait.
+    struct DestroyUsersObjects {
+        Exchange& exchange;
+        ~DestroyUsersObjects() {
+            exchange.request_.contexts_.clear();
+            exchange.responder_.forgetException();
+        }
+    };
+    const DestroyUsersObjects destroyOnExit{*this};
+    runLayer(0);
+    (void)responder_.finish(); // the stage records a failure
 }
 
-void Exchange::runHandler(const HttpHandler& handler) {
+void Exchange::runLayer(std::size_t layer) {
     static constexpr Label label{WorkKind::Fiber, "HTTP handler"};
     try {
-        handler(request_, responder_.response());
+        if (layer == match_.middleware.size()) {
+            runInnermost();
+        } else {
+            const HttpRouter::Middleware& middleware = *match_.middleware[layer];
+            middleware(request_, responder_.response(), HttpNext{*this, layer + 1});
+        }
+        answerFailedRead();
     } catch (const Cancelled&) {
+        // Middleware can catch this, as `withTimeout` does, and what was left half done must not then pass for whole.
+        responder_.fail({503, "the request was cancelled"});
         throw;
     } catch (...) {
         reportUnhandled(std::current_exception(), label);
-        responder_.fail(500, "internal server error");
+        responder_.setException(std::current_exception());
+        responder_.fail(body_.failure().value_or(Refusal{500, "internal server error"}));
     }
 }
 
-} // namespace pinwheel::detail
+void Exchange::runInnermost() {
+    if (match_.route == nullptr) {
+        answerWithoutRoute();
+        return;
+    }
+    const Route& route = *match_.route;
+    const Refusable<> admitted = route.options.streamBody ? body_.check() : body_.readAll({});
+    if (!admitted) {
+        responder_.fail(admitted.error());
+    } else if (route.options.cancelOnDisconnect) {
+        runUntilDisconnected(route.handler);
+    } else {
+        route.handler(request_, responder_.response());
+    }
+}
+
+void Exchange::runUntilDisconnected(const HttpHandler& handler) {
+    {
+        DisconnectScope scope{*request_.peer_, responder_.disconnectScope()};
+        try {
+            handler(request_, responder_.response());
+            return;
+        } catch (const Cancelled&) {
+            if (!scope.cancelled()) throw;
+        }
+    }
+    responder_.fail(clientHasGone.error());
+    throwIfCancelled();
+}
+
+void Exchange::answerWithoutRoute() {
+    // `OPTIONS *` asks about the server and not about a path, so it gets the empty 200 of a response left untouched.
+    if (head().segments.empty()) return;
+    if (match_.allowedMethods.empty()) {
+        responder_.fail({404, "not found"});
+        return;
+    }
+    responder_.fail({405, "method not allowed"});
+    if (responder_.stage() == Responder::Stage::NotBegun)
+        responder_.response().setHeader("Allow", match_.allowedMethods);
+}
+
+/// A handler that gives up on a body must not seem to have succeeded, whether or not it looks at its errors.
+void Exchange::answerFailedRead() noexcept {
+    if (!body_.failure()) return;
+    const bool hasChosenAnError = responder_.stage() == Responder::Stage::NotBegun && responder_.status() >= 400;
+    if (!hasChosenAnError) responder_.fail(*body_.failure());
+}
+
+Exchange::Outcome Exchange::outcome() const noexcept {
+    if (responder_.stage() == Responder::Stage::Complete) return body_.failure() ? Outcome::Refused : Outcome::Answered;
+    return responder_.stage() == Responder::Stage::CutShort ? Outcome::CutShort : Outcome::Broken;
+}
+
+} // namespace detail
+} // namespace pinwheel

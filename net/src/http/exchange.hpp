@@ -1,9 +1,11 @@
 #pragma once
 
-#include "http/body_buffer.hpp"
 #include "http/body_source.hpp"
+#include "http/peer.hpp"
+#include "http/request_body.hpp"
 #include "http/responder.hpp"
 #include "http/response_sink.hpp"
+#include "http/route_tree.hpp"
 
 #include <pinwheel/net/http_router.hpp>
 
@@ -13,30 +15,31 @@ namespace pinwheel::detail {
 
 /// One request and its response, apart from the protocol that carries them.
 ///
-/// Routes and handlers should work alike over any version of HTTP, and in a test with no socket. So a protocol does
-/// only three things: it fills in `head`, offers the body as a BodySource, and takes the response as a ResponseSink.
-/// All that lies between is `dispatch`: the body's limits, routing, the handler, and the server's own answers.
+/// Routes and handlers should work alike over any version of HTTP, and in a test with no socket. So a protocol only
+/// fills in `head`, and gives the client as a Peer, the body as a BodySource, and a ResponseSink for the response. All
+/// that lies between is `dispatch`: routing, middleware, the body's limits, the handler, and the server's own answers.
 ///
 /// After `reset` it serves another request with the same memory, so a steady server allocates none.
 class Exchange : NonCopyable {
 public:
     /// What became of the response.
     enum class Outcome : std::uint8_t {
-        Answered, ///< It is whole, and the request was read to its end.
-        Refused,  ///< It is whole, but some of the request may be unread.
-        CutShort, ///< The handler failed in the middle of the body. What the sink has taken can still be delivered.
+        Answered, ///< It is whole. The source may have some of the body left.
+        Refused,  ///< It is whole, but the request cannot be read to its end.
+        CutShort, ///< The handler failed or gave up before its end. What the sink has taken can still be delivered.
         Broken,   ///< The source or the sink has lost the client.
     };
 
     /// `budget` must outlive the exchange.
-    Exchange(std::size_t maxBodyBytes, BodyBudget& budget) noexcept : body_{maxBodyBytes, budget} {}
+    Exchange(std::size_t maxBodyBytes, BodyBudget& budget) noexcept : maxBodyBytes_{maxBodyBytes}, body_{budget} {
+        request_.body_ = &body_;
+    }
 
     [[nodiscard]] RequestHead& head() noexcept { return request_.head_; }
-    [[nodiscard]] const HttpRequest& request() const noexcept { return request_; }
 
-    /// Reads the body, runs the handler that `routes` has for the head, and completes the response. A handler's
-    /// exception is reported and gives 500, except that `Cancelled` passes through. Waits.
-    [[nodiscard]] Outcome dispatch(const HttpRouter& routes, BodySource& source, ResponseSink& sink);
+    /// Runs the middleware and the handler that `routes` has for the head, and completes the response. An exception of
+    /// theirs is reported and gives 500, except that `Cancelled` passes through. Waits.
+    [[nodiscard]] Outcome dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink);
     /// In place of `dispatch`, answers a request whose head the protocol has refused. If the head's method is known to
     /// be HEAD, the answer has no body. Waits.
     [[nodiscard]] Outcome refuse(Refusal refusal, ResponseSink& sink);
@@ -49,13 +52,23 @@ public:
     }
 
 private:
-    void route(const HttpRouter& routes);
-    void answerWithoutRoute(const HttpRouter& routes);
-    void runHandler(const HttpHandler& handler);
+    friend HttpNext;
 
+    void applyOptions(const RouteOptions& options, BodySource& source, ResponseSink& sink) noexcept;
+    void answer();
+    /// Runs the middleware with that index, or after the last the handler. Throws only `Cancelled`.
+    void runLayer(std::size_t layer);
+    void runInnermost();
+    void runUntilDisconnected(const HttpHandler& handler);
+    void answerWithoutRoute();
+    void answerFailedRead() noexcept;
+    [[nodiscard]] Outcome outcome() const noexcept;
+
+    std::size_t maxBodyBytes_;
     HttpRequest request_;
-    BodyBuffer body_;
-    Responder responder_;
+    RouteMatch match_;
+    RequestBody body_;
+    Responder responder_{body_};
 };
 
 } // namespace pinwheel::detail

@@ -12,6 +12,8 @@ struct Refusal {
 
     int status = noAnswer;
     std::string_view reason;
+
+    [[nodiscard]] bool operator==(const Refusal&) const = default;
 };
 
 /// The result of a step that may refuse the request.
@@ -23,6 +25,8 @@ using Refusable = std::expected<T, Refusal>;
 }
 
 inline constexpr auto clientHasGone = refused(Refusal::noAnswer, "the client has gone");
+inline constexpr auto requestIsLate = refused(408, "the request took too long to arrive");
+inline constexpr auto noRoomForBody = refused(503, "the server has no room for the body; try again later");
 inline constexpr auto bodyTooLarge = refused(413, "the body is too large");
 
 } // namespace pinwheel::detail

@@ -1,48 +1,85 @@
 #include "http/responder.hpp"
 
-#include "http/append_all.hpp"
-#include "http/header_rules.hpp"
-#include "http/syntax.hpp"
-
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 
-namespace pinwheel {
-namespace detail {
+namespace pinwheel::detail {
+namespace {
+
+/// No client sees it. It is what nginx logs, so tools that read access logs know it.
+constexpr int statusOfClientThatLeft = 499;
+
+/// Reads a range of a file piece by piece, through one buffer. A direct file is read in whole blocks.
+class FilePieces {
+public:
+    explicit FilePieces(const File& file) noexcept : file_{file} {}
+
+    /// The start of the range, valid until the next call. It is never empty. Waits.
+    [[nodiscard]] Result<std::string_view> read(std::uint64_t offset, std::uint64_t length) {
+        constexpr std::uint64_t longestPiece = std::uint64_t{64} * 1024;
+        const std::size_t skipped = offset % file_.alignment();
+        if (buffer_.size() == 0) buffer_ = file_.makeBuffer(skipped + std::min(length, longestPiece));
+        const std::size_t count = PINWHEEL_TRY(file_.readAt(offset - skipped, buffer_));
+        if (count <= skipped) return failure(Error::EndOfStream);
+        return std::string_view{buffer_.data(), count}.substr(skipped, length);
+    }
+
+private:
+    const File& file_;
+    AlignedBuffer buffer_;
+};
+
+} // namespace
 
 void Responder::start(ResponseSink& sink, std::string_view method) noexcept {
     threadChecker_.check("HttpResponse");
     sink_ = &sink;
     stage_ = Stage::NotBegun;
+    bytesSent_ = 0;
     answersHead_ = method == "HEAD";
     isRefusal_ = false;
+    isAborted_ = false;
     clearHead();
 }
 
 void Responder::clearHead() noexcept {
     status_ = 200;
     headers_.clear();
-    hasContentType_ = false;
-    hasUpgrade_ = false;
+    announcedLength_.reset();
+    ownAnswer_ = {};
 }
 
-void Responder::fail(int status, std::string_view reason) {
+void Responder::fail(Refusal answer) noexcept {
+    if (answer == clientHasGone.error()) {
+        if (stage_ == Stage::NotBegun) status_ = statusOfClientThatLeft;
+        if (stage_ != Stage::Complete) stage_ = Stage::Broken;
+        return;
+    }
     if (stage_ == Stage::Streaming) stage_ = Stage::CutShort;
     if (stage_ != Stage::NotBegun) return;
-    clearHead();
-    status_ = status;
-    (void)sendWhole(fmt::format("{}\n", reason), HttpResponse::plainText); // the stage records a failure
+    status_ = answer.status;
+    headers_.rewindToMark();
+    announcedLength_.reset();
+    ownAnswer_ = answer.reason;
 }
 
 void Responder::refuse(Refusal refusal) {
     isRefusal_ = true;
-    fail(refusal.status, refusal.reason);
+    fail(refusal);
+    (void)finish(); // the stage records a failure
 }
 
-void Responder::finish() {
-    if (stage_ == Stage::NotBegun) (void)sendWhole({}, {}); // the stage records a failure
-    if (stage_ == Stage::Streaming) endStream();
+Result<void> Responder::finish() {
+    if (stage_ == Stage::NotBegun) {
+        if (!ownAnswer_.empty()) return sendWhole(fmt::format("{}\n", ownAnswer_), HttpResponse::plainText);
+        if (!announcedLength_) return sendWhole({}, {});
+        beginStream({});
+    }
+    if (stage_ == Stage::Streaming) return endStream();
+    if (hasFailed()) return failure(std::errc::broken_pipe);
+    return {};
 }
 
 void Responder::requireStage(Stage stage, const char* call) const {
@@ -51,17 +88,26 @@ void Responder::requireStage(Stage stage, const char* call) const {
         throw std::logic_error{fmt::format("HttpResponse::{} was called after the response was sent or begun", call)};
 }
 
-ResponseHead Responder::makeHead(std::optional<std::size_t> length, std::string_view contentType) const noexcept {
-    ResponseHead head{.status = status_, .headers = headers_, .hasUpgrade = hasUpgrade_, .isRefusal = isRefusal_};
+void Responder::requireRoomFor(std::uint64_t count, const char* call) const {
+    if (!announcedLength_ || count <= *announcedLength_ - bytesSent_) return;
+    throw std::logic_error{
+        fmt::format("HttpResponse::{} would pass the {} bytes of setContentLength", call, *announcedLength_)};
+}
+
+ResponseHead Responder::makeHead(std::optional<std::uint64_t> length, std::string_view contentType) const noexcept {
+    ResponseHead head{.status = status_,
+                      .headers = headers_.text(),
+                      .hasUpgrade = headers_.hasUpgrade(),
+                      .isRefusal = isRefusal_ || requestBody_.failure().has_value()};
     if (!statusAllowsBody()) {
         // Unlike 204 and 304, a 205 is framed as if it could have a body.
         if (status_ == 205) head.contentLength = 0;
         return head;
     }
-    if (!hasContentType_) head.contentType = contentType;
+    if (!headers_.hasContentType()) head.contentType = contentType;
+    head.contentLength = length;
     // The length in an answer to HEAD must be that of GET, which a handler that gave no body has not told.
-    const bool lengthIsUntold = answersHead_ && length == 0U;
-    if (!lengthIsUntold) head.contentLength = length;
+    if (answersHead_ && length == 0U) head.contentLength = announcedLength_;
     head.isStreamed = !length;
     head.hasBody = !answersHead_;
     return head;
@@ -72,17 +118,30 @@ Result<void> Responder::sendWhole(std::string_view body, std::string_view conten
     sink_->setHead(head);
     stage_ = Stage::Broken;
     PINWHEEL_TRY(sink_->begin());
-    if (head.hasBody && !body.empty()) PINWHEEL_TRY(sink_->write(body));
+    if (head.hasBody && !body.empty()) {
+        PINWHEEL_TRY(sink_->write(body));
+        bytesSent_ = body.size();
+    }
     PINWHEEL_TRY(sink_->end());
     stage_ = Stage::Complete;
     return {};
 }
 
-void Responder::beginStream() {
-    sink_->setHead(makeHead(std::nullopt, HttpResponse::plainText));
+void Responder::beginStream(std::string_view contentType) {
+    sink_->setHead(makeHead(announcedLength_, contentType));
     stage_ = Stage::Broken;
     const Result<void> begun = sink_->begin();
     if (begun) stage_ = Stage::Streaming;
+}
+
+Result<void> Responder::prepareForPiece(std::uint64_t count, std::string_view contentType, const char* call) {
+    threadChecker_.check("HttpResponse");
+    if (hasFailed()) return failure(std::errc::broken_pipe);
+    if (stage_ != Stage::NotBegun) requireStage(Stage::Streaming, call);
+    if (hasBody()) requireRoomFor(count, call);
+    if (stage_ == Stage::NotBegun) beginStream(contentType);
+    if (hasFailed()) return failure(std::errc::broken_pipe);
+    return {};
 }
 
 Result<void> Responder::writePiece(std::string_view piece) {
@@ -91,64 +150,44 @@ Result<void> Responder::writePiece(std::string_view piece) {
     // throw `Cancelled`, which loses the piece as a cancellation in the sink does.
     const MaybeYieldAfter fairness{"HttpResponse::write", Cost::SystemCall};
     if (!piece.empty()) PINWHEEL_TRY(sink_->write(piece));
+    bytesSent_ += piece.size();
     stage_ = Stage::Streaming;
     return {};
 }
 
-void Responder::endStream() {
+Result<void> Responder::writeFile(const File& file, std::uint64_t offset, std::uint64_t length) {
+    FilePieces pieces{file};
+    while (length != 0) {
+        stage_ = Stage::Broken;
+        std::size_t count = PINWHEEL_TRY(sink_->writeFile(file, offset, length));
+        if (count == 0) {
+            stage_ = Stage::CutShort; // should the read fail, or be cancelled
+            const std::string_view piece = PINWHEEL_TRY(pieces.read(offset, length));
+            PINWHEEL_TRY(writePiece(piece));
+            count = piece.size();
+        } else {
+            bytesSent_ += count;
+        }
+        offset += count;
+        length -= count;
+    }
+    stage_ = Stage::Streaming;
+    return {};
+}
+
+Result<void> Responder::endStream() {
+    if (isAborted_) {
+        stage_ = Stage::CutShort;
+        return failure(std::errc::broken_pipe);
+    }
+    if (hasBody() && announcedLength_ && bytesSent_ != *announcedLength_) {
+        stage_ = Stage::CutShort;
+        return failure(std::errc::message_size);
+    }
     stage_ = Stage::Broken;
-    const Result<void> ended = sink_->end();
-    if (ended) stage_ = Stage::Complete;
+    PINWHEEL_TRY(sink_->end());
+    stage_ = Stage::Complete;
+    return {};
 }
 
-} // namespace detail
-
-HttpResponse& HttpResponse::setStatus(int status) {
-    responder_.requireStage(detail::Responder::Stage::NotBegun, "setStatus");
-    if (status < 200 || status > 599)
-        throw std::invalid_argument{fmt::format("status {} is not from 200 to 599", status)};
-    responder_.status_ = status;
-    return *this;
-}
-
-HttpResponse& HttpResponse::addHeader(std::string_view name, std::string_view value) {
-    responder_.requireStage(detail::Responder::Stage::NotBegun, "addHeader");
-    detail::requireResponseHeader(name, value);
-    detail::appendAll(responder_.headers_, name, ": ", value, detail::crlf);
-    responder_.hasContentType_ |= detail::equalsIgnoringCase(name, "content-type");
-    responder_.hasUpgrade_ |= detail::equalsIgnoringCase(name, "upgrade");
-    return *this;
-}
-
-HttpResponse& HttpResponse::closeConnection() noexcept {
-    responder_.sink_->closeConnection();
-    return *this;
-}
-
-Result<void> HttpResponse::send(std::string_view body, std::string_view contentType) {
-    responder_.requireStage(detail::Responder::Stage::NotBegun, "send");
-    if (contentType != plainText) detail::requireFieldValue("Content-Type", contentType);
-    return responder_.sendWhole(body, contentType);
-}
-
-Result<void> HttpResponse::write(std::string_view piece) {
-    using enum detail::Responder::Stage;
-    if (responder_.stage_ == NotBegun) responder_.beginStream();
-    if (responder_.stage_ == Broken) return failure(std::errc::broken_pipe);
-    responder_.requireStage(Streaming, "write");
-    // With nothing sent, nothing would ever tell an endless writer that its client has gone. So it is told at once.
-    if (!responder_.hasBody()) return failure(Error::Closed);
-    return responder_.writePiece(piece);
-}
-
-Result<void> HttpResponse::flush() {
-    using enum detail::Responder::Stage;
-    // An empty piece sends the head. That no body is wanted is no failure here, and a lost client shows in the flush.
-    if (responder_.stage_ == NotBegun) (void)write({});
-    // A flush that is cancelled loses nothing, so only an error breaks the response.
-    const Result<void> flushed = responder_.sink_->flush();
-    if (!flushed) responder_.stage_ = Broken;
-    return flushed;
-}
-
-} // namespace pinwheel
+} // namespace pinwheel::detail

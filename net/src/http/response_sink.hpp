@@ -1,8 +1,11 @@
 #pragma once
 
+#include <pinwheel/core/file.hpp>
 #include <pinwheel/core/result.hpp>
+#include <pinwheel/core/time.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -18,23 +21,23 @@ struct ResponseHead {
     /// To be sent after `headers`, unless it is empty.
     std::string_view contentType = {};
     /// To be sent if there is one. In an answer to HEAD, it is the length that GET would have had.
-    std::optional<std::size_t> contentLength = {};
+    std::optional<std::uint64_t> contentLength = {};
     /// Whether the body's length is unknown until it ends. In an answer to HEAD, whether it would have been.
     bool isStreamed = false;
     /// If not, `write` is never called.
     bool hasBody = false;
     /// Whether `headers` has `Upgrade`.
     bool hasUpgrade = false;
-    /// Whether this answers a request that may not have been read to its end.
+    /// Whether this answers a request that cannot be read to its end.
     bool isRefusal = false;
 };
 
 /// Where one response goes. A protocol implements this to frame the response and send it.
 ///
-/// The calls come in the order `setHead`, `begin`, `write` for each piece, and `end`; `flush` may come at any time
-/// after `begin`. Those that give a Result may wait, and an error means that the client is lost. A response is whole
-/// only once `end` has succeeded. Otherwise the protocol must see to it that the client cannot take the response for a
-/// whole one.
+/// The calls come in the order `setHead`, `begin`, `write` or `writeFile` for each piece, and `end`; `flush` may come
+/// at any time after `begin`. Those that give a Result may wait, and an error means that the client is lost. A response
+/// is whole only once `end` has succeeded. Otherwise the protocol must see to it that the client cannot take the
+/// response for a whole one.
 class ResponseSink {
 public:
     /// Encodes the head, whose views last only for this call, and sends nothing. So if this throws, another head can
@@ -44,10 +47,18 @@ public:
     [[nodiscard]] virtual Result<void> begin() = 0;
     /// `piece` is never empty.
     [[nodiscard]] virtual Result<void> write(std::string_view piece) = 0;
+    /// Sends the start of the range straight from the file, and gives the count. Zero means that the caller must read
+    /// the next bytes, and `write` them. `length` is never zero.
+    [[nodiscard]] virtual Result<std::size_t> writeFile(const File& file, std::uint64_t offset,
+                                                        std::uint64_t length) = 0;
     [[nodiscard]] virtual Result<void> end() = 0;
     /// Sends what the other calls have only gathered.
     [[nodiscard]] virtual Result<void> flush() = 0;
 
+    /// The response will not be ended, and the client should learn that soon. It may come at any time. Never waits.
+    virtual void abort() noexcept = 0;
+    /// In place of the server's, for this response. Never waits.
+    virtual void setWriteTimeout(Duration timeout) noexcept = 0;
     /// The handler wants no more requests on this connection. It may say so at any time. Never waits.
     virtual void closeConnection() noexcept = 0;
 

@@ -1,120 +1,121 @@
 #include <pinwheel/net/http_router.hpp>
 
+#include "http/route_tree.hpp"
 #include "http/syntax.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
-#include <set>
 #include <stdexcept>
 
 namespace pinwheel {
 namespace {
 
+using detail::Route;
+using detail::RoutePattern;
+using detail::RouteTree;
+
 [[noreturn]] void throwBadRoute(std::string_view method, std::string_view pattern, std::string_view problem) {
     throw std::invalid_argument{fmt::format("the route {:?} {:?} {}", method, pattern, problem)};
+}
+
+[[noreturn]] void throwBadMount(std::string_view prefix, std::string_view problem) {
+    throw std::invalid_argument{fmt::format("the mount {:?} {}", prefix, problem)};
 }
 
 bool isMethodInCapitals(std::string_view text) noexcept {
     return detail::isToken(text) && std::ranges::none_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
+bool hasValidTimeouts(const RouteOptions& options) noexcept {
+    const Duration shortest =
+        std::min(options.bodyTimeout.value_or(Duration::max()), options.writeTimeout.value_or(Duration::max()));
+    return shortest > Duration::zero();
+}
+
+void addRoute(RouteTree& tree, std::string_view method, std::string_view pattern, HttpHandler handler,
+              const RouteOptions& options) {
+    const auto reject = [&](std::string_view problem) {
+        throwBadRoute(method == Route::anyMethod ? "any" : method, pattern, problem);
+    };
+    auto parsed = RoutePattern::parse(pattern);
+    if (!parsed) reject(parsed.error());
+    if (!handler) reject("has no handler");
+    if (!hasValidTimeouts(options)) reject("has a timeout of zero or less; for none, give Duration::max()");
+    const auto added = tree.add({std::string{method}, std::move(*parsed), std::move(handler), options});
+    if (!added) reject(added.error());
+}
+
+/// A last slash makes no difference, so "/" has no segments.
+RoutePattern parsePrefix(std::string_view prefix) {
+    if (prefix == "/") return {};
+    auto parsed = RoutePattern::parse(prefix.ends_with('/') ? prefix.substr(0, prefix.size() - 1) : prefix);
+    if (!parsed) throwBadMount(prefix, parsed.error());
+    return std::move(*parsed);
+}
+
 } // namespace
 
-HttpRouter::Route HttpRouter::Route::parse(std::string_view method, std::string_view pattern, HttpHandler handler) {
-    using enum Segment::Kind;
-    const auto reject = [&](std::string_view problem) { throwBadRoute(method, pattern, problem); };
-    if (!isMethodInCapitals(method)) reject("needs a method in capitals, such as GET");
-    if (!pattern.starts_with('/') || pattern.contains('?'))
-        reject("must be a path, beginning with / and without a query");
-    if (!handler) reject("has no handler");
+HttpRouter::HttpRouter() noexcept = default;
+HttpRouter::HttpRouter(HttpRouter&&) noexcept = default;
+HttpRouter& HttpRouter::operator=(HttpRouter&&) noexcept = default;
+HttpRouter::~HttpRouter() = default;
 
-    Route route{std::string{method}, {}, std::move(handler)};
-    std::set<std::string_view> names;
-    for (const auto part : std::views::split(pattern, '/') | std::views::drop(1)) {
-        if (!route.segments.empty() && route.segments.back().kind == Rest) reject("goes on after a {name...}");
-        std::string_view text{part.begin(), part.end()};
-        Segment::Kind kind = Text;
-        if (text.starts_with('{') && text.ends_with('}')) {
-            constexpr std::string_view ellipsis = "...";
-            text = text.substr(1, text.size() - 2);
-            kind = text.ends_with(ellipsis) ? Rest : Parameter;
-            if (kind == Rest) text.remove_suffix(ellipsis.size());
-            if (!detail::isToken(text) || names.contains(text)) reject("needs a name of its own for each parameter");
-            names.insert(text);
-        }
-        if (text.contains('{') || text.contains('}')) reject("has a parameter that is not a whole segment");
-        route.segments.push_back({kind, std::string{text}});
-    }
-    return route;
-}
+HttpRouter::HttpRouter(const HttpRouter& other)
+    : tree_{other.tree_ ? std::make_unique<RouteTree>(*other.tree_) : nullptr} {}
 
-bool HttpRouter::Route::hasSamePattern(const Route& other) const noexcept {
-    return std::ranges::equal(segments, other.segments, [](const Segment& left, const Segment& right) {
-        return left.kind == right.kind && (left.kind != Segment::Kind::Text || left.text == right.text);
-    });
-}
-
-bool HttpRouter::Route::takesPrecedenceOver(const Route& other) const noexcept {
-    // A route for GET serves HEAD too, so one for HEAD must be found first.
-    if (hasSamePattern(other)) return method == "HEAD";
-    return std::ranges::lexicographical_compare(segments, other.segments, {}, &Segment::kind, &Segment::kind);
-}
-
-bool HttpRouter::Route::serves(std::string_view requestMethod) const noexcept {
-    return method == requestMethod || (requestMethod == "HEAD" && method == "GET");
-}
-
-bool HttpRouter::Route::matches(std::span<const std::string_view> path) const noexcept {
-    if (path.size() < segments.size()) return false;
-    for (std::size_t i = 0; i < segments.size(); ++i) {
-        const Segment& segment = segments[i];
-        if (segment.kind == Segment::Kind::Rest) return true;
-        const bool fits = segment.kind == Segment::Kind::Text ? path[i] == segment.text : !path[i].empty();
-        if (!fits) return false;
-    }
-    return path.size() == segments.size();
-}
-
-inline void HttpRouter::Route::appendParams(std::span<const std::string_view> path,
-                                            std::vector<HttpField>& params) const {
-    for (std::size_t i = 0; i < segments.size(); ++i) {
-        const Segment& segment = segments[i];
-        if (segment.kind == Segment::Kind::Parameter) params.push_back({segment.text, path[i]});
-        if (segment.kind == Segment::Kind::Rest) params.push_back({segment.text, {path[i].begin(), path.back().end()}});
-    }
-}
-
-HttpRouter& HttpRouter::add(std::string_view method, std::string_view pattern, HttpHandler handler) {
-    Route route = Route::parse(method, pattern, std::move(handler));
-    for (const Route& other : routes_) {
-        if (other.method == method && other.hasSamePattern(route)) throwBadRoute(method, pattern, "is there already");
-    }
-    const auto place =
-        std::ranges::find_if(routes_, [&](const Route& other) { return route.takesPrecedenceOver(other); });
-    routes_.insert(place, std::move(route));
+HttpRouter& HttpRouter::operator=(const HttpRouter& other) {
+    if (this != &other) *this = HttpRouter{other};
     return *this;
 }
 
-const HttpHandler* HttpRouter::find(std::string_view method, std::span<const std::string_view> path,
-                                    std::vector<HttpField>& params) const {
-    for (const Route& route : routes_) {
-        if (!route.serves(method) || !route.matches(path)) continue;
-        route.appendParams(path, params);
-        return &route.handler;
-    }
-    return nullptr;
+RouteTree& HttpRouter::tree() {
+    if (!tree_) tree_ = std::make_unique<RouteTree>();
+    return *tree_;
 }
 
-std::string HttpRouter::methodsFor(std::span<const std::string_view> path) const {
-    std::set<std::string_view> methods;
-    for (const Route& route : routes_) {
-        if (route.matches(path)) methods.insert(route.method);
-    }
-    if (methods.contains("GET")) methods.insert("HEAD");
-    return fmt::format("{}", fmt::join(methods, ", "));
+HttpRouter& HttpRouter::add(std::string_view method, std::string_view pattern, HttpHandler handler,
+                            const RouteOptions& options) {
+    if (!isMethodInCapitals(method)) throwBadRoute(method, pattern, "needs a method in capitals, such as GET");
+    addRoute(tree(), method, pattern, std::move(handler), options);
+    return *this;
+}
+
+HttpRouter& HttpRouter::add(std::string_view method, std::string_view pattern, HttpHandler handler) {
+    return add(method, pattern, std::move(handler), {});
+}
+
+HttpRouter& HttpRouter::get(std::string_view pattern, HttpHandler handler, const RouteOptions& options) {
+    return add("GET", pattern, std::move(handler), options);
+}
+
+HttpRouter& HttpRouter::get(std::string_view pattern, HttpHandler handler) {
+    return add("GET", pattern, std::move(handler));
+}
+
+HttpRouter& HttpRouter::post(std::string_view pattern, HttpHandler handler, const RouteOptions& options) {
+    return add("POST", pattern, std::move(handler), options);
+}
+
+HttpRouter& HttpRouter::post(std::string_view pattern, HttpHandler handler) {
+    return add("POST", pattern, std::move(handler));
+}
+
+HttpRouter& HttpRouter::any(std::string_view pattern, HttpHandler handler, const RouteOptions& options) {
+    addRoute(tree(), Route::anyMethod, pattern, std::move(handler), options);
+    return *this;
+}
+
+HttpRouter& HttpRouter::use(Middleware middleware) {
+    if (!middleware) throw std::invalid_argument{"HttpRouter::use was given no middleware"};
+    tree().use(std::move(middleware));
+    return *this;
+}
+
+HttpRouter& HttpRouter::mount(std::string_view prefix, HttpRouter router) {
+    const auto mounted = tree().mount(parsePrefix(prefix), std::move(router));
+    if (!mounted) throwBadMount(prefix, mounted.error());
+    return *this;
 }
 
 } // namespace pinwheel

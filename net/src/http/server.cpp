@@ -29,20 +29,18 @@ void serveHttps(detail::HttpService& service, TcpStream&& stream) {
     const Result<void> arrived = stream.awaitRequest(deadline);
     if (!arrived && !stream.isReadable()) return;
 
-    const int fd = stream.fd();
     Result<TlsStream> secure = TlsStream::accept(std::move(stream), *service.options.tls, deadline);
     if (!secure) return;
 
     // A client can send its request only after the handshake, so a drain that began meanwhile waits for the request.
     const FirstRequest first = secure->draining() ? FirstRequest::IsDue : FirstRequest::MayNotCome;
-    detail::HttpConnection connection{service, {std::move(*secure), fd}};
+    detail::HttpConnection connection{service, detail::Transport{std::move(*secure)}};
     connection.run(first);
 }
 #endif
 
 void serveHttp(detail::HttpService& service, TcpStream&& stream) {
-    const int fd = stream.fd();
-    detail::HttpConnection connection{service, {std::move(stream), fd}};
+    detail::HttpConnection connection{service, detail::Transport{std::move(stream)}};
     connection.run(FirstRequest::MayNotCome);
 }
 

@@ -73,6 +73,16 @@ void parseQuery(std::string_view query, RequestHead& head) {
 
 } // namespace
 
+std::string_view rawTextOf(const PathParameter& parameter, const RequestHead& head) noexcept {
+    std::string_view rest = head.rawPath;
+    for (std::size_t i = 0; i <= parameter.firstSegment; ++i) {
+        const std::size_t slash = rest.find('/');
+        if (slash == std::string_view::npos) return "";
+        rest.remove_prefix(slash + 1);
+    }
+    return parameter.isRest ? rest : rest.substr(0, rest.find('/'));
+}
+
 Refusable<> parseTarget(RequestHead& head) {
     std::string_view target = head.target;
     if (head.method == "CONNECT") return refused(501, "this server is no proxy");
@@ -91,7 +101,8 @@ Refusable<> parseTarget(RequestHead& head) {
     // path adds one slash.
     head.decoded.reserve(target.size() + 1);
     const std::string_view path = target.substr(0, target.find('?'));
-    const Refusable<> parsed = parsePath(path.empty() ? "/" : path, head);
+    head.rawPath = path.empty() ? "/" : path;
+    const Refusable<> parsed = parsePath(head.rawPath, head);
     if (!parsed) return parsed;
     if (path.size() != target.size()) parseQuery(target.substr(path.size() + 1), head);
     return {};

@@ -10,4 +10,7 @@ namespace pinwheel::detail {
 /// takes the place of the `Host` header. Call it once for each request, when the method and the headers are there.
 [[nodiscard]] Refusable<> parseTarget(RequestHead& head);
 
+/// The part of the target that the parameter was decoded from.
+[[nodiscard]] std::string_view rawTextOf(const PathParameter& parameter, const RequestHead& head) noexcept;
+
 } // namespace pinwheel::detail

@@ -17,14 +17,19 @@ namespace pinwheel {
 ///     routes.get("/stock/{item}", checkedHandler(showStock));
 ///
 /// A returned error is thrown as `std::system_error`. So it goes to `Config::onUnhandledException`, and the client gets
-/// 500, or a reply that is cut short if the body has begun. Two errors are no fault of the server's, and are dropped:
+/// 500, or a reply that is cut short if the body has begun. Some errors are no fault of the server's, and are dropped:
 ///
 /// - A reset, a broken pipe, a timeout or the like, once a write of this response has failed: the client has gone.
 ///   While the response's connection is sound, the same code must have come from elsewhere, such as a back end.
 /// - The `Error::Closed` that `HttpResponse::write` gives when no body is wanted: for HEAD, 204, 205 and 304.
+/// - The error of the request's latest `read` or `readAll`. The client gets the status that belongs to it, such as 413.
 ///
 /// Never waits; any thread.
 [[nodiscard]] HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&)> function);
+
+/// As above, for middleware.
+[[nodiscard]] HttpRouter::Middleware
+checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function);
 
 /// Makes a TcpServer's handler from a function that returns its errors, which a plain handler would ignore.
 ///

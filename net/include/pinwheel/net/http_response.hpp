@@ -2,9 +2,13 @@
 
 #include <pinwheel/core/result.hpp>
 
+#include <cstdint>
+#include <exception>
 #include <string_view>
 
 namespace pinwheel {
+
+class File;
 
 namespace detail {
 class Responder;
@@ -39,6 +43,13 @@ public:
     /// Throws `std::invalid_argument` if the name is no token, if the value has a line break or another control
     /// character, or if the header is the server's own: `Content-Length`, `Transfer-Encoding`, `Connection` or `Date`.
     HttpResponse& addHeader(std::string_view name, std::string_view value);
+    /// As `addHeader`, in place of any others of the same name. An empty `Content-Type` means that there is none.
+    HttpResponse& setHeader(std::string_view name, std::string_view value);
+    /// Announces the length of a body that `write` and `sendFile` will give in pieces. More bytes than that throw
+    /// `std::logic_error`, and fewer cut the response short. For HEAD, it is all that a handler need give.
+    HttpResponse& setContentLength(std::uint64_t length);
+    /// Forgets the status, all the headers and the length, and any answer of the server's own, such as a 404.
+    HttpResponse& reset();
     /// Ends the connection after this response. It may be called even after the body has begun.
     HttpResponse& closeConnection() noexcept;
 
@@ -47,13 +58,34 @@ public:
     /// `contentType` counts only if `addHeader` gave none, and an empty one is left out. Where no body is wanted, the
     /// body is dropped, and that is no error.
     Result<void> send(std::string_view body, std::string_view contentType = plainText);
-    /// Adds to a body of unknown length, which ends when the handler returns. The first call sends the head. Waits.
+    /// Adds to a body that ends with `finish`, or when the handler returns. The first call sends the head. Waits.
     ///
     /// Gives `Error::Closed` if no body is wanted, so that a handler that writes without end stops. After a write that
     /// failed or was cancelled, it gives `std::errc::broken_pipe`.
     Result<void> write(std::string_view piece);
-    /// Sends what has been gathered so far. Before any `send` or `write`, it begins a body of unknown length. Waits.
+    /// Sends `length` bytes of the file, from `offset`. Alone, that is the whole body, as with `send`. After
+    /// `setContentLength` or `write` it is one more piece. The content type defaults to `application/octet-stream`.
+    ///
+    /// If the file cannot be read, the response is cut short. One that ends early gives `Error::EndOfStream`. Waits.
+    Result<void> sendFile(const File& file, std::uint64_t offset, std::uint64_t length);
+    /// Sends what has been gathered so far. Before any `send` or `write`, it begins a body in pieces. Waits.
     Result<void> flush();
+
+    /// Completes the response and sends it, so that the handler can go on while the client has its answer. It also ends
+    /// `cancelOnDisconnect`. A body short of its length gives `std::errc::message_size`. Valid more than once. Waits.
+    Result<void> finish();
+    /// Ends the connection in such a way that the client cannot take the response for a whole one. It does nothing to
+    /// a response that is complete. Later writes give `std::errc::broken_pipe`.
+    void abort() noexcept;
+
+    /// The status that was sent, or will be. It is 499 if the client left before there was one.
+    [[nodiscard]] int status() const noexcept;
+    /// The bytes of the body that the connection has taken, or that the server's own answer will have.
+    [[nodiscard]] std::uint64_t bytesSent() const noexcept;
+    /// Whether it is too late to change the status and the headers.
+    [[nodiscard]] bool hasBegun() const noexcept;
+    /// For middleware, after `next()`: the exception that ended the handler or an inner middleware, if any.
+    [[nodiscard]] std::exception_ptr failure() const noexcept;
 
 private:
     friend detail::Responder;

@@ -45,12 +45,11 @@ private:
 };
 
 /// Adds at least one byte to the stream's buffer, or refuses the request as late, or gives `clientHasGone`. Waits.
-[[nodiscard]] inline Refusable<> receiveMore(HttpStream& stream, ArrivalLimit& limit) {
-    constexpr auto late = refused(408, "the request took too long to arrive");
+[[nodiscard]] inline Refusable<> receiveMore(HttpStream& stream, ArrivalLimit& limit, Deadline deadline = {}) {
     limit.checkTime();
-    if (!limit.allowsAnotherRead()) return late;
-    const Result<std::size_t> count = stream.fill(limit.deadline());
-    if (!count && count.error() == std::errc::timed_out) return late;
+    if (!limit.allowsAnotherRead()) return requestIsLate;
+    const Result<std::size_t> count = stream.fill(std::min(limit.deadline().when(), deadline.when()));
+    if (!count && count.error() == std::errc::timed_out) return requestIsLate;
     if (!count || *count == 0) return clientHasGone;
     limit.noteRead(*count);
     return {};

@@ -15,7 +15,7 @@ constexpr std::size_t freeBytesPerSizeLine = 32;
 
 } // namespace
 
-Refusable<std::string_view> BodyDecoder::takePiece(std::string_view& bytes, std::size_t room) noexcept {
+Refusable<std::string_view> BodyDecoder::takePiece(std::string_view& bytes, std::uint64_t room) noexcept {
     while (dataLeft_ == 0) {
         if (next_ == Next::End || bytes.empty()) return {};
         const Refusable<std::size_t> length = next_ == Next::EndOfChunk ? readEndOfChunk(bytes) : readLine(bytes);

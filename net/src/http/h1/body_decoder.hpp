@@ -9,10 +9,10 @@
 
 namespace pinwheel::detail {
 
-/// Takes one request's body out of its framing, with no I/O and no copy. Chunk extensions and trailers are checked, and
-/// dropped.
+/// Takes the body of one request or reply out of its framing, with no I/O and no copy. Chunk extensions and trailers
+/// are checked, and dropped.
 ///
-/// A client could send framing without end, so the framing is bounded by the body that it carries. Size lines draw on
+/// A peer could send framing without end, so the framing is bounded by the body that it carries. Size lines draw on
 /// an allowance of `maxHeaderBytes`, which each chunk refills by its size and a little more. The trailers have
 /// `maxHeaderBytes` of their own.
 ///
@@ -28,8 +28,10 @@ public:
     /// Removes the next piece of the body from `bytes`, with the framing before it, and gives that piece. The piece is
     /// empty if the body is `done`, or if `bytes` has too little; the next call must then offer what is left again, and
     /// more. A chunk that is larger than `room` is refused as soon as its size is known.
-    [[nodiscard]] Refusable<std::string_view> takePiece(std::string_view& bytes, std::size_t room) noexcept;
+    [[nodiscard]] Refusable<std::string_view> takePiece(std::string_view& bytes, std::uint64_t room) noexcept;
     [[nodiscard]] bool done() const noexcept { return dataLeft_ == 0 && next_ == Next::End; }
+    /// How much of the body is still to come, at least.
+    [[nodiscard]] std::uint64_t leastBytesLeft() const noexcept { return dataLeft_; }
 
 private:
     enum class Next : std::uint8_t { Size, EndOfChunk, Trailer, End };

@@ -2,7 +2,12 @@
 
 namespace pinwheel::detail {
 
-Refusable<std::string_view> BodyReader::nextPiece(std::size_t room) {
+void BodyReader::setTiming(BodyTiming timing) noexcept {
+    timeout_ = timing.timeout.value_or(timeout_);
+    timesEachSilence_ = timing.boundsEachSilence;
+}
+
+Refusable<std::string_view> BodyReader::nextPiece(std::uint64_t room, Deadline deadline) {
     while (!decoder_.done()) {
         std::string_view rest = stream_.buffered();
         const Refusable<std::string_view> piece = decoder_.takePiece(rest, room);
@@ -10,30 +15,41 @@ Refusable<std::string_view> BodyReader::nextPiece(std::size_t room) {
         if (!piece || !piece->empty()) return piece;
         if (decoder_.done()) break;
 
-        const Refusable<> received = awaitMore();
+        const Refusable<> received = awaitMore(deadline);
         if (!received) return std::unexpected{received.error()};
     }
     return {};
 }
 
-Address BodyReader::peerAddress() const noexcept { return peerAddressOf(stream_.inner().fd()); }
-
-Refusable<> BodyReader::awaitMore() {
-    if (!limit_) {
-        const Refusable<> prepared = prepareToWait();
-        if (!prepared) return prepared;
-    }
-    return receiveMore(stream_, *limit_);
+bool BodyReader::maySkipRest() const noexcept {
+    const bool clientMayBeWaiting = owesContinue_ && stream_.buffered().empty();
+    return !clientMayBeWaiting && decoder_.leastBytesLeft() <= mostBytesSkipped;
 }
 
-Refusable<> BodyReader::prepareToWait() {
-    // A write fails only if the client is lost, which the flush then shows too.
-    if (expectsContinue_) (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
-    // The client may be waiting for that line, or for earlier responses. Its time starts once it has them.
-    const Result<void> flushed = stream_.flush();
-    if (!flushed) return clientHasGone;
-    limit_.emplace(timeout_, stream_.inner().fd());
-    return {};
+bool BodyReader::skipRest() {
+    // A trickle must not hold the connection for ever, so the timeout is for all the rest.
+    timesEachSilence_ = false;
+    limit_.reset();
+    std::uint64_t room = mostBytesSkipped;
+    while (!done()) {
+        const Refusable<std::string_view> piece = nextPiece(room, {});
+        if (!piece) return false;
+        room -= piece->size();
+    }
+    return true;
+}
+
+Refusable<> BodyReader::awaitMore(Deadline deadline) {
+    if (owesContinue_) {
+        owesContinue_ = false;
+        // A write fails only if the client is lost, which the flush then shows too.
+        (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
+    }
+    // The client may be waiting for that line, or for some response. Its time starts once it has them.
+    const Result<void> flushed = stream_.flush(deadline);
+    if (!flushed) return now() >= deadline.when() ? requestIsLate : clientHasGone;
+    if (!limit_ || timesEachSilence_) limit_.emplace(timeout_, stream_.inner().fd());
+    return receiveMore(stream_, *limit_, deadline);
 }
 
 } // namespace pinwheel::detail

@@ -15,26 +15,39 @@ namespace pinwheel::detail {
 /// The BodySource of HTTP/1: it reads one request's body from the connection. Each piece is a view of the stream's
 /// buffer. A body that came along with its head needs no "100 Continue", no flush and no timeout, so those are put off
 /// until the buffer first runs out.
+///
+/// The next request comes after the body, whether or not anybody wants that. So the rest of an unwanted body is skipped
+/// if it is short, and otherwise the connection must close.
 class BodyReader final : public BodySource, NonCopyable {
 public:
     /// With no length, the body is chunked.
     BodyReader(HttpStream& stream, std::optional<std::uint64_t> length, RequestTerms terms,
                const HttpOptions& options) noexcept
         : stream_{stream}, decoder_{length, options.maxHeaderBytes}, timeout_{options.bodyTimeout},
-          expectsContinue_{terms.expectsContinue} {}
+          owesContinue_{terms.expectsContinue} {}
 
-    [[nodiscard]] Refusable<std::string_view> nextPiece(std::size_t room) override;
-    [[nodiscard]] Address peerAddress() const noexcept override;
+    void setTiming(BodyTiming timing) noexcept override;
+    [[nodiscard]] Refusable<std::string_view> nextPiece(std::uint64_t room, Deadline deadline) override;
+
+    [[nodiscard]] bool done() const noexcept { return decoder_.done(); }
+    /// False if the rest is known to be long, or if the client has not been asked for it and may never send it.
+    [[nodiscard]] bool maySkipRest() const noexcept;
+    /// Gives true if the body has ended, within the bound and the timeout. Waits.
+    [[nodiscard]] bool skipRest();
+    /// The response has begun, so it is too late for "100 Continue".
+    void withholdContinue() noexcept { owesContinue_ = false; }
 
 private:
-    [[nodiscard]] Refusable<> awaitMore();
-    [[nodiscard]] Refusable<> prepareToWait();
+    static constexpr std::uint64_t mostBytesSkipped = std::uint64_t{256} * 1024;
+
+    [[nodiscard]] Refusable<> awaitMore(Deadline deadline);
 
     HttpStream& stream_;
     BodyDecoder decoder_;
     Duration timeout_;
-    bool expectsContinue_;
-    std::optional<ArrivalLimit> limit_; ///< Empty until `prepareToWait`.
+    bool timesEachSilence_ = false;
+    bool owesContinue_;
+    std::optional<ArrivalLimit> limit_; ///< Empty until the first wait.
 };
 
 } // namespace pinwheel::detail

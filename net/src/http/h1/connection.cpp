@@ -2,6 +2,7 @@
 
 #include "http/h1/arrival_limit.hpp"
 #include "http/h1/body_reader.hpp"
+#include "http/h1/connection_peer.hpp"
 #include "http/h1/response_writer.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
@@ -111,18 +112,20 @@ Refusable<HeadParser::Progress> HttpConnection::parseBuffered(HeadParser& parser
 HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
     const RequestHead& head = pooled.exchange.head();
     const RequestTerms terms = pooled.parser.terms();
+    stream_.setWriteTimeout(service_.options.writeTimeout); // the last route may have had its own
+    ConnectionPeer peer{stream_.inner()};
     BodyReader reader{stream_, head.bodyLength, terms, service_.options};
-    ResponseWriter writer{stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}};
+    ResponseWriter writer{
+        stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
 
-    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, reader, writer);
+    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer, reader, writer);
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.
     if (outcome != Exchange::Outcome::Answered) return Next::CloseGracefully;
-    if (writer.keepAlive()) return Next::KeepOpen;
+    if (writer.keepAlive()) return reader.done() || reader.skipRest() ? Next::KeepOpen : Next::CloseGracefully;
     // A client that asked for the close sends nothing more, except that some follow a body with a blank line.
-    const bool clientIsDone =
-        !terms.keepAlive && pooled.exchange.request().body().empty() && stream_.buffered().empty();
+    const bool clientIsDone = !terms.keepAlive && head.bodyLength == 0U && stream_.buffered().empty();
     return clientIsDone ? Next::Close : Next::CloseGracefully;
 }
 

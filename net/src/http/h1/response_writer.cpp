@@ -31,30 +31,58 @@ void appendStatusLine(std::string& text, int status) {
 void ResponseWriter::setHead(const ResponseHead& head) {
     framing_ = Framing::None;
     if (head.isStreamed && head.hasBody) framing_ = terms_.isHttp11 ? Framing::Chunks : Framing::UntilClose;
-    // A drain ends the connection once all the requests that have come are served.
-    const bool isLastOfDrain = stream_.draining() && stream_.buffered().empty();
-    // After a refusal, nothing tells where the next request would begin.
-    if (framing_ == Framing::UntilClose || isLastOfDrain || head.isRefusal) terms_.keepAlive = false;
-
+    if (!mayKeepAlive(head)) terms_.keepAlive = false;
     composeHead(head);
 }
 
-Result<void> ResponseWriter::begin() { return stream_.writeAll(headText_); }
+bool ResponseWriter::mayKeepAlive(const ResponseHead& head) const noexcept {
+    // After a refusal, nothing tells where the next request would begin.
+    if (framing_ == Framing::UntilClose || head.isRefusal) return false;
+    if (!requestBody_->done()) return !stream_.draining() && requestBody_->maySkipRest();
+    // A drain ends the connection once all the requests that have come are served.
+    return !stream_.draining() || !stream_.buffered().empty();
+}
+
+Result<void> ResponseWriter::begin() {
+    if (requestBody_ != nullptr) requestBody_->withholdContinue();
+    return stream_.writeAll(headText_);
+}
 
 Result<void> ResponseWriter::write(std::string_view piece) {
     if (framing_ == Framing::Chunks) return writeChunk(piece);
-    return stream_.writeAll(piece);
+    return writeData(piece);
+}
+
+Result<std::size_t> ResponseWriter::writeFile(const File& /*file*/, std::uint64_t /*offset*/,
+                                              std::uint64_t /*length*/) {
+    return 0;
 }
 
 Result<void> ResponseWriter::end() {
     if (framing_ == Framing::Chunks) PINWHEEL_TRY(stream_.writeAll("0\r\n\r\n"));
-    // The close will tell the client that the body is whole, which is true only once the kernel has all of it.
-    if (framing_ == Framing::UntilClose) PINWHEEL_TRY(stream_.flush());
+    if (framing_ == Framing::UntilClose) {
+        // The close tells the client that the body is whole, which is true only once the kernel has all of it.
+        PINWHEEL_TRY(stream_.flush());
+        PINWHEEL_TRY(stream_.shutdownWrite(stream_.writeTimeout()));
+    }
     framing_ = Framing::None;
     return {};
 }
 
 Result<void> ResponseWriter::flush() { return stream_.flush(); }
+
+void ResponseWriter::abort() noexcept {
+    if (closeWouldHideTruncation()) {
+        resetClient();
+        return;
+    }
+    // Earlier responses are whole, and must not be lost. If they need a wait, the connection ends after the handler.
+    try {
+        const Result<bool> flushed = stream_.tryFlush();
+        if (flushed.value_or(false)) (void)stream_.inner().tcp().shutdownWrite(); // a lost client needs no telling
+    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): as if the flush needed a wait
+    }
+}
 
 void ResponseWriter::composeHead(const ResponseHead& head) {
     headText_.clear();
@@ -89,8 +117,19 @@ Result<void> ResponseWriter::writeChunk(std::string_view data) {
     std::array<char, 18> sizeLine{}; // sixteen hexadecimal digits, and the line's end
     const char* const lineEnd = fmt::format_to(sizeLine.data(), "{:x}\r\n", data.size());
     PINWHEEL_TRY(stream_.writeAll({sizeLine.data(), lineEnd}));
-    PINWHEEL_TRY(stream_.writeAll(data));
+    PINWHEEL_TRY(writeData(data));
     return stream_.writeAll(crlf);
+}
+
+/// Gathering pays only where it saves system calls. So data that would fill the buffer goes past it, with no copy.
+Result<void> ResponseWriter::writeData(std::string_view data) {
+    if (data.size() < ByteQueue::blockSize) return stream_.writeAll(data);
+    PINWHEEL_TRY(stream_.flush());
+    while (!data.empty()) {
+        const std::size_t count = PINWHEEL_TRY(stream_.inner().write(data, stream_.writeTimeout()));
+        data.remove_prefix(count);
+    }
+    return {};
 }
 
 void ResponseWriter::resetClient() noexcept {

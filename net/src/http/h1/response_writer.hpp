@@ -1,5 +1,6 @@
 #pragma once
 
+#include "http/h1/body_reader.hpp"
 #include "http/h1/transport.hpp"
 #include "http/response_sink.hpp"
 
@@ -21,9 +22,10 @@ public:
         bool keepAlive = false;
     };
 
-    /// The head is composed in `headText`, whose memory the caller keeps for the next response.
-    ResponseWriter(HttpStream& stream, std::string& headText, Terms terms) noexcept
-        : stream_{stream}, headText_{headText}, terms_{terms} {}
+    /// The head is composed in `headText`, whose memory the caller keeps for the next response. `requestBody` is null
+    /// for a request whose head was refused.
+    ResponseWriter(HttpStream& stream, std::string& headText, Terms terms, BodyReader* requestBody = nullptr) noexcept
+        : stream_{stream}, headText_{headText}, requestBody_{requestBody}, terms_{terms} {}
     ~ResponseWriter() {
         if (closeWouldHideTruncation()) resetClient();
     }
@@ -31,8 +33,11 @@ public:
     void setHead(const ResponseHead& head) override;
     [[nodiscard]] Result<void> begin() override;
     [[nodiscard]] Result<void> write(std::string_view piece) override;
+    [[nodiscard]] Result<std::size_t> writeFile(const File& file, std::uint64_t offset, std::uint64_t length) override;
     [[nodiscard]] Result<void> end() override;
     [[nodiscard]] Result<void> flush() override;
+    void abort() noexcept override;
+    void setWriteTimeout(Duration timeout) noexcept override { stream_.setWriteTimeout(timeout); }
     void closeConnection() noexcept override { terms_.keepAlive = false; }
 
     /// Whether the connection can take another request after a whole response.
@@ -48,13 +53,16 @@ private:
         UntilClose,
     };
 
+    [[nodiscard]] bool mayKeepAlive(const ResponseHead& head) const noexcept;
     void composeHead(const ResponseHead& head);
     void appendConnectionHeader(const ResponseHead& head);
     [[nodiscard]] Result<void> writeChunk(std::string_view data);
+    [[nodiscard]] Result<void> writeData(std::string_view data);
     void resetClient() noexcept;
 
     HttpStream& stream_;
     std::string& headText_;
+    BodyReader* requestBody_;
     Terms terms_;
     Framing framing_ = Framing::None;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "socket/stream_access.hpp"
+
 #include <pinwheel/net/buffered_stream.hpp>
 #include <pinwheel/net/tcp_stream.hpp>
 #include <pinwheel/net/tls_stream.hpp>
@@ -11,12 +13,29 @@ namespace pinwheel::detail {
 /// HTTP/1 is the same over plain TCP and over TLS. This makes either one Stream, so that the rest is compiled once.
 class Transport {
 public:
-    /// `fd` is the socket beneath `stream`.
-    template <Stream S>
-    Transport(S stream, int fd) noexcept : stream_{std::move(stream)}, fd_{fd} {}
+    explicit Transport(TcpStream stream) noexcept : fd_{stream.fd()}, stream_{std::move(stream)} {}
+#ifdef PINWHEEL_TLS
+    explicit Transport(TlsStream stream) noexcept : fd_{StreamAccess::tcpOf(stream).fd()}, stream_{std::move(stream)} {}
+#endif
 
     /// For questions to the kernel. It is not valid after `close`.
     [[nodiscard]] int fd() const noexcept { return fd_; }
+    /// The connection beneath any TLS.
+    [[nodiscard]] TcpStream& tcp() noexcept {
+#ifdef PINWHEEL_TLS
+        if (TlsStream* secure = std::get_if<TlsStream>(&stream_)) return StreamAccess::tcpOf(*secure);
+#endif
+        return *std::get_if<TcpStream>(&stream_);
+    }
+    [[nodiscard]] SocketReadiness& readiness() noexcept { return StreamAccess::socketOf(tcp()).readiness(); }
+    /// Null for plain TCP.
+    [[nodiscard]] const TlsStream* tls() const noexcept {
+#ifdef PINWHEEL_TLS
+        return std::get_if<TlsStream>(&stream_);
+#else
+        return nullptr;
+#endif
+    }
 
     Result<std::size_t> read(std::span<char> buffer, Deadline deadline) {
         return visit([&](auto& stream) { return stream.read(buffer, deadline); });
@@ -55,12 +74,12 @@ private:
         return std::visit(function, stream_);
     }
 
+    int fd_;
 #ifdef PINWHEEL_TLS
     std::variant<TcpStream, TlsStream> stream_;
 #else
     std::variant<TcpStream> stream_;
 #endif
-    int fd_;
 };
 
 using HttpStream = BufferedStream<Transport>;

@@ -22,6 +22,7 @@ struct RequestHead {
     std::optional<std::uint64_t> bodyLength = 0; ///< Empty if only the body's end will tell.
     bool isHttp11 = true;                        ///< False for HTTP/1.0.
 
+    std::string_view rawPath; ///< The part of `target` that `path` was decoded from.
     std::string_view path;
     std::vector<std::string_view> segments; ///< The parts of `path` between slashes. There are none for `OPTIONS *`.
     std::vector<HttpField> query;
@@ -34,6 +35,7 @@ struct RequestHead {
         headers.clear();
         bodyLength = 0;
         isHttp11 = true;
+        rawPath = {};
         path = {};
         segments.clear();
         query.clear();
@@ -45,6 +47,14 @@ struct RequestHead {
         return (headers.capacity() + query.capacity()) * sizeof(HttpField) +
                segments.capacity() * sizeof(std::string_view) + decoded.capacity();
     }
+};
+
+/// What one `{name}` of a route has matched.
+struct PathParameter {
+    std::string_view name;
+    std::string_view value;   ///< Decoded.
+    std::size_t firstSegment; ///< Its index in `RequestHead::segments`, or one past the end if there is none.
+    bool isRest;              ///< It goes on to the end of the path.
 };
 
 } // namespace pinwheel::detail
