@@ -8,7 +8,8 @@
 2. The layers. Includes run from program to net to shard to core, and take from a lower layer only its public headers
    and its `detail/host.hpp`. The examples use no `detail` at all. The simulation stands in for the platforms, so it may
    use all of its own layer and of those below, and nothing else may use it.
-3. The exchange. Of the HTTP code that knows no protocol, only the server's set-up includes a protocol's headers.
+3. The exchange. Of the HTTP code that knows no protocol, only the server's set-up includes a protocol's headers. The
+   client speaks HTTP/1, and so may include those.
 """
 
 import argparse
@@ -51,6 +52,9 @@ ALLOWED_C = any_of(r"""
 
     # The switch between fibers, from Boost.Context.
     (jump|make|ontop)_fcontext
+
+    # uriparser, which works on memory alone.
+    uri[A-Z]\w+A
 
     # OpenSSL, as far as it works on memory. DENIED_OPENSSL takes some of these back.
     (ASN1|CRYPTO|ERR|EVP|OPENSSL|SSL|TLS|X509)_\w+ PEM_read_bio_\w+ a2i_IPADDRESS
@@ -203,6 +207,8 @@ def exchange_fault(name: str, header: str) -> str | None:
     """What is wrong if the file `name` includes `header`."""
     protocol = re.match(r"net/src/http/\w+/", header)
     if protocol is None or name.startswith(protocol[0]) or name == "net/src/http/server.cpp":
+        return None
+    if name.startswith("net/src/http/client/") and protocol[0] == "net/src/http/h1/":
         return None
     return "but only net/src/http/server.cpp may choose a protocol"
 

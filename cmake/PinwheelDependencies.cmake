@@ -41,6 +41,20 @@ if(NOT TARGET nlohmann_json::nlohmann_json)
     find_package(nlohmann_json 3 CONFIG REQUIRED)
 endif()
 
+# Only the HTTP client needs uriparser. A build without programs goes on without the client if it is missing.
+if(NOT TARGET uriparser::uriparser)
+    find_package(uriparser 0.9 CONFIG QUIET COMPONENTS char)
+endif()
+set(PINWHEEL_HAS_CLIENT OFF)
+set(uriparser_remedy "uriparser 0.9 or later (on Debian and Ubuntu: liburiparser-dev)")
+if(TARGET uriparser::uriparser)
+    set(PINWHEEL_HAS_CLIENT ON)
+elseif(PINWHEEL_BUILD_PROGRAMS OR PINWHEEL_BUILD_TESTS)
+    message(FATAL_ERROR "Pinwheel's programs and tests need ${uriparser_remedy}.")
+else()
+    message(STATUS "Pinwheel: leaving out the HTTP client, which needs ${uriparser_remedy}")
+endif()
+
 # Only pinwheel::program needs CLI11. A build without programs goes on without that library if CLI11 is missing.
 if(NOT TARGET CLI11::CLI11)
     if(PINWHEEL_BUILD_PROGRAMS)

@@ -1,6 +1,7 @@
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/program/*.cpp)
+file(GLOB client_sources CONFIGURE_DEPENDS src/http/client/*.cpp)
 
-pinwheel_add_layer(net EXCEPT ${program_sources})
+pinwheel_add_layer(net EXCEPT ${program_sources} ${client_sources})
 target_link_libraries(pinwheel_net PUBLIC pinwheel::shard PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # The JSON library is slow to compile, so its one user is a unit of its own.
 set_source_files_properties(src/admin/json_pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -17,6 +18,11 @@ if(PINWHEEL_TLS)
 else()
     file(GLOB sources src/tls/*.cpp src/platform/linux/pem_files.cpp)
     set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
+if(PINWHEEL_HAS_CLIENT)
+    target_sources(pinwheel_net PRIVATE ${client_sources})
+    target_link_libraries(pinwheel_net PRIVATE uriparser::uriparser)
 endif()
 
 if(TARGET CLI11::CLI11)

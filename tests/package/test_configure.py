@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = os.environ["PINWHEEL_PREFIX"]
+WITHOUT_URIPARSER = "-DCMAKE_DISABLE_FIND_PACKAGE_uriparser=ON"
 WITHOUT_CLI11 = "-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"
 SAY_IF_PROGRAM_EXISTS = 'if(TARGET pinwheel::program)\n    message("<program>")\nendif()'
 
@@ -144,6 +145,15 @@ class Subproject(EitherWay, ProjectTest):
         self.assertIn("files will use helper threads", output)
         self.assertNotRegex((self.folder / "build/build.ninja").read_text(), r"uring\.cpp\.o|liburing\.so")
         self.assertNotIn("uring", (self.folder / "build/pinwheel/pinwheel.pc").read_text())
+
+    def test_without_uriparser_it_leaves_the_client_out_and_says_so_once(self):
+        output = self.assert_works(self.USE, options=[WITHOUT_URIPARSER])
+        self.assertEqual(output.count("leaving out the HTTP client"), 1)
+        self.assertNotRegex((self.folder / "build/build.ninja").read_text(), r"http/client/|liburiparser")
+        self.assertNotIn("uriparser", (self.folder / "build/pinwheel/pinwheel.pc").read_text())
+
+    def test_the_programs_need_uriparser(self):
+        self.assert_refused("liburiparser-dev", self.USE, options=[WITHOUT_URIPARSER, "-DPINWHEEL_BUILD_PROGRAMS=ON"])
 
     def test_the_programs_need_cli11(self):
         self.assert_refused("CLI11", self.USE, options=[WITHOUT_CLI11, "-DPINWHEEL_BUILD_PROGRAMS=ON"])

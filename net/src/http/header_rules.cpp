@@ -8,6 +8,13 @@
 
 namespace pinwheel::detail {
 
+std::optional<std::string_view> findHeader(std::span<const HttpField> headers, std::string_view name) noexcept {
+    for (const HttpField& header : headers) {
+        if (equalsIgnoringCase(header.name, name)) return header.value;
+    }
+    return std::nullopt;
+}
+
 void reduceContentLength(std::span<HttpField> headers) noexcept {
     for (HttpField& header : headers) {
         if (!isKeyword(header.name, "content-length")) continue;

@@ -8,6 +8,7 @@
 #include <pinwheel/net/http_field.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -63,6 +64,10 @@ private:
     bool expectsContinue_ = false;
     bool expectsOther_ = false;
 };
+
+/// The value of the first header of that name, in any letter case.
+[[nodiscard]] std::optional<std::string_view> findHeader(std::span<const HttpField> headers,
+                                                         std::string_view name) noexcept;
 
 /// A request may repeat its length, as in `Content-Length: 5, 5`, but a handler should see one number. This cuts each
 /// such header to its first number. The caller must have checked that the numbers agree.

@@ -1,5 +1,6 @@
 #include <pinwheel/net/http_request.hpp>
 
+#include "http/header_rules.hpp"
 #include "http/peer.hpp"
 #include "http/request_body.hpp"
 #include "http/target.hpp"
@@ -52,9 +53,7 @@ std::optional<std::string_view> HttpRequest::query(std::string_view name) const 
 }
 
 std::optional<std::string_view> HttpRequest::header(std::string_view name) const noexcept {
-    const auto found = std::ranges::find_if(
-        head_.headers, [&](const HttpField& each) { return detail::equalsIgnoringCase(each.name, name); });
-    return found != head_.headers.end() ? std::optional{found->value} : std::nullopt;
+    return detail::findHeader(head_.headers, name);
 }
 
 Address HttpRequest::peerAddress() const noexcept { return peer_ != nullptr ? peer_->address() : Address{}; }

@@ -145,6 +145,13 @@ std::string_view takeListElement(std::string_view& list) noexcept {
     return element;
 }
 
+bool hasValidEscapes(std::string_view text) noexcept {
+    for (std::size_t at = text.find('%'); at != std::string_view::npos; at = text.find('%', at + 1)) {
+        if (!leadingEscape(text.substr(at))) return false;
+    }
+    return true;
+}
+
 bool appendDecoded(std::string& to, std::string_view text, PlusSign plus) {
     bool escapesAreValid = true;
     while (!text.empty()) {

@@ -43,6 +43,9 @@ void forEachListElement(std::string_view list, F visit) {
     }
 }
 
+/// Whether each '%' in `text` begins an escape.
+[[nodiscard]] bool hasValidEscapes(std::string_view text) noexcept;
+
 /// What a '+' stands for: itself in a path, and a space in a query.
 enum class PlusSign : char { Literal = '+', Space = ' ' };
 

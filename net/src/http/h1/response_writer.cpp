@@ -1,38 +1,20 @@
 #include "http/h1/response_writer.hpp"
 
-#include "http/append_all.hpp"
-#include "http/date.hpp"
 #include "http/syntax.hpp"
 
 #include <pinwheel/net/detail/socket/socket.hpp>
 
-#include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
 
 #include <array>
-#include <iterator>
 
 namespace pinwheel::detail {
-namespace {
-
-void appendStatusLine(std::string& text, int status) {
-    if (status == 200) { // the usual status needs no look-up and no formatting
-        appendAll(text, "HTTP/1.1 200 OK\r\n");
-        return;
-    }
-    const auto known = boost::beast::http::int_to_status(static_cast<unsigned>(status));
-    const auto reason = known != boost::beast::http::status::unknown ? obsolete_reason(known) : "";
-    fmt::format_to(std::back_inserter(text), "HTTP/1.1 {} {}\r\n", status,
-                   std::string_view{reason.data(), reason.size()});
-}
-
-} // namespace
 
 void ResponseWriter::setHead(const ResponseHead& head) {
     framing_ = Framing::None;
     if (head.isStreamed && head.hasBody) framing_ = terms_.isHttp11 ? Framing::Chunks : Framing::UntilClose;
     if (!mayKeepAlive(head)) terms_.keepAlive = false;
-    composeHead(head);
+    composeResponseHead(headText_, head, terms_);
 }
 
 bool ResponseWriter::mayKeepAlive(const ResponseHead& head) const noexcept {
@@ -82,35 +64,6 @@ void ResponseWriter::abort() noexcept {
         if (flushed.value_or(false)) (void)stream_.inner().tcp().shutdownWrite(); // a lost client needs no telling
     } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): as if the flush needed a wait
     }
-}
-
-void ResponseWriter::composeHead(const ResponseHead& head) {
-    headText_.clear();
-    appendStatusLine(headText_, head.status);
-    appendAll(headText_, "Date: ", httpDate(), crlf, head.headers);
-    if (!head.contentType.empty()) appendAll(headText_, "Content-Type: ", head.contentType, crlf);
-    if (head.contentLength) {
-        const fmt::format_int digits{*head.contentLength};
-        appendAll(headText_, "Content-Length: ", std::string_view{digits.data(), digits.size()}, crlf);
-    }
-    if (head.isStreamed && terms_.isHttp11) appendAll(headText_, "Transfer-Encoding: chunked\r\n");
-    appendConnectionHeader(head);
-    appendAll(headText_, crlf);
-}
-
-void ResponseWriter::appendConnectionHeader(const ResponseHead& head) {
-    std::string_view persistence;
-    if (!terms_.keepAlive) {
-        persistence = "close";
-    } else if (!terms_.isHttp11) {
-        persistence = "keep-alive";
-    }
-    if (persistence.empty() && !head.hasUpgrade) return;
-
-    // A proxy passes on any header that `Connection` does not name, and `Upgrade` is meant for one hop only.
-    std::string_view upgrade;
-    if (head.hasUpgrade) upgrade = persistence.empty() ? "upgrade" : ", upgrade";
-    appendAll(headText_, "Connection: ", persistence, upgrade, crlf);
 }
 
 Result<void> ResponseWriter::writeChunk(std::string_view data) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "http/h1/body_reader.hpp"
+#include "http/h1/response_head_text.hpp"
 #include "http/h1/transport.hpp"
 #include "http/response_sink.hpp"
 
@@ -16,15 +17,10 @@ namespace pinwheel::detail {
 /// unfinished for any reason, a cancellation included, the destructor resets the connection.
 class ResponseWriter final : public ResponseSink, NonCopyable {
 public:
-    /// What the request allows.
-    struct Terms {
-        bool isHttp11 = true;
-        bool keepAlive = false;
-    };
-
     /// The head is composed in `headText`, whose memory the caller keeps for the next response. `requestBody` is null
     /// for a request whose head was refused.
-    ResponseWriter(HttpStream& stream, std::string& headText, Terms terms, BodyReader* requestBody = nullptr) noexcept
+    ResponseWriter(HttpStream& stream, std::string& headText, ResponseTerms terms,
+                   BodyReader* requestBody = nullptr) noexcept
         : stream_{stream}, headText_{headText}, requestBody_{requestBody}, terms_{terms} {}
     ~ResponseWriter() {
         if (closeWouldHideTruncation()) resetClient();
@@ -54,8 +50,6 @@ private:
     };
 
     [[nodiscard]] bool mayKeepAlive(const ResponseHead& head) const noexcept;
-    void composeHead(const ResponseHead& head);
-    void appendConnectionHeader(const ResponseHead& head);
     [[nodiscard]] Result<void> writeChunk(std::string_view data);
     [[nodiscard]] Result<void> writeData(std::string_view data);
     void resetClient() noexcept;
@@ -63,7 +57,7 @@ private:
     HttpStream& stream_;
     std::string& headText_;
     BodyReader* requestBody_;
-    Terms terms_;
+    ResponseTerms terms_;
     Framing framing_ = Framing::None;
 };
 

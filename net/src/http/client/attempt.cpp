@@ -1,0 +1,109 @@
+#include "http/client/attempt.hpp"
+
+#include "http/client/reply_decoder.hpp"
+
+#include <pinwheel/core/fiber.hpp>
+
+#include <algorithm>
+
+namespace pinwheel::detail {
+namespace {
+
+/// Nobody can read a reply until the upload has ended, so one that comes during the upload is held, up to this size.
+constexpr std::size_t mostReplyBytesDuringUpload = std::size_t{1024} * 1024;
+
+/// A server that has sent all of a successful reply may still want the body. It does not if it takes none for this
+/// long.
+constexpr Duration patienceAfterWholeReply = std::chrono::seconds{1};
+
+} // namespace
+
+Attempt::Attempt(ClientConnection& connection, const OutgoingRequest& request, ReplyHead& head,
+                 const HttpClientOptions& options, Deadline deadline) noexcept
+    : connection_{connection}, head_{head}, options_{options}, deadline_{deadline},
+      writer_{connection, request, options.writeTimeout, deadline},
+      parser_{head, options.maxHeaderBytes, request.isHead()} {}
+
+Result<void> Attempt::run(std::string_view authority, std::string_view target) {
+    Result<void> written = writer_.writeHead(authority, target);
+    if (written && !writer_.complete()) written = uploadWhileListening();
+    if (writer_.sourceHasFailed()) return written;
+    if (listenerError_) return failure(listenerError_);
+    if (!written) PINWHEEL_TRY(answerDespite(written.error()));
+
+    PINWHEEL_TRY(receiveHead(std::min(deadline_.when(), Deadline{options_.replyTimeout}.when())));
+    // Such a server may wait for the rest before it ends its reply.
+    if (!writer_.complete() && head_.status < 300) connection_.cutOutput();
+    return {};
+}
+
+Result<void> Attempt::receiveHead(Deadline deadline) {
+    while (!parser_.done()) {
+        const std::size_t count = PINWHEEL_TRY(connection_.fill(deadline));
+        if (count == 0) return failure(Error::EndOfStream);
+        hasReceivedAnything_ = true;
+        std::string_view rest = connection_.buffered();
+        PINWHEEL_TRY(parser_.take(rest));
+        connection_.consumeUpTo(rest);
+    }
+    return {};
+}
+
+Result<void> Attempt::uploadWhileListening() {
+    {
+        EnteredScope upload{EnteredScope::Kind::Cancellable, deadline_};
+        const Fiber<void> listener = spawn([&] {
+            listen();
+            upload.cancel();
+        });
+        try {
+            return writer_.writeBody();
+        } catch (const Cancelled&) {
+            if (!upload.cancelled()) throw;
+        }
+    }
+    throwIfCancelled();
+    return {};
+}
+
+void Attempt::listen() {
+    try {
+        const Result<void> received = receiveHead(deadline_);
+        if (!received) {
+            listenerError_ = received.error();
+        } else if (head_.status < 300) {
+            listenAfterEarlySuccess();
+        }
+    } catch (const std::bad_alloc&) {
+        listenerError_ = std::make_error_code(std::errc::not_enough_memory);
+    }
+}
+
+void Attempt::listenAfterEarlySuccess() {
+    // This decoder only looks for the body's end. The bytes stay in the buffer, for the reply.
+    ReplyDecoder lookAhead{head_, options_.maxHeaderBytes};
+    std::size_t bytesSeen = 0;
+    while (connection_.buffered().size() < mostReplyBytesDuringUpload) {
+        std::string_view unseen = connection_.buffered().substr(bytesSeen);
+        if (!lookAhead.skipPieces(unseen)) return;
+        bytesSeen = connection_.buffered().size() - unseen.size();
+
+        const Deadline patience = lookAhead.done() ? Deadline{patienceAfterWholeReply} : Deadline{};
+        const std::uint64_t writtenBefore = writer_.bytesWritten();
+        const Result<std::size_t> count = connection_.fill(std::min(patience.when(), deadline_.when()));
+        if (count == 0U || now() >= deadline_.when()) return;
+        if (count) continue;
+        if (connection_.hasFailed() || writer_.bytesWritten() == writtenBefore) return;
+    }
+}
+
+/// A server that refuses a body often closes without reading it, so the answer can lie behind a failed write.
+Result<void> Attempt::answerDespite(std::error_code writeError) {
+    if (parser_.done()) return {};
+    if (writer_.bytesWritten() == 0 || !connection_.hasFailed()) return failure(writeError);
+    const Result<void> received = receiveHead(deadline_);
+    if (!received) return failure(writeError);
+    return {};
+}
+
+} // namespace pinwheel::detail

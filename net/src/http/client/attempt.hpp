@@ -1,0 +1,45 @@
+#pragma once
+
+#include "http/client/client_connection.hpp"
+#include "http/client/reply_head.hpp"
+#include "http/client/request_writer.hpp"
+
+namespace pinwheel::detail {
+
+/// One try at a request, on one connection: from its first byte to its reply's head.
+///
+/// A server may answer before it has read the body, and then read no more. A client that only wrote would wait for
+/// ever. So while a long body goes out, a second fiber, the listener, reads. It ends the upload when going on is of no
+/// use: at a refusal, at the deadline, or when the server has stopped taking the body after an early success.
+class Attempt : NonCopyable {
+public:
+    /// Fills in `head`.
+    Attempt(ClientConnection& connection, const OutgoingRequest& request, ReplyHead& head,
+            const HttpClientOptions& options, Deadline deadline) noexcept;
+
+    /// Waits.
+    [[nodiscard]] Result<void> run(std::string_view authority, std::string_view target);
+
+    [[nodiscard]] const RequestWriter& writer() const noexcept { return writer_; }
+    [[nodiscard]] bool hasReceivedAnything() const noexcept { return hasReceivedAnything_; }
+
+private:
+    [[nodiscard]] Result<void> receiveHead(Deadline deadline);
+    /// Gives success too if the listener has ended the upload.
+    [[nodiscard]] Result<void> uploadWhileListening();
+    /// Returns when the upload should end.
+    void listen();
+    void listenAfterEarlySuccess();
+    [[nodiscard]] Result<void> answerDespite(std::error_code writeError);
+
+    ClientConnection& connection_;
+    ReplyHead& head_;
+    const HttpClientOptions& options_;
+    Deadline deadline_;
+    RequestWriter writer_;
+    ReplyHeadParser parser_;
+    bool hasReceivedAnything_ = false;
+    std::error_code listenerError_; ///< Why the listener got no head.
+};
+
+} // namespace pinwheel::detail

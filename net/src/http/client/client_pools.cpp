@@ -1,0 +1,51 @@
+#include "http/client/client_pools.hpp"
+
+#include <pinwheel/core/reactor.hpp>
+
+#include <new>
+
+namespace pinwheel::detail {
+namespace {
+
+/// Of every client. A pool leaves the list when it closes.
+thread_local List<ConnectionPool> openPoolsOfThisThread;
+
+} // namespace
+
+ClientPools::~ClientPools() {
+    for (const Placed& placed : placed_) {
+        if (placed.pool.expired()) continue;
+        const auto closePool = [weak = placed.pool] {
+            if (const std::shared_ptr<ConnectionPool> pool = weak.lock()) pool->close();
+        };
+        try {
+            (void)placed.reactor.oneshot(closePool); // a reactor that refuses is stopping, which closes the pool too
+        } catch (const std::bad_alloc&) {            // NOLINT(bugprone-empty-catch): its connections will time out
+        }
+    }
+}
+
+Result<std::shared_ptr<ConnectionPool>> ClientPools::local() {
+    for (ConnectionPool& pool : openPoolsOfThisThread) {
+        if (&pool.settings() == settings_.get()) return pool.shared_from_this();
+    }
+    try {
+        return makeLocal();
+    } catch (const std::system_error& error) {
+        return failure(error.code());
+    }
+}
+
+std::shared_ptr<ConnectionPool> ClientPools::makeLocal() {
+    std::shared_ptr<ConnectionPool> pool = std::make_shared<ConnectionPool>(settings_);
+    {
+        const std::lock_guard lock{mutex_};
+        std::erase_if(placed_, [](const Placed& each) { return each.pool.expired(); });
+        placed_.push_back({theReactor().handle(), pool});
+    }
+    pool->startKeeper();
+    openPoolsOfThisThread.push_back(*pool);
+    return pool;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,43 @@
+#include "http/client/client_settings.hpp"
+
+#include <pinwheel/core/offload.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace pinwheel::detail {
+
+ClientSettings::ClientSettings(const HttpClientOptions& given) : options{given} {
+    if (options.maxConnectionsPerHost == 0 || options.maxConnections == 0)
+        throw std::invalid_argument{"maxConnectionsPerHost or maxConnections is 0; each must be at least 1"};
+    if (options.maxHeaderBytes < 256)
+        throw std::invalid_argument{
+            fmt::format("maxHeaderBytes is {}; it must be at least 256", options.maxHeaderBytes)};
+    const Duration shortest =
+        std::min({options.idleTimeout, options.connectTimeout, options.writeTimeout, options.replyTimeout});
+    if (shortest <= Duration::zero())
+        throw std::invalid_argument{"a timeout of the HTTP client is zero or less; for none, give Duration::max()"};
+}
+
+#ifdef PINWHEEL_TLS
+Result<TlsContext> ClientSettings::tlsContext(Deadline deadline) {
+    if (options.tls) return *options.tls;
+    if (!isLoaded_.load(std::memory_order_acquire))
+        PINWHEEL_TRY(offload([this] { std::call_once(loading_, [this] { loadSystemContext(); }); }, deadline));
+    return systemContext_;
+}
+
+void ClientSettings::loadSystemContext() noexcept {
+    try {
+        systemContext_ = TlsContext::client();
+    } catch (const std::system_error& error) {
+        systemContext_ = failure(error.code());
+    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the member starts out with that error
+    }
+    isLoaded_.store(true, std::memory_order_release);
+}
+#endif
+
+} // namespace pinwheel::detail

@@ -1,0 +1,52 @@
+#include "http/client/local_client.hpp"
+
+#include <pinwheel/core/timeout.hpp>
+
+#include <algorithm>
+
+namespace pinwheel::detail {
+
+LocalClient::LocalClient(const OutgoingRequest& request, Duration bodyTimeout, WaitQueue& progress)
+    : progress_{progress}, timeout_{bodyTimeout}, bytes_{request.bytes()}, unread_{bytes_} {
+    if (request.source() != nullptr) source_.emplace(*request.source());
+}
+
+void LocalClient::endUpload() noexcept {
+    isCutShort_ |= isUploading();
+    source_.reset();
+}
+
+void LocalClient::leave() noexcept {
+    hasGone_ = true;
+    awaitingLeave_.wakeAll();
+}
+
+Address LocalClient::address() const noexcept { return Address::parse("127.0.0.1:0").value_or(Address{}); }
+
+Refusable<std::string_view> LocalClient::nextPiece(std::uint64_t /*room*/, Deadline deadline) {
+    if (isCutShort_) return clientHasGone;
+    if (source_) return readSource(std::min(deadline.when(), Deadline{timeout_}.when()));
+    return std::exchange(unread_, {});
+}
+
+Refusable<std::string_view> LocalClient::readSource(Deadline deadline) {
+    struct InSource {
+        explicit InSource(LocalClient& given) noexcept : client{given} { client.isInSource_ = true; }
+        ~InSource() {
+            client.isInSource_ = false;
+            client.progress_.wakeAll();
+        }
+        LocalClient& client;
+    };
+    constexpr std::size_t longestPiece = std::size_t{32} * 1024;
+    bytes_.resize(longestPiece);
+
+    const InSource inSource{*this};
+    const Result<std::size_t> count = withTimeout(deadline, [&] { return source_->read(bytes_); });
+    if (count) return std::string_view{bytes_}.substr(0, *count);
+    if (now() >= deadline.when()) return requestIsLate;
+    sourceError_ = count.error();
+    return clientHasGone;
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,99 @@
+#include <pinwheel/net/http_reply.hpp>
+
+#include "http/client/errors.hpp"
+#include "http/client/reply_source.hpp"
+#include "http/header_rules.hpp"
+
+namespace pinwheel {
+namespace {
+
+Result<std::optional<std::string_view>> peekUnlessLost(detail::ReplySource& source) {
+    if (!source.loss) return source.peek();
+    detail::noteReady();
+    return failure(source.loss);
+}
+
+/// The next bytes of the body, which are empty at its end. Waits.
+Result<std::string_view> awaitPiece(detail::ReplySource& source, Deadline deadline) {
+    for (;;) {
+        const std::optional<std::string_view> piece = PINWHEEL_TRY(source.peek());
+        if (piece) return *piece;
+        PINWHEEL_TRY(source.awaitMore(deadline));
+    }
+}
+
+std::size_t takeInto(std::span<char> buffer, std::string_view piece, detail::ReplySource& source) noexcept {
+    const std::size_t count = piece.copy(buffer.data(), buffer.size());
+    source.consume(count);
+    return count;
+}
+
+Result<void> appendRest(std::string& body, detail::ReplySource& source, std::size_t limit, Deadline deadline) {
+    for (;;) {
+        detail::maybeYieldBefore("HttpReply::readAll", detail::Cost::Memory);
+        const std::string_view piece = PINWHEEL_TRY(awaitPiece(source, deadline));
+        if (piece.empty()) return {};
+        if (piece.size() > limit - body.size()) return detail::httpFailure(HttpError::ReplyTooLarge);
+        body += piece;
+        source.consume(piece.size());
+        source.loss = std::make_error_code(std::errc::operation_canceled); // should an exception end this call
+    }
+}
+
+} // namespace
+
+HttpReply::HttpReply(std::unique_ptr<detail::ReplySource> source) noexcept : source_{std::move(source)} {}
+HttpReply::HttpReply(HttpReply&&) noexcept = default;
+HttpReply& HttpReply::operator=(HttpReply&&) noexcept = default;
+HttpReply::~HttpReply() = default;
+
+int HttpReply::status() const noexcept { return source_->head.status; }
+
+std::optional<std::string_view> HttpReply::header(std::string_view name) const noexcept {
+    return detail::findHeader(headers(), name);
+}
+
+std::span<const HttpField> HttpReply::headers() const noexcept { return source_->head.headers; }
+
+std::optional<std::uint64_t> HttpReply::contentLength() const noexcept { return source_->head.contentLength; }
+
+std::string_view HttpReply::redirectedTo() const noexcept { return source_->redirectedTo; }
+
+bool HttpReply::uploadIsComplete() const noexcept { return source_->uploadIsComplete; }
+
+Result<std::size_t> HttpReply::read(std::span<char> buffer, Deadline deadline) {
+    detail::maybeYieldBefore("HttpReply::read", detail::Cost::Memory);
+    if (source_->loss) return failure(source_->loss);
+    if (buffer.empty()) return 0;
+    const std::string_view piece = PINWHEEL_TRY(awaitPiece(*source_, deadline));
+    source_->hasBeenRead = true;
+    return takeInto(buffer, piece, *source_);
+}
+
+Result<std::optional<std::size_t>> HttpReply::tryRead(std::span<char> buffer) {
+    const std::optional<std::string_view> piece = PINWHEEL_TRY(peekUnlessLost(*source_));
+    if (!piece) return std::nullopt;
+    source_->hasBeenRead = true;
+    return takeInto(buffer, *piece, *source_);
+}
+
+bool HttpReply::isReadable() const {
+    const Result<std::optional<std::string_view>> piece = peekUnlessLost(*source_);
+    return !piece || piece->has_value();
+}
+
+Result<std::string> HttpReply::readAll(std::size_t limit, Deadline deadline) {
+    if (source_->loss) return failure(source_->loss);
+    const detail::ReplyHead& head = source_->head;
+    const bool announcesTooMuch = head.framing == detail::ReplyHead::Framing::Length && *head.contentLength > limit;
+    if (announcesTooMuch && !source_->hasBeenRead) return detail::httpFailure(HttpError::ReplyTooLarge);
+
+    std::string body;
+    const Result<void> appended = appendRest(body, *source_, limit, deadline);
+    source_->hasBeenRead |= !body.empty();
+    source_->loss = appended || body.empty() ? std::error_code{} : appended.error();
+    if (!appended) return failure(appended.error());
+    return body;
+}
+
+} // namespace pinwheel
