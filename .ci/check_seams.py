@@ -57,14 +57,14 @@ ALLOWED_C = any_of(r"""
     uri[A-Z]\w+A
 
     # OpenSSL, as far as it works on memory. DENIED_OPENSSL takes some of these back.
-    (ASN1|CRYPTO|ERR|EVP|OPENSSL|SSL|TLS|X509)_\w+ PEM_read_bio_\w+ a2i_IPADDRESS
+    (ASN1|CRYPTO|ERR|EVP|OPENSSL|SSL|TLS|X509)_\w+ PEM_read_bio_\w+ a2i_IPADDRESS i2d_X509_(AUX|CRL) GENERAL_NAMES_free
     BIO_(new|new_mem_buf|s_mem|free|ctrl|get_new_index|meth_\w+|[gs]et_data|set_init|(set|clear|test)_flags)
 """)
 
 # The functions of those families that open a file, or make a BIO for a socket or a file.
 DENIED_OPENSSL = any_of(r"""
     SSL_set_[rw]?fd SSL_sendfile
-    (SSL|X509|ERR)_\w*_(file|fp|dir|paths|path|locations|store)(_ex)?
+    (?!SSL_CTX_get_cert_store)(SSL|X509|ERR)_\w*_(file|fp|dir|paths|path|locations|store)(_ex)?
 """)
 
 # C++ has too many harmless symbols to list, so this lists the others. Each may match a part of a demangled name.

@@ -38,6 +38,15 @@ std::error_code takeTlsError() noexcept {
     return {static_cast<int>(code), tlsCategory()};
 }
 
+Result<void> checkedTls(long returned) noexcept {
+    if (returned != 1) return failure(takeTlsError());
+    return {};
+}
+
+void requireTls(long returned, const char* problem) {
+    if (returned != 1) throw std::system_error{takeTlsError(), problem};
+}
+
 bool isTlsError(std::error_code error) noexcept { return error.category() == tlsCategory(); }
 
 std::error_code certificateError(long code) noexcept {

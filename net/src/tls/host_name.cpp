@@ -27,12 +27,6 @@ std::vector<unsigned char> ipAddressBytes(std::string_view host) {
     return bytes;
 }
 
-/// An OpenSSL call's 1 for success, or else its error.
-Result<void> checkedTls(long returned) noexcept {
-    if (returned != 1) return failure(takeTlsError());
-    return {};
-}
-
 Result<void> expectName(SSL* ssl, const std::string& name) {
     // To OpenSSL, an empty name means "check none", and a leading dot "any name below this".
     if (name.empty() || name.starts_with('.') || name.ends_with('.')) return failure(std::errc::invalid_argument);

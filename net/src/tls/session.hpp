@@ -48,6 +48,8 @@ public:
     [[nodiscard]] SSL* ssl() const noexcept { return ssl_.get(); }
     [[nodiscard]] TcpStream& tcp() noexcept { return tcp_; }
     [[nodiscard]] detail::WholeWrites& writes() noexcept { return writes_; }
+    [[nodiscard]] std::string_view serverName() const noexcept { return serverName_; }
+    void setServerName(std::string name) noexcept { serverName_ = std::move(name); }
 
 private:
     /// Calls `operation(count)`, which gives OpenSSL's 1 for success, or else what `SSL_get_error` needs.
@@ -71,6 +73,7 @@ private:
     const std::unique_ptr<SSL, decltype(&SSL_free)> ssl_;
     detail::SocketBio bio_;
     detail::WholeWrites writes_;
+    std::string serverName_;
     std::error_code fatalError_;               ///< Once this is set, OpenSSL must not be called again.
     detail::Direction wanted_ = detail::input; ///< What the latest call that would block waits for.
     bool writeIsUnfinished_ = false;           ///< OpenSSL holds part of a record, and needs the same bytes again.

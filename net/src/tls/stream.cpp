@@ -1,7 +1,11 @@
 #include <pinwheel/net/tls_stream.hpp>
 
+#include "tls/credential_source.hpp"
 #include "tls/errors.hpp"
 #include "tls/host_name.hpp"
+#include "tls/identity.hpp"
+#include "tls/server_name.hpp"
+#include "tls/server_name_hook.hpp"
 #include "tls/session.hpp"
 
 namespace pinwheel {
@@ -23,11 +27,15 @@ TlsStream::TlsStream(TlsStream&&) noexcept = default;
 TlsStream& TlsStream::operator=(TlsStream&&) noexcept = default;
 TlsStream::~TlsStream() = default;
 
-Result<TlsStream> TlsStream::handshake(std::unique_ptr<Session> session, Deadline deadline) {
+Result<void> TlsStream::handshake(Session& session, Deadline deadline) {
     detail::maybeYieldBefore("TLS handshake", detail::Cost::SystemCall);
-    const auto done = session->retryUntilReady(deadline, "TLS handshake", [&] { return session->tryHandshake(); });
-    if (!done) return failure(explainHandshakeError(session->ssl(), done.error()));
-    if (SSL_is_init_finished(session->ssl()) != 1) return failure(Error::EndOfStream);
+    const auto done = session.retryUntilReady(deadline, "TLS handshake", [&] { return session.tryHandshake(); });
+    if (!done) return failure(explainHandshakeError(session.ssl(), done.error()));
+    if (SSL_is_init_finished(session.ssl()) != 1) return failure(Error::EndOfStream);
+    return {};
+}
+
+TlsStream TlsStream::fromSession(std::unique_ptr<Session> session) {
     TlsStream stream;
     stream.session_ = std::move(session);
     return stream;
@@ -36,7 +44,15 @@ Result<TlsStream> TlsStream::handshake(std::unique_ptr<Session> session, Deadlin
 Result<TlsStream> TlsStream::accept(TcpStream stream, const TlsContext& context, Deadline deadline) {
     auto session = std::make_unique<Session>(std::move(stream), context);
     SSL_set_accept_state(session->ssl());
-    return handshake(std::move(session), deadline);
+    const std::shared_ptr<const detail::Credentials> credentials = context.credentials_->current();
+    PINWHEEL_TRY(credentials->applyTo(session->ssl()));
+
+    detail::ServerNameHook hook{session->ssl(), *credentials};
+    const Result<void> done = handshake(*session, deadline);
+    std::string serverName = PINWHEEL_TRY(hook.takeName());
+    PINWHEEL_TRY(done);
+    session->setServerName(std::move(serverName));
+    return fromSession(std::move(session));
 }
 
 Result<TlsStream> TlsStream::connect(TcpStream stream, const TlsContext& context, const std::string& hostName,
@@ -44,7 +60,11 @@ Result<TlsStream> TlsStream::connect(TcpStream stream, const TlsContext& context
     auto session = std::make_unique<Session>(std::move(stream), context);
     SSL_set_connect_state(session->ssl());
     PINWHEEL_TRY(detail::expectHost(session->ssl(), hostName));
-    return handshake(std::move(session), deadline);
+    PINWHEEL_TRY(context.credentials_->current()->applyTo(session->ssl()));
+    const char* sentName = SSL_get_servername(session->ssl(), TLSEXT_NAMETYPE_host_name);
+    if (sentName != nullptr) session->setServerName(detail::normalizedName(sentName));
+    PINWHEEL_TRY(handshake(*session, deadline));
+    return fromSession(std::move(session));
 }
 
 Result<std::optional<std::size_t>> TlsStream::tryRead(std::span<char> buffer) {
@@ -103,6 +123,12 @@ Address TlsStream::localAddress() const noexcept { return session_ ? session_->t
 Address TlsStream::peerAddress() const noexcept { return session_ ? session_->tcp().peerAddress() : Address{}; }
 Result<void> TlsStream::setOptions(const SocketOptions& options) const {
     return session_ ? session_->tcp().setOptions(options) : failure(Error::Closed);
+}
+std::optional<TlsIdentity> TlsStream::peerIdentity() const {
+    return session_ ? detail::verifiedPeerOf(session_->ssl()) : std::nullopt;
+}
+std::string_view TlsStream::serverName() const noexcept {
+    return session_ ? session_->serverName() : std::string_view{};
 }
 ssl_st* TlsStream::native() const noexcept { return session_ ? session_->ssl() : nullptr; }
 

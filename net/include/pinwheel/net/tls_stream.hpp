@@ -4,6 +4,8 @@
 #include <pinwheel/net/tls_context.hpp>
 
 #include <memory>
+#include <optional>
+#include <string_view>
 
 struct ssl_st;
 
@@ -61,6 +63,12 @@ public:
     [[nodiscard]] Address localAddress() const noexcept;
     /// The other end's address. It is known until this stream is closed, even if the peer has reset the connection.
     [[nodiscard]] Address peerAddress() const noexcept;
+    /// Whom the peer's certificate is for, in a resumed session too. Nothing unless the peer has presented one and it
+    /// was verified. Each call reads the certificate again. Never waits.
+    [[nodiscard]] std::optional<TlsIdentity> peerIdentity() const;
+    /// The name that the client asked for (SNI), in lower case and without a last dot. Empty if it sent none. A client
+    /// may ask for any name, so this proves nothing. The text lasts as long as this stream. Never waits.
+    [[nodiscard]] std::string_view serverName() const noexcept;
     /// Applies the options that are set to the socket, and stops at the first that the kernel refuses.
     [[nodiscard]] Result<void> setOptions(const SocketOptions& options) const;
     /// OpenSSL's `SSL`, to ask about the session. Null if there is none.
@@ -70,7 +78,8 @@ private:
     friend detail::StreamAccess;
 
     class Session;
-    [[nodiscard]] static Result<TlsStream> handshake(std::unique_ptr<Session> session, Deadline deadline);
+    [[nodiscard]] static Result<void> handshake(Session& session, Deadline deadline);
+    [[nodiscard]] static TlsStream fromSession(std::unique_ptr<Session> session);
 
     std::unique_ptr<Session> session_;
 };

@@ -1,0 +1,21 @@
+#include "tls/credential_source.hpp"
+
+namespace pinwheel::detail {
+
+CredentialSource::CredentialSource(SSL_CTX* context, CredentialFiles files)
+    : files_{std::move(files)}, first_{std::make_shared<const Credentials>(Credentials::readInto(context, files_))},
+      current_{first_} {}
+
+std::shared_ptr<const Credentials> CredentialSource::current() const {
+    const std::lock_guard lock{currentMutex_};
+    return current_;
+}
+
+void CredentialSource::reload(SSL_CTX* context) {
+    const std::lock_guard reloading{reloadMutex_};
+    auto reading = std::make_shared<const Credentials>(Credentials::readAgain(context, files_, *first_));
+    const std::lock_guard lock{currentMutex_};
+    current_.swap(reading); // so the old reading is freed after the lock is let go
+}
+
+} // namespace pinwheel::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <pinwheel/net/tls_context.hpp>
+
+#include <openssl/types.h>
+
+#include <optional>
+
+namespace pinwheel::detail {
+
+/// What `certificate` says of its subject, whether or not that is to be believed.
+[[nodiscard]] TlsIdentity identityOf(const X509* certificate);
+
+/// As `TlsStream::peerIdentity`.
+[[nodiscard]] std::optional<TlsIdentity> verifiedPeerOf(const SSL* ssl);
+
+} // namespace pinwheel::detail
