@@ -8,7 +8,6 @@
 #include <charconv>
 #include <chrono>
 #include <optional>
-#include <stdexcept>
 #include <string>
 
 using namespace pinwheel;
@@ -55,30 +54,10 @@ std::optional<Sharded<Background>> startBackground(unsigned fibers) {
     return std::optional<Sharded<Background>>{std::in_place, group, fibers, computed};
 }
 
-struct TlsFiles {
-    std::optional<std::string> certificate;
-    std::optional<std::string> key;
-
-    /// Gives nothing if neither file is named. Throws if only one is, or if they cannot be used.
-    [[nodiscard]] std::optional<TlsContext> load() const {
-        if (!certificate && !key) return std::nullopt;
-        if (!certificate || !key) throw std::invalid_argument{"--tls-cert and --tls-key go together"};
-#ifdef PINWHEEL_TLS
-        return TlsContext::server(*certificate, *key);
-#else
-        throw std::invalid_argument{"--tls-cert needs a build with PINWHEEL_TLS"};
-#endif
-    }
-};
-
 } // namespace
 
 int main(int argc, char** argv) {
-    TlsFiles tls;
-    const program::Flag certificateFlag{"--tls-cert", "FILE", "Serve HTTPS, with this PEM certificate chain",
-                                        [&](const std::string& path) { tls.certificate = path; }};
-    const program::Flag keyFlag{"--tls-key", "FILE", "The certificate's PEM key",
-                                [&](const std::string& path) { tls.key = path; }};
+    program::TlsFlags tls;
     unsigned backgroundFibers = 0;
     const program::Flag backgroundFlag{
         "--background", "N",
@@ -88,11 +67,12 @@ int main(int argc, char** argv) {
         .name = "pinwheel-http",
         .description = "An HTTP server on every core.",
         .defaultAddress = "127.0.0.1:8080",
-        .flags = {certificateFlag, keyFlag, backgroundFlag},
+        .flags = tls.flags({backgroundFlag}),
     };
     return program::runServer(argc, argv, about, [&](const program::ServerSetup& setup) {
         const HttpOptions options{
             .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard};
+        const Fiber<void> reloader = program::reloadOnSighup(options.tls);
         const HttpServer server{setup.address, routes(), options};
         const std::optional<Sharded<Background>> background = startBackground(backgroundFibers);
         setup.serveUntilSignalled(server);

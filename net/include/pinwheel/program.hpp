@@ -119,6 +119,48 @@ template <typename Serve>
     });
 }
 
+/// The flags that give a server its TLS files: `--tls-cert`, `--tls-key`, `--tls-sni`, `--tls-client-ca` and
+/// `--tls-client-optional`. They store their values here, so this must outlive `runServer`.
+///
+///     program::TlsFlags tls;
+///     return program::runServer(argc, argv, {.name = "hello", .flags = tls.flags()}, [&](const auto& setup) {
+///         const HttpOptions options{.tls = tls.load(), .server = setup.options};
+///         const Fiber<void> reloader = program::reloadOnSighup(options.tls);
+///         const HttpServer server{setup.address, routes(), options};
+///         setup.serveUntilSignalled(server);
+///     });
+class TlsFlags {
+public:
+    /// No flag has been given yet. Never waits; any thread.
+    TlsFlags() = default;
+    TlsFlags(const TlsFlags&) = delete;
+    TlsFlags& operator=(const TlsFlags&) = delete;
+
+    /// For `ServerProgram::flags`: the TLS flags, and then `others`. Never waits; the main thread only.
+    [[nodiscard]] std::vector<Flag> flags(const std::vector<Flag>& others = {});
+
+    /// The context that the flags ask for, or nothing if none of them was given. Throws `std::invalid_argument` if they
+    /// do not go together or the build has no TLS, and otherwise as `TlsContext` does. Blocks while it reads the files.
+    /// Any thread.
+    [[nodiscard]] std::optional<TlsContext> load() const;
+
+private:
+    void requireCertificateFor(std::string_view flag) const;
+
+    std::optional<std::string> certificateFile_;
+    std::optional<std::string> keyFile_;
+    std::vector<TlsContext::CertificateFiles> furtherCertificates_;
+    std::string clientCaFile_;
+    bool clientCertificateOptional_ = false;
+};
+
+/// Catches SIGHUP from now on, and starts a fiber that reloads `context` on a helper thread at each one.
+///
+/// Each reload logs one line, and a failure leaves the old files in use. Destroying the fiber ends all this, so make it
+/// before the server: then a SIGHUP is harmless from the announcement to the end of the drain. Without a context, this
+/// does nothing. Throws if another `Signals` has SIGHUP. Never waits; a reactor's thread only.
+Fiber<void> reloadOnSighup(const std::optional<TlsContext>& context);
+
 /// Reads a duration of up to a year, such as "3s", "1.5 ms" or "200US". The units are ns, us, ms, s, min and h, and
 /// only zero may go without one. Throws `std::invalid_argument`, saying what is allowed. Never waits; any thread.
 [[nodiscard]] Duration parseDuration(std::string_view text);
