@@ -1,7 +1,6 @@
 #include "admin_client.hpp"
 
 #include <pinwheel/core/detail/text.hpp>
-#include <pinwheel/net.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -11,41 +10,48 @@
 namespace pinwheel::cli {
 namespace {
 
-/// The body of the reply to a GET. Any status but 200 is `std::errc::protocol_error`.
-Result<std::string> fetch(TcpStream connection, std::string_view path, Deadline deadline) {
-    constexpr std::size_t mostHeadBytes = 65536;
-    constexpr std::size_t mostBodyBytes = std::size_t{64} << 20U;
-    BufferedStream stream{std::move(connection)};
-    PINWHEEL_TRY(stream.writeAll(fmt::format("GET {} HTTP/1.0\r\n\r\n", path)));
-    const std::string_view head = PINWHEEL_TRY(stream.readUntil("\r\n\r\n", mostHeadBytes, deadline));
-    if (!head.starts_with("HTTP/1.1 200")) return failure(std::errc::protocol_error);
+std::string addressIn(std::string_view where) {
+    where = detail::trimmed(where);
+    if (detail::equalsIgnoringCase(where.substr(0, 7), "http://")) where = where.substr(7, where.find('/', 7) - 7);
+    return (where.starts_with(':') ? "127.0.0.1" : "") + std::string{where};
+}
 
-    // The body ends with the connection, however that ends. A body that was cut short will not parse.
-    while (stream.buffered().size() < mostBodyBytes) {
-        const Result<std::size_t> count = stream.fill(deadline);
-        if (!count || *count == 0) break;
-    }
-    return std::string{stream.buffered()};
+/// Empty unless `text` is a name and a port, perhaps with blanks around the colon.
+std::string originOfName(std::string_view text) {
+    const std::size_t colon = text.find(':');
+    if (colon == std::string_view::npos) return {};
+    const auto port = detail::parseNumber<std::uint16_t>(detail::trimmed(text.substr(colon + 1)));
+    if (!port) return {};
+    const std::string origin = fmt::format("http://{}:{}", detail::trimmed(text.substr(0, colon)), *port);
+    return HttpClient::checkUrl(origin) ? origin : "";
 }
 
 } // namespace
 
-AdminClient::AdminClient(std::string_view where) {
-    where = detail::trimmed(where);
-    if (detail::equalsIgnoringCase(where.substr(0, 7), "http://")) where = where.substr(7, where.find('/', 7) - 7);
-    name_ = (where.starts_with(':') ? "127.0.0.1" : "") + std::string{where};
+AdminClient::AdminClient(std::string_view where) : name_{addressIn(where)} {
+    // No URL can name a Unix socket, or the interface of an IPv6 address.
+    if (const Result<Address> address = Address::parse(name_)) {
+        origin_ = "http://localhost";
+        client_ = HttpClient{{.connectTo = *address}};
+        return;
+    }
+    origin_ = originOfName(name_);
+    if (origin_.empty())
+        throw std::invalid_argument{fmt::format("{:?} is not an address such as localhost:9180", name_)};
 }
 
 Json AdminClient::get(std::string_view path) const {
+    constexpr std::size_t mostBodyBytes = std::size_t{64} << 20U;
     const Deadline deadline{std::chrono::seconds{5}};
-    Result<TcpStream> connected = TcpStream::connect(name_, deadline);
-    if (!connected && connected.error() == Error::InvalidAddress)
-        throw std::invalid_argument{fmt::format("{:?} is not an address such as localhost:9180", name_)};
-    if (!connected) throw std::system_error{connected.error(), "cannot connect to " + name_};
+    // The admin endpoint takes few connections, so none is kept between updates.
+    const std::string url = origin_ + std::string{path};
+    Result<HttpReply> reply = client_.send({.url = url, .headers = {{"Connection", "close"}}}, deadline);
+    if (!reply && !requestWasSent(reply.error())) throw std::system_error{reply.error(), "cannot connect to " + name_};
 
     // Whatever else listens there, the remedy is the same, so every failure from here on gets one message.
-    const Result<std::string> body = fetch(std::move(*connected), path, deadline);
-    Json json = Json::parse(body.value_or(""), nullptr, /*allow_exceptions=*/false);
+    const bool isPage = reply && reply->status() == 200;
+    const std::string body = isPage ? reply->readAll(mostBodyBytes, deadline).value_or("") : "";
+    Json json = Json::parse(body, nullptr, /*allow_exceptions=*/false);
     if (!json.contains("shards"))
         throw std::runtime_error{name_ +
                                  " does not answer as an admin endpoint; give the address of the server's --admin"};

@@ -5,6 +5,7 @@
 
 #include <pinwheel/program.hpp>
 
+#include <array>
 #include <charconv>
 #include <chrono>
 #include <optional>
@@ -26,22 +27,61 @@ Result<void> tellShard(const HttpRequest&, HttpResponse& response) {
     return response.send(std::to_string(thisShard()));
 }
 
+/// Empty unless the query has a whole number of that name.
+std::optional<std::uint64_t> numberInQuery(const HttpRequest& request, std::string_view name) {
+    const std::string_view text = request.query(name).value_or("");
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc{} || end != text.end()) return std::nullopt;
+    return number;
+}
+
+/// Takes a body of any size, and holds none of it.
+Result<void> countBody(const HttpRequest& request, HttpResponse& response) {
+    std::array<char, 16384> buffer;
+    std::uint64_t total = 0;
+    for (;;) {
+        const std::size_t count = PINWHEEL_TRY(request.read(buffer));
+        if (count == 0) return response.send(std::to_string(total));
+        total += count;
+    }
+}
+
+/// Sends as many bytes as the client asks for: the letters from a to z, again and again.
+Result<void> sendBytes(const HttpRequest& request, HttpResponse& response) {
+    static const std::string letters = [] {
+        std::string repeated;
+        while (repeated.size() < std::size_t{1024} * 1024) repeated += "abcdefghijklmnopqrstuvwxyz";
+        return repeated;
+    }();
+    const std::optional<std::uint64_t> length = numberInQuery(request, "n");
+    if (!length) return response.setStatus(400).send("give ?n=N, with a whole number of bytes\n");
+
+    response.setHeader("Content-Type", "application/octet-stream").setContentLength(*length);
+    for (std::uint64_t left = *length; left != 0;) {
+        const std::string_view piece = std::string_view{letters}.substr(0, left);
+        PINWHEEL_TRY(response.write(piece));
+        left -= piece.size();
+    }
+    return {};
+}
+
 /// Holds the shard for as long as the client asks, as a handler that computes would.
 Result<void> burn(const HttpRequest& request, HttpResponse& response) {
-    const std::string_view text = request.query("us").value_or("");
-    unsigned microseconds = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), microseconds);
-    if (error != std::errc{} || end != text.end() || microseconds > 100'000) {
+    const std::optional<std::uint64_t> microseconds = numberInQuery(request, "us");
+    if (!microseconds || *microseconds > 100'000) {
         return response.setStatus(400).send("give ?us=N, with a whole number from 0 to 100000\n");
     }
-    computeFor(std::chrono::microseconds{microseconds});
-    return response.send("burnt " + std::to_string(microseconds) + " us\n");
+    computeFor(std::chrono::microseconds{*microseconds});
+    return response.send("burnt " + std::to_string(*microseconds) + " us\n");
 }
 
 HttpRouter routes() {
     return HttpRouter{}
         .get("/", checkedHandler(greet))
         .post("/echo", checkedHandler(echoBody))
+        .add("PUT", "/count", checkedHandler(countBody), {.streamBody = true, .maxBodyBytes = UINT64_MAX})
+        .get("/bytes", checkedHandler(sendBytes))
         .get("/shard", checkedHandler(tellShard))
         .get("/burn", checkedHandler(burn));
 }

@@ -41,8 +41,14 @@ public:
     /// A flag that takes no value.
     Flag(std::string name, std::string help, std::function<void()> set);
 
+    /// A flag that takes one value or more, and may be repeated. `add` gets each value in turn, as `set` does above.
+    [[nodiscard]] static Flag list(std::string name, std::string valueName, std::string help,
+                                   std::function<void(const std::string&)> add);
+
 private:
     friend detail::FlagAccess;
+
+    Flag() = default;
 
     std::string name_;
     std::function<void(detail::Command&)> addTo_;

@@ -7,6 +7,7 @@
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/wait_any.hpp>
+#include <pinwheel/net/tls_stream.hpp>
 
 #include <algorithm>
 #include <stdexcept>
@@ -57,6 +58,22 @@ std::optional<std::string_view> HttpRequest::header(std::string_view name) const
 }
 
 Address HttpRequest::peerAddress() const noexcept { return peer_ != nullptr ? peer_->address() : Address{}; }
+
+bool HttpRequest::isSecure() const noexcept { return peer_ != nullptr && peer_->tls() != nullptr; }
+
+std::optional<TlsIdentity> HttpRequest::peerIdentity() const {
+#ifdef PINWHEEL_TLS
+    if (isSecure()) return peer_->tls()->peerIdentity();
+#endif
+    return std::nullopt;
+}
+
+std::string_view HttpRequest::serverName() const noexcept {
+#ifdef PINWHEEL_TLS
+    if (isSecure()) return peer_->tls()->serverName();
+#endif
+    return "";
+}
 
 bool HttpRequest::Condition::isReadable() const {
     detail::Peer* peer = request_.peer_;

@@ -101,6 +101,15 @@ Flag::Flag(std::string name, std::string help, std::function<void()> set)
           command.flag(name, help, set);
       }} {}
 
+Flag Flag::list(std::string name, std::string valueName, std::string help,
+                std::function<void(const std::string&)> add) {
+    Flag flag;
+    flag.name_ = name;
+    flag.addTo_ = [name = std::move(name), valueName = std::move(valueName), help = std::move(help),
+                   add = std::move(add)](Command& command) { command.list(name, valueName, help, add); };
+    return flag;
+}
+
 void ServerSetup::serveUntilSignalled(const TcpServer& server) const {
     // Whoever reads the announcement may send a signal at once, so the signals are caught first.
     Signals signals{SIGINT, SIGTERM};

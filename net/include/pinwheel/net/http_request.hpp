@@ -5,6 +5,7 @@
 #include <pinwheel/net/detail/http/request_contexts.hpp>
 #include <pinwheel/net/detail/http/request_head.hpp>
 #include <pinwheel/net/http_field.hpp>
+#include <pinwheel/net/tls_context.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -109,6 +110,15 @@ public:
 
     /// The other end of the connection, which is the proxy if there is one. Each call costs a system call.
     [[nodiscard]] Address peerAddress() const noexcept;
+
+    /// Whether the request came over TLS.
+    [[nodiscard]] bool isSecure() const noexcept;
+    /// As `TlsStream::peerIdentity`: whom the client's verified certificate is for, if it has presented one. The
+    /// handler's shard only.
+    [[nodiscard]] std::optional<TlsIdentity> peerIdentity() const;
+    /// As `TlsStream::serverName`: the name that the client asked for in its handshake, if any. The handler's shard
+    /// only.
+    [[nodiscard]] std::string_view serverName() const noexcept;
 
     /// Happens when the client's input ends, even behind unread bytes. A client that has only half-closed looks the
     /// same as one that has left.

@@ -17,19 +17,32 @@ namespace {
 constexpr int failureStatus = 1;
 constexpr int usageStatus = 2;
 
+/// Puts the flag's name before the message with which `set` refuses a value.
+Command::Setter namingTheFlag(const std::string& name, Command::Setter set) {
+    return [name, set = std::move(set)](const std::string& value) {
+        try {
+            set(value);
+        } catch (const std::invalid_argument& error) {
+            throw std::invalid_argument{name + ": " + error.what()};
+        }
+    };
+}
+
 class Cli11Command final : public Command {
 public:
     explicit Cli11Command(CLI::App& app) noexcept : app_{&app} {}
 
     void option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) override {
-        const auto setOrExplain = [name, set = std::move(set)](const std::string& value) {
-            try {
-                set(value);
-            } catch (const std::invalid_argument& error) {
-                throw std::invalid_argument{name + ": " + error.what()};
-            }
+        CLI::Option* added = app_->add_option_function<std::string>(name, namingTheFlag(name, std::move(set)), help);
+        added->type_name(valueName);
+        if (!name.starts_with('-')) added->required();
+    }
+
+    void list(const std::string& name, const std::string& valueName, const std::string& help, Setter set) override {
+        const auto setEach = [setOne = namingTheFlag(name, std::move(set))](const std::vector<std::string>& values) {
+            for (const std::string& value : values) setOne(value);
         };
-        CLI::Option* added = app_->add_option_function<std::string>(name, setOrExplain, help);
+        CLI::Option* added = app_->add_option_function<std::vector<std::string>>(name, setEach, help);
         added->type_name(valueName);
         if (!name.starts_with('-')) added->required();
     }
