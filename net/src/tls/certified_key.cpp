@@ -16,7 +16,7 @@ CertifiedKey CertifiedKey::load(SSL_CTX* context, const TlsContext::CertificateF
     loadCertificateChain(context, files.certificateFile);
     loadPrivateKey(context, files.keyFile, files.certificateFile);
     STACK_OF(X509)* chain = nullptr;
-    SSL_CTX_get0_chain_certs(context, &chain);
+    SSL_CTX_get0_chain_certs(context, static_cast<void*>(&chain));
     return {SSL_CTX_get0_certificate(context), SSL_CTX_get0_privatekey(context), chain};
 }
 
@@ -37,7 +37,7 @@ Result<void> CertifiedKey::replaceIn(SSL* ssl, const X509* old) const {
     while (found == 1) {
         X509* certificate = SSL_get_certificate(ssl);
         STACK_OF(X509)* chain = nullptr;
-        SSL_get0_chain_certs(ssl, &chain);
+        SSL_get0_chain_certs(ssl, static_cast<void*>(&chain));
         if (certificate != old) others.push_back({certificate, SSL_get_privatekey(ssl), chain});
         found = SSL_set_current_cert(ssl, SSL_CERT_SET_NEXT);
     }
