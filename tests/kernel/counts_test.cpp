@@ -53,6 +53,25 @@ TEST(SteadyState, AllocatesNothing) {
     });
 }
 
+TEST(SteadyState, MiddlewareMountsAndStreamedBodiesAllocateNothing) {
+    if (sanitized) GTEST_SKIP() << "the allocator is the sanitizer's";
+    const auto store = [](const HttpRequest& request, HttpResponse& response) -> Result<void> {
+        std::array<char, 16> buffer{};
+        PINWHEEL_TRY(request.read(buffer));
+        return response.setHeader("Key", request.rawParam("key")).setContentLength(6).write("stored");
+    };
+    HttpRouter routes;
+    routes.use([](const HttpRequest&, HttpResponse&, HttpNext next) { next(); });
+    routes.mount("/objects", HttpRouter{}.any("/{key...}", store, {.streamBody = true, .cancelOnDisconnect = true}));
+    onShards(2, [&] {
+        const HttpServer server{loopback(), routes};
+        BufferedStream client{TcpStream::connect(server.localAddress()).value()};
+        constexpr std::string_view request = "PUT /objects/a/b HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nab";
+        EXPECT_EQ(allocationsOf([&] { EXPECT_TRUE(client.writeAll(request) && client.readUntil("stored", 1000)); }),
+                  0U);
+    });
+}
+
 TEST(SteadyState, AReadOfAFileAllocatesNothing) {
     if (sanitized) GTEST_SKIP() << "the allocator is the sanitizer's";
     const Scratch scratch;

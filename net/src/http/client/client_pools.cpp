@@ -14,13 +14,14 @@ thread_local List<ConnectionPool> openPoolsOfThisThread;
 
 ClientPools::~ClientPools() {
     for (const Placed& placed : placed_) {
-        if (placed.pool.expired()) continue;
+        const std::shared_ptr<const ReactorHandle> reactor = placed.reactor.lock();
+        if (!reactor) continue;
         const auto closePool = [weak = placed.pool] {
             if (const std::shared_ptr<ConnectionPool> pool = weak.lock()) pool->close();
         };
         try {
-            (void)placed.reactor.oneshot(closePool); // a reactor that refuses is stopping, which closes the pool too
-        } catch (const std::bad_alloc&) {            // NOLINT(bugprone-empty-catch): its connections will time out
+            (void)reactor->oneshot(closePool); // a reactor that refuses is stopping, which closes the pool too
+        } catch (const std::bad_alloc&) {      // NOLINT(bugprone-empty-catch): its connections will time out
         }
     }
 }
@@ -38,12 +39,16 @@ Result<std::shared_ptr<ConnectionPool>> ClientPools::local() {
 
 std::shared_ptr<ConnectionPool> ClientPools::makeLocal() {
     std::shared_ptr<ConnectionPool> pool = std::make_shared<ConnectionPool>(settings_);
+    const auto reactor = std::make_shared<const ReactorHandle>(theReactor().handle());
     {
         const std::lock_guard lock{mutex_};
-        std::erase_if(placed_, [](const Placed& each) { return each.pool.expired(); });
-        placed_.push_back({theReactor().handle(), pool});
+        std::erase_if(placed_, [](const Placed& each) { return each.reactor.expired(); });
+        placed_.push_back({reactor, pool});
     }
-    pool->startKeeper();
+    static constexpr Label label{WorkKind::Fiber, "HTTP client pool"};
+    // It serves every group's requests, so it is not in that of the first.
+    const FiberOptions options{.label = &label, .group = GroupId::Main, .stopRole = StopRole::Service};
+    startFiber([pool, reactor] { pool->runKeeper(); }, options);
     openPoolsOfThisThread.push_back(*pool);
     return pool;
 }

@@ -23,9 +23,10 @@ public:
     [[nodiscard]] Result<std::shared_ptr<ConnectionPool>> local();
 
 private:
+    /// The pool's keeper owns both, since a handle that outlived its reactor would keep a descriptor open.
     struct Placed {
-        ReactorHandle reactor;
-        std::weak_ptr<ConnectionPool> pool; ///< Its keeper owns it.
+        std::weak_ptr<const ReactorHandle> reactor;
+        std::weak_ptr<ConnectionPool> pool; ///< Locked only on that reactor.
     };
 
     [[nodiscard]] std::shared_ptr<ConnectionPool> makeLocal();

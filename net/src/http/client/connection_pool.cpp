@@ -76,13 +76,6 @@ void ConnectionPool::makeRoomToConnect() noexcept {
 
 // ---- The keeper
 
-void ConnectionPool::startKeeper() {
-    static constexpr Label label{WorkKind::Fiber, "HTTP client pool"};
-    // It serves every group's requests, so it is not in that of the first.
-    const FiberOptions options{.label = &label, .group = GroupId::Main, .stopRole = StopRole::Service};
-    startFiber([pool = shared_from_this()] { pool->runKeeper(); }, options);
-}
-
 void ConnectionPool::runKeeper() {
     struct CloseOnExit {
         ConnectionPool& pool;

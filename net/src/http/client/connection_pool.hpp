@@ -25,8 +25,8 @@ public:
     explicit ConnectionPool(std::shared_ptr<ClientSettings> settings) noexcept
         : settings_{std::move(settings)}, permits_{settings_->options.maxConnections} {}
 
-    /// Once. Throws `std::system_error` if there can be no fiber.
-    void startKeeper();
+    /// The keeper's function. Returns once the pool has closed, and closes it if cancelled. Waits.
+    void runKeeper();
     /// Closes the idle connections, ends the keeper, and leaves the list that the pool is in.
     void close() noexcept;
 
@@ -55,7 +55,6 @@ private:
     void keepIdle(Host& host, std::unique_ptr<ClientConnection> connection) noexcept;
     void makeRoomToConnect() noexcept;
 
-    void runKeeper();
     /// Closes the idle connections that are over, watches the others, and gives the time at which the next expires.
     [[nodiscard]] Deadline sweep(Waiter& keeper) noexcept;
 
