@@ -109,7 +109,7 @@ if(PINWHEEL_BUILD_PROGRAMS)
         string(REPLACE "test_" "programs." name ${name})
         add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
         set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS}
-            ENVIRONMENT "PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>;PINWHEEL_TLS=$<BOOL:${PINWHEEL_TLS}>")
+            ENVIRONMENT "PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>;PINWHEEL_TLS=$<BOOL:${PINWHEEL_TLS}>;PINWHEEL_SANITIZE=${sanitizer}")
     endforeach()
     set_tests_properties(programs.browser PROPERTIES SKIP_RETURN_CODE 77)
 endif()
