@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from disk import MEBIBYTE, Fio
-from servers import Load, Server
+from servers import LARGE_FILE, Load, Server
 
 
 @dataclass(frozen=True)
@@ -131,6 +131,13 @@ MICRO_ROWS = [
         "timer/pinwheel/100000",
         apart=("scaling: 1,000,000 timers", "scaling: 100,000 timers"),
     ),
+    scaling(
+        1.1,
+        "10,000 routes, 10",
+        "routed/pinwheel/10000",
+        "routed/pinwheel/10",
+        apart=("scaling: 10,000 routes", "scaling: 10 routes"),
+    ),
     beside_idle_groups("yield", Micro("yieldBesideIdleGroups/pinwheel/2"), Micro("yield/pinwheel/2")),
     beside_idle_groups("a new fiber", Micro("spawnJoinBesideIdleGroups/pinwheel"), Micro("spawnJoin/pinwheel")),
     beside_idle_groups("submitTo", Micro("roundTripBesideIdleGroups/pinwheel"), Micro("roundTrip/pinwheel")),
@@ -217,6 +224,8 @@ def server_rows(shards: int) -> list[Row]:
         row("SET CPU, pipelined by 32", Server.KV, Server.REDIS, Load("set", 50, 32), "cpu", most=0.5),
     ]
     if shards == 1:
+        rows.append(row("CPU a 1 MiB file", Server.HTTP_FILES, Server.NGINX, Load("http", 16, 1, LARGE_FILE), "cpu", most=1.05))
+        rows.append(row("CPU a proxied request", Server.PROXY, Server.NGINX_PROXY, plain, "cpu", most=0.85))
         pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
         apart = "scaling: 1,280 connections", "scaling: 128 connections"
         rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu", apart=apart))

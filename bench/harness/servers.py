@@ -17,6 +17,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 CPUS = sorted(os.sched_getaffinity(0))
+LARGE_FILE = "/files/large.bin"
 
 
 class Server(enum.Enum):
@@ -24,9 +25,12 @@ class Server(enum.Enum):
     HTTP_NO_SPIN = "pinwheel-http --spin 0"
     HTTP_BACKGROUND = "pinwheel-http --background 100"
     HTTP_IDLE_GROUPS = "pinwheel-idle-groups --spin 0"
+    HTTP_FILES = "pinwheel-http --spin 0 --files files"
+    PROXY = "pinwheel-proxy --spin 0"
     KV = "pinwheel-kv --spin 0"
     BARE = "bare epoll"
     NGINX = "nginx"
+    NGINX_PROXY = "nginx proxy"
     REDIS = "Redis"
 
 
@@ -35,6 +39,14 @@ class Load:
     kind: str  # http, get or set
     connections: int
     depth: int
+    path: str = "/"
+
+
+@dataclass(frozen=True)
+class Ports:
+    main: int
+    admin: int
+    upstream: int  # of the server behind a proxy
 
 
 def on(cpus: list[int], command: list[str]) -> list[str]:
@@ -50,37 +62,71 @@ def can_serve(server: Server, programs: Path) -> bool:
     return all(argument in usage for argument in arguments if argument.startswith("--"))
 
 
-def command_of(server: Server, programs: Path, port: int, admin_port: int, shards: int, folder: str) -> list[str]:
+def nginx_command(template: str, ports: Ports, workers: int, folder: str) -> list[str]:
+    config = (HERE / "nginx.conf").read_text().replace("SERVER", (HERE / template).read_text())
+    for name, value in ("UPSTREAM", ports.upstream), ("PORT", ports.main), ("WORKERS", workers):
+        config = config.replace(name, str(value))
+    Path(folder, "nginx.conf").write_text(config)
+    return ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+
+
+def command_of(server: Server, programs: Path, ports: Ports, shards: int, folder: str) -> list[str]:
     if server is Server.BARE:
-        return [str(programs / "bare-http"), str(port), str(shards)]
+        return [str(programs / "bare-http"), str(ports.main), str(shards)]
     if server is Server.REDIS:
-        return ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+        return ["redis-server", "--bind", "127.0.0.1", "--port", str(ports.main), "--save", "", "--dir", folder]
     if server is Server.NGINX:
-        config = (HERE / "nginx.conf").read_text().replace("PORT", str(port)).replace("WORKERS", str(shards))
-        Path(folder, "nginx.conf").write_text(config)
-        return ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        return nginx_command("nginx-server.conf", ports, shards, folder)
+    if server is Server.NGINX_PROXY:
+        return nginx_command("nginx-proxy.conf", ports, shards, folder)
     program, *flags = server.value.split()
     if server is Server.HTTP_BACKGROUND:
-        flags += ["--admin", f"127.0.0.1:{admin_port}"]
-    return [str(programs / program), *flags, "--listen", f"127.0.0.1:{port}", "--shards", str(shards)]
+        flags += ["--admin", f"127.0.0.1:{ports.admin}"]
+    if server is Server.PROXY:
+        flags += ["--upstream", f"127.0.0.1:{ports.upstream}"]
+    return [str(programs / program), *flags, "--listen", f"127.0.0.1:{ports.main}", "--shards", str(shards)]
+
+
+def free_ports() -> Ports:
+    with contextlib.ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        return Ports(*(probe.getsockname()[1] for probe in probes))
 
 
 @contextlib.contextmanager
-def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[int, int, int]]:
-    """Gives the port, the port of any admin server, and the process id."""
-    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_server(("127.0.0.1", 0)) as admin_probe:
-        port, admin_port = probe.getsockname()[1], admin_probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        command = on(CPUS[:shards], command_of(server, programs, port, admin_port, shards, folder))
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            try:
-                while f"0100007F:{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
-                    if process.poll() is not None:
-                        raise RuntimeError(f"{server.value} did not start")
-                    time.sleep(0.01)
-                yield port, admin_port, process.pid
-            finally:
-                process.terminate()
+def listening(command: list[str], port: int, folder: str) -> Iterator[int]:
+    """Gives the process id, once the process listens."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder) as process:
+        try:
+            while f"0100007F:{port:04X} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text():
+                if process.poll() is not None:
+                    raise RuntimeError(f"{' '.join(command)} did not start")
+                time.sleep(0.01)
+            yield process.pid
+        finally:
+            process.terminate()
+
+
+def write_large_file(folder: str) -> None:
+    """Every user can read it, since nginx's workers give up root."""
+    file = Path(folder + LARGE_FILE)
+    file.parent.mkdir()
+    file.write_bytes(os.urandom(1 << 20))
+    for path in Path(folder), file.parent, file:
+        path.chmod(0o755)
+
+
+@contextlib.contextmanager
+def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[Ports, int]]:
+    """Gives the ports and the process id. The upstream of a proxy runs on the client's CPUs."""
+    ports = free_ports()
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        write_large_file(folder)
+        if server in (Server.PROXY, Server.NGINX_PROXY):
+            upstream = [str(programs / "pinwheel-http"), "--spin", "0", "--listen", f"127.0.0.1:{ports.upstream}"]
+            stack.enter_context(listening(on(CPUS[shards:] or CPUS, upstream), ports.upstream, folder))
+        command = on(CPUS[:shards], command_of(server, programs, ports, shards, folder))
+        yield ports, stack.enter_context(listening(command, ports.main, folder))
 
 
 def cpu_nanoseconds(pid: int) -> int:
@@ -109,7 +155,7 @@ def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, 
     """Gives the number of requests, their rate, and the 99th percentile of latency in nanoseconds."""
     if load.kind == "http":
         command = ["wrk", f"-t{min(len(cpus), load.connections)}", f"-c{load.connections}", f"-d{seconds}s"]
-        command += ["-s", str(HERE / "load.lua"), f"http://127.0.0.1:{port}/", "--", str(load.depth)]
+        command += ["-s", str(HERE / "load.lua"), f"http://127.0.0.1:{port}{load.path}", "--", str(load.depth)]
         requests, microseconds, p99, errors = map(float, subprocess.check_output(on(cpus, command)).split()[-4:])
         if errors:
             raise RuntimeError(f"wrk counted {errors:.0f} errors")
@@ -124,7 +170,8 @@ def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, 
 def measure_server(server: Server, programs: Path, load: Load, shards: int, seconds: int) -> dict[str, float]:
     """The client gets the CPUs that the server leaves, or shares them all if it leaves none."""
     client_cpus = CPUS[shards:] or CPUS
-    with running(server, programs, shards) as (port, admin_port, pid):
+    with running(server, programs, shards) as (ports, pid):
+        port, admin_port = ports.main, ports.admin
         if load.kind == "get":  # so that every key is found
             fill = ["redis-benchmark", "-p", str(port), "-t", "set", "-n", "200000", "-r", "10000", "-P", "32"]
             subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)

@@ -19,6 +19,8 @@ KINDS = {
     "hello": ([], http_get("/hello/you"), b"\r\n\r\nHello, you!\n"),
     "echo": (FLAGS, b"there and back", b"there and back"),
     "http": (FLAGS, http_get("/"), b"\r\n\r\nHello, World!"),
+    # The proxy answers this one itself, so its upstream is never called.
+    "proxy": ([*FLAGS, "--upstream", "127.0.0.1:1"], b"GET / HTTP/1.1\r\n\r\n", b"\r\n\r\nHost is missing\n"),
     "kv": (FLAGS, b"SET colour teal\r\nGET colour\r\n", b"+OK\r\n$4\r\nteal\r\n"),
 }
 
