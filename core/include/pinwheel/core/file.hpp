@@ -14,7 +14,8 @@
 namespace pinwheel {
 namespace detail {
 class OpenFile;
-}
+struct FileAccess;
+} // namespace detail
 
 /// A file whose calls hold up only the fiber that makes them.
 ///
@@ -119,6 +120,8 @@ public:
     /// @endcond
 
 private:
+    friend detail::FileAccess;
+
     explicit File(std::shared_ptr<detail::OpenFile> opened) noexcept : opened_{std::move(opened)} {}
 
     std::shared_ptr<detail::OpenFile> opened_; ///< Shared only with the calls under way.

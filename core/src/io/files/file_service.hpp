@@ -5,6 +5,7 @@
 #include "io/helper_pool.hpp"
 
 #include <memory>
+#include <optional>
 
 namespace pinwheel::detail {
 
@@ -24,6 +25,12 @@ public:
     /// For the calls that the kernel can make only by blocking a thread. A ring would hand them to a thread too.
     [[nodiscard]] HelperPool& helpers() noexcept { return helpers_; }
 
+    /// Whether a system-call filter was in force when this was first asked. It might kill for an unusual call.
+    [[nodiscard]] bool isFiltered() noexcept {
+        if (!isFiltered_) isFiltered_ = filePlatform().hasSystemCallFilter();
+        return *isFiltered_;
+    }
+
     /// Null if there is no ring. It must stay registered for as long as a fiber can wait for it.
     [[nodiscard]] const WaitableIdler* idler() const noexcept { return ring_; }
     [[nodiscard]] bool waitsForRing() const noexcept { return ring_ != nullptr && ring_->hasPieces(); }
@@ -35,6 +42,7 @@ private:
     HelperPool helpers_;
     std::unique_ptr<TransferQueue> transfers_;
     RingBackend* ring_ = nullptr; ///< Owned by `transfers_`.
+    std::optional<bool> isFiltered_;
 };
 
 } // namespace pinwheel::detail

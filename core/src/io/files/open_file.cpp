@@ -44,6 +44,15 @@ Result<std::shared_ptr<OpenFile>> OpenFile::open(FilePlatform& platform, const s
     return failure(madeDirect.error());
 }
 
+std::shared_ptr<OpenFile> OpenFile::adopt(FilePlatform& platform, Descriptor descriptor, Storage storage) {
+    auto file = std::make_shared<OpenFile>(platform);
+    file->fd_ = descriptor.get();
+    file->descriptor_ = std::move(descriptor);
+    file->storage_ = storage;
+    file->isRegular_ = true;
+    return file;
+}
+
 /// The file is emptied last, so that a refusal loses nothing.
 Result<void> OpenFile::makeDirect(bool truncates) noexcept {
     if (storage_ == Storage::Special) return failure(Error::NoDirectIo);

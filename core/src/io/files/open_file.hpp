@@ -21,6 +21,10 @@ public:
     [[nodiscard]] static Result<std::shared_ptr<OpenFile>> open(FilePlatform& platform, const std::string& path,
                                                                 const File::Options& options);
 
+    /// For a regular file that is open already.
+    [[nodiscard]] static std::shared_ptr<OpenFile> adopt(FilePlatform& platform, Descriptor descriptor,
+                                                         Storage storage);
+
     explicit OpenFile(FilePlatform& platform) noexcept : platform_{platform} {}
     ~OpenFile();
 
@@ -42,6 +46,7 @@ public:
     [[nodiscard]] Result<void> close(Deadline deadline);
 
 private:
+    friend class CachedRange;
     friend class FileUse;
 
     static constexpr std::uint64_t closingBit = std::uint64_t{1} << 63U;
@@ -54,7 +59,7 @@ private:
     [[nodiscard]] Result<void> closeNow() noexcept;
     void unlockIfLocked() noexcept;
 
-    // Only `open` writes these.
+    // Only `open` and `adopt` write these.
     FilePlatform& platform_;
     int fd_ = -1;
     Storage storage_ = Storage::Special;
@@ -69,6 +74,12 @@ private:
     std::mutex mutex_;
     SharedWaitList closers_;
     Descriptor descriptor_; ///< Under the mutex.
+};
+
+/// The way between a File and its inside, for the calls that are not its members.
+struct FileAccess {
+    [[nodiscard]] static File wrap(std::shared_ptr<OpenFile> opened) noexcept { return File{std::move(opened)}; }
+    [[nodiscard]] static const std::shared_ptr<OpenFile>& unwrap(const File& file) noexcept { return file.opened_; }
 };
 
 /// Keeps an OpenFile open for the length of one call, even if its File is destroyed.

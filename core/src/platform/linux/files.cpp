@@ -1,5 +1,7 @@
 #include "platform/linux/linux_file_platform.hpp"
 
+#include "platform/linux/file_calls.hpp"
+
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/file.h>
@@ -12,7 +14,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <concepts>
 #include <cstdio>
 #include <filesystem>
 #include <type_traits>
@@ -23,29 +24,25 @@ namespace {
 static_assert(std::is_trivially_destructible_v<LinuxFilePlatform>, "a static File uses the platform during an exit");
 constinit LinuxFilePlatform linuxFilePlatform;
 
-/// Some file systems let a signal interrupt any call.
-template <std::invocable F>
-int retryIfInterrupted(F systemCall) noexcept {
-    for (;;) {
-        const int returned = systemCall();
-        if (returned >= 0 || errno != EINTR) return returned;
-    }
-}
-
 InodeStatus::Kind kindOf(mode_t mode) noexcept {
     if (S_ISREG(mode)) return InodeStatus::Kind::Regular;
     return S_ISDIR(mode) ? InodeStatus::Kind::Directory : InodeStatus::Kind::Other;
 }
 
-InodeStatus toInodeStatus(const struct stat& status) noexcept {
-    const std::chrono::sys_seconds seconds{std::chrono::seconds{status.st_mtim.tv_sec}};
+std::chrono::sys_time<std::chrono::nanoseconds> toTimePoint(const timespec& time) noexcept {
+    const std::chrono::sys_seconds seconds{std::chrono::seconds{time.tv_sec}};
     // A file system can store times that 64 bits of nanoseconds cannot.
     constexpr std::chrono::sys_seconds latest{std::chrono::years{292}};
     constexpr std::chrono::sys_seconds earliest{-std::chrono::years{292}};
+    return std::clamp(seconds, earliest, latest) + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+InodeStatus toInodeStatus(const struct stat& status) noexcept {
     return {.kind = kindOf(status.st_mode),
             .size = static_cast<std::uint64_t>(status.st_size),
             .permissions = status.st_mode & ALLPERMS,
-            .modified = std::clamp(seconds, earliest, latest) + std::chrono::nanoseconds{status.st_mtim.tv_nsec}};
+            .modified = toTimePoint(status.st_mtim),
+            .changed = toTimePoint(status.st_ctim)};
 }
 
 /// Zero if the file system would take direct calls, and yet serve them from the cache.
@@ -65,6 +62,20 @@ std::size_t directAlignmentOf([[maybe_unused]] int fd) noexcept {
 
 thread_local constinit FilePlatform* thisFilePlatform = &linuxFilePlatform;
 
+Storage storageOfFileSystem(int fd, dev_t device) noexcept {
+    const bool isOnBlockDevice = major(device) != 0;
+    if (isOnBlockDevice) return Storage::LocalDisk;
+
+    struct statfs fileSystem{};
+    if (fstatfs(fd, &fileSystem) != 0) return Storage::Special;
+    switch (fileSystem.f_type) {
+    case TMPFS_MAGIC:
+    case RAMFS_MAGIC: return Storage::Memory;
+    case BTRFS_SUPER_MAGIC: return Storage::LocalDisk; // it makes up its device numbers
+    default: return fileSystem.f_blocks != 0 ? Storage::RemoteDisk : Storage::Special;
+    }
+}
+
 Result<Descriptor> LinuxFilePlatform::open(const std::string& path, OpenFlags flags) noexcept {
     int bits = O_CLOEXEC | (flags.write ? O_RDWR : O_RDONLY);
     if (flags.create) bits |= O_CREAT;
@@ -79,17 +90,7 @@ Storage LinuxFilePlatform::storageOf(int fd) noexcept {
     if (fstat(fd, &status) != 0) return Storage::Special;
     if (S_ISBLK(status.st_mode)) return Storage::LocalDisk;
     if (!S_ISREG(status.st_mode)) return Storage::Special;
-    const bool isOnBlockDevice = major(status.st_dev) != 0;
-    if (isOnBlockDevice) return Storage::LocalDisk;
-
-    struct statfs fileSystem{};
-    if (fstatfs(fd, &fileSystem) != 0) return Storage::Special;
-    switch (fileSystem.f_type) {
-    case TMPFS_MAGIC:
-    case RAMFS_MAGIC: return Storage::Memory;
-    case BTRFS_SUPER_MAGIC: return Storage::LocalDisk; // it makes up its device numbers
-    default: return fileSystem.f_blocks != 0 ? Storage::RemoteDisk : Storage::Special;
-    }
+    return storageOfFileSystem(fd, status.st_dev);
 }
 
 Result<std::size_t> LinuxFilePlatform::enableDirectIo(int fd) noexcept {
@@ -125,6 +126,24 @@ std::optional<std::size_t> LinuxFilePlatform::readCached(int fd, std::uint64_t o
     const bool isKnown = statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_SIZE, &status) == 0;
     if (isKnown && S_ISREG(status.stx_mode) && offset >= status.stx_size) return 0;
     return std::nullopt;
+}
+
+bool LinuxFilePlatform::hasCachedPages(int fd, std::uint64_t offset, std::size_t length) noexcept {
+    // `cachestat` came with Linux 6.5, so the system's headers may lack its types.
+    struct Range {
+        std::uint64_t offset, length;
+    };
+    struct PageCounts {
+        std::uint64_t cached, dirty, inWriteback, evicted, recentlyEvicted;
+    };
+    const Range range{offset, length};
+    PageCounts counts{};
+    if (syscall(cachestatNumber, fd, &range, &counts, 0) != 0) return false;
+
+    const auto pageSize = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+    const std::uint64_t firstPage = offset / pageSize;
+    const std::uint64_t lastPage = (offset + length - 1) / pageSize;
+    return counts.cached == lastPage - firstPage + 1;
 }
 
 Result<void> LinuxFilePlatform::sync(int fd, SyncScope scope) noexcept {

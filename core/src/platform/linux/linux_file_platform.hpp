@@ -14,6 +14,7 @@ public:
 
     Result<std::size_t> transfer(const IoCommand& command) noexcept override;
     std::optional<std::size_t> readCached(int fd, std::uint64_t offset, std::span<char> buffer) noexcept override;
+    bool hasCachedPages(int fd, std::uint64_t offset, std::size_t length) noexcept override;
 
     Result<void> sync(int fd, SyncScope scope) noexcept override;
     Result<InodeStatus> statusOfOpen(int fd) noexcept override;
@@ -29,6 +30,11 @@ public:
     Result<void> remove(const std::string& path) noexcept override;
     Result<void> makeDirectory(const std::string& path) noexcept override;
     Result<std::vector<std::string>> listDirectory(const std::string& path) override;
+
+    Result<Folder> examineFolder(const std::string& path) override;
+    Result<FoundInode> openBeneath(const Folder& folder, const std::string& path, PathWalker walker) override;
+    std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder,
+                                                        const std::string& path) noexcept override;
 
     bool hasSystemCallFilter() noexcept override;
     Result<std::unique_ptr<IoRing>> makeRing(const RingOptions& options) override;

@@ -26,6 +26,10 @@
 #include <pinwheel/core/detail/sync/completion.hpp>
 #include <pinwheel/core/detail/sync/shared_channel.hpp>
 
+// Serving files.
+#include <pinwheel/core/detail/io/cached_range.hpp>
+#include <pinwheel/core/detail/io/folder.hpp>
+
 // The platform.
 #include <pinwheel/core/detail/io/descriptor.hpp>
 #include <pinwheel/core/detail/platform/thread_condition.hpp>

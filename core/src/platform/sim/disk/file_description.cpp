@@ -57,6 +57,10 @@ std::optional<std::size_t> FileDescription::readCached(std::uint64_t offset, std
     return count;
 }
 
+bool FileDescription::hasCachedPages(std::uint64_t offset, std::size_t length) noexcept {
+    return offset + length <= inode_->contents.size() && choices_.happens(conditions_.chanceOfCacheHit);
+}
+
 std::size_t FileDescription::read(std::uint64_t offset, std::span<char> buffer) noexcept {
     const std::size_t blocks = buffer.size() / alignment_;
     const bool isShort = blocks > 1 && choices_.happens(conditions_.chanceOfShortRead);

@@ -20,6 +20,7 @@ public:
     [[nodiscard]] Result<std::size_t> enableDirectIo() noexcept;
     [[nodiscard]] Result<std::size_t> transfer(const IoCommand& command);
     [[nodiscard]] std::optional<std::size_t> readCached(std::uint64_t offset, std::span<char> buffer);
+    [[nodiscard]] bool hasCachedPages(std::uint64_t offset, std::size_t length) noexcept;
     [[nodiscard]] Result<void> sync();
     [[nodiscard]] Result<void> truncate(std::uint64_t size);
     [[nodiscard]] Result<void> allocate(std::uint64_t size);

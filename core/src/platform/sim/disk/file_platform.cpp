@@ -56,7 +56,8 @@ InodeStatus statusOfInode(const Inode& inode) noexcept {
     return {.kind = kinds[std::to_underlying(inode.kind)],
             .size = inode.contents.size(),
             .permissions = inode.permissions,
-            .modified = inode.modified};
+            .modified = inode.modified,
+            .changed = inode.modified};
 }
 
 Result<std::shared_ptr<Inode>> findOrCreate(Disk& disk, const std::string& path, OpenFlags flags) {
@@ -77,6 +78,40 @@ Result<int> openNow(const SystemCall& call, Disk& disk, const std::string& path,
     }
     auto file = std::make_shared<FileDescription>(call.world, call.process.host, path, inode, flags.write);
     return call.world.descriptors().add(call.process, std::move(file));
+}
+
+/// The disk has no links, so the text alone tells.
+bool leavesItsFolder(std::string_view path) noexcept {
+    if (path.starts_with('/')) return true;
+    int depth = 0;
+    while (!path.empty() && depth >= 0) {
+        const std::string_view name = path.substr(0, path.find('/'));
+        path.remove_prefix(std::min(name.size() + 1, path.size()));
+        if (name.empty() || name == ".") continue;
+        depth += name == ".." ? -1 : 1;
+    }
+    return depth < 0;
+}
+
+/// A descriptor is closed by a system call of its own, so none is owned until the call that opened it has ended.
+struct OpenedInode {
+    int fd;
+    InodeStatus status;
+};
+
+Result<FoundInode> takeOwnership(const Result<OpenedInode>& opened) noexcept {
+    if (!opened) return failure(opened.error());
+    return FoundInode{Descriptor{opened->fd}, opened->status, Storage::LocalDisk};
+}
+
+Result<OpenedInode> openBeneathNow(const SystemCall& call, const Folder& folder, const std::string& path) {
+    if (path.empty()) return systemFailure(ENOENT);
+    if (leavesItsFolder(path)) return systemFailure(EXDEV);
+    Disk& disk = call.process.host.disk;
+    const std::string wholePath = folder.path + '/' + path;
+    const InodeStatus status = statusOfInode(*PINWHEEL_TRY(disk.find(wholePath)));
+    const int fd = PINWHEEL_TRY(openNow(call, disk, wholePath, {}));
+    return OpenedInode{fd, status};
 }
 
 class SimulatedFilePlatform final : public FilePlatform {
@@ -106,6 +141,11 @@ public:
         const Count count =
             onFileAtOnce(fd, [&](FileDescription& file) -> Count { return file.readCached(offset, buffer); });
         return count.value_or(std::nullopt);
+    }
+
+    bool hasCachedPages(int fd, std::uint64_t offset, std::size_t length) noexcept override {
+        const auto ask = [&](FileDescription& file) -> Result<bool> { return file.hasCachedPages(offset, length); };
+        return onFileAtOnce(fd, ask).value_or(false);
     }
 
     Result<void> sync(int fd, SyncScope /*scope*/) noexcept override {
@@ -179,6 +219,28 @@ public:
             for (const auto& [name, inode] : directory->entries.names()) names.push_back(name);
             return names;
         });
+    }
+
+    Result<Folder> examineFolder(const std::string& path) override {
+        const InodeStatus status = PINWHEEL_TRY(statusOf(path));
+        if (status.kind != InodeStatus::Kind::Directory) return systemFailure(ENOTDIR);
+        return Folder{.path = path, .device = 0, .storage = Storage::LocalDisk};
+    }
+
+    Result<FoundInode> openBeneath(const Folder& folder, const std::string& path, PathWalker /*walker*/) override {
+        const auto openPath = [&](const SystemCall& call, Disk&) { return openBeneathNow(call, folder, path); };
+        return takeOwnership(onPath("opens", folder.path + '/' + path, openPath));
+    }
+
+    std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder,
+                                                        const std::string& path) noexcept override {
+        const SystemCall call;
+        const bool isCached = call.kernel.choices.happens(call.world.diskConditions.chanceOfCacheHit);
+        if (!isCached || call.process.isKilled) return std::nullopt;
+        const Result<OpenedInode> opened = openBeneathNow(call, folder, path);
+        call.kernel.log("{} opens {}/{} from the cache: {}", call.process.name, folder.path, path,
+                        describeOutcome(opened));
+        return takeOwnership(opened);
     }
 
     bool hasSystemCallFilter() noexcept override { return thisWorld->diskConditions.prefersHelpers; }

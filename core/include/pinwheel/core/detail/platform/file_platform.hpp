@@ -33,6 +33,8 @@ struct InodeStatus {
     std::uint64_t size;
     unsigned permissions;
     std::chrono::sys_time<std::chrono::nanoseconds> modified;
+    /// Of the last change to the bytes or the metadata. Unlike `modified`, no program can set it.
+    std::chrono::sys_time<std::chrono::nanoseconds> changed;
 };
 
 /// Where an open file's bytes are, which decides the quickest way to them that does not block.
@@ -41,6 +43,27 @@ enum class Storage : std::uint8_t {
     LocalDisk,  ///< Reads and writes may wait, but the file's length is in memory.
     RemoteDisk, ///< Any other file system that stores bytes. Even the length may have to be asked for.
     Special,    ///< A pipe, a character device or a file of `/proc`. One read must not be divided among several.
+};
+
+/// A directory that paths must not leave. It is looked up by name for each open, so one that is replaced is followed.
+struct Folder {
+    std::string path;
+    /// The file system that it was on when it was examined, and how that stores files.
+    std::uint64_t device;
+    Storage storage;
+};
+
+/// Who sees to it that a path stays beneath its folder. Both give the same results.
+enum class PathWalker : std::uint8_t {
+    Kernel,  ///< With `openat2`, unless that is missing or refused.
+    Library, ///< One name at a time, with only the system calls that any filter allows.
+};
+
+/// What a path beneath a folder led to, open for reading. It may be of any kind.
+struct FoundInode {
+    Descriptor descriptor;
+    InodeStatus status;
+    Storage storage; ///< If it is a regular file.
 };
 
 /// What a sync must make durable, from the least to the most.
@@ -116,6 +139,9 @@ public:
     /// must ask in a way that may wait.
     [[nodiscard]] virtual std::optional<std::size_t> readCached(int fd, std::uint64_t offset,
                                                                 std::span<char> buffer) noexcept = 0;
+    /// Whether the page cache is known to have a page for each byte of the range, which is not empty. A page counts
+    /// from when its read begins. Never blocks.
+    [[nodiscard]] virtual bool hasCachedPages(int fd, std::uint64_t offset, std::size_t length) noexcept = 0;
 
     [[nodiscard]] virtual Result<void> sync(int fd, SyncScope scope) noexcept = 0;
     [[nodiscard]] virtual Result<InodeStatus> statusOfOpen(int fd) noexcept = 0;
@@ -137,6 +163,16 @@ public:
     [[nodiscard]] virtual Result<void> makeDirectory(const std::string& path) noexcept = 0;
     /// In any order, and without "." and "..".
     [[nodiscard]] virtual Result<std::vector<std::string>> listDirectory(const std::string& path) = 0;
+
+    // Names beneath a folder. A path or a link that is absolute, or that climbs out of the folder even for a moment,
+    // gives `std::errc::cross_device_link`. No call waits for the other end of a pipe, or for a device to be ready.
+
+    [[nodiscard]] virtual Result<Folder> examineFolder(const std::string& path) = 0;
+    [[nodiscard]] virtual Result<FoundInode> openBeneath(const Folder& folder, const std::string& path,
+                                                         PathWalker walker) = 0;
+    /// As with `PathWalker::Kernel`, but never blocks. None means that the caller must ask in a way that may.
+    [[nodiscard]] virtual std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder,
+                                                                              const std::string& path) noexcept = 0;
 
     // Rings. Neither call blocks.
 
