@@ -25,6 +25,9 @@ public:
     ssize_t sendMessage(int fd, const msghdr& message) noexcept override { return next_.sendMessage(fd, message); }
     int receiveMessages(int fd, std::span<mmsghdr> all) noexcept override { return next_.receiveMessages(fd, all); }
     int sendMessages(int fd, std::span<mmsghdr> all) noexcept override { return next_.sendMessages(fd, all); }
+    ssize_t sendFile(int fd, int file, std::uint64_t offset, std::size_t length) noexcept override {
+        return next_.sendFile(fd, file, offset, length);
+    }
     int getOption(int fd, int level, int name, void* value, socklen_t size) noexcept override {
         return next_.getOption(fd, level, name, value, size);
     }

@@ -19,7 +19,7 @@ namespace pinwheel::detail {
 ///
 /// A call that gives an `int` or an `ssize_t` works as its system call does: on failure it gives -1 and sets `errno`.
 /// Every descriptor is closed on `exec`, and every socket is non-blocking. Closing and polling descriptors belong to
-/// core's platform. Only `lookUp` blocks. Any thread.
+/// core's platform. No call blocks unless it says so. Any thread.
 class SocketPlatform {
 public:
     /// The bytes that the kernel holds for a connection.
@@ -45,6 +45,10 @@ public:
     [[nodiscard]] virtual ssize_t sendMessage(int fd, const msghdr& message) noexcept = 0;
     [[nodiscard]] virtual int receiveMessages(int fd, std::span<mmsghdr> messages) noexcept = 0;
     [[nodiscard]] virtual int sendMessages(int fd, std::span<mmsghdr> messages) noexcept = 0;
+
+    /// `sendfile`, from the descriptor `file` of core's platform. It raises no SIGPIPE either. It blocks for the disk
+    /// unless the range is in the page cache.
+    [[nodiscard]] virtual ssize_t sendFile(int fd, int file, std::uint64_t offset, std::size_t length) noexcept = 0;
 
     // `getsockopt` and `setsockopt`.
     [[nodiscard]] virtual int getOption(int fd, int level, int name, void* value, socklen_t size) noexcept = 0;

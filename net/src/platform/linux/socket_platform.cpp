@@ -1,5 +1,6 @@
 #include "platform/socket_platform.hpp"
 
+#include "platform/linux/send_file.hpp"
 #include "platform/resolver_error.hpp"
 
 #include <linux/sockios.h>
@@ -63,6 +64,9 @@ public:
     }
     int sendMessages(int fd, std::span<mmsghdr> messages) noexcept override {
         return sendmmsg(fd, messages.data(), static_cast<unsigned>(messages.size()), MSG_NOSIGNAL);
+    }
+    ssize_t sendFile(int fd, int file, std::uint64_t offset, std::size_t length) noexcept override {
+        return sendFileWithoutSigpipe(fd, file, offset, length);
     }
 
     int getOption(int fd, int level, int name, void* value, socklen_t size) noexcept override {

@@ -1,5 +1,6 @@
 #include "platform/sim/network/simulated_socket_platform.hpp"
 
+#include "platform/sim/disk/file_description.hpp"
 #include "platform/sim/network/datagram_socket.hpp"
 #include "platform/sim/network/unconnected_tcp_socket.hpp"
 #include "platform/sim/network/unix_socket.hpp"
@@ -121,6 +122,15 @@ Result<std::size_t> sendDatagrams(DatagramSocket& socket, std::span<mmsghdr> mes
     return count;
 }
 
+Result<std::size_t> sendFromFile(SimulatedSocket& socket, int fd, std::uint64_t offset, std::size_t length) {
+    const std::shared_ptr<FileDescription> file = PINWHEEL_TRY(FileDescription::find(*thisWorld, fd));
+    std::string bytes(std::min(length, longestMessage), '\0');
+    const std::size_t count = file->inode().contents.read(offset, bytes, /*isDirect=*/false);
+    if (count == 0) return 0;
+    bytes.resize(count);
+    return socket.send(bytes);
+}
+
 /// It has no state, and works on the calling thread's host.
 class SimulatedSocketPlatform final : public SocketPlatform {
 public:
@@ -181,6 +191,11 @@ public:
         return callOnSocket(fd, "sends datagrams on", [&](SimulatedSocket& socket) {
             return sendDatagrams(static_cast<DatagramSocket&>(socket), messages);
         });
+    }
+
+    ssize_t sendFile(int fd, int file, std::uint64_t offset, std::size_t length) noexcept override {
+        const auto sendRange = [&](SimulatedSocket& socket) { return sendFromFile(socket, file, offset, length); };
+        return toReturned(onSocket(fd, "sends from a file on", sendRange));
     }
 
     int getOption(int fd, int level, int name, void* value, socklen_t size) noexcept override {
