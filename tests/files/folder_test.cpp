@@ -44,7 +44,7 @@ struct Beneath : testing::TestWithParam<PathWalker> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Walkers, Beneath, testing::Values(PathWalker::Kernel, PathWalker::Library),
-                         [](const auto& info) { return info.param == PathWalker::Kernel ? "Kernel" : "Library"; });
+                         [](const auto& test) { return test.param == PathWalker::Kernel ? "Kernel" : "Library"; });
 
 TEST_P(Beneath, FollowsWhatStaysInside) {
     link("near", "a/file");
