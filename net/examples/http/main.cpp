@@ -3,6 +3,7 @@
 #include "background.hpp"
 #include "compute.hpp"
 
+#include <pinwheel/net/static_files.hpp>
 #include <pinwheel/program.hpp>
 
 #include <array>
@@ -98,6 +99,9 @@ std::optional<Sharded<Background>> startBackground(unsigned fibers) {
 
 int main(int argc, char** argv) {
     program::TlsFlags tls;
+    std::optional<std::string> folder;
+    const program::Flag filesFlag{"--files", "DIR", "Serve this folder at /files/",
+                                  [&](const std::string& path) { folder = path; }};
     unsigned backgroundFibers = 0;
     const program::Flag backgroundFlag{
         "--background", "N",
@@ -107,13 +111,15 @@ int main(int argc, char** argv) {
         .name = "pinwheel-http",
         .description = "An HTTP server on every core.",
         .defaultAddress = "127.0.0.1:8080",
-        .flags = tls.flags({backgroundFlag}),
+        .flags = tls.flags({filesFlag, backgroundFlag}),
     };
     return program::runServer(argc, argv, about, [&](const program::ServerSetup& setup) {
         const HttpOptions options{
             .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard};
         const Fiber<void> reloader = program::reloadOnSighup(options.tls);
-        const HttpServer server{setup.address, routes(), options};
+        HttpRouter router = routes();
+        if (folder) router.mount("/files", staticFiles(*folder));
+        const HttpServer server{setup.address, router, options};
         const std::optional<Sharded<Background>> background = startBackground(backgroundFibers);
         setup.serveUntilSignalled(server);
     });

@@ -1,6 +1,7 @@
 #include "http/h1/response_writer.hpp"
 
 #include "http/syntax.hpp"
+#include "socket/send_cached.hpp"
 
 #include <pinwheel/net/detail/socket/socket.hpp>
 
@@ -35,9 +36,13 @@ Result<void> ResponseWriter::write(std::string_view piece) {
     return writeData(piece);
 }
 
-Result<std::size_t> ResponseWriter::writeFile(const File& /*file*/, std::uint64_t /*offset*/,
-                                              std::uint64_t /*length*/) {
-    return 0;
+Result<std::size_t> ResponseWriter::writeFile(const File& file, std::uint64_t offset, std::uint64_t length) {
+    // A chunk's size goes out before it, when nobody knows yet how much of the range the cache has.
+    if (framing_ == Framing::Chunks || stream_.inner().tls() != nullptr) return 0;
+    // A short range costs less to copy, since it then shares a system call and a packet with what is around it.
+    if (length < ByteQueue::blockSize) return 0;
+    PINWHEEL_TRY(stream_.flush());
+    return sendCached(stream_.inner().tcp(), file, offset, length, stream_.writeTimeout());
 }
 
 Result<void> ResponseWriter::end() {
