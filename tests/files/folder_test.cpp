@@ -1,4 +1,4 @@
-// Opening a path beneath a folder. The kernel's walk and the library's must give the same results.
+// Opening a path beneath a folder. Each way of doing it must give the same results.
 
 #include "fixture.hpp"
 
@@ -14,7 +14,14 @@ namespace {
 
 using detail::PathWalker;
 
-struct Beneath : testing::TestWithParam<PathWalker> {
+enum class Way : std::uint8_t { InPlaceIfCached, Kernel, Library };
+
+std::string nameOfWay(const testing::TestParamInfo<Way>& test) {
+    constexpr std::array names{"InPlaceIfCached", "Kernel", "Library"};
+    return names[std::to_underlying(test.param)];
+}
+
+struct Beneath : testing::TestWithParam<Way> {
     Beneath() {
         std::filesystem::create_directories(scratch.path("top/a/b"));
         std::filesystem::create_directory(scratch.path("outside"));
@@ -30,7 +37,12 @@ struct Beneath : testing::TestWithParam<PathWalker> {
 
     /// A file's bytes, or the kind of anything else, or the name of the error.
     [[nodiscard]] std::string find(const std::string& path) const {
-        const Result<detail::FoundInode> found = detail::filePlatform().openBeneath(folder, path, GetParam());
+        detail::FilePlatform& platform = detail::filePlatform();
+        std::optional<Result<detail::FoundInode>> cached;
+        if (GetParam() == Way::InPlaceIfCached) cached = platform.openCachedBeneath(folder, path);
+        const PathWalker walker = GetParam() == Way::Library ? PathWalker::Library : PathWalker::Kernel;
+        const Result<detail::FoundInode> found =
+            cached ? std::move(*cached) : platform.openBeneath(folder, path, walker);
         if (!found) return strerrorname_np(found.error().value());
         if (found->status.kind == detail::InodeStatus::Kind::Directory) return "a directory";
         if (found->status.kind == detail::InodeStatus::Kind::Other) return "something else";
@@ -43,8 +55,7 @@ struct Beneath : testing::TestWithParam<PathWalker> {
     detail::Folder folder;
 };
 
-INSTANTIATE_TEST_SUITE_P(Walkers, Beneath, testing::Values(PathWalker::Kernel, PathWalker::Library),
-                         [](const auto& test) { return test.param == PathWalker::Kernel ? "Kernel" : "Library"; });
+INSTANTIATE_TEST_SUITE_P(Ways, Beneath, testing::Values(Way::InPlaceIfCached, Way::Kernel, Way::Library), nameOfWay);
 
 TEST_P(Beneath, FollowsWhatStaysInside) {
     link("near", "a/file");

@@ -188,6 +188,15 @@ TEST_F(StaticFiles, AReplacedFolderIsFollowed) {
     });
 }
 
+TEST_F(StaticFiles, AFolderThatBecomesALinkIsFollowed) {
+    put("../new/hello.txt", "new");
+    serve([&] {
+        std::filesystem::rename(scratch + "/www", scratch + "/old");
+        std::filesystem::create_symlink("new", scratch + "/www");
+        EXPECT_EQ(fetch("/files/hello.txt").body, "new");
+    });
+}
+
 TEST_F(StaticFiles, RefusesAFolderOrAnOptionThatCannotWork) {
     for (const std::string& folder : {pathOf("missing"), pathOf("hello.txt"), std::string{}}) {
         EXPECT_THAT(messageOf<std::system_error>([&] { return staticFiles(folder); }), HasSubstr('"' + folder + '"'));

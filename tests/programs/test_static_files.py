@@ -131,10 +131,13 @@ def fill(folder):
 
 class BesideNginx(ProgramTest):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "www")
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name, "www")
         fill(self.folder)
         self.ours = self.start("pinwheel-http", "--files", str(self.folder))
-        self.nginx = self.enterContext(Nginx(SERVER.format(folder=self.folder)))
+        self.nginx = Nginx(SERVER.format(folder=self.folder))
+        self.addCleanup(self.nginx.stop)
 
     def compare(self, method, path, headers=()):
         """Gives the status."""

@@ -12,6 +12,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 namespace pinwheel::detail {
 namespace {
 
@@ -51,6 +53,35 @@ bool isOnDevice(int fd, std::uint64_t device) noexcept {
     return makedev(status.stx_dev_major, status.stx_dev_minor) == device;
 }
 
+bool isPlainPath(const std::filesystem::path& path, dev_t device) {
+    struct stat root{};
+    if (stat("/", &root) != 0 || root.st_dev != device) return false;
+    std::error_code error;
+    const std::filesystem::path real = std::filesystem::canonical(path, error);
+    return !error && real / "" == path.lexically_normal() / "";
+}
+
+/// A cached open can fail for many reasons that a slower way would overcome. Only a missing name is final.
+std::optional<Result<Descriptor>> unlessInconclusive(Result<Descriptor> opened) noexcept {
+    if (!opened && opened.error() != std::errc::no_such_file_or_directory) return std::nullopt;
+    return opened;
+}
+
+/// A relative path with no ".." and no link can only go down, so the folder need not be opened to confine it. That
+/// saves three system calls for each file.
+std::optional<Result<Descriptor>> openCachedInOneCall(const Folder& folder, const std::string& path) {
+    if (!folder.hasPlainPath || path.empty() || path.starts_with('/') || path.contains("..")) return std::nullopt;
+    constexpr std::uint64_t resolve = RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV | RESOLVE_CACHED;
+    return unlessInconclusive(openAt2(AT_FDCWD, folder.path + '/' + path, entryFlags, resolve));
+}
+
+std::optional<Result<Descriptor>> openCachedFromFolder(const Folder& folder, const std::string& path) noexcept {
+    const Result<Descriptor> top = openAt2(AT_FDCWD, folder.path, folderFlags, RESOLVE_CACHED);
+    if (!top || !isOnDevice(top->get(), folder.device)) return std::nullopt;
+    constexpr std::uint64_t resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV | RESOLVE_CACHED;
+    return unlessInconclusive(openAt2(top->get(), path, entryFlags, resolve));
+}
+
 Result<FoundInode> examineEntry(FilePlatform& platform, Descriptor entry, Storage storage) noexcept {
     const InodeStatus status = PINWHEEL_TRY(platform.statusOfOpen(entry.get()));
     // With O_NONBLOCK, an io_uring may refuse a read that has to wait for the disk.
@@ -64,7 +95,10 @@ Result<Folder> LinuxFilePlatform::examineFolder(const std::string& path) {
     const Descriptor folder = PINWHEEL_TRY(openFolder(path));
     struct stat status{};
     PINWHEEL_TRY(checked(fstat(folder.get(), &status)));
-    return Folder{.path = path, .device = status.st_dev, .storage = storageOfFileSystem(folder.get(), status.st_dev)};
+    return Folder{.path = path,
+                  .device = status.st_dev,
+                  .storage = storageOfFileSystem(folder.get(), status.st_dev),
+                  .hasPlainPath = isPlainPath(path, status.st_dev)};
 }
 
 Result<FoundInode> LinuxFilePlatform::openBeneath(const Folder& folder, const std::string& path, PathWalker walker) {
@@ -76,17 +110,13 @@ Result<FoundInode> LinuxFilePlatform::openBeneath(const Folder& folder, const st
 
 /// RESOLVE_CACHED covers only the look-up: NFS or FUSE would still ask its server for the open itself. So the whole
 /// path must lie on the one file system that is known to be local.
-std::optional<Result<FoundInode>> LinuxFilePlatform::openCachedBeneath(const Folder& folder,
-                                                                       const std::string& path) noexcept {
+std::optional<Result<FoundInode>> LinuxFilePlatform::openCachedBeneath(const Folder& folder, const std::string& path) {
     if (folder.storage != Storage::LocalDisk && folder.storage != Storage::Memory) return std::nullopt;
-    const Result<Descriptor> top = openAt2(AT_FDCWD, folder.path, folderFlags, RESOLVE_CACHED);
-    if (!top || !isOnDevice(top->get(), folder.device)) return std::nullopt;
-
-    constexpr std::uint64_t resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV | RESOLVE_CACHED;
-    Result<Descriptor> entry = openAt2(top->get(), path, entryFlags, resolve);
-    if (entry) return examineEntry(*this, std::move(*entry), folder.storage);
-    if (entry.error() == std::errc::no_such_file_or_directory) return Result<FoundInode>{failure(entry.error())};
-    return std::nullopt;
+    std::optional<Result<Descriptor>> entry = openCachedInOneCall(folder, path);
+    if (!entry) entry = openCachedFromFolder(folder, path);
+    if (!entry) return std::nullopt;
+    if (!*entry) return Result<FoundInode>{failure(entry->error())};
+    return examineEntry(*this, std::move(**entry), folder.storage);
 }
 
 } // namespace pinwheel::detail

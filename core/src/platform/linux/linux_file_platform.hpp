@@ -33,8 +33,7 @@ public:
 
     Result<Folder> examineFolder(const std::string& path) override;
     Result<FoundInode> openBeneath(const Folder& folder, const std::string& path, PathWalker walker) override;
-    std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder,
-                                                        const std::string& path) noexcept override;
+    std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder, const std::string& path) override;
 
     bool hasSystemCallFilter() noexcept override;
     Result<std::unique_ptr<IoRing>> makeRing(const RingOptions& options) override;

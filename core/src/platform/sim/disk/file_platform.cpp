@@ -232,8 +232,7 @@ public:
         return takeOwnership(onPath("opens", folder.path + '/' + path, openPath));
     }
 
-    std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder,
-                                                        const std::string& path) noexcept override {
+    std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder, const std::string& path) override {
         const SystemCall call;
         const bool isCached = call.kernel.choices.happens(call.world.diskConditions.chanceOfCacheHit);
         if (!isCached || call.process.isKilled) return std::nullopt;

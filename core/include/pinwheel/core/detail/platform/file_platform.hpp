@@ -51,6 +51,8 @@ struct Folder {
     /// The file system that it was on when it was examined, and how that stores files.
     std::uint64_t device;
     Storage storage;
+    /// Whether `path` then led from the root to the folder through no link, and on one file system.
+    bool hasPlainPath = false;
 };
 
 /// Who sees to it that a path stays beneath its folder. Both give the same results.
@@ -172,7 +174,7 @@ public:
                                                          PathWalker walker) = 0;
     /// As with `PathWalker::Kernel`, but never blocks. None means that the caller must ask in a way that may.
     [[nodiscard]] virtual std::optional<Result<FoundInode>> openCachedBeneath(const Folder& folder,
-                                                                              const std::string& path) noexcept = 0;
+                                                                              const std::string& path) = 0;
 
     // Rings. Neither call blocks.
 
