@@ -55,9 +55,10 @@ private:
 std::string hostOf(const pinwheel::Address& address) {
     using enum pinwheel::Address::Family;
     if (address.family() != Ipv4 && address.family() != Ipv6) return "unknown";
-    const std::string text = address.toString();
-    const std::string host = text.substr(0, text.rfind(':'));
-    return address.family() == Ipv6 ? host.substr(1, host.size() - 2) : host;
+    std::string host = address.toString();
+    host.erase(host.rfind(':'));
+    if (address.family() == Ipv6) return host.substr(1, host.size() - 2);
+    return host;
 }
 
 } // namespace

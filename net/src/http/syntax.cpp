@@ -101,7 +101,13 @@ bool isToken(std::string_view text) noexcept {
 }
 
 bool isFieldValue(std::string_view text) noexcept {
-    return std::ranges::all_of(text, [](unsigned char c) { return c == '\t' || (c >= ' ' && c != 0x7f); });
+    // With no early exit, the compiler checks many bytes at once.
+    unsigned char controls = 0;
+    for (const char each : text) {
+        const auto byte = static_cast<unsigned char>(each);
+        controls |= static_cast<unsigned char>((byte < ' ' && byte != '\t') || byte == 0x7f);
+    }
+    return controls == 0;
 }
 
 bool isHost(std::string_view text) noexcept {

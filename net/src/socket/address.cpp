@@ -4,6 +4,7 @@
 
 #include <pinwheel/core/detail/host.hpp>
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <arpa/inet.h>
@@ -11,6 +12,7 @@
 #include <sys/un.h>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 
@@ -115,8 +117,9 @@ std::uint16_t Address::port() const noexcept {
 
 std::string Address::toString() const {
     if (family() == Family::Ipv4) {
-        const auto native = unwrap<sockaddr_in>(*this);
-        return fmt::format("{}:{}", hostText(AF_INET, &native.sin_addr), port());
+        // A proxy or an access log does this for each request, and `inet_ntop` goes through `sprintf`.
+        const auto bytes = std::bit_cast<std::array<std::uint8_t, 4>>(unwrap<sockaddr_in>(*this).sin_addr);
+        return fmt::format(FMT_COMPILE("{}.{}.{}.{}:{}"), bytes[0], bytes[1], bytes[2], bytes[3], port());
     }
     if (family() == Family::Ipv6) {
         const auto native = unwrap<sockaddr_in6>(*this);

@@ -2,15 +2,13 @@
 
 #include "tls/identity.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
+
 namespace pinwheel::detail {
 
 std::string normalizedName(std::string_view name) {
     if (name.ends_with('.')) name.remove_suffix(1);
-    std::string lowered{name};
-    for (char& character : lowered) {
-        if (character >= 'A' && character <= 'Z') character = static_cast<char>(character - 'A' + 'a');
-    }
-    return lowered;
+    return lowered(name);
 }
 
 std::vector<std::string> serverNamesOf(const X509* certificate) {

@@ -108,7 +108,7 @@ public:
     /// All the headers, in the order sent. A name that was sent twice is there twice.
     [[nodiscard]] std::span<const HttpField> headers() const noexcept { return head_.headers; }
 
-    /// The other end of the connection, which is the proxy if there is one. Each call costs a system call.
+    /// The other end of the connection, which is the proxy if there is one.
     [[nodiscard]] Address peerAddress() const noexcept;
 
     /// Whether the request came over TLS.

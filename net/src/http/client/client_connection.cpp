@@ -24,9 +24,10 @@ Result<std::unique_ptr<ClientConnection>> ClientConnection::open(const Origin& o
     return std::make_unique<ClientConnection>(Transport{std::move(tcp)});
 }
 
-Result<std::size_t> ClientConnection::write(std::string_view bytes, Deadline deadline) {
-    const Result<std::size_t> count = transport_.write(bytes, deadline);
-    if (!count) noteError(count.error(), deadline);
+Result<std::size_t> ClientConnection::write(std::string_view bytes, Duration timeout, Deadline deadline) {
+    const Deadline limit = std::min(deadline.when(), Deadline{timeout}.when());
+    const Result<std::size_t> count = transport_.write(bytes, limit);
+    if (!count) noteError(count.error(), limit);
     return count;
 }
 

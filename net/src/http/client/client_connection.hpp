@@ -17,8 +17,8 @@ public:
     [[nodiscard]] static Result<std::unique_ptr<ClientConnection>> open(const Origin& origin, ClientSettings& settings,
                                                                         Deadline deadline);
 
-    /// Writes at least one byte, and gives the count. Waits.
-    [[nodiscard]] Result<std::size_t> write(std::string_view bytes, Deadline deadline);
+    /// Writes at least one byte, and gives the count. Waits until the timeout or the deadline, whichever comes first.
+    [[nodiscard]] Result<std::size_t> write(std::string_view bytes, Duration timeout, Deadline deadline);
     /// Tells the server that no more of the request will come, in a way that it cannot take for the request's end.
     void cutOutput() noexcept { (void)transport_.tcp().shutdownWrite(); }
 

@@ -75,8 +75,7 @@ Result<void> RequestWriter::writeFromSource(const HttpBodySource& source) {
 
 Result<void> RequestWriter::writeAll(std::string_view bytes) {
     while (!bytes.empty()) {
-        const Deadline limit = std::min(deadline_.when(), Deadline{timeout_}.when());
-        const std::size_t count = PINWHEEL_TRY(connection_.write(bytes, limit));
+        const std::size_t count = PINWHEEL_TRY(connection_.write(bytes, timeout_, deadline_));
         bytesWritten_ += count;
         bytes.remove_prefix(count);
     }

@@ -49,22 +49,19 @@ private:
 
 std::string_view textOf(const UriTextRangeA& range) noexcept { return {range.first, range.afterLast}; }
 
-std::string inSmallLetters(std::string_view text) {
-    std::string lowered{text};
-    for (char& letter : lowered) {
-        if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    }
-    return lowered;
-}
-
 std::string_view withoutFragment(std::string_view url) noexcept { return url.substr(0, url.find('#')); }
+
+/// The offset of the first '/' or '?' from `start` on, or else the end.
+std::size_t findPathOrQuery(std::string_view url, std::size_t start) noexcept {
+    while (start != url.size() && url[start] != '/' && url[start] != '?') ++start;
+    return start;
+}
 
 /// Where the path begins, in a URL or a reference. It is zero if no host comes first.
 std::size_t startOfPath(std::string_view url) noexcept {
-    const std::size_t slash = url.find_first_of("/?");
-    const bool hasHost =
-        slash != std::string_view::npos && url.substr(slash).starts_with("//") && (slash == 0 || url[slash - 1] == ':');
-    return hasHost ? std::min(url.find_first_of("/?", slash + 2), url.size()) : 0;
+    const std::size_t slash = findPathOrQuery(url, 0);
+    const bool hasHost = url.substr(slash).starts_with("//") && (slash == 0 || url[slash - 1] == ':');
+    return hasHost ? findPathOrQuery(url, slash + 2) : 0;
 }
 
 /// Escapes what RFC 3986 does not allow after the host, and servers put in `Location` all the same.
@@ -103,11 +100,11 @@ bool isSendableTarget(std::string_view target) {
 Result<Origin> parseOrigin(std::string_view text) {
     Uri uri;
     if (!uri.parse(text)) return httpFailure(HttpError::InvalidUrl);
-    const std::string scheme = inSmallLetters(textOf(uri->scheme));
+    const std::string scheme = lowered(textOf(uri->scheme));
     if (scheme != "http" && scheme != "https") return httpFailure(HttpError::UnsupportedScheme);
     if (uri->userInfo.first != nullptr) return httpFailure(HttpError::CredentialsInUrl);
 
-    Origin origin{.isSecure = scheme == "https", .host = inSmallLetters(textOf(uri->hostText))};
+    Origin origin{.isSecure = scheme == "https", .host = lowered(textOf(uri->hostText))};
 #ifndef PINWHEEL_TLS
     if (origin.isSecure) return httpFailure(HttpError::BuiltWithoutTls);
 #endif

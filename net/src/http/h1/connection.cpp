@@ -2,7 +2,6 @@
 
 #include "http/h1/arrival_limit.hpp"
 #include "http/h1/body_reader.hpp"
-#include "http/h1/connection_peer.hpp"
 #include "http/h1/response_writer.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
@@ -113,12 +112,11 @@ HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
     const RequestHead& head = pooled.exchange.head();
     const RequestTerms terms = pooled.parser.terms();
     stream_.setWriteTimeout(service_.options.writeTimeout); // the last route may have had its own
-    ConnectionPeer peer{stream_.inner()};
     BodyReader reader{stream_, head.bodyLength, terms, service_.options};
     ResponseWriter writer{
         stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
 
-    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer, reader, writer);
+    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer);
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.

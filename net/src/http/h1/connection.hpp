@@ -1,5 +1,6 @@
 #pragma once
 
+#include "http/h1/connection_peer.hpp"
 #include "http/h1/exchange_pool.hpp"
 #include "http/h1/transport.hpp"
 
@@ -58,6 +59,7 @@ private:
 
     HttpService& service_;
     HttpStream stream_;
+    ConnectionPeer peer_{stream_.inner()};
     // Blank lines must not keep a connection open, so both of these count from the last response.
     std::optional<Deadline> idleUntil_;
     std::size_t blankBytes_ = 0;

@@ -62,14 +62,6 @@ constexpr auto knownContentTypes = std::to_array<KnownContentType>({
 });
 
 /// The extension in small letters, whatever the locale.
-std::string keyOfExtension(std::string_view extension) {
-    std::string key{extension};
-    for (char& letter : key) {
-        if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    }
-    return key;
-}
-
 void requireContentType(std::string_view type) {
     if (!type.empty() && isFieldValue(type)) return;
     throw std::invalid_argument{
@@ -92,7 +84,7 @@ ContentTypes::ContentTypes(const std::map<std::string, std::string>& added, std:
     for (const auto& [extension, type] : added) {
         requireExtension(extension);
         requireContentType(type);
-        byExtension_[keyOfExtension(extension)] = type;
+        byExtension_[lowered(extension)] = type;
     }
 }
 
@@ -100,7 +92,7 @@ std::string_view ContentTypes::of(std::string_view path) const {
     const std::size_t dot = path.rfind('.');
     if (dot == std::string_view::npos) return fallback_;
     // If the dot is in a folder's name, a slash follows it, which no extension has.
-    const auto found = byExtension_.find(keyOfExtension(path.substr(dot + 1)));
+    const auto found = byExtension_.find(lowered(path.substr(dot + 1)));
     if (found == byExtension_.end()) return fallback_;
     return found->second;
 }

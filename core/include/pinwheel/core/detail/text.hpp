@@ -12,8 +12,11 @@ namespace pinwheel::detail {
 inline constexpr std::string_view blanks = " \t\r\n";
 
 [[nodiscard]] constexpr std::string_view trimmed(std::string_view text) noexcept {
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
+    // `find_first_not_of` would call `memchr` for each character.
+    constexpr auto isBlank = [](char character) { return std::ranges::find(blanks, character) != blanks.end(); };
+    while (!text.empty() && isBlank(text.front())) text.remove_prefix(1);
+    while (!text.empty() && isBlank(text.back())) text.remove_suffix(1);
+    return text;
 }
 
 /// What lies between blanks. Unlike a stream, this function does not depend on the global locale.
@@ -36,10 +39,20 @@ template <typename Number>
     return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
 }
 
-/// For ASCII, whatever the locale.
+// These are for ASCII, whatever the locale.
+
+[[nodiscard]] constexpr char toLower(char letter) noexcept {
+    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+[[nodiscard]] inline std::string lowered(std::string_view text) {
+    std::string result{text};
+    for (char& letter : result) letter = toLower(letter);
+    return result;
+}
+
 [[nodiscard]] constexpr bool equalsIgnoringCase(std::string_view left, std::string_view right) noexcept {
-    constexpr auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter; };
-    return std::ranges::equal(left, right, {}, lower, lower);
+    return std::ranges::equal(left, right, {}, toLower, toLower);
 }
 
 } // namespace pinwheel::detail
