@@ -325,6 +325,23 @@ TEST_F(HttpRoutes, CallRoutesStreamsAnEndlessReplyAndEndsItsHandler) {
     });
 }
 
+TEST_F(HttpRoutes, APieceOfAReplyStaysAsItIsWhileTheHandlerWritesOn) {
+    const std::string large = patterned(300'000);
+    routes.get("/", saying(large));
+    inFiber([&] {
+        HttpReply reply = callRoutes(routes, {.url = "/"}).value();
+        std::string body;
+        for (int i = 0; i < 3; ++i) {
+            const std::string_view piece = reply.readPiece().value();
+            settle();
+            body += piece;
+        }
+        body += reply.readAll(SIZE_MAX).value();
+        EXPECT_TRUE(body == large);
+        EXPECT_EQ(reply.readPiece(), "");
+    });
+}
+
 TEST_F(HttpRoutes, CallRoutesChecksTheRequestAndKeepsItsDeadline) {
     routes.get("/wait", [](Request, HttpResponse&) { waitForEver(); });
     routes.get("/abort", [](Request, HttpResponse& response) { response.abort(); });

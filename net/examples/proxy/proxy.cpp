@@ -5,7 +5,7 @@
 
 #include <pinwheel/net.hpp>
 
-#include <array>
+#include <algorithm>
 
 using namespace pinwheel;
 
@@ -81,15 +81,14 @@ private:
     }
 
     Result<void> relayBody(HttpReply& reply, HttpResponse& response) const {
-        std::array<char, 16384> buffer;
         for (;;) {
             // What has come so far goes out before any wait, so that a stream of events is not held back.
             const bool mustWait = !reply.isReadable();
             if (mustWait) PINWHEEL_TRY(response.flush());
-            const Result<std::size_t> count = reply.read(buffer, mustWait ? Deadline{timeout_} : Deadline{});
-            if (!count) return giveUp(response, count.error());
-            if (*count == 0) return {};
-            PINWHEEL_TRY(response.write({buffer.data(), *count}));
+            const Result<std::string_view> piece = reply.readPiece(mustWait ? Deadline{timeout_} : Deadline{});
+            if (!piece) return giveUp(response, piece.error());
+            if (piece->empty()) return {};
+            PINWHEEL_TRY(response.write(*piece));
         }
     }
 

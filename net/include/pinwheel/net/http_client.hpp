@@ -109,7 +109,7 @@ private:
 /// Has `routes` answer a request with no socket and no server, for tests. The URL may be just a path.
 ///
 /// The middleware and the handler run on a fiber of their own. The call returns when they have, or sooner if they
-/// flush or have written 64 KiB. The rest then comes as the reply is read, so `routes` must outlive the reply.
+/// flush or have written 32 KiB. The rest then comes as the reply is read, so `routes` must outlive the reply.
 /// Destroying the reply disconnects and cancels a handler that still runs, and waits for it. Of the options, the limits
 /// on heads and bodies apply. Waits; fibers only.
 ///

@@ -55,6 +55,9 @@ public:
     /// Reads at least one byte of the body; 0 is its end, or an empty buffer. A body that was cut short never gives 0,
     /// but `Error::EndOfStream` or the connection's error. After a timeout it may be called again. Waits.
     [[nodiscard]] Result<std::size_t> read(std::span<char> buffer, Deadline deadline = {});
+    /// As `read`, with no copy: gives the next bytes where they are, and none at the end. They stay valid until the
+    /// next call that reads, or asks `isReadable`. Waits.
+    [[nodiscard]] Result<std::string_view> readPiece(Deadline deadline = {});
     /// As `read`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryRead(std::span<char> buffer);
     /// Whether a read would not wait.

@@ -25,8 +25,13 @@ Result<std::unique_ptr<ClientConnection>> ClientConnection::open(const Origin& o
 }
 
 Result<std::size_t> ClientConnection::write(std::string_view bytes, Duration timeout, Deadline deadline) {
+    const MaybeYieldAfter fairness{"HttpClient::send", Cost::SystemCall};
+    // Most writes need no wait, and so no look at the clock.
+    const Result<std::optional<std::size_t>> tried = transport_.tryWrite(bytes);
+    if (tried && *tried) return **tried;
+
     const Deadline limit = std::min(deadline.when(), Deadline{timeout}.when());
-    const Result<std::size_t> count = transport_.write(bytes, limit);
+    const Result<std::size_t> count = tried ? transport_.write(bytes, limit) : failure(tried.error());
     if (!count) noteError(count.error(), limit);
     return count;
 }

@@ -8,7 +8,7 @@ Result<std::optional<std::string_view>> LocalReply::peek() {
     const bool isReady = noteReadiness(!pipe_.empty() || hasEnded(), progress_);
     if (!isReady) return std::nullopt;
     if (pipe_.empty() && state_ == State::CutShort) return failure(Error::EndOfStream);
-    return pipe_.view();
+    return pipe_.nextToSend();
 }
 
 void LocalReply::consume(std::size_t count) noexcept {
@@ -29,9 +29,7 @@ Result<void> LocalReply::begin() {
 Result<void> LocalReply::write(std::string_view piece) {
     while (!piece.empty()) {
         while (isFull()) PINWHEEL_TRY(progress_.wait({}, "the reader of callRoutes' reply"));
-        const std::string_view fitting = piece.substr(0, capacity - pipe_.size());
-        pipe_.append(fitting);
-        piece.remove_prefix(fitting.size());
+        piece.remove_prefix(pipe_.gather(piece));
         progress_.wakeAll();
     }
     return {};

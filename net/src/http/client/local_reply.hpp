@@ -3,7 +3,7 @@
 #include "http/client/reply_source.hpp"
 #include "http/response_sink.hpp"
 
-#include <pinwheel/net/detail/socket/byte_queue.hpp>
+#include <pinwheel/net/detail/socket/output_buffer.hpp>
 
 #include <string>
 
@@ -18,7 +18,7 @@ public:
     [[nodiscard]] WaitQueue& progress() noexcept { return progress_; }
     [[nodiscard]] bool hasHead() const noexcept { return head.status != 0; }
     [[nodiscard]] bool wasFlushed() const noexcept { return wasFlushed_; }
-    [[nodiscard]] bool isFull() const noexcept { return pipe_.size() == capacity; }
+    [[nodiscard]] bool isFull() const noexcept { return pipe_.full(); }
     /// Whether the sink will be given no more.
     [[nodiscard]] bool hasEnded() const noexcept { return state_ != State::Open; }
 
@@ -39,11 +39,10 @@ public:
 
 private:
     enum class State : std::uint8_t { Open, Whole, CutShort };
-    static constexpr std::size_t capacity = std::size_t{64} * 1024;
 
     bool answersHead_;
     std::string headText_;
-    ByteQueue pipe_;
+    OutputBuffer pipe_;
     State state_ = State::Open;
     bool wasFlushed_ = false;
     WaitQueue progress_;

@@ -7,8 +7,13 @@
 namespace pinwheel {
 namespace {
 
+Result<std::optional<std::string_view>> peekNext(detail::ReplySource& source) {
+    if (source.bytesLent != 0) source.consume(std::exchange(source.bytesLent, 0));
+    return source.peek();
+}
+
 Result<std::optional<std::string_view>> peekUnlessLost(detail::ReplySource& source) {
-    if (!source.loss) return source.peek();
+    if (!source.loss) return peekNext(source);
     detail::noteReady();
     return failure(source.loss);
 }
@@ -16,7 +21,7 @@ Result<std::optional<std::string_view>> peekUnlessLost(detail::ReplySource& sour
 /// The next bytes of the body, which are empty at its end. Waits.
 Result<std::string_view> awaitPiece(detail::ReplySource& source, Deadline deadline) {
     for (;;) {
-        const std::optional<std::string_view> piece = PINWHEEL_TRY(source.peek());
+        const std::optional<std::string_view> piece = PINWHEEL_TRY(peekNext(source));
         if (piece) return *piece;
         PINWHEEL_TRY(source.awaitMore(deadline));
     }
@@ -68,6 +73,15 @@ Result<std::size_t> HttpReply::read(std::span<char> buffer, Deadline deadline) {
     const std::string_view piece = PINWHEEL_TRY(awaitPiece(*source_, deadline));
     source_->hasBeenRead = true;
     return takeInto(buffer, piece, *source_);
+}
+
+Result<std::string_view> HttpReply::readPiece(Deadline deadline) {
+    detail::maybeYieldBefore("HttpReply::readPiece", detail::Cost::Memory);
+    if (source_->loss) return failure(source_->loss);
+    const std::string_view piece = PINWHEEL_TRY(awaitPiece(*source_, deadline));
+    source_->hasBeenRead = true;
+    source_->bytesLent = piece.size();
+    return piece;
 }
 
 Result<std::optional<std::size_t>> HttpReply::tryRead(std::span<char> buffer) {

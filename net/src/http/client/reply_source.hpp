@@ -15,8 +15,8 @@ class ReplySource : NonCopyable {
 public:
     virtual ~ReplySource() = default;
 
-    /// The next bytes of the body, which are empty at its end, or nothing for "would block". They stay the next until
-    /// they are consumed. After an error, it gives that again. It answers as a source does, and never waits.
+    /// The next bytes of the body, which are empty at its end, or nothing for "would block". They stay where they
+    /// are until they are consumed. After an error, it gives that again. It answers as a source does, and never waits.
     [[nodiscard]] virtual Result<std::optional<std::string_view>> peek() = 0;
     /// Drops the first of the bytes that `peek` gave.
     virtual void consume(std::size_t count) noexcept = 0;
@@ -26,7 +26,8 @@ public:
     ReplyHead head;
     std::string redirectedTo;
     bool uploadIsComplete = true;
-    bool hasBeenRead = false; ///< So what is left may be less than `Content-Length`.
+    std::size_t bytesLent = 0; ///< What `readPiece` last gave. The next call consumes them.
+    bool hasBeenRead = false;  ///< So what is left may be less than `Content-Length`.
     /// Why `readAll` lost some of the body. What is left must not pass for all of it.
     std::error_code loss;
 };
