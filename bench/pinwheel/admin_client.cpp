@@ -19,7 +19,7 @@ std::string addressIn(std::string_view where) {
 /// Empty unless `text` is a name and a port, perhaps with blanks around the colon.
 std::string originOfName(std::string_view text) {
     const std::size_t colon = text.find(':');
-    if (colon == std::string_view::npos) return {};
+    if (colon == std::string_view::npos || text.find_first_of("/?#") != std::string_view::npos) return {};
     const auto port = detail::parseNumber<std::uint16_t>(detail::trimmed(text.substr(colon + 1)));
     if (!port) return {};
     const std::string origin = fmt::format("http://{}:{}", detail::trimmed(text.substr(0, colon)), *port);

@@ -23,6 +23,7 @@ TEST(HttpClientUrl, EveryWayOfWritingAnOriginGivesOne) {
     EXPECT_EQ(normal(" HTTP://Example.ORG:80\r\n"), "http://example.org example.org:80 ");
     EXPECT_EQ(normal("http://a:?b=//c#d"), "http://a a:80 ?b=//c");
     EXPECT_EQ(normal("http://[::1]:0080/A%2f/../{é}|?%"), "http://[::1] [::1]:80 /A%2f/../{é}|?%");
+    EXPECT_EQ(normal("http://[0:0::0001]"), "http://[::1] [::1]:80 ");
     EXPECT_EQ(normal("http://10.0.0.1:443//a"), "http://10.0.0.1:443 10.0.0.1:443 //a");
 }
 
@@ -135,6 +136,7 @@ TEST(HttpClientReply, FollowsTheFramingOfRfc9112) {
             outcomeOfReply(
                 "HTTP/1.1 200 OK\r\nTransfer-Encoding: Chunked\r\n\r\n1;a=b\r\nx\r\n2\r\nyz\r\n0\r\nT: v\r\n\r\n"),
             "200 xyz");
+        EXPECT_EQ(outcomeOfReply("\r\n" + std::string{okReply}), "200 ok");
         EXPECT_EQ(outcomeOfReply("HTTP/1.0 200\nA:b\n\nuntil the close"), "200 until the close");
         EXPECT_EQ(outcomeOfReply("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n", "HEAD"), "200 ");
         EXPECT_EQ(outcomeOfReply("HTTP/1.1 204 \r\nContent-Length: 5\r\n\r\n"), "204 ");
@@ -214,6 +216,22 @@ TEST(HttpClientReply, IsReadAsItComesAndReadAllNeverGivesOnlyItsEnd) {
     });
 }
 
+TEST(HttpClientReply, TheDeadlineOfReadAllHoldsAgainstAFastServerAndSparesWhatHasArrived) {
+    HttpRouter routes;
+    routes.get("/endless", [](Request, HttpResponse& response) { return writeEndlessBody(response); })
+        .get("/", saying("ok"));
+    onShards(2, [&] {
+        const HttpServer server{loopback(), routes};
+        const std::string url = "http://" + server.localAddress().toString();
+        const HttpClient client;
+        EXPECT_EQ(client.get(url)->readAll(10, 0s), "ok");
+        EXPECT_EQ(errorOf(client.get(url + "/endless")->readAll(500'000'000, 1ms)), std::errc::timed_out);
+
+        EXPECT_EQ(summaryOf(client.get(url)), "200 ok");
+        EXPECT_FALSE(requestWasSent(errorOf(client.get(url, 0s))));
+    });
+}
+
 // ---- Uploads
 
 HttpBodySource endlessSource() {
@@ -275,7 +293,8 @@ TEST(HttpClientUpload, EndsIfTheServerTakesNoMoreAfterItsSuccessOrEchoesTooMuch)
             end.answer(okReply);
             waitForEver();
         }};
-        EXPECT_EQ(summaryOf(HttpClient{}.send({.method = "PUT", .url = deaf.url(), .body = stuckSource()})), "200 ok");
+        EXPECT_EQ(summaryOf(HttpClient{}.send({.method = "PUT", .url = deaf.url(), .body = endlessSource()})),
+                  "200 ok");
 
         const ScriptedUpstream echoing{[](UpstreamEnd& end) {
             end.answer("HTTP/1.1 200 OK\r\nContent-Length: 99999999999\r\n\r\n");
@@ -283,6 +302,59 @@ TEST(HttpClientUpload, EndsIfTheServerTakesNoMoreAfterItsSuccessOrEchoesTooMuch)
         }};
         EXPECT_EQ(summaryOf(HttpClient{}.send({.method = "PUT", .url = echoing.url(), .body = endlessSource()})),
                   "200 cut: " + endedTooSoon);
+    });
+}
+
+TEST(HttpClientUpload, AReplyThatEndsBecauseTheUploadWasCutIsNotWhole) {
+    inFiber([] {
+        const ScriptedUpstream echoing{[](UpstreamEnd& end) {
+            end.answer("HTTP/1.1 200 OK\r\n\r\n");
+            for (std::string piece = "x"; !piece.empty(); piece = readUpTo(end.stream, 10'000)) end.say(piece);
+        }};
+        HttpReply reply = HttpClient{}.send({.method = "PUT", .url = echoing.url(), .body = endlessSource()}).value();
+        EXPECT_EQ(errorOf(reply.readAll(SIZE_MAX)), HttpError::UploadCutShort);
+    });
+}
+
+TEST(HttpClientUpload, TheReplysTimeoutSparesAServerThatStillTakesTheBody) {
+    ManualClock clock;
+    inFiber(
+        [&] {
+            // The client's kernel takes all of the body at once, and the server's little of it.
+            const std::string body(150'000, 'x');
+            TcpListener listener = TcpListener::listen(loopback()).value();
+            ASSERT_TRUE(detail::setOption(listener.fd(), SOL_SOCKET, SO_RCVBUF, 4096));
+            const HttpClient client{
+                {.writeTimeout = Duration::max(), .replyTimeout = 1s, .connectTo = listener.localAddress()}};
+            auto sending =
+                spawn([&] { return summaryOf(client.send({.method = "PUT", .url = "http://h", .body = body})); });
+            UpstreamEnd end{BufferedStream{listener.accept().value()}, 0};
+            end.readHead();
+            for (int part = 0; part < 3; ++part) {
+                EXPECT_EQ(readUpTo(end.stream, body.size() / 3).size(), body.size() / 3);
+                settle();
+                if (part < 2) clock.advance(1s);
+                settle();
+            }
+            end.say(okReply);
+            EXPECT_EQ(sending.join(), "200 ok");
+        },
+        {.clock = &clock});
+}
+
+TEST(HttpClientUpload, ASlowSourceIsNotTakenForAServerThatHasStopped) {
+    inFiber([] {
+        const ScriptedUpstream accepting{[](UpstreamEnd& end) {
+            end.answer(okReply);
+            EXPECT_EQ(readUpTo(end.stream, 1), "x");
+        }};
+        const auto readLate = [](std::span<char> buffer) -> Result<std::size_t> {
+            sleepFor(1200ms);
+            buffer[0] = 'x';
+            return 1;
+        };
+        const HttpBodySource slow{.read = readLate, .length = 1};
+        EXPECT_TRUE(HttpClient{}.send({.method = "PUT", .url = accepting.url(), .body = slow})->uploadIsComplete());
     });
 }
 
@@ -301,6 +373,14 @@ TEST(HttpClientUpload, EndsAtTheDeadlineAFailureOrACancellationWithoutItsLastChu
         EXPECT_EQ(errorOf(put(endlessSource(), 10ms)), std::errc::timed_out);
         EXPECT_EQ(errorOf(withTimeout(10ms, [&] { return put(stuckSource()); })), std::errc::timed_out);
         EXPECT_EQ(errorOf(put(sourceOf("ab", 3))), HttpError::InvalidBodySource);
+        const auto pretendToEnd = [](std::span<char> buffer) -> Result<std::size_t> {
+            try {
+                return stuckSource().read(buffer);
+            } catch (const Cancelled&) {
+                return 0;
+            }
+        };
+        EXPECT_EQ(errorOf(put({.read = pretendToEnd}, 10ms)), std::errc::timed_out);
         const HttpBodySource throwing{
             .read = [](std::span<char>) -> Result<std::size_t> { throw std::runtime_error{"disk"}; }};
         EXPECT_EQ(messageOf([&] { return put(throwing); }), "disk");
@@ -348,6 +428,11 @@ TEST(HttpClientRedirect, IsOptInCountedAndLeavesSecretsBehind) {
         EXPECT_EQ(follow("POST", "308?to=/show", sourceOf("body")), "308 moved");
         EXPECT_EQ(errorOf(client.get(base + "/go/302")), HttpError::TooManyRedirects);
         EXPECT_EQ(errorOf(client.get(base + "/go/302?to=file:///etc/hostname")), HttpError::InvalidRedirect);
+
+        const HttpClient overIpv6{{.maxRedirects = 1, .connectTo = first.localAddress()}};
+        HttpReply same = overIpv6.send({.url = "http://[::1]:8/go/302?to=/show", .headers = {{"Cookie", "C"}}}).value();
+        EXPECT_EQ(same.redirectedTo(), "http://[::1]:8/show");
+        EXPECT_EQ(summaryOf(std::move(same)), "200 GET -C--");
 
         const DeadPort dead;
         EXPECT_TRUE(requestWasSent(errorOf(client.get(base + "/go/302?to=" + dead.url()))));

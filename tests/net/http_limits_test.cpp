@@ -253,13 +253,14 @@ TEST(HttpArrivalLimit, AllowsWhatArrivedInTimeAndLittleMore) {
     ManualClock clock;
     inFiber(
         [&] {
-            auto [client, server] = connectedPair();
-            detail::ArrivalLimit limit{1s, server.fd()};
+            auto [client, accepted] = connectedPair();
+            detail::Transport server{std::move(accepted)};
+            detail::ArrivalLimit limit{1s, server};
             limit.noteRead(100'000'000);
             limit.checkTime();
             EXPECT_TRUE(limit.allowsAnotherRead());
 
-            ASSERT_TRUE(client.writeAll(std::string(1000, 'x')) && server.awaitRequest());
+            ASSERT_TRUE(client.writeAll(std::string(1000, 'x')) && server.awaitRequest({}));
             clock.advance(2s);
             limit.checkTime();
             EXPECT_TRUE(limit.allowsAnotherRead());

@@ -100,6 +100,7 @@ TEST(HttpPool, KeepsToItsBoundsAndServesInOrder) {
         const auto expectFull = [&](const ScriptedUpstream& upstream) {
             const std::error_code error = errorOf(client.get(upstream.url(), 5ms));
             EXPECT_EQ(error, std::errc::timed_out);
+            EXPECT_EQ(error, HttpError::PoolIsFull);
             EXPECT_FALSE(requestWasSent(error));
         };
 

@@ -77,6 +77,33 @@ TEST_F(HttpRoutes, MiddlewareCanReplaceTheServersOwnAnswers) {
     EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("why")));
 }
 
+TEST_F(HttpRoutes, MiddlewareCanReplaceTheAnswerToAFailedBodyWithAnything) {
+    routes.use([](Request request, HttpResponse& response, HttpNext next) {
+        next();
+        response.reset().setStatus(303);
+        if (request.query("write")) (void)response.write("pieces");
+    });
+    routes.post("/", saying("reached"), {.maxBodyBytes = 1});
+    inFiber([&] {
+        EXPECT_EQ(call("POST", "/", "abc"), "303 ");
+        EXPECT_EQ(call("POST", "/?write", "abc"), "303 pieces");
+    });
+}
+
+TEST_F(HttpRoutes, MiddlewareSeesThatAResponseIsCutShort) {
+    routes.use([&](Request, HttpResponse& response, HttpNext next) {
+        next();
+        trace = response.isCutShort() ? "cut" : "sound";
+    });
+    routes.get("/abort", [](Request, HttpResponse& response) { response.abort(); });
+    // What `bind` gives takes any further arguments, and is still no middleware.
+    routes.post("/bound", checkedHandler(std::bind(echoInPieces, std::placeholders::_1, std::placeholders::_2)));
+    inFiber([&] {
+        EXPECT_EQ(traceOf("GET", "/abort"), "cut");
+        EXPECT_EQ(traceOf("POST", "/bound"), "sound");
+    });
+}
+
 TEST_F(HttpRoutes, TheServersOwnAnswersKeepTheHeadersOfMiddlewareAlone) {
     routes.use([](Request, HttpResponse& response, HttpNext next) {
         response.addHeader("Replaced", "1").addHeader("Before", "2").addHeader("Content-Type", "a/b");
@@ -89,7 +116,7 @@ TEST_F(HttpRoutes, TheServersOwnAnswersKeepTheHeadersOfMiddlewareAlone) {
     });
     inFiber([&] {
         HttpReply reply = callRoutes(routes, {.url = "/"}).value();
-        EXPECT_EQ(headersOf(reply), "Before=2;After=3;Content-Type=text/plain; charset=utf-8;");
+        EXPECT_EQ(headersOf(reply), "Before=2;Replaced=1;After=3;Content-Type=text/plain; charset=utf-8;");
         EXPECT_EQ(summaryOf(std::move(reply)), "500 internal server error\n");
     });
 }
@@ -104,12 +131,17 @@ TEST_F(HttpRoutes, AnExceptionOfMiddlewareCountsAsAHandlers) {
 TEST_F(HttpRoutes, AHandlerThatMiddlewareTimesOutNeverLooksWhole) {
     routes.use([](Request, HttpResponse&, HttpNext next) { (void)withTimeout(1s, next); });
     routes.get("/{part}", [](Request request, HttpResponse& response) {
-        if (request.param("part") == "body") (void)response.write("half");
-        waitForEver();
+        if (request.param("part") != "none") (void)response.write("half");
+        try {
+            waitForEver();
+        } catch (const Cancelled&) {
+            if (request.param("part") != "returns") throw;
+        }
     });
     inSimulatedTime([&] {
         EXPECT_EQ(get("/none"), "503 the request was cancelled\n");
         EXPECT_EQ(get("/body"), "200 cut: " + endedTooSoon);
+        EXPECT_EQ(get("/returns"), "200 cut: " + endedTooSoon);
     });
 }
 
@@ -277,13 +309,13 @@ TEST_F(HttpRoutes, ABodyMustKeepToItsAnnouncedLength) {
         EXPECT_EQ(callRoutes(routes, {.method = "HEAD", .url = "/abc"})->contentLength(), 3U);
         EXPECT_EQ(get("/"), "200 cut: " + endedTooSoon);
         EXPECT_EQ(get("/ab"), "200 cut: " + endedTooSoon);
-        EXPECT_THAT(log.lines(), testing::IsEmpty());
         EXPECT_EQ(get("/ab?finish"), "200 cut: " + endedTooSoon);
         EXPECT_EQ(get("/abcd"), "200 cut: " + endedTooSoon);
         EXPECT_EQ(get("/ab?send"), "500 internal server error\n");
     });
-    EXPECT_THAT(log.lines(), ElementsAre(HasSubstr("returned an error"), HasSubstr("would pass the 3 bytes"),
-                                         HasSubstr("given 2 bytes")));
+    EXPECT_THAT(log.lines(),
+                ElementsAre(HasSubstr("fewer bytes"), HasSubstr("fewer bytes"), HasSubstr("returned an error"),
+                            HasSubstr("would pass the 3 bytes"), HasSubstr("given 2 bytes")));
 }
 
 TEST_F(HttpRoutes, SendFileGivesARangeAloneOrAsAPiece) {
@@ -318,7 +350,7 @@ TEST_F(HttpRoutes, CallRoutesStreamsAnEndlessReplyAndEndsItsHandler) {
     inFiber([&] {
         {
             HttpReply reply = callRoutes(HttpRouter{routes}, {.url = "/"}).value();
-            EXPECT_EQ(reply.readAll(1'000'000).error(), HttpError::ReplyTooLarge);
+            EXPECT_EQ(reply.readAll(3'000'000).error(), HttpError::ReplyTooLarge);
             EXPECT_FALSE(hasEnded);
         }
         EXPECT_TRUE(hasEnded);
@@ -326,7 +358,7 @@ TEST_F(HttpRoutes, CallRoutesStreamsAnEndlessReplyAndEndsItsHandler) {
 }
 
 TEST_F(HttpRoutes, APieceOfAReplyStaysAsItIsWhileTheHandlerWritesOn) {
-    const std::string large = patterned(300'000);
+    const std::string large = patterned(5'000'000);
     routes.get("/", saying(large));
     inFiber([&] {
         HttpReply reply = callRoutes(routes, {.url = "/"}).value();
@@ -340,6 +372,28 @@ TEST_F(HttpRoutes, APieceOfAReplyStaysAsItIsWhileTheHandlerWritesOn) {
         EXPECT_TRUE(body == large);
         EXPECT_EQ(reply.readPiece(), "");
     });
+}
+
+TEST_F(HttpRoutes, CallRoutesTreatsASourceAsTheClientDoes) {
+    const auto echoAtOnce = [](Request request, HttpResponse& response) -> Result<void> {
+        std::array<char, 1000> buffer{};
+        while (const std::size_t count = PINWHEEL_TRY(request.read(buffer))) {
+            PINWHEEL_TRY(response.write({buffer.data(), count}));
+            PINWHEEL_TRY(response.flush());
+        }
+        return {};
+    };
+    routes.post("/", checkedHandler(echoAtOnce), {.streamBody = true});
+    const std::string large = patterned(300'000);
+    const HttpBodySource throwing{
+        .read = [](std::span<char>) -> Result<std::size_t> { throw std::runtime_error{"disk"}; }};
+    inFiber([&] {
+        EXPECT_TRUE(summaryOf(callRoutes(routes, {.method = "POST", .url = "/", .body = sourceOf(large)})) ==
+                    "200 " + large);
+        EXPECT_EQ(messageOf([&] { return callRoutes(routes, {.method = "POST", .url = "/", .body = throwing}); }),
+                  "disk");
+    });
+    EXPECT_THAT(log.lines(), testing::IsEmpty());
 }
 
 TEST_F(HttpRoutes, CallRoutesChecksTheRequestAndKeepsItsDeadline) {

@@ -3,6 +3,10 @@
 #include "forwarding_platform.hpp"
 #include "http_replies.hpp"
 
+#ifdef PINWHEEL_TLS
+#include "tls_fixture.hpp"
+#endif
+
 namespace pinwheel::test {
 namespace {
 
@@ -133,6 +137,98 @@ TEST_F(HttpStreaming, AReadThatTimedOutCanBeRepeated) {
         EXPECT_EQ(answers(std::move(client)), "1\r\n!\r\n0\r\n\r\n");
     });
 }
+
+TEST_F(HttpStreaming, AWriterThatWaitsHoldsUpNoReader) {
+    constexpr std::size_t size = 20'000'000;
+    const auto readBesideAWriter = [](Request request, HttpResponse& response) -> Result<void> {
+        const auto writer = spawn([&] { return writeEndlessBody(response); });
+        PINWHEEL_TRY(request.readAll());
+        return {};
+    };
+    routes.add("PUT", "/duplex", readBesideAWriter, {.streamBody = true, .maxBodyBytes = size});
+    serve(
+        [&] {
+            TcpStream client = send(put("/duplex", "Content-Length: " + std::to_string(size)));
+            waitUntil([&] { return client.isReadable(); });
+            sleepFor(100ms); // for the writer to fill the sockets' buffers
+            EXPECT_TRUE(client.writeAll(std::string(size, 'x')));
+        },
+        {.writeTimeout = Duration::max()});
+}
+
+TEST_F(HttpStreaming, ABodyThatNobodyWantsIsNotWaitedForAsLongAsItsRouteWould) {
+    routes.add("PUT", "/patient", saying("unread"), {.streamBody = true, .bodyTimeout = Duration::max()});
+    serve([&] {
+        TcpStream client = send(put("/patient", "Content-Length: 10"));
+        EXPECT_THAT(readUpTo(client), EndsWith("unread"));
+    });
+}
+
+TEST_F(HttpStreaming, AHandlerThatNoticesItsCancellationAndReturnsDoesNotLookWhole) {
+    int returns = 0;
+    routes.use([&](Request, HttpResponse&, HttpNext next) {
+        next();
+        ++returns;
+    });
+    const auto returnOnceCancelled = [](Request request, HttpResponse& response) {
+        EXPECT_TRUE(response.write("part"));
+        const CancelShield shield;
+        request.disconnected().wait().value();
+    };
+    // The exception is on its way when the child withdraws the cancellation.
+    const auto finishInAChild = [](Request request, HttpResponse& response) {
+        const Fiber<void> child = spawn([&] {
+            const CancelShield shield;
+            request.disconnected().wait().value();
+            sleepFor(1ms);
+            EXPECT_TRUE(response.finish());
+        });
+        waitForEver();
+    };
+    routes.get("/returns", returnOnceCancelled, {.cancelOnDisconnect = true});
+    routes.get("/child", finishInAChild, {.cancelOnDisconnect = true});
+    serve([&] {
+        EXPECT_THAT(get("/returns"), EndsWith("4\r\npart\r\n"));
+        EXPECT_THAT(get("/child"), StartsWith("HTTP/1.1 200"));
+    });
+    EXPECT_EQ(returns, 2);
+}
+
+#ifdef PINWHEEL_TLS
+TEST_F(HttpStreaming, ATlsClientsClosingMessageCountsAsLeavingAndItsDataDoesNot) {
+    int begun = 0;
+    int ended = 0;
+    routes.use([&](Request, HttpResponse&, HttpNext next) {
+        ++begun;
+        next();
+        ++ended;
+    });
+    routes.get("/asks", [](Request request, HttpResponse&) { request.disconnected().wait().value(); });
+    routes.get("/cancelled", [](Request, HttpResponse&) { waitForEver(); }, {.cancelOnDisconnect = true});
+    const Certificate certificate;
+    const TlsContext trusting = TlsContext::client({.caFile = certificate.file()});
+    serve(
+        [&] {
+            for (const char* target : {"/asks", "/cancelled"}) {
+                for (const bool closes : {true, false}) {
+                    TlsStream client = TlsStream::connect(send(""), trusting, "localhost").value();
+                    EXPECT_TRUE(client.writeAll(getOf(target)));
+                    waitUntil([&] { return begun > ended; });
+                    if (closes) {
+                        EXPECT_EQ(SSL_shutdown(client.native()), 0); // the socket stays open
+                    } else {
+                        EXPECT_TRUE(client.writeAll("G"));
+                        sleepFor(5ms);
+                        EXPECT_GT(begun, ended);
+                        client.close();
+                    }
+                    waitUntil([&] { return begun == ended; });
+                }
+            }
+        },
+        {.tls = TlsContext::server(certificate.file(), certificate.keyFile())});
+}
+#endif
 
 TEST_F(HttpStreaming, ARoutesWriteTimeoutIsItsAlone) {
     std::error_code error;

@@ -63,7 +63,7 @@ class ProxyTest(ProgramTest):
         return f"127.0.0.1:{holder.getsockname()[1]}"
 
     def proxy(self, *arguments, **options):
-        return self.start("pinwheel-proxy", "--upstream", *arguments, **options)
+        return self.start("pinwheel-proxy", "--connect-timeout", "1min", "--upstream", *arguments, **options)
 
     def ask(self, proxy, method="GET", path="/", body=None, headers={}):
         """Gives the response, with its body read into `text`."""
@@ -146,7 +146,7 @@ class ScriptedUpstreams(ProxyTest):
             connection.sendall(reply + b"Keep-Alive: 5\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nuntil the close")
 
         proxy = self.proxy(f" HTTP://{self.scripted(script)}/base/ ")
-        hops = {"Connection": "keep-alive , Private", "private": "1", "TE": "trailers", "Upgrade": "x"}
+        hops = {"Connection": "keep-alive , Private, host", "private": "1", "TE": "trailers", "Upgrade": "x"}
         response = self.ask(proxy, "PURGE", "//a%2fb/../{c}?d=%", headers={**hops, "Host": "h", "X-Forwarded-For": "10.0.0.1"})
         self.assertEqual(response.text, b"until the close")
         passed = [header for header in response.getheaders() if header[0] not in ("Date", "Transfer-Encoding")]
@@ -187,6 +187,21 @@ class ScriptedUpstreams(ProxyTest):
         self.assertEqual(self.ask(self.proxy(self.dead_address(), stderr=subprocess.DEVNULL)).status, 502)
         silent = self.scripted(lambda _, stream: stream.read())
         self.assertEqual(self.ask(self.proxy(silent, "--timeout", "50 ms")).status, 504)
+
+    def test_waits_no_longer_for_a_connection_than_for_an_upstream(self):
+        def drip(connection, stream):
+            if read_head(stream).startswith(b"HEAD"):  # on a machine so slow that the holder has timed out
+                return stream.read()
+            connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            while True:
+                connection.sendall(b".")
+                time.sleep(0.01)
+
+        proxy = self.proxy(self.scripted(drip), "--pool", "1", "--timeout", "1s", shards=1)
+        with proxy.connect() as holder:
+            holder.sendall(b"GET / HTTP/1.1\r\nHost: h\r\n\r\n")
+            receive(holder, 1)
+            self.assertEqual(self.ask(proxy, "HEAD").status, 504)
 
     def test_takes_upstreams_in_turn_and_passes_over_a_dead_one(self):
         def naming(name):

@@ -53,6 +53,7 @@ class Top(ProgramTest):
 
     def test_names_what_is_wrong_with_the_address(self):
         self.assert_refused(run("pinwheel", "top", "9180"), 2, '"9180"')
+        self.assert_refused(run("pinwheel", "top", "a/b:9180"), 2, '"a/b:9180"')
         server = self.start("pinwheel-http")
         self.assert_refused(run("pinwheel", "top", server.address), 1, "--admin")
 

@@ -7,10 +7,8 @@ void applyEvent(SourceState& source, const Poller::Event& event) noexcept {
     if (event.exceptional) source.exceptional = true;
     if (event.readable) source.input.set();
     if (event.writable) source.output.set();
-    if (event.hungUp) [[unlikely]] {
-        source.hangUp.set();
-        if (source.cancelledByHangUp != nullptr) source.cancelledByHangUp->cancel();
-    }
+    if (event.hungUp) source.hangUp.set();
+    if (event.readable && source.listener != nullptr) source.listener->onInput();
 }
 
 } // namespace

@@ -34,6 +34,7 @@ public:
             for (const auto name : std::views::split(header.value, ','))
                 named_.insert(withoutBlanks({name.begin(), name.end()}));
         }
+        named_.erase("Host"); // every hop needs it
     }
 
     [[nodiscard]] bool contains(std::string_view name) const {

@@ -38,6 +38,7 @@ public:
     explicit Forwarder(const Options& options)
         : client_{{.maxConnectionsPerHost = options.connectionsPerUpstream,
                    .maxConnections = options.connectionsPerUpstream * options.upstreams.size(),
+                   .poolTimeout = options.timeout,
                    .connectTimeout = options.connectTimeout,
                    .writeTimeout = options.timeout,
                    .replyTimeout = options.timeout,
@@ -71,7 +72,7 @@ private:
             Result<HttpReply> reply = client_.send(forwarded);
             if (reply || requestWasSent(reply.error())) {
                 upstream->noteReachable();
-            } else {
+            } else if (reply.error() != HttpError::PoolIsFull) {
                 upstream->noteUnreachable(reply.error());
             }
             if (reply || !mayTryAnother(request, reply.error())) return reply;

@@ -10,7 +10,7 @@ namespace proxy {
 
 struct Options {
     std::vector<std::string> upstreams; ///< At least one, each as `parseUpstream` gives it.
-    /// How long an upstream may be silent, or take nothing of a request.
+    /// How long an upstream may be silent, take nothing of a request, or have no connection free.
     pinwheel::Duration timeout = std::chrono::seconds{60};
     pinwheel::Duration connectTimeout = std::chrono::seconds{2};
     std::size_t connectionsPerUpstream = 10'000;  ///< On each shard.

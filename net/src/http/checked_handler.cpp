@@ -53,7 +53,7 @@ HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpRe
 }
 
 HttpRouter::Middleware
-checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function) {
+detail::makeCheckedMiddleware(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function) {
     if (!function) return nullptr;
     return [function = std::move(function)](const HttpRequest& request, HttpResponse& response, HttpNext next) {
         const Result<void> handled = function(request, response, next);

@@ -1,6 +1,7 @@
 #include "http/exchange.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/log.hpp>
 
 namespace pinwheel {
 
@@ -59,11 +60,14 @@ void Exchange::answer() {
     };
     const DestroyUsersObjects destroyOnExit{*this};
     runLayer(0);
-    (void)responder_.finish(); // the stage records a failure
+    const Result<void> finished = responder_.finish(); // the stage records a failure
+    if (!finished && finished.error() == std::errc::message_size)
+        logMessage(LogLevel::Warning, "an HTTP handler gave fewer bytes than setContentLength, so its reply was cut");
 }
 
 void Exchange::runLayer(std::size_t layer) {
     static constexpr Label label{WorkKind::Fiber, "HTTP handler"};
+    static constexpr Refusal answerToCancelled{503, "the request was cancelled"};
     try {
         if (layer == match_.middleware.size()) {
             runInnermost();
@@ -72,14 +76,16 @@ void Exchange::runLayer(std::size_t layer) {
             middleware(request_, responder_.response(), HttpNext{*this, layer + 1});
         }
         answerFailedRead();
+        // A handler may notice its cancellation, and return in the middle of its body.
+        if (responder_.stage() == Responder::Stage::Streaming && isCancelled()) responder_.fail(answerToCancelled);
     } catch (const Cancelled&) {
         // Middleware can catch this, as `withTimeout` does, and what was left half done must not then pass for whole.
-        responder_.fail({503, "the request was cancelled"});
+        responder_.fail(answerToCancelled);
         throw;
     } catch (...) {
         reportUnhandled(std::current_exception(), label);
         responder_.setException(std::current_exception());
-        responder_.fail(body_.failure().value_or(Refusal{500, "internal server error"}));
+        responder_.fail(body_.takeNewFailure().value_or(Refusal{500, "internal server error"}));
     }
 }
 
@@ -104,9 +110,9 @@ void Exchange::runUntilDisconnected(const HttpHandler& handler) {
         DisconnectScope scope{*request_.peer_, responder_.disconnectScope()};
         try {
             handler(request_, responder_.response());
-            return;
+            if (!scope.wasCancelled()) return;
         } catch (const Cancelled&) {
-            if (!scope.cancelled()) throw;
+            if (!scope.wasCancelled()) throw;
         }
     }
     responder_.fail(clientHasGone.error());
@@ -127,9 +133,10 @@ void Exchange::answerWithoutRoute() {
 
 /// A handler that gives up on a body must not seem to have succeeded, whether or not it looks at its errors.
 void Exchange::answerFailedRead() noexcept {
-    if (!body_.failure()) return;
+    const std::optional<Refusal> refusal = body_.takeNewFailure();
+    if (!refusal) return;
     const bool hasChosenAnError = responder_.stage() == Responder::Stage::NotBegun && responder_.status() >= 400;
-    if (!hasChosenAnError) responder_.fail(*body_.failure());
+    if (!hasChosenAnError) responder_.fail(*refusal);
 }
 
 Exchange::Outcome Exchange::outcome() const noexcept {

@@ -41,11 +41,13 @@ public:
         current_ = nullptr;
     }
 
-    [[nodiscard]] bool cancelled() const noexcept { return scope_.cancelled(); }
+    /// Even if that has been withdrawn, since the exception may be on its way by then.
+    [[nodiscard]] bool wasCancelled() const noexcept { return scope_.cancelled() || wasWithdrawn_; }
 
     /// Stops watching. A client may leave the moment that it has its answer, so this also withdraws a cancellation.
     void dismiss() noexcept {
         peer_.cancelWhenGone(nullptr);
+        wasWithdrawn_ |= scope_.cancelled();
         scope_.withdrawCancellation();
     }
 
@@ -53,6 +55,7 @@ private:
     Peer& peer_;
     DisconnectScope*& current_;
     EnteredScope scope_{EnteredScope::Kind::Cancellable};
+    bool wasWithdrawn_ = false;
 };
 
 } // namespace pinwheel::detail

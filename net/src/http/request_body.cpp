@@ -12,7 +12,7 @@ void RequestBody::clear() noexcept {
 }
 
 Refusable<> RequestBody::check() noexcept {
-    if (state_ == State::Failed) return std::unexpected{*failure_};
+    if (state_ == State::Failed) return failForGood(*failure_);
     if (state_ == State::Untouched && length_ > room_) return failForGood(bodyTooLarge.error());
     return {};
 }
@@ -20,7 +20,7 @@ Refusable<> RequestBody::check() noexcept {
 Refusable<> RequestBody::readAll(Deadline deadline) {
     if (length_ == 0U) state_ = State::Kept;
     if (state_ == State::Kept) return {};
-    if (state_ == State::Failed) return std::unexpected{*failure_};
+    if (state_ == State::Failed) return failForGood(*failure_);
     if (state_ != State::Untouched)
         throw std::logic_error{"the whole body is wanted, but HttpRequest::read has taken a part of it"};
 
@@ -53,6 +53,7 @@ Refusable<> RequestBody::fetchPiece(Deadline deadline) {
     const Refusable<std::string_view> piece = source_->nextPiece(room_, deadline);
     if (piece == requestIsLate) { // nothing is lost, so the handler may try again
         failure_ = piece.error();
+        failureIsNew_ = true;
         return requestIsLate;
     }
     if (!piece) return failForGood(piece.error());
@@ -68,6 +69,7 @@ Refusable<> RequestBody::fetchPiece(Deadline deadline) {
 std::unexpected<Refusal> RequestBody::failForGood(Refusal refusal) noexcept {
     state_ = State::Failed;
     failure_ = refusal;
+    failureIsNew_ = true;
     return std::unexpected{refusal};
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <system_error>
+#include <utility>
 
 namespace pinwheel::detail {
 
@@ -37,6 +38,10 @@ public:
     [[nodiscard]] std::string_view whole() const noexcept { return kept_.view(); }
     /// Why the latest read failed, if it did.
     [[nodiscard]] const std::optional<Refusal>& failure() const noexcept { return failure_; }
+    /// As `failure`, but gives each only once, so that an answer to it can be replaced for good.
+    [[nodiscard]] std::optional<Refusal> takeNewFailure() noexcept {
+        return std::exchange(failureIsNew_, false) ? failure_ : std::nullopt;
+    }
 
 private:
     enum class State : std::uint8_t {
@@ -57,6 +62,7 @@ private:
     std::string_view unread_; ///< What `read` has yet to give of the latest piece, or of the kept body.
     State state_ = State::Untouched;
     std::optional<Refusal> failure_;
+    bool failureIsNew_ = false;
 };
 
 /// The error that a handler gets for a body that is refused.

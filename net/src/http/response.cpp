@@ -113,6 +113,8 @@ std::uint64_t HttpResponse::bytesSent() const noexcept {
 
 bool HttpResponse::hasBegun() const noexcept { return responder_.stage_ != ResponseStage::NotBegun; }
 
+bool HttpResponse::isCutShort() const noexcept { return responder_.hasFailed(); }
+
 std::exception_ptr HttpResponse::failure() const noexcept { return responder_.exception_; }
 
 } // namespace pinwheel

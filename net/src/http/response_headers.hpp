@@ -15,30 +15,36 @@ public:
     /// Whether the content type has been decided, even as none.
     [[nodiscard]] bool hasContentType() const noexcept { return hasContentType_; }
     [[nodiscard]] bool hasUpgrade() const noexcept { return hasUpgrade_; }
-    [[nodiscard]] std::size_t retainedBytes() const noexcept { return text_.capacity(); }
+    [[nodiscard]] std::size_t retainedBytes() const noexcept { return text_.capacity() + displaced_.capacity(); }
 
     // These throw `std::invalid_argument` for a header that a handler may not give.
     void add(std::string_view name, std::string_view value);
     void set(std::string_view name, std::string_view value);
 
     /// Those that are there now are the middleware's.
-    void mark() noexcept { marked_ = text_.size(); }
-    /// Keeps only the marked ones that do not describe a body.
+    void mark() noexcept {
+        marked_ = text_.size();
+        displaced_.clear();
+    }
+    /// Goes back to the marked ones, even those that were replaced since, but for those that describe a body.
     void rewindToMark() noexcept;
 
     void clear() noexcept {
         text_.clear();
         marked_ = 0;
+        displaced_.clear();
         hasContentType_ = false;
         hasUpgrade_ = false;
     }
 
 private:
     void append(std::string_view name, std::string_view value);
-    void remove(std::string_view name) noexcept;
+    /// Keeps the marked lines that it removes in `displaced`, if that is given.
+    void remove(std::string_view name, std::string* displaced = nullptr);
 
     std::string text_;
     std::size_t marked_ = 0; ///< The length of the text before the mark.
+    std::string displaced_;  ///< The marked lines that `set` has replaced.
     bool hasContentType_ = false;
     bool hasUpgrade_ = false;
 };

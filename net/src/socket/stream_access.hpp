@@ -30,6 +30,8 @@ struct StreamAccess {
 
     /// The stream must have been through a handshake.
     [[nodiscard]] static TcpStream& tcpOf(TlsStream& stream) noexcept;
+    /// Whether the next read would give the end or an error. Nothing while there is no input to tell. Never waits.
+    [[nodiscard]] static std::optional<bool> peekEnd(TlsStream& stream);
 
     /// As the listener's own calls, but the connection is not registered.
     [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);

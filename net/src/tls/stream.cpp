@@ -22,6 +22,13 @@ std::error_code explainHandshakeError(const SSL* ssl, std::error_code error) noe
 
 TcpStream& detail::StreamAccess::tcpOf(TlsStream& stream) noexcept { return stream.session_->tcp(); }
 
+std::optional<bool> detail::StreamAccess::peekEnd(TlsStream& stream) {
+    const Result<std::optional<std::size_t>> peeked = stream.session_->tryPeek();
+    if (!peeked) return true;
+    if (!*peeked) return std::nullopt;
+    return **peeked == 0;
+}
+
 TlsStream::TlsStream() = default;
 TlsStream::TlsStream(TlsStream&&) noexcept = default;
 TlsStream& TlsStream::operator=(TlsStream&&) noexcept = default;

@@ -19,7 +19,7 @@ namespace {
 
 /// Such an open only looks the name up, and asks nothing more of the file system.
 constexpr int folderFlags = O_PATH | O_DIRECTORY | O_CLOEXEC;
-/// What a name stands for is known only once it is open, so the open must be safe for a pipe or a terminal.
+/// What a name stands for is known only once it is open, so the open must not wait for a pipe or adopt a terminal.
 constexpr int entryFlags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
 Result<Descriptor> openFolder(const std::string& path) noexcept {

@@ -4,7 +4,9 @@
 #include <pinwheel/net/http_router.hpp>
 #include <pinwheel/net/tcp_server.hpp>
 
+#include <concepts>
 #include <functional>
+#include <utility>
 
 namespace pinwheel {
 
@@ -27,9 +29,23 @@ namespace pinwheel {
 /// Never waits; any thread.
 [[nodiscard]] HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&)> function);
 
-/// As above, for middleware.
+namespace detail {
+
+/// What `std::bind` gives ignores extra arguments, so a function that can be a handler does not count.
+template <typename F>
+concept CheckedMiddleware = !std::invocable<F&, const HttpRequest&, HttpResponse&> &&
+                            std::is_invocable_r_v<Result<void>, F&, const HttpRequest&, HttpResponse&, HttpNext>;
+
 [[nodiscard]] HttpRouter::Middleware
-checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function);
+makeCheckedMiddleware(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function);
+
+} // namespace detail
+
+/// As above, for middleware: a function that takes an HttpNext too. Never waits; any thread.
+template <detail::CheckedMiddleware F>
+[[nodiscard]] HttpRouter::Middleware checkedHandler(F function) {
+    return detail::makeCheckedMiddleware(std::move(function));
+}
 
 /// Makes a TcpServer's handler from a function that returns its errors, which a plain handler would ignore.
 ///

@@ -45,17 +45,20 @@ struct HttpClientRequest {
 
 /// The bounds and timeouts of an HttpClient. A plain value. `Duration::max()` turns a timeout off.
 struct HttpClientOptions {
-    /// For one scheme, host and port, on each shard. Further requests wait, in order, until their deadlines.
+    /// For one scheme, host and port, on each shard. Further requests wait, in order.
     std::size_t maxConnectionsPerHost = 256;
     /// For all hosts, on each shard. The connection that has been idle for longest makes way for a new one.
     std::size_t maxConnections = 1024;
     /// How long an unused connection is kept.
     Duration idleTimeout = std::chrono::seconds{30};
+    /// How long a request may wait for a connection to come free.
+    Duration poolTimeout = Duration::max();
     /// The time for the name look-up, the connect and any TLS handshake together.
     Duration connectTimeout = std::chrono::seconds{10};
     /// How long a server may take nothing of a request.
     Duration writeTimeout = std::chrono::seconds{60};
-    /// The time from the end of a request to its reply's head. Unlike a deadline, it suits a body of any size.
+    /// The time from when the server has a whole request to its reply's head. Unlike a deadline, it suits a body of any
+    /// size.
     Duration replyTimeout = Duration::max();
     /// The size of a reply's head, with any 1xx replies before it; at least 256. This also bounds chunk extensions and
     /// trailers.
@@ -109,9 +112,9 @@ private:
 /// Has `routes` answer a request with no socket and no server, for tests. The URL may be just a path.
 ///
 /// The middleware and the handler run on a fiber of their own. The call returns when they have, or sooner if they
-/// flush or have written 32 KiB. The rest then comes as the reply is read, so `routes` must outlive the reply.
-/// Destroying the reply disconnects and cancels a handler that still runs, and waits for it. Of the options, the limits
-/// on heads and bodies apply. Waits; fibers only.
+/// flush or have written 1 MiB. The rest then comes as the reply is read, so `routes` must outlive the reply. A source
+/// runs on the handler's fiber, and is cut short when the call returns. Destroying the reply disconnects and cancels a
+/// handler that still runs, and waits for it. Of the options, the limits on heads and bodies apply. Waits; fibers only.
 ///
 ///     HttpReply reply = callRoutes(routes, {.method = "PUT", .url = "/objects/a", .body = "text"}).value();
 [[nodiscard]] Result<HttpReply> callRoutes(const HttpRouter& routes, const HttpClientRequest& request,

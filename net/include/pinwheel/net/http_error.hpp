@@ -24,6 +24,8 @@ enum class HttpError {
     ReplyTooLarge,     ///< The body passes the limit of `readAll`. Equals `std::errc::message_size`.
     TooManyRedirects,  ///< They pass `HttpClientOptions::maxRedirects`. Equals `std::errc::too_many_links`.
     InvalidRedirect,   ///< A `Location` is no http or https URL. Equals `std::errc::bad_message`.
+    PoolIsFull,        ///< No connection came free in time. Equals `std::errc::timed_out`.
+    UploadCutShort,    ///< The reply ended only because its request was cut short. Equals `std::errc::broken_pipe`.
 };
 
 /// Lets an `HttpError` be compared with a `std::error_code`. Never waits; any thread.

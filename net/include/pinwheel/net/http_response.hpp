@@ -84,6 +84,8 @@ public:
     [[nodiscard]] std::uint64_t bytesSent() const noexcept;
     /// Whether it is too late to change the status and the headers.
     [[nodiscard]] bool hasBegun() const noexcept;
+    /// Whether the response can no longer be whole: it was aborted, its handler failed in it, or the client has gone.
+    [[nodiscard]] bool isCutShort() const noexcept;
     /// For middleware, after `next()`: the exception that ended the handler or an inner middleware, if any.
     [[nodiscard]] std::exception_ptr failure() const noexcept;
 

@@ -26,22 +26,36 @@ Attempt::Attempt(ClientConnection& connection, const OutgoingRequest& request, R
 
 Result<void> Attempt::run(std::string_view authority, std::string_view target) {
     Result<void> written = writer_.writeHead(authority, target);
-    if (written && !writer_.complete()) written = uploadWhileListening();
+    const bool bodyIsLong = !writer_.complete();
+    if (written && bodyIsLong) written = uploadWhileListening();
     if (writer_.sourceHasFailed()) return written;
     if (listenerError_) return failure(listenerError_);
     if (!written) PINWHEEL_TRY(answerDespite(written.error()));
 
-    PINWHEEL_TRY(receiveHead(std::min(deadline_.when(), Deadline{options_.replyTimeout}.when())));
-    // Such a server may wait for the rest before it ends its reply.
-    if (!writer_.complete() && head_.status < 300) connection_.cutOutput();
+    PINWHEEL_TRY(awaitReply(bodyIsLong));
+
+    // A server that has accepted the request may wait for the rest of it before it ends its reply.
+    const bool replyIsOpen =
+        head_.framing != ReplyHead::Framing::NoBody && !hasSeenEndOfReply_ && !connection_.hasFailed();
+    hasCutOutput_ = !writer_.complete() && head_.status < 300 && replyIsOpen;
+    if (hasCutOutput_) connection_.cutOutput();
     return {};
+}
+
+Result<void> Attempt::awaitReply(bool bodyWasLong) {
+    for (;;) {
+        const std::size_t inTransit = bodyWasLong ? connection_.bytesInTransit() : 0;
+        const Result<void> received = receiveHead(std::min(deadline_.when(), Deadline{options_.replyTimeout}.when()));
+        if (received || received.error() != std::errc::timed_out || now() >= deadline_.when()) return received;
+        const bool serverHasTakenMore = !connection_.hasFailed() && connection_.bytesInTransit() < inTransit;
+        if (!serverHasTakenMore) return received;
+    }
 }
 
 Result<void> Attempt::receiveHead(Deadline deadline) {
     while (!parser_.done()) {
         const std::size_t count = PINWHEEL_TRY(connection_.fill(deadline));
         if (count == 0) return failure(Error::EndOfStream);
-        hasReceivedAnything_ = true;
         std::string_view rest = connection_.buffered();
         PINWHEEL_TRY(parser_.take(rest));
         connection_.consumeUpTo(rest);
@@ -87,13 +101,15 @@ void Attempt::listenAfterEarlySuccess() {
         std::string_view unseen = connection_.buffered().substr(bytesSeen);
         if (!lookAhead.skipPieces(unseen)) return;
         bytesSeen = connection_.buffered().size() - unseen.size();
+        hasSeenEndOfReply_ = lookAhead.done();
 
-        const Deadline patience = lookAhead.done() ? Deadline{patienceAfterWholeReply} : Deadline{};
+        const Deadline patience = hasSeenEndOfReply_ ? Deadline{patienceAfterWholeReply} : Deadline{};
         const std::uint64_t writtenBefore = writer_.bytesWritten();
         const Result<std::size_t> count = connection_.fill(std::min(patience.when(), deadline_.when()));
-        if (count == 0U || now() >= deadline_.when()) return;
-        if (count) continue;
-        if (connection_.hasFailed() || writer_.bytesWritten() == writtenBefore) return;
+        const bool serverHasClosed = count == 0U;
+        const bool serverIsStalled = !count && !writer_.isInSource() && writer_.bytesWritten() == writtenBefore;
+        hasSeenEndOfReply_ |= serverHasClosed;
+        if (serverHasClosed || serverIsStalled || connection_.hasFailed() || now() >= deadline_.when()) return;
     }
 }
 

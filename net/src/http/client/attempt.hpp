@@ -21,10 +21,16 @@ public:
     [[nodiscard]] Result<void> run(std::string_view authority, std::string_view target);
 
     [[nodiscard]] const RequestWriter& writer() const noexcept { return writer_; }
-    [[nodiscard]] bool hasReceivedAnything() const noexcept { return hasReceivedAnything_; }
+    [[nodiscard]] bool replyHasBegun() const noexcept { return parser_.hasBegun(); }
+    /// Whether the reply has no length, and may end only because the upload was cut short.
+    [[nodiscard]] bool hasProvokedEnd() const noexcept {
+        return hasCutOutput_ && head_.framing != ReplyHead::Framing::Length;
+    }
 
 private:
     [[nodiscard]] Result<void> receiveHead(Deadline deadline);
+    /// `receiveHead`, within the reply's timeout. The kernel may still hold much of a long body.
+    [[nodiscard]] Result<void> awaitReply(bool bodyWasLong);
     /// Gives success too if the listener has ended the upload.
     [[nodiscard]] Result<void> uploadWhileListening();
     /// Returns when the upload should end.
@@ -38,7 +44,8 @@ private:
     Deadline deadline_;
     RequestWriter writer_;
     ReplyHeadParser parser_;
-    bool hasReceivedAnything_ = false;
+    bool hasSeenEndOfReply_ = false; ///< The listener has.
+    bool hasCutOutput_ = false;
     std::error_code listenerError_; ///< Why the listener got no head.
 };
 

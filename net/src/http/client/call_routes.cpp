@@ -39,7 +39,7 @@ public:
     /// Waits.
     [[nodiscard]] Result<void> awaitReply(Deadline deadline) {
         while (!mayReturn()) PINWHEEL_TRY(progress().wait(deadline, "callRoutes"));
-        if (client_.sourceError()) return failure(client_.sourceError());
+        PINWHEEL_TRY(client_.checkSource());
         if (!hasHead()) return failure(Error::EndOfStream);
         uploadIsComplete = !client_.isUploading();
         client_.endUpload();

@@ -15,7 +15,7 @@ namespace {
 bool deservesNewConnection(const Result<void>& outcome, const Attempt& attempt, const OutgoingRequest& request,
                            const ReplyHead& head) noexcept {
     const bool looksStale =
-        outcome ? head.status == 408 : !attempt.hasReceivedAnything() && outcome.error() != std::errc::timed_out;
+        outcome ? head.status == 408 : !attempt.replyHasBegun() && outcome.error() != std::errc::timed_out;
     if (!looksStale) return false;
     const RequestWriter& writer = attempt.writer();
     return writer.bytesWritten() == 0 || (request.isIdempotent() && !writer.hasTouchedSource());
@@ -58,6 +58,9 @@ private:
         const bool isReused = lease.connection() != nullptr;
         if (!isReused) PINWHEEL_TRY(lease.connect(deadline_));
 
+        // A request that nobody will wait for is better left unsent, so that it can be made again.
+        if (!deadline_.isNever() && now() >= deadline_.when()) return failure(std::errc::timed_out);
+
         Attempt attempt{*lease.connection(), request, reply.head, options_, deadline_};
         const Result<void> outcome = attempt.run(lease.origin().authority, target);
         hasSentAnything_ |= attempt.writer().bytesWritten() != 0;
@@ -69,6 +72,7 @@ private:
         if (!outcome) return outcome;
 
         reply.uploadIsComplete = attempt.writer().complete();
+        if (attempt.hasProvokedEnd()) reply.distrustEnd();
         reply.beginBody(options_.maxHeaderBytes, reply.uploadIsComplete && !request.asksToClose());
         return {};
     }

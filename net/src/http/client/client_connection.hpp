@@ -34,6 +34,10 @@ public:
     /// As `fill`, but gives nothing for "would block".
     [[nodiscard]] Result<std::optional<std::size_t>> tryFill();
 
+    /// No less than what has been received, and not yet consumed.
+    [[nodiscard]] std::size_t mostBytesArrived() const noexcept { return input_.size() + transport_.mostBytesUnread(); }
+    /// What has been written, and has yet to reach the server.
+    [[nodiscard]] std::size_t bytesInTransit() const noexcept { return unacknowledgedBytesOf(transport_.fd()); }
     /// Whether a call has given an error that was not its deadline's.
     [[nodiscard]] bool hasFailed() const noexcept { return error_ != std::error_code{}; }
 

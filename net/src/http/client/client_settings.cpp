@@ -15,8 +15,8 @@ ClientSettings::ClientSettings(const HttpClientOptions& given) : options{given} 
     if (options.maxHeaderBytes < 256)
         throw std::invalid_argument{
             fmt::format("maxHeaderBytes is {}; it must be at least 256", options.maxHeaderBytes)};
-    const Duration shortest =
-        std::min({options.idleTimeout, options.connectTimeout, options.writeTimeout, options.replyTimeout});
+    const Duration shortest = std::min(
+        {options.idleTimeout, options.poolTimeout, options.connectTimeout, options.writeTimeout, options.replyTimeout});
     if (shortest <= Duration::zero())
         throw std::invalid_argument{"a timeout of the HTTP client is zero or less; for none, give Duration::max()"};
 }
@@ -25,18 +25,20 @@ ClientSettings::ClientSettings(const HttpClientOptions& given) : options{given} 
 Result<TlsContext> ClientSettings::tlsContext(Deadline deadline) {
     if (options.tls) return *options.tls;
     if (!isLoaded_.load(std::memory_order_acquire))
-        PINWHEEL_TRY(offload([this] { std::call_once(loading_, [this] { loadSystemContext(); }); }, deadline));
-    return systemContext_;
+        PINWHEEL_TRY(flatten(offload([this] { return loadSystemContext(); }, deadline)));
+    return *systemContext_;
 }
 
-void ClientSettings::loadSystemContext() noexcept {
+Result<void> ClientSettings::loadSystemContext() {
+    const std::lock_guard lock{loading_};
+    if (systemContext_) return {};
     try {
         systemContext_ = TlsContext::client();
     } catch (const std::system_error& error) {
-        systemContext_ = failure(error.code());
-    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the member starts out with that error
+        return failure(error.code());
     }
     isLoaded_.store(true, std::memory_order_release);
+    return {};
 }
 #endif
 

@@ -24,11 +24,12 @@ public:
 
 private:
 #ifdef PINWHEEL_TLS
-    void loadSystemContext() noexcept;
+    /// Blocks. After a failure, the next call tries again.
+    [[nodiscard]] Result<void> loadSystemContext();
 
-    std::once_flag loading_;
-    std::atomic<bool> isLoaded_ = false; ///< Releases `systemContext_` to those that do not pass through `loading_`.
-    Result<TlsContext> systemContext_ = failure(std::errc::not_enough_memory);
+    std::mutex loading_;                 ///< Only helper threads take it.
+    std::atomic<bool> isLoaded_ = false; ///< Releases `systemContext_` to the shards.
+    std::optional<TlsContext> systemContext_;
 #endif
 };
 

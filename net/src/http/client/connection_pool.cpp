@@ -1,5 +1,7 @@
 #include "http/client/connection_pool.hpp"
 
+#include "http/client/errors.hpp"
+
 #include <algorithm>
 #include <new>
 
@@ -13,9 +15,11 @@ Result<void> ConnectionPool::lend(Lease& lease, std::string_view origin, Deadlin
     lease.host_ = &host;
     ++host.leases;
 
-    PINWHEEL_TRY(host.permits.acquire(deadline));
+    const bool mayWait = host.permits.available() == 0 || permits_.available() == 0;
+    if (mayWait) deadline = std::min(deadline.when(), Deadline{settings_->options.poolTimeout}.when());
+    if (!host.permits.tryAcquire() && !host.permits.acquire(deadline)) return httpFailure(HttpError::PoolIsFull);
     lease.hasHostPermit_ = true;
-    PINWHEEL_TRY(permits_.acquire(deadline));
+    if (!permits_.tryAcquire() && !permits_.acquire(deadline)) return httpFailure(HttpError::PoolIsFull);
     lease.hasPoolPermit_ = true;
     lease.connection_ = takeIdle(host);
     return {};

@@ -21,6 +21,7 @@ Result<std::optional<std::string_view>> ConnectionReply::peek() {
     }
     noteReady();
     if (error_) return failure(error_);
+    if (piece_.empty() && !endIsTrusted_) return httpFailure(HttpError::UploadCutShort);
     return piece_;
 }
 
@@ -34,6 +35,11 @@ Result<void> ConnectionReply::awaitMore(Deadline deadline) {
     if (!count && !lease_.connection()->hasFailed()) return failure(count.error());
     noteFill(count);
     return {};
+}
+
+std::size_t ConnectionReply::mostBytesArrived() const noexcept {
+    const ClientConnection* connection = lease_.connection();
+    return connection != nullptr ? piece_.size() + connection->mostBytesArrived() : 0;
 }
 
 void ConnectionReply::noteFill(const Result<std::size_t>& count) noexcept {

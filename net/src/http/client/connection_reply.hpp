@@ -16,6 +16,8 @@ public:
     ~ConnectionReply() override;
 
     [[nodiscard]] Lease& lease() noexcept { return lease_; }
+    /// Makes the body's end an error, `HttpError::UploadCutShort`.
+    void distrustEnd() noexcept { endIsTrusted_ = false; }
     /// Once the head is complete. `requestAllowsReuse` says whether the request has left the connection fit for
     /// another.
     void beginBody(std::size_t maxHeaderBytes, bool requestAllowsReuse) noexcept;
@@ -23,6 +25,7 @@ public:
     [[nodiscard]] Result<std::optional<std::string_view>> peek() override;
     void consume(std::size_t count) noexcept override;
     [[nodiscard]] Result<void> awaitMore(Deadline deadline) override;
+    [[nodiscard]] std::size_t mostBytesArrived() const noexcept override;
 
 private:
     [[nodiscard]] bool needsInput() const noexcept { return piece_.empty() && lease_.connection() != nullptr; }
@@ -36,6 +39,7 @@ private:
     std::string_view piece_; ///< In the connection's buffer, so the lease lasts while this is not empty.
     std::error_code error_;
     bool mayReuse_ = false;
+    bool endIsTrusted_ = true;
 };
 
 } // namespace pinwheel::detail

@@ -29,6 +29,10 @@ public:
         case HttpError::ReplyTooLarge: return "the reply's body passes the limit of readAll";
         case HttpError::TooManyRedirects: return "more redirects than HttpClientOptions::maxRedirects";
         case HttpError::InvalidRedirect: return "the server redirects to something that is no http or https URL";
+        case HttpError::PoolIsFull: return "timed out while all the connections that the client may have were in use";
+        case HttpError::UploadCutShort:
+            return "the server answered while the body was sent, and may have ended its reply because that was cut "
+                   "short";
         }
         return "unknown error";
     }
@@ -41,6 +45,8 @@ public:
         case HttpError::ReplyHeadTooLarge:
         case HttpError::ReplyTooLarge: return std::errc::message_size;
         case HttpError::TooManyRedirects: return std::errc::too_many_links;
+        case HttpError::PoolIsFull: return std::errc::timed_out;
+        case HttpError::UploadCutShort: return std::errc::broken_pipe;
         default: return std::errc::invalid_argument;
         }
     }

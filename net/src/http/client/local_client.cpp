@@ -11,6 +11,12 @@ LocalClient::LocalClient(const OutgoingRequest& request, Duration bodyTimeout, W
     if (request.source() != nullptr) source_.emplace(*request.source());
 }
 
+Result<void> LocalClient::checkSource() const {
+    if (sourceException_) std::rethrow_exception(sourceException_);
+    if (sourceError_) return failure(sourceError_);
+    return {};
+}
+
 void LocalClient::endUpload() noexcept {
     isCutShort_ |= isUploading();
     source_.reset();
@@ -42,9 +48,17 @@ Refusable<std::string_view> LocalClient::readSource(Deadline deadline) {
     bytes_.resize(longestPiece);
 
     const InSource inSource{*this};
-    const Result<std::size_t> count = withTimeout(deadline, [&] { return source_->read(bytes_); });
+    Result<std::size_t> count;
+    try {
+        count = withTimeout(deadline, [&] { return source_->read(bytes_); });
+    } catch (const Cancelled&) {
+        throw;
+    } catch (...) { // it is the caller's, and not the handler's
+        sourceException_ = std::current_exception();
+        count = failure(std::errc::operation_canceled);
+    }
     if (count) return std::string_view{bytes_}.substr(0, *count);
-    if (now() >= deadline.when()) return requestIsLate;
+    if (count.error() == std::errc::timed_out && now() >= deadline.when()) return requestIsLate;
     sourceError_ = count.error();
     return clientHasGone;
 }

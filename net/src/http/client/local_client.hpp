@@ -4,6 +4,7 @@
 #include "http/client/outgoing_request.hpp"
 #include "http/peer.hpp"
 
+#include <exception>
 #include <optional>
 #include <string>
 
@@ -18,7 +19,8 @@ public:
     /// Whether the request's source has more to give.
     [[nodiscard]] bool isUploading() const noexcept { return source_ && !source_->done() && !sourceError_; }
     [[nodiscard]] bool isInSource() const noexcept { return isInSource_; }
-    [[nodiscard]] std::error_code sourceError() const noexcept { return sourceError_; }
+    /// Gives the source's error, or throws its exception.
+    [[nodiscard]] Result<void> checkSource() const;
     /// The source is never called again, so a body that it has not finished is cut short.
     void endUpload() noexcept;
     void leave() noexcept;
@@ -42,6 +44,7 @@ private:
     std::string_view unread_; ///< Of a body that is in memory.
     std::optional<BodySourceReader> source_;
     std::error_code sourceError_;
+    std::exception_ptr sourceException_; ///< Set together with `sourceError_`.
     bool isInSource_ = false;
     bool isCutShort_ = false;
     bool hasGone_ = false;

@@ -5,14 +5,15 @@
 namespace pinwheel::detail {
 
 Result<std::optional<std::string_view>> LocalReply::peek() {
-    const bool isReady = noteReadiness(!pipe_.empty() || hasEnded(), progress_);
+    if (beingRead_.empty()) beingRead_.swap(written_);
+    const bool isReady = noteReadiness(!beingRead_.empty() || hasEnded(), progress_);
     if (!isReady) return std::nullopt;
-    if (pipe_.empty() && state_ == State::CutShort) return failure(Error::EndOfStream);
-    return pipe_.nextToSend();
+    if (beingRead_.empty() && state_ == State::CutShort) return failure(Error::EndOfStream);
+    return beingRead_.view();
 }
 
 void LocalReply::consume(std::size_t count) noexcept {
-    pipe_.consume(count);
+    beingRead_.consume(count);
     progress_.wakeAll();
 }
 
@@ -29,7 +30,9 @@ Result<void> LocalReply::begin() {
 Result<void> LocalReply::write(std::string_view piece) {
     while (!piece.empty()) {
         while (isFull()) PINWHEEL_TRY(progress_.wait({}, "the reader of callRoutes' reply"));
-        piece.remove_prefix(pipe_.gather(piece));
+        const std::string_view fitting = piece.substr(0, capacity - written_.size());
+        written_.append(fitting);
+        piece.remove_prefix(fitting.size());
         progress_.wakeAll();
     }
     return {};

@@ -3,7 +3,7 @@
 #include "http/client/reply_source.hpp"
 #include "http/response_sink.hpp"
 
-#include <pinwheel/net/detail/socket/output_buffer.hpp>
+#include <pinwheel/net/detail/socket/byte_queue.hpp>
 
 #include <string>
 
@@ -18,13 +18,14 @@ public:
     [[nodiscard]] WaitQueue& progress() noexcept { return progress_; }
     [[nodiscard]] bool hasHead() const noexcept { return head.status != 0; }
     [[nodiscard]] bool wasFlushed() const noexcept { return wasFlushed_; }
-    [[nodiscard]] bool isFull() const noexcept { return pipe_.full(); }
+    [[nodiscard]] bool isFull() const noexcept { return written_.size() == capacity; }
     /// Whether the sink will be given no more.
     [[nodiscard]] bool hasEnded() const noexcept { return state_ != State::Open; }
 
     [[nodiscard]] Result<std::optional<std::string_view>> peek() override;
     void consume(std::size_t count) noexcept override;
     [[nodiscard]] Result<void> awaitMore(Deadline deadline) override { return progress_.wait(deadline, "callRoutes"); }
+    [[nodiscard]] std::size_t mostBytesArrived() const noexcept override { return beingRead_.size() + written_.size(); }
 
     void setHead(const ResponseHead& given) override;
     [[nodiscard]] Result<void> begin() override;
@@ -39,10 +40,14 @@ public:
 
 private:
     enum class State : std::uint8_t { Open, Whole, CutShort };
+    /// As much as HttpClient holds during an upload.
+    static constexpr std::size_t capacity = std::size_t{1024} * 1024;
 
     bool answersHead_;
     std::string headText_;
-    OutputBuffer pipe_;
+    // What `peek` has given must not move while more is written, so there are two queues.
+    ByteQueue written_;
+    ByteQueue beingRead_;
     State state_ = State::Open;
     bool wasFlushed_ = false;
     WaitQueue progress_;

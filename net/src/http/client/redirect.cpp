@@ -30,7 +30,7 @@ bool RedirectChain::canFollow(const HttpReply& reply) const noexcept {
 }
 
 Result<void> RedirectChain::follow(const HttpReply& reply) {
-    Result<std::string> url = resolveReference(current_->url, *reply.header("Location"));
+    const Result<std::string> url = resolveReference(current_->url, *reply.header("Location"));
     const Result<Origin> origin = url ? originOf(*url) : failure(url.error());
     if (!origin) return httpFailure(HttpError::InvalidRedirect);
     const Origin formerOrigin = PINWHEEL_TRY(originOf(current_->url));
@@ -46,7 +46,7 @@ Result<void> RedirectChain::follow(const HttpReply& reply) {
     if (origin->text != formerOrigin.text)
         removeHeaders(next.headers, {"Authorization", "Proxy-Authorization", "Cookie", "Host"});
 
-    url_ = std::move(*url);
+    url_ = origin->text + std::string{splitUrl(*url)->target};
     next.url = url_;
     changed_ = std::move(next);
     current_ = &changed_;

@@ -33,15 +33,20 @@ std::size_t takeInto(std::span<char> buffer, std::string_view piece, detail::Rep
     return count;
 }
 
+/// A read times out only when it would wait, so a server that always has more ready would never meet the deadline. So
+/// once that has passed, only as much more is taken as had arrived by then.
 Result<void> appendRest(std::string& body, detail::ReplySource& source, std::size_t limit, Deadline deadline) {
+    std::optional<std::size_t> sizeInTime;
     for (;;) {
         detail::maybeYieldBefore("HttpReply::readAll", detail::Cost::Memory);
         const std::string_view piece = PINWHEEL_TRY(awaitPiece(source, deadline));
         if (piece.empty()) return {};
         if (piece.size() > limit - body.size()) return detail::httpFailure(HttpError::ReplyTooLarge);
+        const bool timeIsUp = !deadline.isNever() && now() >= deadline.when();
+        if (timeIsUp && !sizeInTime) sizeInTime = body.size() + source.mostBytesArrived();
+        if (sizeInTime && body.size() >= *sizeInTime) return failure(std::errc::timed_out);
         body += piece;
         source.consume(piece.size());
-        source.loss = std::make_error_code(std::errc::operation_canceled); // should an exception end this call
     }
 }
 
@@ -103,10 +108,21 @@ Result<std::string> HttpReply::readAll(std::size_t limit, Deadline deadline) {
     if (announcesTooMuch && !source_->hasBeenRead) return detail::httpFailure(HttpError::ReplyTooLarge);
 
     std::string body;
-    const Result<void> appended = appendRest(body, *source_, limit, deadline);
-    source_->hasBeenRead |= !body.empty();
-    source_->loss = appended || body.empty() ? std::error_code{} : appended.error();
-    if (!appended) return failure(appended.error());
+    const auto noteLoss = [&](std::error_code cause) {
+        if (!body.empty()) source_->loss = cause;
+    };
+    Result<void> appended;
+    try {
+        appended = appendRest(body, *source_, limit, deadline);
+    } catch (...) {
+        noteLoss(std::make_error_code(std::errc::operation_canceled));
+        throw;
+    }
+    if (!appended) {
+        noteLoss(appended.error());
+        return failure(appended.error());
+    }
+    source_->hasBeenRead = true;
     return body;
 }
 

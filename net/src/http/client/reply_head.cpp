@@ -70,6 +70,7 @@ Result<ReplyHead::Framing> framingOfBody(const ReplyHead& head, const Connection
 } // namespace
 
 Result<void> ReplyHeadParser::take(std::string_view& bytes) {
+    if (!hasBegun_) skipBlankLines(bytes);
     while (!done()) {
         const std::size_t length = PINWHEEL_TRY(findEnd(bytes));
         if (length == 0) break;
@@ -80,6 +81,14 @@ Result<void> ReplyHeadParser::take(std::string_view& bytes) {
         scanned_ = 0;
     }
     return {};
+}
+
+void ReplyHeadParser::skipBlankLines(std::string_view& bytes) noexcept {
+    while (bytesLeft_ != 0 && (bytes.starts_with('\r') || bytes.starts_with('\n'))) {
+        bytes.remove_prefix(1);
+        --bytesLeft_;
+    }
+    hasBegun_ = !bytes.empty();
 }
 
 Result<std::size_t> ReplyHeadParser::findEnd(std::string_view bytes) noexcept {

@@ -35,9 +35,13 @@ public:
     /// Removes each whole head from the start of `bytes`, until it is `done`. The next call must offer what is left
     /// again, and more.
     [[nodiscard]] Result<void> take(std::string_view& bytes);
+    /// Whether anything has come but blank lines.
+    [[nodiscard]] bool hasBegun() const noexcept { return hasBegun_; }
     [[nodiscard]] bool done() const noexcept { return head_.status != 0; }
 
 private:
+    /// Some servers end a body with a line break that its length does not count.
+    void skipBlankLines(std::string_view& bytes) noexcept;
     /// The length of the first head, or zero while it is incomplete.
     [[nodiscard]] Result<std::size_t> findEnd(std::string_view bytes) noexcept;
     [[nodiscard]] Result<void> parse(std::string_view text);
@@ -45,6 +49,7 @@ private:
     ReplyHead& head_;
     std::size_t bytesLeft_;
     bool answersHead_;
+    bool hasBegun_ = false;
     std::size_t lineStart_ = 0; ///< The offset of the first line that is not complete yet.
     std::size_t scanned_ = 0;   ///< From `lineStart_` up to this offset, there is no line feed.
 };

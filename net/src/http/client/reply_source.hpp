@@ -22,6 +22,8 @@ public:
     virtual void consume(std::size_t count) noexcept = 0;
     /// After "would block": returns when `peek` is worth trying again. Only a timeout is an error here. Waits.
     [[nodiscard]] virtual Result<void> awaitMore(Deadline deadline) = 0;
+    /// No less than what `peek` could give from now on with no further input.
+    [[nodiscard]] virtual std::size_t mostBytesArrived() const noexcept = 0;
 
     ReplyHead head;
     std::string redirectedTo;

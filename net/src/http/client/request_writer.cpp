@@ -62,7 +62,10 @@ Result<void> RequestWriter::writeFromSource(const HttpBodySource& source) {
     BodySourceReader reader{source};
     hasTouchedSource_ = true;
     while (!reader.done()) {
+        isInSource_ = true;
         const Result<std::size_t> count = reader.read(buffer->data());
+        isInSource_ = false;
+        throwIfCancelled(); // a source that has given up may say that it has ended
         if (!count) {
             sourceHasFailed_ = true;
             return failure(count.error());

@@ -23,6 +23,8 @@ public:
     [[nodiscard]] bool complete() const noexcept { return isComplete_; }
     [[nodiscard]] std::uint64_t bytesWritten() const noexcept { return bytesWritten_; }
     [[nodiscard]] bool hasTouchedSource() const noexcept { return hasTouchedSource_; }
+    /// Whether it waits for the source, and not for the server.
+    [[nodiscard]] bool isInSource() const noexcept { return isInSource_; }
     /// Whether an error was the source's, and not the connection's.
     [[nodiscard]] bool sourceHasFailed() const noexcept { return sourceHasFailed_; }
 
@@ -37,6 +39,7 @@ private:
     std::uint64_t bytesWritten_ = 0;
     bool isComplete_ = false;
     bool hasTouchedSource_ = false;
+    bool isInSource_ = false;
     bool sourceHasFailed_ = false;
 };
 

@@ -8,7 +8,10 @@
 #include <fmt/format.h>
 #include <uriparser/Uri.h>
 
+#include <arpa/inet.h>
+
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 namespace pinwheel::detail {
@@ -48,6 +51,12 @@ private:
 };
 
 std::string_view textOf(const UriTextRangeA& range) noexcept { return {range.first, range.afterLast}; }
+
+/// In its shortest form, so that one address has one text.
+std::string bracketed(const UriIp6& address) {
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    return fmt::format("[{}]", inet_ntop(AF_INET6, address.data, text.data(), text.size()));
+}
 
 std::string_view withoutFragment(std::string_view url) noexcept { return url.substr(0, url.find('#')); }
 
@@ -112,7 +121,7 @@ Result<Origin> parseOrigin(std::string_view text) {
         !origin.host.empty() && !origin.host.contains('%') && uri->hostData.ipFuture.first == nullptr;
     // `resolve` would read "unix:80" as the path of a socket.
     if (!namesAHost || origin.host == "unix") return httpFailure(HttpError::InvalidUrl);
-    if (uri->hostData.ip6 != nullptr) origin.host = fmt::format("[{}]", origin.host);
+    if (uri->hostData.ip6 != nullptr) origin.host = bracketed(*uri->hostData.ip6);
 
     const std::uint16_t usualPort = origin.isSecure ? 443 : 80;
     const std::string_view portText = textOf(uri->portText);

@@ -4,7 +4,6 @@
 #include "http/refusal.hpp"
 
 #include <pinwheel/core/time.hpp>
-#include <pinwheel/net/detail/socket/socket.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -18,7 +17,7 @@ namespace pinwheel::detail {
 /// more may be read as had been received by then.
 class ArrivalLimit {
 public:
-    ArrivalLimit(Duration timeout, int fd) noexcept : deadline_{timeout}, fd_{fd} {}
+    ArrivalLimit(Duration timeout, const Transport& transport) noexcept : deadline_{timeout}, transport_{transport} {}
 
     [[nodiscard]] Deadline deadline() const noexcept { return deadline_; }
     void noteRead(std::size_t count) noexcept {
@@ -29,16 +28,13 @@ public:
     void checkTime() noexcept {
         if (!hasRead_ || timeIsUp_ || now() < deadline_.when()) return;
         timeIsUp_ = true;
-        lateBytesLeft_ = unreadBytesOf(fd_) + mostBytesInTls;
+        lateBytesLeft_ = transport_.mostBytesUnread();
     }
     [[nodiscard]] bool allowsAnotherRead() const noexcept { return !timeIsUp_ || lateBytesLeft_ != 0; }
 
 private:
-    /// More than OpenSSL takes from the socket ahead of its reader.
-    static constexpr std::size_t mostBytesInTls = std::size_t{64} * 1024;
-
     Deadline deadline_;
-    int fd_;
+    const Transport& transport_;
     bool hasRead_ = false;
     bool timeIsUp_ = false;
     std::size_t lateBytesLeft_ = 0; ///< How much more may be read, once the time is up.

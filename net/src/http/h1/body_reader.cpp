@@ -1,5 +1,9 @@
 #include "http/h1/body_reader.hpp"
 
+#include <pinwheel/core/wait_any.hpp>
+
+#include <algorithm>
+
 namespace pinwheel::detail {
 
 void BodyReader::setTiming(BodyTiming timing) noexcept {
@@ -27,7 +31,8 @@ bool BodyReader::maySkipRest() const noexcept {
 }
 
 bool BodyReader::skipRest() {
-    // A trickle must not hold the connection for ever, so the timeout is for all the rest.
+    // The route's timeout is for bodies that it wants. This one must not hold the connection, or a drain, for long.
+    timeout_ = std::min(timeout_, longestSkip);
     timesEachSilence_ = false;
     limit_.reset();
     std::uint64_t room = mostBytesSkipped;
@@ -45,11 +50,31 @@ Refusable<> BodyReader::awaitMore(Deadline deadline) {
         // A write fails only if the client is lost, which the flush then shows too.
         (void)stream_.writeAll("HTTP/1.1 100 Continue\r\n\r\n");
     }
-    // The client may be waiting for that line, or for some response. Its time starts once it has them.
-    const Result<void> flushed = stream_.flush(deadline);
-    if (!flushed) return now() >= deadline.when() ? requestIsLate : clientHasGone;
-    if (!limit_ || timesEachSilence_) limit_.emplace(timeout_, stream_.inner().fd());
+    // The client may be waiting for that line, or for some response.
+    if (timesEachSilence_) {
+        limit_.emplace(timeout_, stream_.inner());
+        const Refusable<> flushed = flushUntilInput(std::min(limit_->deadline().when(), deadline.when()));
+        if (!flushed) return flushed;
+    } else if (!limit_) {
+        const Result<void> flushed = stream_.flush(deadline);
+        if (!flushed) return now() >= deadline.when() ? requestIsLate : clientHasGone;
+        limit_.emplace(timeout_, stream_.inner()); // its time starts once it has them
+    }
     return receiveMore(stream_, *limit_, deadline);
+}
+
+/// A handler that streams may answer while it reads, and a client may send all of its body before it reads. Then each
+/// would wait for the other, if a read waited for the flush.
+Refusable<> BodyReader::flushUntilInput(Deadline deadline) {
+    struct Flush {
+        HttpStream& stream;
+        /// A failure counts as done, and is left for the read to report.
+        [[nodiscard]] bool isReadable() const { return stream.tryFlush().value_or(true); }
+    };
+    const Flush flush{stream_};
+    if (flush.isReadable()) return {};
+    if (!waitAny({flush, stream_.inner()}, deadline)) return requestIsLate;
+    return {};
 }
 
 } // namespace pinwheel::detail

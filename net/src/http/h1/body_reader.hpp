@@ -32,15 +32,18 @@ public:
     [[nodiscard]] bool done() const noexcept { return decoder_.done(); }
     /// False if the rest is known to be long, or if the client has not been asked for it and may never send it.
     [[nodiscard]] bool maySkipRest() const noexcept;
-    /// Gives true if the body has ended, within the bound and the timeout. Waits.
+    /// Gives true if the body has ended, within the bounds on bytes and time. Waits.
     [[nodiscard]] bool skipRest();
     /// The response has begun, so it is too late for "100 Continue".
     void withholdContinue() noexcept { owesContinue_ = false; }
 
 private:
     static constexpr std::uint64_t mostBytesSkipped = std::uint64_t{256} * 1024;
+    static constexpr Duration longestSkip = std::chrono::seconds{2};
 
     [[nodiscard]] Refusable<> awaitMore(Deadline deadline);
+    /// Sends what is gathered, but only until there is input.
+    [[nodiscard]] Refusable<> flushUntilInput(Deadline deadline);
 
     HttpStream& stream_;
     BodyDecoder decoder_;

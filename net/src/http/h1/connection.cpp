@@ -92,7 +92,7 @@ Refusable<HeadParser::Progress> HttpConnection::receiveHead(HeadParser& parser) 
     // The client's time starts once it has been sent the earlier responses.
     const Result<void> flushed = stream_.flush();
     if (!flushed) return clientHasGone;
-    ArrivalLimit limit{service_.options.headerTimeout, stream_.inner().fd()};
+    ArrivalLimit limit{service_.options.headerTimeout, stream_.inner()};
     for (;;) {
         const Refusable<> received = receiveMore(stream_, limit);
         if (!received) return std::unexpected{received.error()};

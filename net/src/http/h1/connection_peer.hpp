@@ -9,28 +9,30 @@
 
 namespace pinwheel::detail {
 
-/// The Peer of HTTP/1, where a request's client is the connection's. Epoll reports the end of the input even while
-/// pipelined requests are unread, so nothing has to be read to learn that the client has gone.
-class ConnectionPeer final : public Peer, NonCopyable {
+/// The Peer of HTTP/1, where a request's client is the connection's.
+///
+/// Epoll reports the end of the input even while pipelined requests are unread, so nothing has to be read to learn that
+/// the client has gone. But a TLS client may send its closing message and keep the socket open until it has ours. That
+/// message is found by peeking, if no unread data lies before it.
+class ConnectionPeer final : public Peer, InputListener, NonCopyable {
 public:
     explicit ConnectionPeer(Transport& transport) noexcept : transport_{transport} {}
 
-    /// The kernel is asked once for each connection. Other threads may ask at the same time, so they leave the copy
-    /// alone.
-    [[nodiscard]] Address address() const noexcept override {
-        if (!hasReactor() || &theReactor() != &reactor_) return peerAddressOf(transport_.fd());
-        if (!address_) address_ = peerAddressOf(transport_.fd());
-        return *address_;
-    }
+    [[nodiscard]] Address address() const noexcept override;
     [[nodiscard]] const TlsStream* tls() const noexcept override { return transport_.tls(); }
-    [[nodiscard]] bool hasGone() override { return transport_.readiness().peerHasHungUp(); }
+    [[nodiscard]] bool hasGone() override { return transport_.readiness().peerHasHungUp() || hasClosedTls(); }
     [[nodiscard]] bool serverDrains() override { return StreamAccess::serverOf(transport_.tcp()).pollDrain(); }
-    void cancelWhenGone(EnteredScope* scope) noexcept override { transport_.readiness().cancelOnHangUp(scope); }
+    void cancelWhenGone(EnteredScope* scope) noexcept override;
 
 private:
+    /// It answers as a source does.
+    [[nodiscard]] bool hasClosedTls();
+    void onInput() noexcept override;
+
     Transport& transport_;
     const Reactor& reactor_ = theReactor();
     mutable std::optional<Address> address_;
+    EnteredScope* scope_ = nullptr;
 };
 
 } // namespace pinwheel::detail

@@ -20,6 +20,11 @@ public:
 
     /// For questions to the kernel. It is not valid after `close`.
     [[nodiscard]] int fd() const noexcept { return fd_; }
+    /// No less than what has been received, and not yet read.
+    [[nodiscard]] std::size_t mostBytesUnread() const noexcept {
+        constexpr std::size_t mostBytesInTls = std::size_t{64} * 1024; // more than OpenSSL takes ahead of its reader
+        return unreadBytesOf(fd_) + mostBytesInTls;
+    }
     /// The connection beneath any TLS.
     [[nodiscard]] TcpStream& tcp() noexcept {
 #ifdef PINWHEEL_TLS
@@ -29,7 +34,7 @@ public:
     }
     [[nodiscard]] SocketReadiness& readiness() noexcept { return StreamAccess::socketOf(tcp()).readiness(); }
     /// Null for plain TCP.
-    [[nodiscard]] const TlsStream* tls() const noexcept {
+    [[nodiscard]] TlsStream* tls() noexcept {
 #ifdef PINWHEEL_TLS
         return std::get_if<TlsStream>(&stream_);
 #else

@@ -17,11 +17,22 @@ struct Readiness {
     }
 };
 
+/// Hears of a descriptor's input on the loop, where a waiter would need a fiber or a task.
+class InputListener {
+public:
+    /// Epoll has reported input or a hang-up. This must not wait, and must close no source.
+    virtual void onInput() noexcept = 0;
+
+protected:
+    ~InputListener() = default;
+};
+
 /// The readiness of one descriptor. Epoll points at the state, so the state stays in one place while its `Source`
 /// moves.
 struct SourceState : Link {
     Readiness input;
     Readiness output;
+    InputListener* listener = nullptr;
     int fd = -1;
     /// A hang-up, an error or urgent data was seen. No further edge need come, so a short read no longer shows that
     /// all has been read.
@@ -29,7 +40,6 @@ struct SourceState : Link {
     ThreadChecker threadChecker;
     /// Ready for good once the peer will send nothing more, even while some of its input is unread.
     Readiness hangUp;
-    EnteredScope* cancelledByHangUp = nullptr;
 };
 
 using Direction = Readiness SourceState::*;

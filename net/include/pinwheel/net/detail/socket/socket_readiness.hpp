@@ -60,11 +60,8 @@ public:
     [[nodiscard]] bool peerHasHungUp() const {
         return readyOrClosed(isOpen() ? source_.get() : nullptr, &SourceState::hangUp);
     }
-    /// Has that report cancel `scope`, at once if it has come already. Null takes the request back.
-    void cancelOnHangUp(EnteredScope* scope) noexcept {
-        source_->cancelledByHangUp = scope;
-        if (scope != nullptr && source_->hangUp.ready) scope->cancel();
-    }
+    /// Null for none.
+    void setListener(InputListener* listener) noexcept { source_->listener = listener; }
 
     /// False if a system call is known to give EAGAIN.
     [[nodiscard]] bool isWorthTrying(Direction direction) const noexcept { return (*source_.*direction).ready; }
