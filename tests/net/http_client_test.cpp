@@ -449,7 +449,7 @@ TEST(HttpClientTls, ChecksTheServerAndShowsItsOwnCertificate) {
     HttpRouter routes;
     routes.get("/", [](Request request, HttpResponse& response) {
         EXPECT_TRUE(request.isSecure());
-        return response.send(request.peerIdentity().value_or(TlsIdentity{}).commonName + "@" +
+        return response.send(request.peerIdentity().value_or(TlsContext::Identity{}).commonName + "@" +
                              std::string{request.serverName()});
     });
     routes.post("/", checkedHandler(echoInPieces), {.streamBody = true});

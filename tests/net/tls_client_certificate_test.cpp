@@ -6,7 +6,7 @@ namespace pinwheel::test {
 namespace {
 
 struct TlsClientCertificates : TlsVisits {
-    [[nodiscard]] TlsIdentity identityOf(const IssueRequest& request) {
+    [[nodiscard]] TlsContext::Identity identityOf(const IssueRequest& request) {
         const Issued own = issuer.issue("own", request);
         return visit(TlsContext::serverWith(guarded), clientWith(&own)).client.value();
     }
@@ -48,10 +48,11 @@ TEST_P(TlsClientCertificates, AreNotAskedForWithoutAnAuthority) {
 }
 
 TEST_P(TlsClientCertificates, GiveAnIdentity) {
-    const TlsIdentity identity = identityOf({.commonName = "Zoë, B",
-                                             .otherNames = "DNS:z.test,IP:10.0.0.1,IP:::1,RID:1.2.3,email:z@z.test,"
-                                                           "URI:spiffe://z.test/z",
-                                             .signer = &clientCa});
+    const TlsContext::Identity identity =
+        identityOf({.commonName = "Zoë, B",
+                    .otherNames = "DNS:z.test,IP:10.0.0.1,IP:::1,RID:1.2.3,email:z@z.test,"
+                                  "URI:spiffe://z.test/z",
+                    .signer = &clientCa});
     EXPECT_EQ(identity.subject, "CN=Zoë\\, B,O=Example");
     EXPECT_EQ(identity.commonName, "Zoë, B");
     EXPECT_THAT(identity.alternativeNames,
@@ -61,7 +62,7 @@ TEST_P(TlsClientCertificates, GiveAnIdentity) {
 
 TEST_P(TlsClientCertificates, ANameWithAControlCharacterIsLeftOut) {
     const std::string cut{"admin\0.evil", 11};
-    const TlsIdentity identity =
+    const TlsContext::Identity identity =
         identityOf({.commonName = cut, .dnsNames = {cut, "a.test\r\nb", "good.test"}, .signer = &clientCa});
     EXPECT_EQ(identity.subject, "CN=admin\\00.evil,O=Example");
     EXPECT_EQ(identity.commonName, "");

@@ -9,11 +9,11 @@ using Ticket = std::shared_ptr<SSL_SESSION>;
 
 /// What one connection showed.
 struct TlsVisit {
-    std::error_code error = {};              ///< Of the server's handshake.
-    std::string presented = {};              ///< The common name of the server's certificate.
-    std::string serverName = {};             ///< As the server has it.
-    std::optional<TlsIdentity> client = {};  ///< As the server has it.
-    std::vector<std::string> announced = {}; ///< The authorities that the server named to the client.
+    std::error_code error = {};                      ///< Of the server's handshake.
+    std::string presented = {};                      ///< The common name of the server's certificate.
+    std::string serverName = {};                     ///< As the server has it.
+    std::optional<TlsContext::Identity> client = {}; ///< As the server has it.
+    std::vector<std::string> announced = {};         ///< The authorities that the server named to the client.
     bool resumed = false;
     Ticket ticket = nullptr;
 };

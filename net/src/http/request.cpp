@@ -61,7 +61,7 @@ Address HttpRequest::peerAddress() const noexcept { return peer_ != nullptr ? pe
 
 bool HttpRequest::isSecure() const noexcept { return peer_ != nullptr && peer_->tls() != nullptr; }
 
-std::optional<TlsIdentity> HttpRequest::peerIdentity() const {
+std::optional<TlsContext::Identity> HttpRequest::peerIdentity() const {
 #ifdef PINWHEEL_TLS
     if (isSecure()) return peer_->tls()->peerIdentity();
 #endif

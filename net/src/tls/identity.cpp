@@ -85,17 +85,17 @@ std::vector<std::string> alternativeNamesOf(const X509* certificate) {
 
 } // namespace
 
-TlsIdentity identityOf(const X509* certificate) {
+TlsContext::Identity identityOf(const X509* certificate) {
     const X509_NAME* subject = X509_get_subject_name(certificate);
-    TlsIdentity identity{.subject = subjectTextOf(subject),
-                         .commonName = commonNameOf(subject),
-                         .alternativeNames = alternativeNamesOf(certificate),
-                         .fingerprint = fmt::format("{:02x}", fmt::join(fingerprintOf(certificate), ""))};
+    TlsContext::Identity identity{.subject = subjectTextOf(subject),
+                                  .commonName = commonNameOf(subject),
+                                  .alternativeNames = alternativeNamesOf(certificate),
+                                  .fingerprint = fmt::format("{:02x}", fmt::join(fingerprintOf(certificate), ""))};
     ERR_clear_error(); // of any name that was malformed
     return identity;
 }
 
-std::optional<TlsIdentity> verifiedPeerOf(const SSL* ssl) {
+std::optional<TlsContext::Identity> verifiedPeerOf(const SSL* ssl) {
     // The result is also X509_V_OK where there was no certificate to verify.
     const X509* certificate = SSL_get0_peer_certificate(ssl);
     if (certificate == nullptr || SSL_get_verify_result(ssl) != X509_V_OK) return std::nullopt;

@@ -9,9 +9,9 @@
 namespace pinwheel::detail {
 
 /// What `certificate` says of its subject, whether or not that is to be believed.
-[[nodiscard]] TlsIdentity identityOf(const X509* certificate);
+[[nodiscard]] TlsContext::Identity identityOf(const X509* certificate);
 
 /// As `TlsStream::peerIdentity`.
-[[nodiscard]] std::optional<TlsIdentity> verifiedPeerOf(const SSL* ssl);
+[[nodiscard]] std::optional<TlsContext::Identity> verifiedPeerOf(const SSL* ssl);
 
 } // namespace pinwheel::detail

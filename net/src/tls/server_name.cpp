@@ -13,7 +13,7 @@ std::string normalizedName(std::string_view name) {
 
 std::vector<std::string> serverNamesOf(const X509* certificate) {
     constexpr std::string_view kind = "DNS:";
-    const TlsIdentity identity = identityOf(certificate);
+    const TlsContext::Identity identity = identityOf(certificate);
     std::vector<std::string> names;
     for (const std::string_view name : identity.alternativeNames) {
         if (name.starts_with(kind)) names.push_back(normalizedName(name.substr(kind.size())));

@@ -131,7 +131,7 @@ Address TlsStream::peerAddress() const noexcept { return session_ ? session_->tc
 Result<void> TlsStream::setOptions(const SocketOptions& options) const {
     return session_ ? session_->tcp().setOptions(options) : failure(Error::Closed);
 }
-std::optional<TlsIdentity> TlsStream::peerIdentity() const {
+std::optional<TlsContext::Identity> TlsStream::peerIdentity() const {
     return session_ ? detail::verifiedPeerOf(session_->ssl()) : std::nullopt;
 }
 std::string_view TlsStream::serverName() const noexcept {

@@ -115,7 +115,7 @@ public:
     [[nodiscard]] bool isSecure() const noexcept;
     /// As `TlsStream::peerIdentity`: whom the client's verified certificate is for, if it has presented one. The
     /// handler's shard only.
-    [[nodiscard]] std::optional<TlsIdentity> peerIdentity() const;
+    [[nodiscard]] std::optional<TlsContext::Identity> peerIdentity() const;
     /// As `TlsStream::serverName`: the name that the client asked for in its handshake, if any. The handler's shard
     /// only.
     [[nodiscard]] std::string_view serverName() const noexcept;

@@ -12,25 +12,6 @@ class CredentialSource;
 
 namespace pinwheel {
 
-/// Whom a verified certificate is for. A plain value.
-///
-/// A common or alternative name that has a control character, such as a zero byte or a line break, is left out, so that
-/// no part of it can pass for a name. The subject shows such characters escaped.
-struct TlsIdentity {
-    /// The whole subject, as RFC 2253 writes it, in UTF-8: "CN=alice,O=Example".
-    std::string subject = {};
-    /// The subject's most specific common name, in UTF-8. Empty if there is none.
-    std::string commonName = {};
-    /// The alternative names of four kinds, each after its kind: "DNS:example.org", "IP:127.0.0.1",
-    /// "email:alice@example.org" and "URI:spiffe://example.org/alice".
-    std::vector<std::string> alternativeNames = {};
-    /// The SHA-256 of the certificate, as 64 hexadecimal digits in lower case.
-    std::string fingerprint = {};
-
-    /// Compares all the fields. Never waits; any thread.
-    [[nodiscard]] bool operator==(const TlsIdentity&) const = default;
-};
-
 /// Which servers a client trusts, and how it shows who it is. A plain value.
 struct TlsClientOptions {
     /// The authorities to trust, in PEM. If empty, the system's.
@@ -70,6 +51,25 @@ public:
         std::string clientCaFile = {};
         /// Also admits clients that present no certificate. One that is presented must still be good.
         bool clientCertificateOptional = false;
+    };
+
+    /// Whom a verified certificate is for. A plain value.
+    ///
+    /// A common or alternative name that has a control character, such as a zero byte or a line break, is left out, so
+    /// that no part of it can pass for a name. The subject shows such characters escaped.
+    struct Identity {
+        /// The whole subject, as RFC 2253 writes it, in UTF-8: "CN=alice,O=Example".
+        std::string subject = {};
+        /// The subject's most specific common name, in UTF-8. Empty if there is none.
+        std::string commonName = {};
+        /// The alternative names of four kinds, each after its kind: "DNS:example.org", "IP:127.0.0.1",
+        /// "email:alice@example.org" and "URI:spiffe://example.org/alice".
+        std::vector<std::string> alternativeNames = {};
+        /// The SHA-256 of the certificate, as 64 hexadecimal digits in lower case.
+        std::string fingerprint = {};
+
+        /// Compares all the fields. Never waits; any thread.
+        [[nodiscard]] bool operator==(const Identity&) const = default;
     };
 
     /// For `TlsStream::accept`. Both files are PEM: the chain with the server's own certificate first, and a key

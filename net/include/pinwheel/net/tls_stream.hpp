@@ -65,7 +65,7 @@ public:
     [[nodiscard]] Address peerAddress() const noexcept;
     /// Whom the peer's certificate is for, in a resumed session too. Nothing unless the peer has presented one and it
     /// was verified. Each call reads the certificate again. Never waits.
-    [[nodiscard]] std::optional<TlsIdentity> peerIdentity() const;
+    [[nodiscard]] std::optional<TlsContext::Identity> peerIdentity() const;
     /// The name that the client asked for (SNI), in lower case and without a last dot. Empty if it sent none. A client
     /// may ask for any name, so this proves nothing. The text lasts as long as this stream. Never waits.
     [[nodiscard]] std::string_view serverName() const noexcept;
