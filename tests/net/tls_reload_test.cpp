@@ -117,6 +117,17 @@ TEST_P(TlsReload, ARevocationEndsASession) {
     EXPECT_THAT(visit(server, clientWith(&alice), "main.test", first.ticket).error.message(), HasSubstr("revoked"));
 }
 
+TEST_P(TlsReload, ReadsTheSameFilesFromAnotherWorkingDirectory) {
+    const std::filesystem::path start = std::filesystem::current_path();
+    std::filesystem::current_path(std::filesystem::path{mainSite.files.keyFile}.parent_path());
+    const TlsContext server =
+        TlsContext::serverWith({.certificates = {{"main.pem", "main.key"}}, .clientCaFile = "client-ca.pem"});
+    std::filesystem::current_path(start);
+    renewSites();
+    server.reload();
+    EXPECT_EQ(visit(server, clientWith(&alice)).presented, "main 2");
+}
+
 TEST_P(TlsReload, KeepsVerificationThatTheUserHasSetUp) {
     const TlsContext server = TlsContext::serverWith(bothSites);
     SSL_CTX_load_verify_file(server.native(), clientCa.files.certificateFile.c_str());

@@ -18,4 +18,7 @@ void loadPrivateKey(SSL_CTX* context, const std::string& file, const std::string
 void loadAuthorities(SSL_CTX* context, const std::string& file);
 void loadSystemAuthorities(SSL_CTX* context);
 
+/// Follows no links, and reads no file. Gives `file` itself if it is empty, or if the working directory has no name.
+[[nodiscard]] std::string absolutePathOf(const std::string& file);
+
 } // namespace pinwheel::detail

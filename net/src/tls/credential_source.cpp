@@ -1,10 +1,24 @@
 #include "tls/credential_source.hpp"
 
-namespace pinwheel::detail {
+#include "platform/pem_files.hpp"
 
-CredentialSource::CredentialSource(SSL_CTX* context, CredentialFiles files)
-    : files_{std::move(files)}, first_{std::make_shared<const Credentials>(Credentials::readInto(context, files_))},
-      current_{first_} {}
+namespace pinwheel::detail {
+namespace {
+
+CredentialFiles withAbsolutePaths(CredentialFiles files) {
+    for (TlsContext::CertificateFiles& pair : files.certificates) {
+        pair.certificateFile = absolutePathOf(pair.certificateFile);
+        pair.keyFile = absolutePathOf(pair.keyFile);
+    }
+    files.caFile = absolutePathOf(files.caFile);
+    return files;
+}
+
+} // namespace
+
+CredentialSource::CredentialSource(SSL_CTX* context, const CredentialFiles& files)
+    : files_{withAbsolutePaths(files)},
+      first_{std::make_shared<const Credentials>(Credentials::readInto(context, files))}, current_{first_} {}
 
 std::shared_ptr<const Credentials> CredentialSource::current() const {
     const std::lock_guard lock{currentMutex_};

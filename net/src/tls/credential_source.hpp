@@ -14,7 +14,7 @@ namespace pinwheel::detail {
 class CredentialSource {
 public:
     /// Makes the first reading, into `context`. Blocks and throws as `Credentials::readInto` does.
-    CredentialSource(SSL_CTX* context, CredentialFiles files);
+    CredentialSource(SSL_CTX* context, const CredentialFiles& files);
 
     /// The reading holds on to all that it needs, so it may outlive this object. Never waits.
     [[nodiscard]] std::shared_ptr<const Credentials> current() const;
@@ -23,7 +23,7 @@ public:
     void reload(SSL_CTX* context);
 
 private:
-    const CredentialFiles files_;
+    const CredentialFiles files_; ///< Absolute, since the program may change its working directory.
     const std::shared_ptr<const Credentials> first_;
 
     /// Held for a whole reload, so that a slow one cannot put older files in the place of newer ones.

@@ -134,4 +134,11 @@ void loadSystemAuthorities(SSL_CTX* context) {
     if (returned != 1) throw std::system_error{takeTlsError(), "cannot read the system's certificates"};
 }
 
+std::string absolutePathOf(const std::string& file) {
+    if (file.empty()) return file;
+    std::error_code error;
+    const std::filesystem::path absolute = std::filesystem::absolute(file, error);
+    return error ? file : absolute.string();
+}
+
 } // namespace pinwheel::detail
