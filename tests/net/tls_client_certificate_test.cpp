@@ -2,7 +2,12 @@
 
 #include "tls_visit_fixture.hpp"
 
+// A program may have this name for a type of its own.
+struct TlsIdentity {};
+
 namespace pinwheel::test {
+static_assert(std::is_same_v<TlsIdentity, ::TlsIdentity>);
+
 namespace {
 
 struct TlsClientCertificates : TlsVisits {
@@ -120,6 +125,43 @@ TEST_P(TlsClientCertificates, ASessionEndsWithTheFirstCertificateOfItsChainToExp
     X509_VERIFY_PARAM_set_time(SSL_CTX_get0_param(server.native()), time(nullptr) + threeDays);
     EXPECT_THAT(visit(server, clientWith(&bob), "main.test", second.ticket).error.message(), HasSubstr("expired"));
     EXPECT_EQ(visit(server, clientWith(&alice), "main.test", second.ticket).client.value().commonName, "alice");
+}
+
+TEST_P(TlsClientCertificates, ARevocationListInTheFileHolds) {
+    const Issued bob = issuer.issue("bob", {.commonName = "bob", .signer = &clientCa});
+    Issuer::revoke(clientCa, alice);
+    const TlsContext server = TlsContext::serverWith(guarded);
+    EXPECT_THAT(visit(server, clientWith(&alice)).error.message(), HasSubstr("revoked"));
+    EXPECT_TRUE(visit(server, clientWith(&bob)).client);
+}
+
+TEST_P(TlsClientCertificates, EachAuthorityOfAChainNeedsAListAndMayBeRevoked) {
+    Issued middle = issuer.issue("mid", {.commonName = "m", .signer = &clientCa, .isAuthority = true});
+    const Issued bob = issuer.issue("bob", {.commonName = "bob", .signer = &middle});
+    const auto bobsError = [&] { return visit(TlsContext::serverWith(guarded), clientWith(&bob)).error.message(); };
+    Issuer::revoke(clientCa, middle);
+    EXPECT_THAT(bobsError(), HasSubstr("unable to get certificate CRL"));
+    middle.files = clientCa.files;
+    Issuer::revoke(middle, alice);
+    EXPECT_THAT(bobsError(), HasSubstr("revoked"));
+}
+
+TEST_P(TlsClientCertificates, AListThatHasExpiredRefusesClientsAndTheirTickets) {
+    Issuer::revoke(clientCa, mainSite, 2);
+    const TlsContext server = TlsContext::serverWith(guarded);
+    const TlsVisit first = visit(server, clientWith(&alice));
+    const TlsVisit second = visit(server, clientWith(&alice), "main.test", first.ticket);
+    ASSERT_TRUE(second.resumed);
+
+    constexpr time_t threeDays = 3 * 24 * 60 * 60;
+    X509_VERIFY_PARAM_set_time(SSL_CTX_get0_param(server.native()), time(nullptr) + threeDays);
+    const TlsVisit late = visit(server, clientWith(&alice), "main.test", second.ticket);
+    EXPECT_THAT(late.error.message(), HasSubstr("CRL has expired"));
+}
+
+TEST_P(TlsClientCertificates, AClientLeavesTheListsInItsOwnFileUnchecked) {
+    Issuer::revoke(serverCa, mainSite);
+    EXPECT_FALSE(visit(TlsContext::serverWith(bothSites), clientWith(nullptr)).error);
 }
 
 TEST_P(TlsClientCertificates, SharedTicketKeysServeOnlyTheSameOptions) {

@@ -58,12 +58,14 @@ public:
         return issued;
     }
 
-    /// Adds to the authority's file a list that revokes `revoked`.
-    static void revoke(const Issued& authority, const Issued& revoked) {
+    /// Adds to the authority's file a list that revokes `revoked`, and expires after `days`.
+    static void revoke(const Issued& authority, const Issued& revoked, int days = 30) {
         const auto list = detail::ownNew(X509_CRL_new());
         const auto yesterday = detail::ownNew(X509_time_adj_ex(nullptr, -1, 0, nullptr));
         X509_CRL_set_issuer_name(list.get(), X509_get_subject_name(authority.certificate.get()));
         X509_CRL_set1_lastUpdate(list.get(), yesterday.get());
+        const auto expiry = detail::ownNew(X509_time_adj_ex(nullptr, days, 0, nullptr));
+        X509_CRL_set1_nextUpdate(list.get(), expiry.get());
         X509_REVOKED* entry = X509_REVOKED_new();
         X509_REVOKED_set_serialNumber(entry, X509_get_serialNumber(revoked.certificate.get()));
         X509_REVOKED_set_revocationDate(entry, yesterday.get());

@@ -19,6 +19,19 @@ struct TlsReload : TlsVisits {
         const Issued authority = issuer.issue("client-ca", {.commonName = "new clients", .isAuthority = true});
         return issuer.issue("bob", {.commonName = "bob", .signer = &authority});
     }
+
+    /// Leaves the clients' authority in its file, with no revocation list.
+    void rewriteClientCa() const {
+        const auto file = detail::ownNew(BIO_new_file(clientCa.files.certificateFile.c_str(), "w"));
+        PEM_write_bio_X509(file.get(), clientCa.certificate.get());
+    }
+
+    /// Changes the clients' file, and not whom it admits.
+    void addClientCa() {
+        const Issued added = issuer.issue("added", {.commonName = "added", .isAuthority = true});
+        const auto file = detail::ownNew(BIO_new_file(clientCa.files.certificateFile.c_str(), "a"));
+        PEM_write_bio_X509(file.get(), added.certificate.get());
+    }
 };
 INSTANTIATE_TEST_SUITE_P(, TlsReload, testing::Values(TLS1_2_VERSION, TLS1_3_VERSION), nameOfTlsVersion);
 
@@ -103,18 +116,96 @@ TEST_P(TlsReload, ANewAuthorityEndsTheOldOnesSessions) {
 }
 
 TEST_P(TlsReload, ARevocationEndsASession) {
-    Issuer::revoke(clientCa, mainSite); // with the flag, each authority needs a list
     const TlsContext server = TlsContext::serverWith(guarded);
-    X509_STORE_set_flags(SSL_CTX_get_cert_store(server.native()), X509_V_FLAG_CRL_CHECK);
     const TlsVisit first = visit(server, clientWith(&alice));
     ASSERT_FALSE(first.error);
-
-    const auto file = detail::ownNew(BIO_new_file(clientCa.files.certificateFile.c_str(), "w"));
-    PEM_write_bio_X509(file.get(), clientCa.certificate.get());
-    BIO_flush(file.get());
     Issuer::revoke(clientCa, alice);
     server.reload();
     EXPECT_THAT(visit(server, clientWith(&alice), "main.test", first.ticket).error.message(), HasSubstr("revoked"));
+
+    rewriteClientCa();
+    EXPECT_THAT(messageOf([&] { server.reload(); }), HasSubstr("client-ca.pem: it has lost its revocation lists"));
+    EXPECT_TRUE(visit(server, clientWith(&alice)).error);
+
+    Issuer::revoke(clientCa, mainSite);
+    server.reload();
+    EXPECT_TRUE(visit(server, clientWith(&alice)).client);
+}
+
+TEST_P(TlsReload, ANewCertificateEndsSessions) {
+    const TlsContext server = TlsContext::serverWith(bothSites);
+    const TlsContext client = clientWith(nullptr);
+    const Ticket ticket = visit(server, client).ticket;
+    renewSites();
+    server.reload();
+    const TlsVisit first = visit(server, client, "main.test", ticket);
+    EXPECT_EQ(first.presented, "main 2");
+    EXPECT_TRUE(visit(server, client, "main.test", first.ticket).resumed);
+}
+
+TEST_P(TlsReload, LetsNoSessionIntoAStricterContext) {
+    const TlsContext server = TlsContext::serverWith(bothSites);
+    const TlsContext strict = TlsContext::serverWith(guarded);
+    SSL_CTX* chosen = server.native();
+    const auto choose = [](SSL* ssl, int*, void* choice) {
+        SSL_CTX* context = *static_cast<SSL_CTX**>(choice);
+        SSL_set_SSL_CTX(ssl, context);
+        SSL_set_verify(ssl, SSL_CTX_get_verify_mode(context), nullptr);
+        return 1;
+    };
+    SSL_CTX_set_client_hello_cb(server.native(), choose, static_cast<void*>(&chosen));
+    renewSites();
+    server.reload();
+    const TlsContext client = clientWith(nullptr);
+    const Ticket ticket = visit(server, client).ticket;
+    ASSERT_TRUE(visit(server, client, "main.test", ticket).resumed);
+
+    chosen = strict.native();
+    EXPECT_THAT(visit(server, client, "main.test", ticket).error.message(), HasSubstr("did not return a cert"));
+}
+
+TEST_P(TlsReload, KeepsTheStoresCallbacks) {
+    using Setting = void (*)(X509_STORE*);
+    static constexpr auto refuse = [](X509_STORE_CTX*) { return 0; };
+    const std::array<Setting, 4> settings{
+        [](X509_STORE* store) { X509_STORE_set_verify(store, refuse); },
+        [](X509_STORE* store) { X509_STORE_set_check_revocation(store, refuse); },
+        [](X509_STORE* store) { X509_STORE_set_verify_cb(store, [](int, X509_STORE_CTX*) { return 0; }); },
+        [](X509_STORE* store) { X509_STORE_set_get_issuer(store, [](X509**, X509_STORE_CTX*, X509*) { return 0; }); }};
+    for (const Setting apply : settings) {
+        const TlsContext server = TlsContext::serverWith(guarded);
+        apply(SSL_CTX_get_cert_store(server.native()));
+        addClientCa();
+        server.reload();
+        EXPECT_TRUE(visit(server, clientWith(&alice)).error);
+    }
+}
+
+TEST_P(TlsReload, RefusesNewAuthoritiesBesideSettingsThatCannotHold) {
+    const auto refusalAfter = [&](void (*apply)(SSL_CTX*)) {
+        const TlsContext server = TlsContext::serverWith(guarded);
+        apply(server.native());
+        renewSites();
+        server.reload(); // certificates alone may change
+        addClientCa();
+        return messageOf([&] { server.reload(); });
+    };
+    const auto replaceStore = [](SSL_CTX* context) { SSL_CTX_set_cert_store(context, X509_STORE_new()); };
+    const auto addData = [](SSL_CTX* context) { X509_STORE_set_ex_data(SSL_CTX_get_cert_store(context), 3, context); };
+    const auto cache = [](SSL_CTX* context) { SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_SERVER); };
+    EXPECT_THAT(refusalAfter(replaceStore), HasSubstr("client-ca.pem: the context's store was replaced"));
+    EXPECT_THAT(refusalAfter(addData), HasSubstr("`ex_data`"));
+    EXPECT_THAT(refusalAfter(cache), HasSubstr("session cache"));
+}
+
+TEST_P(TlsReload, KeepsAListOfNamesThatTheUserHasNarrowed) {
+    addClientCa();
+    const TlsContext server = TlsContext::serverWith(guarded);
+    SSL_CTX_set_client_CA_list(server.native(), sk_X509_NAME_new_null());
+    SSL_CTX_add_client_CA(server.native(), clientCa.certificate.get());
+    addClientCa();
+    server.reload();
+    EXPECT_THAT(visit(server, clientWith(&alice)).announced, ElementsAre("clients"));
 }
 
 TEST_P(TlsReload, ReadsTheSameFilesFromAnotherWorkingDirectory) {

@@ -1,6 +1,7 @@
 #include "tls/authorities.hpp"
 
 #include "tls/errors.hpp"
+#include "tls/store_settings.hpp"
 
 #include <algorithm>
 
@@ -28,14 +29,23 @@ void copyAdditions(const SSL_CTX* context, const Authorities& original, X509_STO
         const bool wasAdded = std::ranges::count(original.revocationLists, list) == 0;
         if (wasAdded) requireTls(X509_STORE_add_crl(target, list.get()), storeProblem);
     }
-    const X509_STORE* source = SSL_CTX_get_cert_store(context);
-    requireTls(X509_STORE_set1_param(target, X509_STORE_get0_param(source)), storeProblem);
-    X509_STORE_set_verify_cb(target, X509_STORE_get_verify_cb(source));
 }
 
 bool isSubjectIn(const Authorities& authorities, const X509_NAME* name) {
     return std::ranges::any_of(authorities.certificates, [name](const OpenSslPtr<X509>& certificate) {
         return X509_NAME_cmp(X509_get_subject_name(certificate.get()), name) == 0;
+    });
+}
+
+/// Whether `context` still names all of `original` to its clients.
+bool announcesAll(const SSL_CTX* context, const Authorities& original) {
+    const STACK_OF(X509_NAME)* names = SSL_CTX_get_client_CA_list(context);
+    return std::ranges::all_of(original.certificates, [names](const OpenSslPtr<X509>& certificate) {
+        const X509_NAME* subject = X509_get_subject_name(certificate.get());
+        for (int i = 0; i < sk_X509_NAME_num(names); ++i) {
+            if (X509_NAME_cmp(sk_X509_NAME_value(names, i), subject) == 0) return true;
+        }
+        return false;
     });
 }
 
@@ -73,6 +83,7 @@ Authorities Authorities::heldBy(const SSL_CTX* context) {
     const std::unique_ptr<X509_STORE, decltype(&X509_STORE_unlock)> unlocker{store, X509_STORE_unlock};
 
     Authorities held;
+    held.store = ownAgain(store, X509_STORE_up_ref);
     const STACK_OF(X509_OBJECT)* objects = X509_STORE_get0_objects(store);
     for (int i = 0; i < sk_X509_OBJECT_num(objects); ++i) {
         const X509_OBJECT* object = sk_X509_OBJECT_value(objects, i);
@@ -102,12 +113,20 @@ void Authorities::announceIn(SSL_CTX* context) const {
     }
 }
 
+void Authorities::enforceRevocationLists() const {
+    if (revocationLists.empty()) return;
+    // Without the second flag, a revoked intermediate authority would pass.
+    requireTls(X509_STORE_set_flags(store.get(), X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL), storeProblem);
+}
+
 ReplacementStore::ReplacementStore(const SSL_CTX* context, const Authorities& original, SSL_CTX* fresh)
     : store_{ownAgain(SSL_CTX_get_cert_store(fresh), X509_STORE_up_ref)} {
     copyAdditions(context, original, store_.get());
+    copyStoreSettings(original.store.get(), store_.get());
 
     const STACK_OF(X509_NAME)* freshNames = SSL_CTX_get_client_CA_list(fresh);
     if (sk_X509_NAME_num(freshNames) <= 0) return;
+    if (!announcesAll(context, original)) return; // the user has chosen the names
     announcedNames_ = ownNew(SSL_dup_CA_list(freshNames));
     copyAddedNames(context, original, announcedNames_.get());
 }

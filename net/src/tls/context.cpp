@@ -43,7 +43,6 @@ void setSessionIdContext(SSL_CTX* context, const TlsContext::ServerOptions& opti
 void askForClientCertificates(SSL_CTX* context, bool optional) {
     const int mode = optional ? SSL_VERIFY_PEER : SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
     SSL_CTX_set_verify(context, SSL_CTX_get_verify_mode(context) | mode, nullptr);
-    detail::endTicketsWithTheirCertificates(context);
 }
 
 /// RFC 6066, section 3: a server that goes by the name tells the client so. ServerNameHook does the choosing, so the
@@ -75,7 +74,9 @@ TlsContext TlsContext::serverWith(const ServerOptions& options) {
         .isForServer = true, .certificates = options.certificates, .caFile = options.clientCaFile};
     context.credentials_ = std::make_shared<detail::CredentialSource>(context.native(), files);
     setSessionIdContext(context.native(), options, *context.credentials_->current());
-    if (!options.clientCaFile.empty()) askForClientCertificates(context.native(), options.clientCertificateOptional);
+    const bool verifiesClients = !options.clientCaFile.empty();
+    detail::useTicketStamps(context.native(), verifiesClients);
+    if (verifiesClients) askForClientCertificates(context.native(), options.clientCertificateOptional);
     if (options.certificates.size() > 1)
         SSL_CTX_set_tlsext_servername_callback(context.native(), acknowledgeServerName);
     return context;

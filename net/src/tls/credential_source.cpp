@@ -27,7 +27,7 @@ std::shared_ptr<const Credentials> CredentialSource::current() const {
 
 void CredentialSource::reload(SSL_CTX* context) {
     const std::lock_guard reloading{reloadMutex_};
-    auto reading = std::make_shared<const Credentials>(Credentials::readAgain(context, files_, *first_));
+    auto reading = std::make_shared<const Credentials>(Credentials::readAgain(context, files_, *first_, *current()));
     const std::lock_guard lock{currentMutex_};
     current_.swap(reading); // so the old reading is freed after the lock is let go
 }

@@ -2,6 +2,7 @@
 
 #include "tls/authorities.hpp"
 #include "tls/certified_key.hpp"
+#include "tls/resumption.hpp"
 #include "tls/server_name.hpp"
 
 #include <optional>
@@ -26,10 +27,10 @@ public:
     /// The first reading. It puts the default certificate and the authorities into `context`. Blocks, and throws as
     /// `pem_files.hpp` says.
     [[nodiscard]] static Credentials readInto(SSL_CTX* context, const CredentialFiles& files);
-    /// A later reading, for the `context` that `first` was read into. It leaves `context` as it is. Blocks and
-    /// throws likewise.
-    [[nodiscard]] static Credentials readAgain(SSL_CTX* context, const CredentialFiles& files,
-                                               const Credentials& first);
+    /// A reading to follow `latest`, for the `context` that `first` was read into. It leaves `context` as it is. Blocks
+    /// and throws likewise, and also where new authorities would admit a peer that should be refused.
+    [[nodiscard]] static Credentials readAgain(SSL_CTX* context, const CredentialFiles& files, const Credentials& first,
+                                               const Credentials& latest);
 
     /// Sets up a new `ssl` of the context, for a handshake that has no server name.
     [[nodiscard]] Result<void> applyTo(SSL* ssl) const;
@@ -46,16 +47,15 @@ private:
 
     void readCertificates(SSL_CTX* context, const std::vector<TlsContext::CertificateFiles>& files);
     void readAuthorities(SSL_CTX* context, const CredentialFiles& files);
-    [[nodiscard]] Result<void> applySessionScope(SSL* ssl, std::string_view name) const;
 
     std::vector<CertifiedKey> certificates_;
     ServerNameIndex names_;
     Authorities authorities_;
+    TicketStamp ticketStamp_;
 
     // How this differs from the first reading. Each is empty if that part is the same.
     OpenSslPtr<X509> outdatedCertificate_; ///< The default certificate that the `SSL_CTX` has.
     std::optional<ReplacementStore> store_;
-    std::optional<TlsDigest> sessionScope_; ///< Keeps a server from resuming the sessions of other readings.
 };
 
 } // namespace pinwheel::detail

@@ -48,6 +48,7 @@ public:
         /// wildcard for that name, or else the first of all.
         std::vector<CertificateFiles> certificates = {};
         /// The authorities, in PEM, that a client's certificate must come from. If empty, no client is asked for one.
+        /// If the file holds a revocation list, each authority in a client's chain needs a current one there.
         std::string clientCaFile = {};
         /// Also admits clients that present no certificate. One that is presented must still be good.
         bool clientCertificateOptional = false;
@@ -86,7 +87,8 @@ public:
 
     /// Reads the files again, for the handshakes that begin afterwards with any copy of this context. Open connections
     /// and handshakes under way keep what they have. If any file is unusable, this throws `std::runtime_error` with the
-    /// cause, and changes nothing. Blocks, so a shard should `offload` it. Any thread.
+    /// cause, and changes nothing. So it does for new authorities that a setting made through `native()` cannot follow.
+    /// Blocks, so a shard should `offload` it. Any thread.
     void reload() const;
 
     /// OpenSSL's `SSL_CTX`, for settings that have no call here. Change it only before its first handshake or reload.
