@@ -16,7 +16,7 @@ if(PINWHEEL_TLS)
     target_link_libraries(pinwheel_net PRIVATE OpenSSL::SSL)
     target_compile_definitions(pinwheel_net PUBLIC PINWHEEL_TLS)
 else()
-    file(GLOB sources src/tls/*.cpp src/platform/linux/pem_files.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS src/tls/*.cpp src/platform/linux/pem_files.cpp)
     set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 

@@ -217,18 +217,23 @@ TEST(HttpClientReply, IsReadAsItComesAndReadAllNeverGivesOnlyItsEnd) {
 }
 
 TEST(HttpClientReply, TheDeadlineOfReadAllHoldsAgainstAFastServerAndSparesWhatHasArrived) {
-    HttpRouter routes;
-    routes.get("/endless", [](Request, HttpResponse& response) { return writeEndlessBody(response); })
-        .get("/", saying("ok"));
-    onShards(2, [&] {
-        const HttpServer server{loopback(), routes};
-        const std::string url = "http://" + server.localAddress().toString();
+    inFiber([] {
+        // Such chunks are written much faster than they are read, so the reader never has to wait.
+        const ScriptedUpstream fast{[](UpstreamEnd& end) {
+            end.answer("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n");
+            std::string chunks;
+            for (int i = 0; i < 10'000; ++i) chunks += "1\r\nx\r\n";
+            ASSERT_TRUE(end.stream.inner().setOptions({.sendBufferSize = 100'000}));
+            while (end.stream.inner().writeAll(chunks)) continue;
+        }};
         const HttpClient client;
-        EXPECT_EQ(client.get(url)->readAll(10, 0s), "ok");
-        EXPECT_EQ(errorOf(client.get(url + "/endless")->readAll(500'000'000, 1ms)), std::errc::timed_out);
+        HttpReply endless = client.get(fast.url()).value();
+        EXPECT_TRUE(waitAny({endless}));
+        EXPECT_EQ(errorOf(endless.readAll(10'000'000, 0s)), std::errc::timed_out);
 
-        EXPECT_EQ(summaryOf(client.get(url)), "200 ok");
-        EXPECT_FALSE(requestWasSent(errorOf(client.get(url, 0s))));
+        const ScriptedUpstream brief{answerAllWithOk};
+        EXPECT_EQ(client.get(brief.url())->readAll(10, 0s), "ok");
+        EXPECT_FALSE(requestWasSent(errorOf(client.get(brief.url(), 0s))));
     });
 }
 
@@ -364,7 +369,7 @@ TEST(HttpClientUpload, EndsAtTheDeadlineAFailureOrACancellationWithoutItsLastChu
             end.readHead();
             std::array<char, 4096> buffer{};
             while (const std::size_t count = end.stream.read(buffer).value_or(0))
-                EXPECT_FALSE((std::string_view{buffer.data(), count}.ends_with("\r\n0\r\n\r\n")));
+                EXPECT_FALSE((std::string_view{buffer.data(), count}.ends_with("0\r\n\r\n")));
         }};
         const auto put = [&](const HttpBodySource& source, Deadline deadline = {}) {
             return HttpClient{}.send({.method = "PUT", .url = upstream.url(), .body = source}, deadline);

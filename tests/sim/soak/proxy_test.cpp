@@ -117,11 +117,15 @@ TEST_P(Soak, Proxy) {
             return proxy::routes(
                 {.upstreams = {"http://one", "http://two"}, .connectionsPerUpstream = 1 + sim.random(3)});
         };
-        // Back ends close idle connections at about the time that the next request comes.
+        // Servers close idle connections at about the time that the next request comes.
         const HttpOptions hasty{.idleTimeout = 10ms + randomDelay(sim, 10ms)};
         const HttpHost one{sim, "one", 1, backEndRoutes, hasty};
         const HttpHost two{sim, "two", 1, backEndRoutes, hasty};
-        const HttpHost front{sim, "proxy", shards, proxyRoutes, {.server = {.group = randomGroup(sim)}}};
+        const HttpHost front{sim,
+                             "proxy",
+                             shards,
+                             proxyRoutes,
+                             {.idleTimeout = hasty.idleTimeout, .server = {.group = randomGroup(sim)}}};
         const bool resets = oneIn(sim, 2);
         if (resets) sim.setFaults({.connectionResets = 0.02});
 
