@@ -25,6 +25,17 @@ if(PINWHEEL_HAS_CLIENT)
     target_link_libraries(pinwheel_net PRIVATE uriparser::uriparser)
 endif()
 
+# A unity build makes three units. In one, a request's whole path through the server can be inlined. The client has its
+# own, so that a program that does not use it takes nothing of uriparser from the static library.
+set_target_properties(pinwheel_net PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(all_sources pinwheel_net SOURCES)
+file(GLOB http_server_sources CONFIGURE_DEPENDS src/http/*.cpp src/http/h1/*.cpp)
+set_source_files_properties(${all_sources} PROPERTIES UNITY_GROUP rest)
+set_source_files_properties(${http_server_sources} PROPERTIES UNITY_GROUP http_server)
+set_source_files_properties(${client_sources} PROPERTIES UNITY_GROUP http_client)
+# GCC stops inlining once a large unit has grown by 40%, even `string_view::copy`, which costs a request a sixth more.
+target_compile_options(pinwheel_net PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
+
 if(TARGET CLI11::CLI11)
     pinwheel_add_library(program ${program_sources})
     # CLI11 is all headers, and in none of ours, so the installed package does not need it.

@@ -159,6 +159,11 @@ bool hasValidEscapes(std::string_view text) noexcept {
 }
 
 bool appendDecoded(std::string& to, std::string_view text, PlusSign plus) {
+    const bool isPlain = std::ranges::none_of(text, [](char c) { return c == '%' || c == '+'; });
+    if (isPlain) {
+        to += text;
+        return true;
+    }
     bool escapesAreValid = true;
     while (!text.empty()) {
         if (const std::optional<char> byte = leadingEscape(text)) {
