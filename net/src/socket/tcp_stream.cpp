@@ -31,7 +31,7 @@ Result<void> beginConnect(int fd, const Address& address, Deadline deadline) {
         if (begun || begun.error() == std::errc::operation_in_progress) return {};
         if (address.family() != Address::Family::Unix || begun.error() != std::errc::operation_would_block)
             return begun;
-        if (now() >= deadline.when()) return failure(std::errc::timed_out);
+        if (detail::hasPassed(deadline)) return failure(std::errc::timed_out);
         sleepUntil(std::min(now() + pause, deadline.when()));
         pause = std::min<Duration>(pause * 2, 20ms);
     }
@@ -48,7 +48,7 @@ int connectOutcome(int fd) noexcept {
 
 /// The deadline for the next of `attempts`, so that an address that never answers leaves time for the others.
 Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
-    const Deadline end = std::min(deadline.when(), detail::enclosingDeadline().when());
+    const Deadline end = detail::earlierOf(deadline, detail::enclosingDeadline());
     if (attempts == 1 || end.isNever()) return deadline;
     const Clock::time_point start = now();
     return start + (std::max(end.when(), start) - start) / static_cast<Duration::rep>(attempts);

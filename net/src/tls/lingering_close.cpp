@@ -51,7 +51,7 @@ public:
         // acknowledges the end of our output.
         for (;;) {
             const bool worthWaiting = discardInput();
-            if (!worthWaiting || unacknowledgedBytesOf(socket_.get()) == 0 || now() >= deadline.when()) return;
+            if (!worthWaiting || unacknowledgedBytesOf(socket_.get()) == 0 || hasPassed(deadline)) return;
             source->unsetWritable();
             (void)source->waitWritable(deadline); // the next round sees a timeout for itself
         }

@@ -61,7 +61,7 @@ private:
 
     /// For a call that would block. Input that brings no data ends each wait in time, and so would hide the deadline.
     [[nodiscard]] bool isOverdue(Deadline deadline) const noexcept {
-        return bio_.tookInput() && now() >= deadline.when();
+        return bio_.tookInput() && detail::hasPassed(deadline);
     }
     /// Whether the peer has had, or will have, all that was given to a write.
     [[nodiscard]] bool outputIsWhole() const noexcept { return !writes_.failed() && !writeIsUnfinished_; }

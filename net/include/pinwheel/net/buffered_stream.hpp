@@ -164,7 +164,7 @@ public:
         while (flushLock_.isHeld()) PINWHEEL_TRY(flushLock_.waiters().wait(deadline, what));
         const detail::FlushLock::Guard guard{flushLock_};
         while (!output_.empty()) {
-            const Deadline limit = std::min(deadline.when(), Deadline{options_.writeTimeout}.when());
+            const Deadline limit = detail::earlierOf(deadline, options_.writeTimeout);
             const std::size_t count = PINWHEEL_TRY(stream_.write(output_.nextToSend(), limit));
             output_.consume(count);
         }

@@ -4,8 +4,6 @@
 
 #include <pinwheel/core/fiber.hpp>
 
-#include <algorithm>
-
 namespace pinwheel::detail {
 namespace {
 
@@ -45,8 +43,8 @@ Result<void> Attempt::run(std::string_view authority, std::string_view target) {
 Result<void> Attempt::awaitReply(bool bodyWasLong) {
     for (;;) {
         const std::size_t inTransit = bodyWasLong ? connection_.bytesInTransit() : 0;
-        const Result<void> received = receiveHead(std::min(deadline_.when(), Deadline{options_.replyTimeout}.when()));
-        if (received || received.error() != std::errc::timed_out || now() >= deadline_.when()) return received;
+        const Result<void> received = receiveHead(earlierOf(deadline_, options_.replyTimeout));
+        if (received || received.error() != std::errc::timed_out || hasPassed(deadline_)) return received;
         const bool serverHasTakenMore = !connection_.hasFailed() && connection_.bytesInTransit() < inTransit;
         if (!serverHasTakenMore) return received;
     }
@@ -105,11 +103,11 @@ void Attempt::listenAfterEarlySuccess() {
 
         const Deadline patience = hasSeenEndOfReply_ ? Deadline{patienceAfterWholeReply} : Deadline{};
         const std::uint64_t writtenBefore = writer_.bytesWritten();
-        const Result<std::size_t> count = connection_.fill(std::min(patience.when(), deadline_.when()));
+        const Result<std::size_t> count = connection_.fill(earlierOf(patience, deadline_));
         const bool serverHasClosed = count == 0U;
         const bool serverIsStalled = !count && !writer_.isInSource() && writer_.bytesWritten() == writtenBefore;
         hasSeenEndOfReply_ |= serverHasClosed;
-        if (serverHasClosed || serverIsStalled || connection_.hasFailed() || now() >= deadline_.when()) return;
+        if (serverHasClosed || serverIsStalled || connection_.hasFailed() || hasPassed(deadline_)) return;
     }
 }
 

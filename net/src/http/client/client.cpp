@@ -59,7 +59,7 @@ private:
         if (!isReused) PINWHEEL_TRY(lease.connect(deadline_));
 
         // A request that nobody will wait for is better left unsent, so that it can be made again.
-        if (!deadline_.isNever() && now() >= deadline_.when()) return failure(std::errc::timed_out);
+        if (hasPassed(deadline_)) return failure(std::errc::timed_out);
 
         Attempt attempt{*lease.connection(), request, reply.head, options_, deadline_};
         const Result<void> outcome = attempt.run(lease.origin().authority, target);

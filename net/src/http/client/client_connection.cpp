@@ -1,13 +1,11 @@
 #include "http/client/client_connection.hpp"
 
-#include <algorithm>
-
 namespace pinwheel::detail {
 
 Result<std::unique_ptr<ClientConnection>> ClientConnection::open(const Origin& origin, ClientSettings& settings,
                                                                  Deadline deadline) {
     const HttpClientOptions& options = settings.options;
-    const Deadline limit = std::min(deadline.when(), Deadline{options.connectTimeout}.when());
+    const Deadline limit = earlierOf(deadline, options.connectTimeout);
     const auto connect = [&] {
         return options.connectTo ? TcpStream::connect(*options.connectTo, limit)
                                  : TcpStream::connect(origin.hostAndPort, limit);
@@ -30,7 +28,7 @@ Result<std::size_t> ClientConnection::write(std::string_view bytes, Duration tim
     const Result<std::optional<std::size_t>> tried = transport_.tryWrite(bytes);
     if (tried && *tried) return **tried;
 
-    const Deadline limit = std::min(deadline.when(), Deadline{timeout}.when());
+    const Deadline limit = earlierOf(deadline, timeout);
     const Result<std::size_t> count = tried ? transport_.write(bytes, limit) : failure(tried.error());
     if (!count) noteError(count.error(), limit);
     return count;
@@ -57,7 +55,7 @@ Result<std::optional<std::size_t>> ClientConnection::tryFill() {
 
 void ClientConnection::noteError(std::error_code error, Deadline deadline) noexcept {
     // TCP's own timeout has the same code as a deadline's, but ends the connection for good.
-    const bool isTheDeadline = error == std::errc::timed_out && now() >= deadline.when();
+    const bool isTheDeadline = error == std::errc::timed_out && hasPassed(deadline);
     if (!isTheDeadline && !error_) error_ = error;
 }
 

@@ -16,7 +16,7 @@ Result<void> ConnectionPool::lend(Lease& lease, std::string_view origin, Deadlin
     ++host.leases;
 
     const bool mayWait = host.permits.available() == 0 || permits_.available() == 0;
-    if (mayWait) deadline = std::min(deadline.when(), Deadline{settings_->options.poolTimeout}.when());
+    if (mayWait) deadline = earlierOf(deadline, settings_->options.poolTimeout);
     if (!host.permits.tryAcquire() && !host.permits.acquire(deadline)) return httpFailure(HttpError::PoolIsFull);
     lease.hasHostPermit_ = true;
     if (!permits_.tryAcquire() && !permits_.acquire(deadline)) return httpFailure(HttpError::PoolIsFull);
@@ -104,12 +104,12 @@ Deadline ConnectionPool::sweep(Waiter& keeper) noexcept {
         if (connection->idleUntil().when() <= time) return true;
         return !connection->isWatched() && !connection->isQuiet();
     };
-    Clock::time_point nextExpiry = Clock::time_point::max();
+    Deadline nextExpiry;
     for (auto& [name, host] : hosts_) {
         idleCount_ -= std::erase_if(host.idle, isOver);
         for (const std::unique_ptr<ClientConnection>& connection : host.idle) {
             if (!connection->isWatched()) connection->watch(keeper);
-            nextExpiry = std::min(nextExpiry, connection->idleUntil().when());
+            nextExpiry = earlierOf(nextExpiry, connection->idleUntil());
         }
     }
     std::erase_if(hosts_, [](const auto& entry) { return entry.second.isUnused(); });

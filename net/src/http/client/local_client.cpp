@@ -2,8 +2,6 @@
 
 #include <pinwheel/core/timeout.hpp>
 
-#include <algorithm>
-
 namespace pinwheel::detail {
 
 LocalClient::LocalClient(const OutgoingRequest& request, Duration bodyTimeout, WaitQueue& progress)
@@ -31,7 +29,7 @@ Address LocalClient::address() const noexcept { return Address::parse("127.0.0.1
 
 Refusable<std::string_view> LocalClient::nextPiece(std::uint64_t /*room*/, Deadline deadline) {
     if (isCutShort_) return clientHasGone;
-    if (source_) return readSource(std::min(deadline.when(), Deadline{timeout_}.when()));
+    if (source_) return readSource(earlierOf(deadline, timeout_));
     return std::exchange(unread_, {});
 }
 
@@ -58,7 +56,7 @@ Refusable<std::string_view> LocalClient::readSource(Deadline deadline) {
         count = failure(std::errc::operation_canceled);
     }
     if (count) return std::string_view{bytes_}.substr(0, *count);
-    if (count.error() == std::errc::timed_out && now() >= deadline.when()) return requestIsLate;
+    if (count.error() == std::errc::timed_out && hasPassed(deadline)) return requestIsLate;
     sourceError_ = count.error();
     return clientHasGone;
 }

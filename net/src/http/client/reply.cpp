@@ -42,8 +42,7 @@ Result<void> appendRest(std::string& body, detail::ReplySource& source, std::siz
         const std::string_view piece = PINWHEEL_TRY(awaitPiece(source, deadline));
         if (piece.empty()) return {};
         if (piece.size() > limit - body.size()) return detail::httpFailure(HttpError::ReplyTooLarge);
-        const bool timeIsUp = !deadline.isNever() && now() >= deadline.when();
-        if (timeIsUp && !sizeInTime) sizeInTime = body.size() + source.mostBytesArrived();
+        if (!sizeInTime && detail::hasPassed(deadline)) sizeInTime = body.size() + source.mostBytesArrived();
         if (sizeInTime && body.size() >= *sizeInTime) return failure(std::errc::timed_out);
         body += piece;
         source.consume(piece.size());

@@ -3,6 +3,7 @@
 #include "http/h1/transport.hpp"
 #include "http/refusal.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
 
 #include <algorithm>
@@ -26,7 +27,7 @@ public:
     }
     /// Before each read. Most requests need only one read, and so never pay for a look at the clock.
     void checkTime() noexcept {
-        if (!hasRead_ || timeIsUp_ || now() < deadline_.when()) return;
+        if (!hasRead_ || timeIsUp_ || !hasPassed(deadline_)) return;
         timeIsUp_ = true;
         lateBytesLeft_ = transport_.mostBytesUnread();
     }
@@ -44,7 +45,7 @@ private:
 [[nodiscard]] inline Refusable<> receiveMore(HttpStream& stream, ArrivalLimit& limit, Deadline deadline = {}) {
     limit.checkTime();
     if (!limit.allowsAnotherRead()) return requestIsLate;
-    const Result<std::size_t> count = stream.fill(std::min(limit.deadline().when(), deadline.when()));
+    const Result<std::size_t> count = stream.fill(earlierOf(limit.deadline(), deadline));
     if (!count && count.error() == std::errc::timed_out) return requestIsLate;
     if (!count || *count == 0) return clientHasGone;
     limit.noteRead(*count);

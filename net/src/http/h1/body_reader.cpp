@@ -53,11 +53,11 @@ Refusable<> BodyReader::awaitMore(Deadline deadline) {
     // The client may be waiting for that line, or for some response.
     if (timesEachSilence_) {
         limit_.emplace(timeout_, stream_.inner());
-        const Refusable<> flushed = flushUntilInput(std::min(limit_->deadline().when(), deadline.when()));
+        const Refusable<> flushed = flushUntilInput(earlierOf(limit_->deadline(), deadline));
         if (!flushed) return flushed;
     } else if (!limit_) {
         const Result<void> flushed = stream_.flush(deadline);
-        if (!flushed) return now() >= deadline.when() ? requestIsLate : clientHasGone;
+        if (!flushed) return hasPassed(deadline) ? requestIsLate : clientHasGone;
         limit_.emplace(timeout_, stream_.inner()); // its time starts once it has them
     }
     return receiveMore(stream_, *limit_, deadline);

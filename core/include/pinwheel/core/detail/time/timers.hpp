@@ -54,6 +54,10 @@ extern thread_local constinit Timers* thisTimers [[gnu::tls_model("initial-exec"
     return !deadline.isNever() && deadline.when() <= thisTimers->now();
 }
 
+[[nodiscard]] constexpr Deadline earlierOf(Deadline one, Deadline other) noexcept {
+    return one.when() <= other.when() ? one : other;
+}
+
 /// Says, while it lives, that another thread is working for this thread's reactor. Such work takes real time, so a
 /// ManualClock must not skip to a deadline meanwhile. Its reactor's thread only.
 class ExternalWork : NonCopyable {
