@@ -2,9 +2,9 @@
 
 #include "fuzz.hpp"
 
+#include <http/dates.hpp>
 #include <http/static/byte_ranges.hpp>
 #include <http/static/conditions.hpp>
-#include <http/static/dates.hpp>
 #include <http/static/paths.hpp>
 #include <http/syntax.hpp>
 

@@ -2,10 +2,10 @@
 
 #include <support/support.hpp>
 
+#include <http/dates.hpp>
 #include <http/static/byte_ranges.hpp>
 #include <http/static/conditions.hpp>
 #include <http/static/content_types.hpp>
-#include <http/static/dates.hpp>
 #include <http/static/paths.hpp>
 
 namespace pinwheel::test {

@@ -1,7 +1,7 @@
 #include "http/h1/response_head_text.hpp"
 
 #include "http/append_all.hpp"
-#include "http/date.hpp"
+#include "http/dates.hpp"
 #include "http/syntax.hpp"
 
 #include <boost/beast/http/status.hpp>
@@ -43,7 +43,7 @@ void appendConnectionHeader(std::string& text, const ResponseHead& head, Respons
 void composeResponseHead(std::string& text, const ResponseHead& head, ResponseTerms terms) {
     text.clear();
     appendStatusLine(text, head.status);
-    appendAll(text, "Date: ", httpDate(), crlf, head.headers);
+    appendAll(text, "Date: ", currentHttpDate(), crlf, head.headers);
     if (!head.contentType.empty()) appendAll(text, "Content-Type: ", head.contentType, crlf);
     if (head.contentLength) {
         const fmt::format_int digits{*head.contentLength};

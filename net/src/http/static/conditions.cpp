@@ -1,6 +1,6 @@
 #include "http/static/conditions.hpp"
 
-#include "http/static/dates.hpp"
+#include "http/dates.hpp"
 #include "http/syntax.hpp"
 
 #include <pinwheel/core/detail/host.hpp>

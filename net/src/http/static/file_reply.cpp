@@ -1,8 +1,8 @@
 #include "http/static/file_reply.hpp"
 
+#include "http/dates.hpp"
 #include "http/static/byte_ranges.hpp"
 #include "http/static/conditions.hpp"
-#include "http/static/dates.hpp"
 
 #include <pinwheel/core/wall_clock.hpp>
 

@@ -1,4 +1,4 @@
-#include "http/static/dates.hpp"
+#include "http/dates.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 
@@ -74,21 +74,32 @@ private:
     bool hasFailed_ = false;
 };
 
-std::optional<DateFields> readUsualDate(std::string_view text) noexcept {
+/// How the usual form and that of RFC 850 differ.
+struct GmtDateForm {
+    std::span<const std::string_view> dayNames;
+    std::string_view separator; ///< Between the day, the month and the year.
+    std::size_t yearDigits;
+};
+
+std::optional<DateFields> readGmtDate(std::string_view text, GmtDateForm form) noexcept {
     DateReader reader{text};
     DateFields date;
-    reader.name(shortDayNames);
+    reader.name(form.dayNames);
     reader.expect(", ");
     date.day = reader.number(2);
-    reader.expect(" ");
+    reader.expect(form.separator);
     date.monthIndex = reader.name(monthNames);
-    reader.expect(" ");
-    date.year = reader.number(4);
+    reader.expect(form.separator);
+    date.year = reader.number(form.yearDigits);
     reader.expect(" ");
     reader.timeOfDay(date);
     reader.expect(" GMT");
     if (!reader.matchedAll()) return std::nullopt;
     return date;
+}
+
+std::optional<DateFields> readUsualDate(std::string_view text) noexcept {
+    return readGmtDate(text, {.dayNames = shortDayNames, .separator = " ", .yearDigits = 4});
 }
 
 unsigned yearEndingIn(unsigned twoDigits, std::chrono::sys_seconds now) noexcept {
@@ -98,19 +109,8 @@ unsigned yearEndingIn(unsigned twoDigits, std::chrono::sys_seconds now) noexcept
 }
 
 std::optional<DateFields> readRfc850Date(std::string_view text, std::chrono::sys_seconds now) noexcept {
-    DateReader reader{text};
-    DateFields date;
-    reader.name(longDayNames);
-    reader.expect(", ");
-    date.day = reader.number(2);
-    reader.expect("-");
-    date.monthIndex = reader.name(monthNames);
-    reader.expect("-");
-    date.year = yearEndingIn(reader.number(2), now);
-    reader.expect(" ");
-    reader.timeOfDay(date);
-    reader.expect(" GMT");
-    if (!reader.matchedAll()) return std::nullopt;
+    std::optional<DateFields> date = readGmtDate(text, {.dayNames = longDayNames, .separator = "-", .yearDigits = 2});
+    if (date) date->year = yearEndingIn(date->year, now);
     return date;
 }
 
@@ -141,17 +141,38 @@ std::optional<std::chrono::sys_seconds> timeOfDate(const DateFields& date) noexc
            chrono::seconds{date.second};
 }
 
-} // namespace
+/// Too long for a string's own room, and a request's path must not allocate.
+using DateText = std::array<char, std::string_view{"Sun, 06 Nov 1994 08:49:37 GMT"}.size()>;
 
-std::string formatHttpDate(std::chrono::sys_seconds time) {
+DateText dateTextOf(std::chrono::sys_seconds time) {
     const auto midnight = std::chrono::floor<std::chrono::days>(time);
     const std::chrono::year_month_day date{midnight};
     const std::chrono::hh_mm_ss clock{time - midnight};
     const std::string_view dayName = shortDayNames[std::chrono::weekday{midnight}.c_encoding()];
     const std::string_view monthName = monthNames[unsigned{date.month()} - 1];
-    return fmt::format(FMT_COMPILE("{}, {:02} {} {:04} {:02}:{:02}:{:02} GMT"), dayName, unsigned{date.day()},
-                       monthName, int{date.year()}, clock.hours().count(), clock.minutes().count(),
-                       clock.seconds().count());
+    DateText text{};
+    fmt::format_to_n(text.data(), text.size(), FMT_COMPILE("{}, {:02} {} {:04} {:02}:{:02}:{:02} GMT"), dayName,
+                     unsigned{date.day()}, monthName, int{date.year()}, clock.hours().count(), clock.minutes().count(),
+                     clock.seconds().count());
+    return text;
+}
+
+} // namespace
+
+std::string formatHttpDate(std::chrono::sys_seconds time) {
+    const DateText text = dateTextOf(time);
+    return {text.data(), text.size()};
+}
+
+std::string_view currentHttpDate() {
+    thread_local auto formattedAt = std::chrono::sys_seconds::min();
+    thread_local DateText text;
+    const std::chrono::sys_seconds time = platform().calendarTime();
+    if (time != formattedAt) {
+        text = dateTextOf(time);
+        formattedAt = time;
+    }
+    return {text.data(), text.size()};
 }
 
 std::optional<std::chrono::sys_seconds> parseHttpDate(std::string_view text, std::chrono::sys_seconds now) noexcept {
