@@ -1,9 +1,8 @@
 #include <pinwheel/net/checked_handler.hpp>
 
+#include "http/is_any_of.hpp"
 #include "http/responder.hpp"
 
-#include <algorithm>
-#include <array>
 #include <system_error>
 #include <utility>
 
@@ -12,17 +11,12 @@ namespace {
 
 /// Whether a stream gives `error` when its peer has left, or has stopped answering.
 bool meansPeerHasGone(std::error_code error) noexcept {
-    constexpr std::array codes{
-        std::errc::connection_reset,
-        std::errc::connection_aborted,
-        std::errc::broken_pipe,
-        std::errc::not_connected, // from `shutdownWrite`, after a reset
-        std::errc::timed_out,
-        // When TCP gives up on a peer, it reports the network's last complaint, if any, in place of the timeout.
-        std::errc::host_unreachable,
-        std::errc::network_unreachable,
-    };
-    return error == Error::EndOfStream || std::ranges::any_of(codes, [&](std::errc code) { return error == code; });
+    using enum std::errc;
+    // `shutdownWrite` gives `not_connected` after a reset.
+    const bool hasLeft = detail::isAnyOf(error, {connection_reset, connection_aborted, broken_pipe, not_connected});
+    // When TCP gives up on a peer, it reports the network's last complaint, if any, in place of the timeout.
+    const bool isSilent = detail::isAnyOf(error, {timed_out, host_unreachable, network_unreachable});
+    return error == Error::EndOfStream || hasLeft || isSilent;
 }
 
 bool isOrdinaryEndOfResponse(std::error_code error, const HttpResponse& response) noexcept {
@@ -42,13 +36,16 @@ bool isOrdinaryEndOfConnection(std::error_code error) noexcept {
     throw std::system_error{error, "the handler returned an error"};
 }
 
+void throwUnlessOrdinary(const Result<void>& handled, const HttpResponse& response) {
+    if (!handled && !isOrdinaryEndOfResponse(handled.error(), response)) throwReturnedError(handled.error());
+}
+
 } // namespace
 
 HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&)> function) {
     if (!function) return nullptr; // so that the router can refuse it
     return [function = std::move(function)](const HttpRequest& request, HttpResponse& response) {
-        const Result<void> handled = function(request, response);
-        if (!handled && !isOrdinaryEndOfResponse(handled.error(), response)) throwReturnedError(handled.error());
+        throwUnlessOrdinary(function(request, response), response);
     };
 }
 
@@ -56,8 +53,7 @@ HttpRouter::Middleware
 detail::makeCheckedMiddleware(std::function<Result<void>(const HttpRequest&, HttpResponse&, HttpNext)> function) {
     if (!function) return nullptr;
     return [function = std::move(function)](const HttpRequest& request, HttpResponse& response, HttpNext next) {
-        const Result<void> handled = function(request, response, next);
-        if (!handled && !isOrdinaryEndOfResponse(handled.error(), response)) throwReturnedError(handled.error());
+        throwUnlessOrdinary(function(request, response, next), response);
     };
 }
 

@@ -23,6 +23,12 @@ void reduceContentLength(std::span<HttpField> headers) noexcept {
     }
 }
 
+void requireValidMaxHeaderBytes(std::size_t maxHeaderBytes) {
+    constexpr std::size_t least = 256;
+    if (maxHeaderBytes >= least) return;
+    throw std::invalid_argument{fmt::format("maxHeaderBytes is {}; it must be at least {}", maxHeaderBytes, least)};
+}
+
 void requireFieldValue(std::string_view name, std::string_view value) {
     if (isFieldValue(value)) return;
     throw std::invalid_argument{

@@ -73,6 +73,9 @@ private:
 /// such header to its first number. The caller must have checked that the numbers agree.
 void reduceContentLength(std::span<HttpField> headers) noexcept;
 
+/// Throws `std::invalid_argument` if the option of that name leaves no room for an ordinary head.
+void requireValidMaxHeaderBytes(std::size_t maxHeaderBytes);
+
 /// Throws `std::invalid_argument` if `value` could end its line in a response, and so forge another header.
 void requireFieldValue(std::string_view name, std::string_view value);
 /// Throws `std::invalid_argument` unless a handler may add this header to a response.

@@ -1,10 +1,10 @@
 #include <pinwheel/net/http_server.hpp>
 
 #include "http/h1/connection.hpp"
+#include "http/header_rules.hpp"
 
 #include <algorithm>
 #include <stdexcept>
-#include <string>
 
 namespace pinwheel {
 namespace {
@@ -12,10 +12,7 @@ namespace {
 using FirstRequest = detail::HttpConnection::FirstRequest;
 
 void requireValidOptions(const HttpOptions& options) {
-    if (options.maxHeaderBytes < 256) {
-        throw std::invalid_argument{"maxHeaderBytes is " + std::to_string(options.maxHeaderBytes) +
-                                    "; it must be at least 256"};
-    }
+    detail::requireValidMaxHeaderBytes(options.maxHeaderBytes);
     const Duration shortest =
         std::min({options.headerTimeout, options.bodyTimeout, options.writeTimeout, options.idleTimeout});
     if (shortest <= Duration::zero())

@@ -1,14 +1,12 @@
 #include "http/client/attempt.hpp"
 
 #include "http/client/reply_decoder.hpp"
+#include "http/client/reply_source.hpp"
 
 #include <pinwheel/core/fiber.hpp>
 
 namespace pinwheel::detail {
 namespace {
-
-/// Nobody can read a reply until the upload has ended, so one that comes during the upload is held, up to this size.
-constexpr std::size_t mostReplyBytesDuringUpload = std::size_t{1024} * 1024;
 
 /// A server that has sent all of a successful reply may still want the body. It does not if it takes none for this
 /// long.
@@ -95,7 +93,7 @@ void Attempt::listenAfterEarlySuccess() {
     // This decoder only looks for the body's end. The bytes stay in the buffer, for the reply.
     ReplyDecoder lookAhead{head_, options_.maxHeaderBytes};
     std::size_t bytesSeen = 0;
-    while (connection_.buffered().size() < mostReplyBytesDuringUpload) {
+    while (connection_.buffered().size() < mostReplyBytesHeld) {
         std::string_view unseen = connection_.buffered().substr(bytesSeen);
         if (!lookAhead.skipPieces(unseen)) return;
         bytesSeen = connection_.buffered().size() - unseen.size();

@@ -17,10 +17,9 @@ namespace {
 Result<std::string> headTextOf(const OutgoingRequest& request, std::string_view url) {
     std::string wholeUrl{trimmed(url)};
     if (wholeUrl.starts_with('/')) wholeUrl.insert(0, "http://localhost");
-    const UrlParts parts = PINWHEEL_TRY(splitUrl(wholeUrl));
-    const Origin origin = PINWHEEL_TRY(parseOrigin(parts.origin));
+    const CheckedUrl checked = PINWHEEL_TRY(parseUrl(wholeUrl));
     std::string text;
-    request.appendHead(text, origin.authority, parts.target);
+    request.appendHead(text, checked.origin.authority, checked.target);
     return text;
 }
 

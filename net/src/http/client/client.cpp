@@ -101,8 +101,7 @@ Result<HttpReply> HttpClient::send(const HttpClientRequest& request, Deadline de
 }
 
 Result<void> HttpClient::checkUrl(std::string_view url) {
-    const detail::UrlParts parts = PINWHEEL_TRY(detail::splitUrl(url));
-    PINWHEEL_TRY(detail::parseOrigin(parts.origin));
+    PINWHEEL_TRY(detail::parseUrl(url));
     return {};
 }
 

@@ -1,8 +1,8 @@
 #include "http/client/client_settings.hpp"
 
-#include <pinwheel/core/offload.hpp>
+#include "http/header_rules.hpp"
 
-#include <fmt/format.h>
+#include <pinwheel/core/offload.hpp>
 
 #include <algorithm>
 #include <stdexcept>
@@ -12,9 +12,7 @@ namespace pinwheel::detail {
 ClientSettings::ClientSettings(const HttpClientOptions& given) : options{given} {
     if (options.maxConnectionsPerHost == 0 || options.maxConnections == 0)
         throw std::invalid_argument{"maxConnectionsPerHost or maxConnections is 0; each must be at least 1"};
-    if (options.maxHeaderBytes < 256)
-        throw std::invalid_argument{
-            fmt::format("maxHeaderBytes is {}; it must be at least 256", options.maxHeaderBytes)};
+    requireValidMaxHeaderBytes(options.maxHeaderBytes);
     const Duration shortest = std::min(
         {options.idleTimeout, options.poolTimeout, options.connectTimeout, options.writeTimeout, options.replyTimeout});
     if (shortest <= Duration::zero())

@@ -30,7 +30,7 @@ Result<void> LocalReply::begin() {
 Result<void> LocalReply::write(std::string_view piece) {
     while (!piece.empty()) {
         while (isFull()) PINWHEEL_TRY(progress_.wait({}, "the reader of callRoutes' reply"));
-        const std::string_view fitting = piece.substr(0, capacity - written_.size());
+        const std::string_view fitting = piece.substr(0, mostReplyBytesHeld - written_.size());
         written_.append(fitting);
         piece.remove_prefix(fitting.size());
         progress_.wakeAll();

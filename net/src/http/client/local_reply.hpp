@@ -18,7 +18,7 @@ public:
     [[nodiscard]] WaitQueue& progress() noexcept { return progress_; }
     [[nodiscard]] bool hasHead() const noexcept { return head.status != 0; }
     [[nodiscard]] bool wasFlushed() const noexcept { return wasFlushed_; }
-    [[nodiscard]] bool isFull() const noexcept { return written_.size() == capacity; }
+    [[nodiscard]] bool isFull() const noexcept { return written_.size() == mostReplyBytesHeld; }
     /// Whether the sink will be given no more.
     [[nodiscard]] bool hasEnded() const noexcept { return state_ != State::Open; }
 
@@ -40,8 +40,6 @@ public:
 
 private:
     enum class State : std::uint8_t { Open, Whole, CutShort };
-    /// As much as HttpClient holds during an upload.
-    static constexpr std::size_t capacity = std::size_t{1024} * 1024;
 
     bool answersHead_;
     std::string headText_;

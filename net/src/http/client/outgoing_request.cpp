@@ -2,21 +2,19 @@
 
 #include "http/append_all.hpp"
 #include "http/client/errors.hpp"
+#include "http/is_any_of.hpp"
 #include "http/syntax.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <initializer_list>
 
 namespace pinwheel::detail {
-namespace {
 
-bool isOneOf(std::string_view method, std::initializer_list<std::string_view> methods) noexcept {
-    return std::ranges::find(methods, method) != methods.end();
+const HttpBodySource* bodySourceOf(const HttpClientRequest& request) noexcept {
+    const HttpBodySource* given = std::get_if<HttpBodySource>(&request.body);
+    return given != nullptr && given->length != 0U ? given : nullptr;
 }
-
-} // namespace
 
 Result<OutgoingRequest> OutgoingRequest::check(const HttpClientRequest& request) {
     if (!isToken(request.method) || request.method == "CONNECT") return httpFailure(HttpError::InvalidMethod);
@@ -49,7 +47,7 @@ void OutgoingRequest::appendHead(std::string& text, std::string_view authority, 
     const std::optional<std::uint64_t> length = source() != nullptr ? source()->length : bytes().size();
     if (!length) {
         appendAll(text, "Transfer-Encoding: chunked\r\n");
-    } else if (*length != 0 || isOneOf(request_->method, {"POST", "PUT", "PATCH"})) {
+    } else if (*length != 0 || isAnyOf<std::string_view>(request_->method, {"POST", "PUT", "PATCH"})) {
         const fmt::format_int digits{*length};
         appendAll(text, "Content-Length: ", std::string_view{digits.data(), digits.size()}, crlf);
     }
@@ -57,17 +55,12 @@ void OutgoingRequest::appendHead(std::string& text, std::string_view authority, 
 }
 
 bool OutgoingRequest::isIdempotent() const noexcept {
-    return isOneOf(request_->method, {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"});
+    return isAnyOf<std::string_view>(request_->method, {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"});
 }
 
 std::string_view OutgoingRequest::bytes() const noexcept {
     const std::string_view* given = std::get_if<std::string_view>(&request_->body);
     return given != nullptr ? *given : "";
-}
-
-const HttpBodySource* OutgoingRequest::source() const noexcept {
-    const HttpBodySource* given = std::get_if<HttpBodySource>(&request_->body);
-    return given != nullptr && given->length != 0U ? given : nullptr;
 }
 
 Result<std::size_t> BodySourceReader::read(std::span<char> buffer) {

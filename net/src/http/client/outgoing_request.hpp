@@ -8,6 +8,9 @@
 
 namespace pinwheel::detail {
 
+/// Null if the request has no source, or one with no bytes to give.
+[[nodiscard]] const HttpBodySource* bodySourceOf(const HttpClientRequest& request) noexcept;
+
 /// A request that has been checked, so that none of its text can end a line and forge another. It refers to the
 /// user's request.
 class OutgoingRequest {
@@ -23,8 +26,7 @@ public:
     [[nodiscard]] bool asksToClose() const noexcept { return asksToClose_; }
     /// Empty if the body has a source.
     [[nodiscard]] std::string_view bytes() const noexcept;
-    /// Null if there is none, or it has no bytes to give.
-    [[nodiscard]] const HttpBodySource* source() const noexcept;
+    [[nodiscard]] const HttpBodySource* source() const noexcept { return bodySourceOf(*request_); }
 
 private:
     explicit OutgoingRequest(const HttpClientRequest& request) noexcept : request_{&request} {}

@@ -1,7 +1,9 @@
 #include "http/client/redirect.hpp"
 
 #include "http/client/errors.hpp"
+#include "http/client/outgoing_request.hpp"
 #include "http/client/url.hpp"
+#include "http/is_any_of.hpp"
 
 #include <algorithm>
 #include <initializer_list>
@@ -14,26 +16,21 @@ void removeHeaders(std::vector<HttpField>& headers, std::initializer_list<std::s
         std::erase_if(headers, [&](const HttpField& header) { return equalsIgnoringCase(header.name, name); });
 }
 
-Result<Origin> originOf(std::string_view url) {
-    const UrlParts parts = PINWHEEL_TRY(splitUrl(url));
-    return parseOrigin(parts.origin);
-}
-
 } // namespace
 
 bool RedirectChain::canFollow(const HttpReply& reply) const noexcept {
     const int status = reply.status();
-    const bool isRedirect = status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+    const bool isRedirect = isAnyOf(status, {301, 302, 303, 307, 308});
     if (!isRedirect || !reply.header("Location")) return false;
-    const HttpBodySource* source = std::get_if<HttpBodySource>(&current_->body);
-    return source == nullptr || source->length == 0U || becomesGet(status);
+    return bodySourceOf(*current_) == nullptr || becomesGet(status);
 }
 
 Result<void> RedirectChain::follow(const HttpReply& reply) {
-    const Result<std::string> url = resolveReference(current_->url, *reply.header("Location"));
-    const Result<Origin> origin = url ? originOf(*url) : failure(url.error());
-    if (!origin) return httpFailure(HttpError::InvalidRedirect);
-    const Origin formerOrigin = PINWHEEL_TRY(originOf(current_->url));
+    const Result<std::string> location = resolveReference(current_->url, *reply.header("Location"));
+    if (!location) return httpFailure(HttpError::InvalidRedirect);
+    const Result<CheckedUrl> url = parseUrl(*location);
+    if (!url) return httpFailure(HttpError::InvalidRedirect);
+    const CheckedUrl formerUrl = PINWHEEL_TRY(parseUrl(current_->url));
 
     HttpClientRequest next{.method = current_->method, .headers = current_->headers};
     if (becomesGet(reply.status())) {
@@ -43,10 +40,10 @@ Result<void> RedirectChain::follow(const HttpReply& reply) {
     } else if (const std::string_view* bytes = std::get_if<std::string_view>(&current_->body)) {
         next.body = *bytes;
     }
-    if (origin->text != formerOrigin.text)
+    if (url->origin.text != formerUrl.origin.text)
         removeHeaders(next.headers, {"Authorization", "Proxy-Authorization", "Cookie", "Host"});
 
-    url_ = origin->text + std::string{splitUrl(*url)->target};
+    url_ = url->origin.text + std::string{url->target};
     next.url = url_;
     changed_ = std::move(next);
     current_ = &changed_;

@@ -10,6 +10,10 @@
 
 namespace pinwheel::detail {
 
+/// Nobody can read a reply until the call that gives it has returned. So one that comes sooner, as during an upload, is
+/// held up to this size.
+inline constexpr std::size_t mostReplyBytesHeld = std::size_t{1024} * 1024;
+
 /// The inside of an HttpReply: its head, and where its body comes from, which is a connection or `callRoutes`.
 class ReplySource : NonCopyable {
 public:

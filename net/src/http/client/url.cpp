@@ -134,6 +134,12 @@ Result<Origin> parseOrigin(std::string_view text) {
     return origin;
 }
 
+Result<CheckedUrl> parseUrl(std::string_view url) {
+    const UrlParts parts = PINWHEEL_TRY(splitUrl(url));
+    Origin origin = PINWHEEL_TRY(parseOrigin(parts.origin));
+    return CheckedUrl{.origin = std::move(origin), .target = parts.target};
+}
+
 Result<std::string> resolveReference(std::string_view base, std::string_view reference) {
     const std::string baseText = escapeStrayCharacters(withoutFragment(trimmed(base)));
     const std::string referenceText = escapeStrayCharacters(withoutFragment(reference));

@@ -31,6 +31,15 @@ struct Origin {
 
 [[nodiscard]] Result<Origin> parseOrigin(std::string_view text);
 
+/// A URL of which both parts have been checked.
+struct CheckedUrl {
+    Origin origin;
+    std::string_view target; ///< As in UrlParts.
+};
+
+/// `splitUrl`, and then `parseOrigin`.
+[[nodiscard]] Result<CheckedUrl> parseUrl(std::string_view url);
+
 /// The URL that `reference` means on the page `base`, which `splitUrl` must accept.
 [[nodiscard]] Result<std::string> resolveReference(std::string_view base, std::string_view reference);
 

@@ -61,7 +61,6 @@ constexpr auto knownContentTypes = std::to_array<KnownContentType>({
     {"zip", "application/zip"},
 });
 
-/// The extension in small letters, whatever the locale.
 void requireContentType(std::string_view type) {
     if (!type.empty() && isFieldValue(type)) return;
     throw std::invalid_argument{

@@ -1,5 +1,6 @@
 #include <pinwheel/net/static_files.hpp>
 
+#include "http/is_any_of.hpp"
 #include "http/static/content_types.hpp"
 #include "http/static/file_reply.hpp"
 #include "http/static/paths.hpp"
@@ -10,8 +11,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <system_error>
@@ -45,10 +44,6 @@ void requireValidStaticOptions(const StaticFilesOptions& options) {
             fmt::format(R"(staticFiles: cacheControl "{}" has a control character; give one line)",
                         printable(options.cacheControl))};
     }
-}
-
-bool isAnyOf(std::error_code error, std::initializer_list<std::errc> codes) noexcept {
-    return std::ranges::any_of(codes, [&](std::errc code) { return error == code; });
 }
 
 Result<void> replyNotFound(HttpResponse& response) { return response.setStatus(404).send("no such file\n"); }
