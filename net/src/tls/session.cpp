@@ -21,7 +21,7 @@ SSL* newSsl(const TlsContext& context) {
 } // namespace
 
 TlsStream::Session::Session(TcpStream stream, const TlsContext& context)
-    : tcp_{std::move(stream)}, ssl_{newSsl(context), SSL_free}, bio_{tcp_, ssl()} {}
+    : tcp_{std::move(stream)}, ssl_{newSsl(context)}, bio_{tcp_, ssl()} {}
 
 template <std::invocable<std::size_t*> F>
 TlsStream::Session::Attempt TlsStream::Session::attempt(F operation) {

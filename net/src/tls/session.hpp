@@ -1,6 +1,7 @@
 #pragma once
 
 #include "socket/stream_access.hpp"
+#include "tls/owned.hpp"
 #include "tls/socket_bio.hpp"
 
 #include <pinwheel/net/tls_stream.hpp>
@@ -70,7 +71,7 @@ private:
     [[nodiscard]] detail::Socket& socket() noexcept { return detail::StreamAccess::socketOf(tcp_); }
 
     TcpStream tcp_;
-    const std::unique_ptr<SSL, decltype(&SSL_free)> ssl_;
+    const detail::OpenSslPtr<SSL> ssl_;
     detail::SocketBio bio_;
     detail::WholeWrites writes_;
     std::string serverName_;

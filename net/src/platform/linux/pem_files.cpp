@@ -1,6 +1,7 @@
 #include "platform/pem_files.hpp"
 
 #include "tls/errors.hpp"
+#include "tls/owned.hpp"
 
 #include <fmt/format.h>
 #include <openssl/err.h>
@@ -9,21 +10,19 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <memory>
 #include <vector>
 
 namespace pinwheel::detail {
 namespace {
 
-using OwnedBio = std::unique_ptr<BIO, decltype(&BIO_free)>;
-using OwnedKey = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
-
-OwnedBio openForReading(const std::string& file) noexcept { return {BIO_new_file(file.c_str(), "r"), BIO_free}; }
+OpenSslPtr<BIO> openForReading(const std::string& file) noexcept {
+    return OpenSslPtr<BIO>{BIO_new_file(file.c_str(), "r")};
+}
 
 /// What follows "BEGIN" in each block of a PEM file.
 std::vector<std::string> pemLabelsIn(const std::string& file) {
     std::vector<std::string> labels;
-    const OwnedBio source = openForReading(file);
+    const OpenSslPtr<BIO> source = openForReading(file);
     while (source) {
         char* label = nullptr;
         char* header = nullptr;
@@ -108,12 +107,12 @@ void loadCertificateChain(SSL_CTX* context, const std::string& file) {
 
 void loadPrivateKey(SSL_CTX* context, const std::string& file, const std::string& certificateFile) {
     const PemFile pem{file, "key", "PRIVATE KEY"};
-    const OwnedBio source = openForReading(file);
+    const OpenSslPtr<BIO> source = openForReading(file);
     if (!source) pem.refuse();
 
     bool hasPassphrase = false;
-    const OwnedKey key{PEM_read_bio_PrivateKey(source.get(), nullptr, notePassphraseRequest, &hasPassphrase),
-                       EVP_PKEY_free};
+    const OpenSslPtr<EVP_PKEY> key{
+        PEM_read_bio_PrivateKey(source.get(), nullptr, notePassphraseRequest, &hasPassphrase)};
     if (!key && hasPassphrase) pem.refuse("it has a passphrase, which `openssl pkey` can remove");
     if (!key) pem.refuse();
 
