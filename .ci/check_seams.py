@@ -205,7 +205,8 @@ def include_fault(name: str, header: str) -> str | None:
 
 def exchange_fault(name: str, header: str) -> str | None:
     """What is wrong if the file `name` includes `header`."""
-    protocol = re.match(r"net/src/http/\w+/", header)
+    # Three folders are the exchange's own. Any other is a protocol, or like one is built on the exchange.
+    protocol = re.match(r"net/src/http/(?!request/|response/|routing/)\w+/", header)
     if protocol is None or name.startswith(protocol[0]) or name == "net/src/http/server.cpp":
         return None
     if name.startswith("net/src/http/client/") and protocol[0] == "net/src/http/h1/":

@@ -169,6 +169,7 @@ class Layers(TreeTest):
             ("net/src/a.hpp", "#include <pinwheel/sim.hpp>", "only the simulation may"),
             ("core/src/platform/sim/a.hpp", '#include "platform/sim/run.hpp"', "not below core"),
             ("net/src/http/a.hpp", '#include "http/h1/connection.hpp"', "may choose a protocol"),
+            ("net/src/http/routing/a.hpp", '#include "http/h1/connection.hpp"', "may choose a protocol"),
             ("net/src/http/static/a.hpp", '#include "http/h1/connection.hpp"', "may choose a protocol"),
             ("net/examples/a/main.cpp", "#include <pinwheel/core/detail/host.hpp>", "only public headers"),
             ("net/examples/a/main.cpp", "#include <pinwheel/net/detail/socket/socket.hpp>", "only public headers"),

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/program/*.cpp)
-file(GLOB client_sources CONFIGURE_DEPENDS src/http/client/*.cpp)
+file(GLOB_RECURSE client_sources CONFIGURE_DEPENDS src/http/client/*.cpp)
 
 pinwheel_add_layer(net EXCEPT ${program_sources} ${client_sources})
 target_link_libraries(pinwheel_net PUBLIC pinwheel::shard PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
@@ -16,8 +16,8 @@ if(PINWHEEL_TLS)
     target_link_libraries(pinwheel_net PRIVATE OpenSSL::SSL)
     target_compile_definitions(pinwheel_net PUBLIC PINWHEEL_TLS)
 else()
-    file(GLOB sources CONFIGURE_DEPENDS src/tls/*.cpp src/platform/linux/pem_files.cpp)
-    set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+    file(GLOB_RECURSE tls_sources CONFIGURE_DEPENDS src/tls/*.cpp)
+    set_source_files_properties(${tls_sources} src/platform/linux/pem_files.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 if(PINWHEEL_HAS_CLIENT)
@@ -29,7 +29,8 @@ endif()
 # own, so that a program that does not use it takes nothing of uriparser from the static library.
 set_target_properties(pinwheel_net PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(all_sources pinwheel_net SOURCES)
-file(GLOB http_server_sources CONFIGURE_DEPENDS src/http/*.cpp src/http/h1/*.cpp)
+file(GLOB http_server_sources CONFIGURE_DEPENDS
+     src/http/*.cpp src/http/h1/*.cpp src/http/request/*.cpp src/http/response/*.cpp src/http/routing/*.cpp)
 set_source_files_properties(${all_sources} PROPERTIES UNITY_GROUP rest)
 set_source_files_properties(${http_server_sources} PROPERTIES UNITY_GROUP http_server)
 set_source_files_properties(${client_sources} PROPERTIES UNITY_GROUP http_client)

@@ -2,9 +2,9 @@
 
 #include "fuzz.hpp"
 
-#include "http/body_buffer.hpp"
 #include "http/h1/body_decoder.hpp"
 #include "http/h1/head_parser.hpp"
+#include "http/request/body_buffer.hpp"
 
 #include <algorithm>
 

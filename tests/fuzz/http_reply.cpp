@@ -2,7 +2,7 @@
 
 #include "fuzz.hpp"
 
-#include "http/client/reply_decoder.hpp"
+#include "http/client/reply/reply_decoder.hpp"
 
 #include <vector>
 

@@ -4,7 +4,7 @@
 #include "http_in_memory.hpp"
 
 #include "http/exchange.hpp"
-#include "http/target.hpp"
+#include "http/request/target.hpp"
 
 namespace pinwheel::test {
 namespace {

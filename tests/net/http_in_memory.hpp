@@ -2,9 +2,9 @@
 
 // The ends of an exchange, with no protocol and no socket.
 
-#include "http/body_source.hpp"
 #include "http/peer.hpp"
-#include "http/response_sink.hpp"
+#include "http/request/body_source.hpp"
+#include "http/response/response_sink.hpp"
 
 #include <optional>
 #include <string>

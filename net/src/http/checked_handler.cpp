@@ -1,7 +1,7 @@
 #include <pinwheel/net/checked_handler.hpp>
 
 #include "http/is_any_of.hpp"
-#include "http/responder.hpp"
+#include "http/response/responder.hpp"
 
 #include <system_error>
 #include <utility>

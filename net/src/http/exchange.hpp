@@ -1,11 +1,11 @@
 #pragma once
 
-#include "http/body_source.hpp"
 #include "http/peer.hpp"
-#include "http/request_body.hpp"
-#include "http/responder.hpp"
-#include "http/response_sink.hpp"
-#include "http/route_tree.hpp"
+#include "http/request/body_source.hpp"
+#include "http/request/request_body.hpp"
+#include "http/response/responder.hpp"
+#include "http/response/response_sink.hpp"
+#include "http/routing/route_tree.hpp"
 
 #include <pinwheel/net/http_router.hpp>
 

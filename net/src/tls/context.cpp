@@ -1,9 +1,9 @@
 #include <pinwheel/net/tls_context.hpp>
 
 #include "platform/pem_files.hpp"
-#include "tls/credential_source.hpp"
+#include "tls/credentials/credential_source.hpp"
+#include "tls/credentials/resumption.hpp"
 #include "tls/errors.hpp"
-#include "tls/resumption.hpp"
 #include "tls/ssl_context.hpp"
 
 #include <stdexcept>

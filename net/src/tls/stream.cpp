@@ -1,11 +1,11 @@
 #include <pinwheel/net/tls_stream.hpp>
 
-#include "tls/credential_source.hpp"
+#include "tls/credentials/credential_source.hpp"
+#include "tls/credentials/server_name.hpp"
+#include "tls/credentials/server_name_hook.hpp"
 #include "tls/errors.hpp"
 #include "tls/host_name.hpp"
 #include "tls/identity.hpp"
-#include "tls/server_name.hpp"
-#include "tls/server_name_hook.hpp"
 #include "tls/session.hpp"
 
 namespace pinwheel {

@@ -1,7 +1,7 @@
 #include "http/client/attempt.hpp"
 
-#include "http/client/reply_decoder.hpp"
-#include "http/client/reply_source.hpp"
+#include "http/client/reply/reply_decoder.hpp"
+#include "http/client/reply/reply_source.hpp"
 
 #include <pinwheel/core/fiber.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "http/client/client_connection.hpp"
-#include "http/client/reply_head.hpp"
+#include "http/client/pool/client_connection.hpp"
+#include "http/client/reply/reply_head.hpp"
 #include "http/client/request_writer.hpp"
 
 namespace pinwheel::detail {

@@ -1,10 +1,10 @@
 #include <pinwheel/net/http_client.hpp>
 
 #include "http/client/attempt.hpp"
-#include "http/client/client_pools.hpp"
-#include "http/client/connection_reply.hpp"
 #include "http/client/errors.hpp"
+#include "http/client/pool/client_pools.hpp"
 #include "http/client/redirect.hpp"
+#include "http/client/reply/connection_reply.hpp"
 
 namespace pinwheel {
 namespace detail {

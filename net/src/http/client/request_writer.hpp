@@ -1,7 +1,7 @@
 #pragma once
 
-#include "http/client/client_connection.hpp"
 #include "http/client/outgoing_request.hpp"
+#include "http/client/pool/client_connection.hpp"
 
 #include <cstdint>
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "http/body_source.hpp"
 #include "http/h1/arrival_limit.hpp"
 #include "http/h1/body_decoder.hpp"
 #include "http/h1/request_terms.hpp"
 #include "http/h1/transport.hpp"
+#include "http/request/body_source.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 

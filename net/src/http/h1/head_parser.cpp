@@ -1,7 +1,7 @@
 #include "http/h1/head_parser.hpp"
 
+#include "http/request/target.hpp"
 #include "http/syntax.hpp"
-#include "http/target.hpp"
 
 namespace pinwheel::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "http/response_sink.hpp"
+#include "http/response/response_sink.hpp"
 
 #include <string>
 

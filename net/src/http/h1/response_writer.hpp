@@ -3,7 +3,7 @@
 #include "http/h1/body_reader.hpp"
 #include "http/h1/response_head_text.hpp"
 #include "http/h1/transport.hpp"
-#include "http/response_sink.hpp"
+#include "http/response/response_sink.hpp"
 
 #include <cstdint>
 #include <string>
