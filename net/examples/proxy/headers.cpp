@@ -1,5 +1,7 @@
 #include "headers.hpp"
 
+#include "text.hpp"
+
 #include <algorithm>
 #include <initializer_list>
 #include <ranges>
@@ -18,11 +20,6 @@ bool isSameName(std::string_view left, std::string_view right) {
 
 bool isAnyOf(std::string_view name, std::initializer_list<std::string_view> names) {
     return std::ranges::any_of(names, [name](std::string_view each) { return isSameName(name, each); });
-}
-
-std::string_view withoutBlanks(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 /// The headers of one message that are meant for one hop (RFC 9110, section 7.6.1), and those that frame its body.

@@ -1,5 +1,7 @@
 #include "upstreams.hpp"
 
+#include "text.hpp"
+
 #include <pinwheel/net/http_client.hpp>
 
 #include <algorithm>
@@ -13,9 +15,7 @@ constexpr std::chrono::seconds restTime{2};
 } // namespace
 
 std::string parseUpstream(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r\n";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    text = text.substr(0, text.find_last_not_of(blanks) + 1);
+    text = withoutBlanks(text);
     const auto refuse = [text](const std::string& problem) {
         throw std::invalid_argument{'"' + std::string{text} + "\": " + problem};
     };
