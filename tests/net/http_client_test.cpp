@@ -32,6 +32,9 @@ TEST(HttpClientUrl, NamesWhatIsWrong) {
     for (const char* url : {"", "example.org", "/a", "//a", "localhost:80/a", "ftp://a", "http:/a", "a/?http://b"})
         EXPECT_EQ(errorOf(HttpClient::checkUrl(url)), HttpError::UnsupportedScheme) << url;
     EXPECT_EQ(errorOf(HttpClient::checkUrl("http://me:secret@a/")), HttpError::CredentialsInUrl);
+#ifndef PINWHEEL_TLS
+    EXPECT_EQ(errorOf(HttpClient::checkUrl("https://a/")), HttpError::BuiltWithoutTls);
+#endif
 }
 
 TEST(HttpClientUrl, ResolvesAReference) {
@@ -94,6 +97,7 @@ TEST(HttpClientRequest, ThatCouldForgeAnotherIsRefusedUnsent) {
     });
     EXPECT_THROW(HttpClient({.maxConnections = 0}), std::invalid_argument);
     EXPECT_THROW(HttpClient({.replyTimeout = 0s}), std::invalid_argument);
+    EXPECT_THROW(HttpClient({.maxHeaderBytes = 255}), std::invalid_argument);
 }
 
 TEST(HttpClientRequest, AnErrorSaysWhetherAnyOfItWasSent) {
@@ -118,6 +122,26 @@ TEST(HttpClientRequest, AnErrorSaysWhetherAnyOfItWasSent) {
         const std::error_code relayed = errorOf(client.send({.method = "PUT", .url = silent.url(), .body = relaying}));
         EXPECT_EQ(relayed, std::errc::connection_refused);
         EXPECT_TRUE(requestWasSent(relayed));
+    });
+}
+
+TEST(HttpClientRequest, GivesUpAConnectThatIsNotAnswered) {
+    inFiber([] {
+        const TcpListener silent = TcpListener::listen(loopback(), {.backlog = 0}).value();
+        const TcpStream fillsTheBacklog = TcpStream::connect(silent.localAddress()).value();
+        waitUntil([&] { return silent.isReadable(); });
+        const std::string url = "http://" + silent.localAddress().toString();
+
+        // Every timeout has the same code, the kernel's too. Only the two short ones come before this.
+        const Clock::time_point muchLater = now() + 60s;
+        const std::error_code byOption = errorOf(HttpClient{{.connectTimeout = 20ms}}.get(url, muchLater));
+        EXPECT_EQ(byOption, std::errc::timed_out);
+        EXPECT_FALSE(requestWasSent(byOption));
+
+        const std::error_code byDeadline = errorOf(HttpClient{{.connectTimeout = Duration::max()}}.get(url, 20ms));
+        EXPECT_EQ(byDeadline, std::errc::timed_out);
+        EXPECT_FALSE(requestWasSent(byDeadline));
+        EXPECT_LT(now(), muchLater);
     });
 }
 
@@ -167,7 +191,34 @@ TEST(HttpClientRedirect, IsOptInCountedAndLeavesSecretsBehind) {
     });
 }
 
+TEST(HttpClientRedirect, TakesNoCredentialAndNoHostToAnotherOrigin) {
+    inFiber([] {
+        std::string seen;
+        const ScriptedUpstream second{[&](UpstreamEnd& end) {
+            seen = end.readHead();
+            end.say(okReply);
+        }};
+        const ScriptedUpstream first{[&](UpstreamEnd& end) {
+            end.answer("HTTP/1.1 302 Found\r\nContent-Length: 0\r\nLocation: " + second.url() + "\r\n\r\n");
+        }};
+        const std::vector<HttpField> headers{
+            {"Authorization", "A"}, {"proxy-authorization", "P"}, {"Cookie", "C"}, {"Host", "h"}, {"Other", "O"}};
+        EXPECT_EQ(summaryOf(HttpClient{{.maxRedirects = 1}}.send({.url = first.url(), .headers = headers})), "200 ok");
+        EXPECT_EQ(seen, "GET / HTTP/1.1\r\nHost: " + second.authority() + "\r\nOther: O\r\n\r\n");
+    });
+}
+
 #ifdef PINWHEEL_TLS
+TEST(HttpClientTls, GivesUpAHandshakeThatIsNotAnswered) {
+    inFiber([] {
+        const ScriptedUpstream silent{[](UpstreamEnd& end) { (void)readUpTo(end.stream); }};
+        const HttpClient client{{.connectTimeout = 20ms, .tls = TlsContext::client()}};
+        const std::error_code error = errorOf(client.get("https://" + silent.authority()));
+        EXPECT_EQ(error, std::errc::timed_out);
+        EXPECT_FALSE(requestWasSent(error));
+    });
+}
+
 TEST(HttpClientTls, ChecksTheServerAndShowsItsOwnCertificate) {
     const Certificate certificate;
     const TlsContext serverContext =

@@ -43,6 +43,16 @@ struct HttpLimits : Http {
     }
 };
 
+TEST_F(HttpLimits, ThatNoRequestCouldMeetAreRefused) {
+    onShards(1, [&] {
+        const auto refusalOf = [&](const HttpOptions& options) {
+            return messageOf<std::invalid_argument>([&] { const HttpServer refused{loopback(), routes, options}; });
+        };
+        EXPECT_EQ(refusalOf({.maxHeaderBytes = 255}), "maxHeaderBytes is 255; it must be at least 256");
+        EXPECT_THAT(refusalOf({.headerTimeout = 0s}), HasSubstr("timeout is zero or less"));
+    });
+}
+
 TEST_F(HttpLimits, BodiesShareOneTotal) {
     serve(
         [&] {
