@@ -6,8 +6,10 @@ import http.client
 import http.server
 import os
 import random
+import select
 import socket
 import socketserver
+import string
 import subprocess
 import tempfile
 import threading
@@ -62,8 +64,15 @@ class ProxyTest(ProgramTest):
         holder.bind(("127.0.0.1", 0))
         return f"127.0.0.1:{holder.getsockname()[1]}"
 
-    def proxy(self, *arguments, **options):
-        return self.start("pinwheel-proxy", "--connect-timeout", "1min", "--upstream", *arguments, **options)
+    def unanswering_address(self):
+        """Its backlog is full, so a connect is neither accepted nor refused."""
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0), backlog=0))
+        self.enterContext(socket.create_connection(listener.getsockname(), timeout=60))
+        select.select([listener], [], [], 60)
+        return f"127.0.0.1:{listener.getsockname()[1]}"
+
+    def proxy(self, *arguments, connect_timeout="1min", **options):
+        return self.start("pinwheel-proxy", "--connect-timeout", connect_timeout, "--upstream", *arguments, **options)
 
     def ask(self, proxy, method="GET", path="/", body=None, headers={}):
         """Gives the response, with its body read into `text`."""
@@ -143,10 +152,12 @@ class ScriptedUpstreams(ProxyTest):
         def script(connection, stream):
             heads.append(read_head(stream).decode())
             reply = b"HTTP/1.1 103 Hints\r\nLink: x\r\n\r\nHTTP/1.1 200 OK\r\nConnection: Secret\r\nsecret: 1\r\n"
+            reply += b"Proxy-Authenticate: Basic\r\nProxy-Connection: close\r\nTrailer: x\r\nUpgrade: x\r\n"
             connection.sendall(reply + b"Keep-Alive: 5\r\nSet-Cookie: a=1\r\nSet-Cookie: b=2\r\n\r\nuntil the close")
 
         proxy = self.proxy(f" HTTP://{self.scripted(script)}/base/ ")
         hops = {"Connection": "keep-alive , Private, host", "private": "1", "TE": "trailers", "Upgrade": "x"}
+        hops |= {"Keep-Alive": "5", "Proxy-Authorization": "Basic x", "Proxy-Connection": "close", "Trailer": "x"}
         response = self.ask(proxy, "PURGE", "//a%2fb/../{c}?d=%", headers={**hops, "Host": "h", "X-Forwarded-For": "10.0.0.1"})
         self.assertEqual(response.text, b"until the close")
         passed = [header for header in response.getheaders() if header[0] not in ("Date", "Transfer-Encoding")]
@@ -218,6 +229,17 @@ class ScriptedUpstreams(ProxyTest):
         log.seek(0)
         self.assertEqual(log.read().count(b"cannot be reached"), 1)
 
+    def test_gives_up_on_an_upstream_that_does_not_answer_the_connect(self):
+        unanswering = self.unanswering_address()
+        alone = self.proxy(unanswering, connect_timeout="50 ms", stderr=subprocess.DEVNULL)
+        self.assertEqual(self.ask(alone).status, 504)
+
+        log = self.enterContext(tempfile.TemporaryFile())
+        proxy = self.proxy(unanswering, self.answering(OK), connect_timeout="1s", shards=1, stderr=log)
+        self.assertEqual(self.ask(proxy, "POST").text, b"ok")
+        log.seek(0)
+        self.assertIn(f"{unanswering} cannot be reached: Connection timed out", log.read().decode())
+
     def test_passes_each_piece_on_as_it_comes(self):
         def script(connection, stream):
             read_head(stream)
@@ -255,9 +277,13 @@ class LargeBodies(ProxyTest):
     SIZE = 50_000_000 if SANITIZED else 1_000_000_000
     BLOCK = random.Random(1).randbytes(MIB + 1)
 
-    def blocks(self):
-        for start in range(0, self.SIZE, len(self.BLOCK)):
-            yield self.BLOCK[: self.SIZE - start]
+    def blocks(self, block=BLOCK):
+        """SIZE bytes, which repeat `block`."""
+        for start in range(0, self.SIZE, len(block)):
+            yield block[: self.SIZE - start]
+
+    def checksum_of_blocks(self, block=BLOCK):
+        return functools.reduce(lambda checksum, piece: zlib.crc32(piece, checksum), self.blocks(block), 0)
 
     def checksum_of(self, stream):
         """Of SIZE bytes. It is slow at first, so that all the buffers on the way fill up."""
@@ -280,6 +306,14 @@ class LargeBodies(ProxyTest):
             curl.stdin.writelines(self.blocks())
             return int(curl.communicate(timeout=120)[0])
 
+    def download(self, url):
+        """Gives the checksum."""
+        with subprocess.Popen([*CURL, url], stdout=subprocess.PIPE) as curl:
+            checksum = self.checksum_of(curl.stdout)
+            self.assertEqual(curl.stdout.read(1), b"")
+        self.assertEqual(curl.returncode, 0)
+        return checksum
+
     def test_go_up_and_come_down_unchanged_beside_a_slow_reader(self):
         def script(connection, stream):
             while head := read_head(stream):
@@ -290,13 +324,11 @@ class LargeBodies(ProxyTest):
                     for block in self.blocks():
                         connection.sendall(block)
 
-        expected = functools.reduce(lambda checksum, block: zlib.crc32(block, checksum), self.blocks(), 0)
+        expected = self.checksum_of_blocks()
         proxy = self.proxy(self.scripted(script))
         with_length = ["-H", f"Content-Length: {self.SIZE}", "-H", "Transfer-Encoding:"]
         self.assertEqual(self.upload(f"http://{proxy.address}/a", *with_length), expected)
-        with subprocess.Popen([*CURL, proxy.address], stdout=subprocess.PIPE) as curl:
-            self.assertEqual(self.checksum_of(curl.stdout), expected)
-        self.assertEqual(curl.returncode, 0)
+        self.assertEqual(self.download(proxy.address), expected)
         self.assert_small(proxy)
 
     def test_pinwheel_http_counts_and_makes_them(self):
@@ -304,7 +336,8 @@ class LargeBodies(ProxyTest):
         proxy = self.proxy(server.address)
         self.assertEqual(self.upload(f"http://{proxy.address}/count"), self.SIZE)
         url = f"http://{proxy.address}/bytes?n={self.SIZE}"
-        self.assertEqual(tool(*CURL, "-o", os.devnull, "-w", "%{size_download}", url), str(self.SIZE))
+        alphabets = string.ascii_lowercase.encode() * 40_000
+        self.assertEqual(self.download(url), self.checksum_of_blocks(alphabets))
         self.assertIn(f"Content-Length: {self.SIZE}\r\n", tool(*CURL, "--head", url))
         self.assertEqual(fetch(proxy.address, "/bytes?n=28")[1], "abcdefghijklmnopqrstuvwxyzab")
         self.assertEqual([self.ask(proxy, path="/bytes?n=" + n).status for n in ("0", "-1", "x", "")], [200, 400, 400, 400])

@@ -1,4 +1,4 @@
-"""pinwheel-http's TLS flags, and its reload on SIGHUP."""
+"""The examples' TLS flags, and their reload on SIGHUP."""
 
 import contextlib
 import http.client
@@ -71,10 +71,10 @@ class Https(ProgramTest):
         for ending in ".pem", ".key":
             shutil.copy(self.path(name + ending), self.path("served" + ending))
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, program="pinwheel-http"):
         self.install("first")
         files = ["--tls-cert", "served.pem", "--tls-key", "served.key"]
-        server = self.start("pinwheel-http", *files, *arguments, cwd=self.folder, stderr=subprocess.PIPE)
+        server = self.start(program, *files, *arguments, cwd=self.folder, stderr=subprocess.PIPE)
         self.addCleanup(server.process.stderr.close)
         return server
 
@@ -153,6 +153,13 @@ class Https(ProgramTest):
         self.assertEqual(self.presented(server), "first")
         early.request("GET", "/")
         self.assertEqual(early.getresponse().read(), b"Hello, World!")
+
+    def test_sighup_reloads_the_proxy_too(self):
+        proxy = self.serve("--upstream", self.start("pinwheel-http").address, program="pinwheel-proxy")
+        self.install("second")
+        self.assertIn(RELOADED, self.reload(proxy))
+        self.assertEqual(self.presented(proxy), "second")
+        self.assertTrue(self.curl_is_served(proxy))
 
     def test_sighup_with_another_authority(self):
         shutil.copy(self.path("ca.pem"), self.path("clients.pem"))
