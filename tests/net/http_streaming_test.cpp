@@ -7,6 +7,8 @@
 #include "tls_fixture.hpp"
 #endif
 
+#include <iostream>
+
 namespace pinwheel::test {
 namespace {
 
@@ -330,11 +332,13 @@ TEST_F(HttpStreaming, AThousandLongPollsEndWhenTheirClientsLeave) {
         for (int i = 0; i < count; ++i) clients.push_back(send(getOf(i % 2 == 0 ? "/asks" : "/cancelled")));
         waitUntil([&] { return waiting == count; });
         EXPECT_THAT(statuses, testing::IsEmpty());
+        const Clock::time_point firstLeaves = now();
         for (TcpStream& client : clients) {
             EXPECT_TRUE(client.writeAll("unread bytes before the end"));
             client.close();
         }
         waitUntil([&] { return server->connections()[0] == 0; });
+        std::cout << "all were gone after " << (now() - firstLeaves) / 1ms << " ms\n";
     });
     EXPECT_EQ(std::ranges::count(statuses, 204), count / 2);
     EXPECT_EQ(std::ranges::count(statuses, 499), count / 2);
