@@ -63,9 +63,7 @@ std::vector<Address> silentThenOpen;
 TEST(Connect, ByNameLeavesTimeForTheNextAddressUnderAnyKindOfDeadline) {
     inSimulatedTime([] {
         const TcpListener open = TcpListener::listen(loopback()).value();
-        const TcpListener silent = TcpListener::listen(loopback(), {.backlog = 0}).value();
-        const TcpStream fillsTheBacklog = TcpStream::connect(silent.localAddress()).value();
-        waitUntil([&] { return silent.isReadable(); });
+        const SilentListener silent;
         silentThenOpen = {silent.localAddress(), open.localAddress()};
         shim::resolver = [](std::string_view) { return silentThenOpen; };
 

@@ -127,9 +127,7 @@ TEST(HttpClientRequest, AnErrorSaysWhetherAnyOfItWasSent) {
 
 TEST(HttpClientRequest, GivesUpAConnectThatIsNotAnswered) {
     inFiber([] {
-        const TcpListener silent = TcpListener::listen(loopback(), {.backlog = 0}).value();
-        const TcpStream fillsTheBacklog = TcpStream::connect(silent.localAddress()).value();
-        waitUntil([&] { return silent.isReadable(); });
+        const SilentListener silent;
         const std::string url = "http://" + silent.localAddress().toString();
 
         // Every timeout has the same code, the kernel's too. Only the two short ones come before this.

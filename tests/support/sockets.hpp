@@ -22,6 +22,20 @@ struct StreamPair {
     return {std::move(client), listener.accept().value()};
 }
 
+/// Its backlog is full, so a connect to it is neither accepted nor refused. Making one waits.
+class SilentListener {
+public:
+    SilentListener() {
+        waitUntil([this] { return listener_.isReadable(); });
+    }
+
+    [[nodiscard]] Address localAddress() const { return listener_.localAddress(); }
+
+private:
+    TcpListener listener_ = TcpListener::listen(loopback(), {.backlog = 0}).value();
+    TcpStream fillsTheBacklog_ = TcpStream::connect(listener_.localAddress()).value();
+};
+
 /// Up to `limit` bytes, or to the end of the stream or an error.
 template <typename Stream>
 [[nodiscard]] std::string readUpTo(Stream& stream, std::size_t limit = SIZE_MAX) {
