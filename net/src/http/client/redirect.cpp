@@ -5,7 +5,6 @@
 #include "http/client/url.hpp"
 #include "http/is_any_of.hpp"
 
-#include <algorithm>
 #include <initializer_list>
 
 namespace pinwheel::detail {

@@ -2,7 +2,6 @@
 
 #include "http/client/errors.hpp"
 
-#include <algorithm>
 #include <new>
 
 namespace pinwheel::detail {
