@@ -58,6 +58,7 @@ void Loop::run() noexcept {
         if (found == Poll::Idle) idle_.spinOrSleep();
     }
 
+    reactor_.fiberPool.stacks().evictSurplus(); // no timer fires between two runs
     reactor_.stopPolicy.endRun();
     reactor_.scheduler.groups().endRun();
     running_ = false;

@@ -49,8 +49,8 @@ struct ReactorState : NonCopyable {
 
     Scheduler scheduler{*liveStats, steps};
     StopPolicy stopPolicy{inbox.get()};
-    FiberPool fiberPool{config, scheduler, stopPolicy};
     Timers timers{config.clock};
+    FiberPool fiberPool{config, scheduler, stopPolicy, timers};
     Suspensions suspensions;
     LockWaits lockWaits;
     DeferredWork deferred{scheduler.groups(), steps, stopPolicy};

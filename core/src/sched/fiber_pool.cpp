@@ -21,9 +21,9 @@ namespace {
 
 thread_local constinit FiberPool* thisFiberPool = nullptr;
 
-FiberPool::FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& stopPolicy)
+FiberPool::FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& stopPolicy, Timers& timers)
     : scheduler_{scheduler}, stopPolicy_{stopPolicy}, liveStats_{scheduler.liveStats()}, maxFibers_{config.maxFibers},
-      stacks_{config} {}
+      stacks_{config, timers} {}
 
 FiberPool::~FiberPool() {
     // The tasks have all ended by now, so a slot belongs to a fiber that has not been disposed of.
@@ -74,7 +74,11 @@ FiberControl& FiberPool::reserveSlowly(StopRole role, GroupId group) {
 void FiberPool::release(FiberControl& fiber) noexcept {
     // Stale handles still read the record's id, so the record is not destroyed.
     scheduler_.releaseSlot(fiber.group);
-    stacks_.release(fiber.stack);
+    if (fiber.leavesSurplusStack) [[unlikely]] {
+        stacks_.releaseAsSurplus(fiber.stack);
+    } else {
+        stacks_.release(fiber.stack);
+    }
 }
 
 void FiberPool::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {

@@ -1,5 +1,6 @@
 #include <pinwheel/core/detail/sched/stack_pool.hpp>
 
+#include <pinwheel/core/detail/time/timers.hpp>
 #include <pinwheel/core/result.hpp>
 
 #include <sys/mman.h>
@@ -10,6 +11,7 @@
 #include <bit>
 #include <cerrno>
 #include <ctime>
+#include <new>
 
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
@@ -23,6 +25,8 @@ namespace pinwheel::detail {
 namespace {
 
 constexpr int madviseGuardInstall = 102; // Linux 6.13; older headers lack the name
+
+constexpr std::chrono::seconds surplusLifetime{1};
 
 #ifdef __aarch64__
 constexpr std::size_t leastGuardSize = 64 * 1024; // what -fstack-clash-protection assumes there
@@ -65,15 +69,25 @@ bool guardRegionsWork() noexcept {
 
 } // namespace
 
-StackPool::StackPool(const Config& config)
-    : stackSize_{wholePages(config.stackSize)}, guardSize_{guardSizeFor(config)},
+StackPool::StackPool(const Config& config, Timers& timers)
+    : timers_{timers}, stackSize_{wholePages(config.stackSize)}, guardSize_{guardSizeFor(config)},
       useGuardRegions_{config.useGuardRegions && RUNNING_ON_VALGRIND == 0 && guardRegionsWork()} {
     warm_.reserve(std::clamp<std::size_t>(config.cachedStacks, 1, config.maxFibers));
 }
 
 StackPool::~StackPool() {
+    surplus_.clear(); // its links are in the slabs
     for (const unsigned id : valgrindIds_) VALGRIND_STACK_DEREGISTER(id);
     for (const Slab& slab : slabs_) munmap(slab.memory, slabSize());
+}
+
+Stack StackPool::acquire() {
+    if (hasWarm()) return acquireWarm();
+    if (surplus_.empty()) return acquireCold();
+    const Stack newest = surplus_.back().stack;
+    surplus_.pop_back();
+    if (surplus_.empty()) disarm();
+    return newest;
 }
 
 Stack StackPool::acquireCold() {
@@ -89,11 +103,11 @@ Stack StackPool::acquireCold() {
     if (slab.cold == 0) slabsWithRoom_.pop_back();
 
     const std::uint32_t number = slabNumber * stacksPerSlab + index;
-    return {guard + stride() - staggerOf(number), number};
+    return {guard + stride() - bytesAboveTop(number), number};
 }
 
 void StackPool::addSlab() {
-    // Reserved first, so that nothing can fail once the slab is mapped, nor later in `evict`.
+    // Reserved first, so that nothing can fail once the slab is mapped, nor later in an eviction.
     slabs_.reserve(std::bit_ceil(slabs_.size() + 1));
     slabsWithRoom_.reserve(slabs_.capacity());
     std::byte* memory = mapZeroes(nullptr, slabSize());
@@ -117,14 +131,43 @@ void StackPool::installGuard(std::byte* guard) const {
     throw std::system_error{errno == ENOMEM ? Error::TooManyMappings : systemError(errno), "cannot spawn a fiber"};
 }
 
-void StackPool::evictInFavourOf(Stack stack) noexcept {
-    evict();
-    warm_.push_back(stack);
+void StackPool::releaseAsSurplus(Stack stack) noexcept {
+    // A ManualClock may never reach a timer, or may skip to it. So there, only the newest stack is kept.
+    const bool hasRealTime = timers_.manualClock() == nullptr;
+    if (!hasRealTime && !surplus_.empty()) evictOldestSurplus();
+
+    auto* surplus = new (stack.top) Surplus{{}, stack, saturatingAdd(timers_.now(), surplusLifetime)};
+    surplus_.push_back(*surplus);
+    if (hasRealTime && !armed()) timers_.arm(*this, surplus->keptUntil);
 }
 
-void StackPool::evict() noexcept {
-    const Stack stack = warm_.back();
-    warm_.pop_back();
+void StackPool::evictSurplus() noexcept {
+    disarm();
+    while (!surplus_.empty()) evictOldestSurplus();
+}
+
+void StackPool::expire() noexcept {
+    constexpr int mostInATurn = 16; // each takes a system call
+    constexpr std::chrono::milliseconds leastPause{100};
+
+    const Clock::time_point time = timers_.now();
+    for (int evicted = 0; !surplus_.empty(); ++evicted) {
+        const Clock::time_point keptUntil = surplus_.front().keptUntil;
+        if (keptUntil > time) {
+            timers_.arm(*this, std::max(keptUntil, time + leastPause));
+            return;
+        }
+        if (evicted == mostInATurn) {
+            timers_.arm(*this, time);
+            return;
+        }
+        evictOldestSurplus();
+    }
+}
+
+void StackPool::evictOldestSurplus() noexcept {
+    const Stack stack = surplus_.front().stack;
+    surplus_.pop_front();
     const auto slabNumber = static_cast<std::uint32_t>(stack.number / stacksPerSlab);
     Slab& slab = slabs_[slabNumber];
     if (slab.cold == 0) slabsWithRoom_.push_back(slabNumber);

@@ -40,7 +40,8 @@ struct Config {
     /// kept them waiting this long yields at `maybeYield`, and within a few socket or channel operations.
     Duration idlerInterval = std::chrono::microseconds{250};
 
-    /// How many stacks of ended fibers keep their memory for reuse. The memory of the rest goes back to the kernel.
+    /// How many stacks of ended fibers keep their memory for reuse. The memory of the rest goes back to the kernel
+    /// after a second unused.
     std::size_t cachedStacks = 1024;
 
     /// Guards stacks with `MADV_GUARD_INSTALL` where that works. Turn it off under tools that cannot handle it, such as

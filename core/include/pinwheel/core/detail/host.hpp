@@ -113,6 +113,10 @@ inline void beginStopIfPartnerHas() noexcept { thisStopPolicy->beginStopIfPartne
 /// Fibers only.
 [[nodiscard]] inline const FiberControl& currentFiberRecord() noexcept { return *thisScheduler->current(); }
 
+/// When the current fiber has ended, its stack goes back to the kernel after a second unused, whatever
+/// `Config::cachedStacks` is.
+inline void leaveStackAsSurplus() noexcept { thisScheduler->current()->leavesSurplusStack = true; }
+
 /// Changes what diagnostics show for the current fiber.
 inline void relabelCurrentFiber(const Label& label) noexcept {
     Scheduler& scheduler = *thisScheduler;

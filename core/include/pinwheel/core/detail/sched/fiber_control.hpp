@@ -55,8 +55,9 @@ struct alignas(64) FiberControl : FiberHotPart, Link {
     CancelScope wholeFiber;
     CancelScope* innermostScope = &wholeFiber;
     Stack stack{};
-    bool detached = false;       ///< No Fiber object owns it, so it is freed as it ends.
-    bool hasGivenHandle = false; ///< It has called `currentFiber()`.
+    bool detached = false;           ///< No Fiber object owns it, so it is freed as it ends.
+    bool hasGivenHandle = false;     ///< It has called `currentFiber()`.
+    bool leavesSurplusStack = false; ///< Its stack is not to be cached for long.
     StopRole stopRole{};
 
     [[nodiscard]] bool ended() const noexcept { return id == 0; }

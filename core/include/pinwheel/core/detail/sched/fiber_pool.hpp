@@ -14,7 +14,7 @@ class StopPolicy;
 ///             -> release, if the body cannot be made
 class FiberPool : NonCopyable {
 public:
-    FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& stopPolicy);
+    FiberPool(const Config& config, Scheduler& scheduler, StopPolicy& stopPolicy, Timers& timers);
     ~FiberPool();
 
     /// Takes a stack for a new fiber. Throws at `Config::maxFibers`, or if the kernel gives no stack. For a CleanUp
@@ -29,7 +29,7 @@ public:
 
     /// The live fibers, oldest first.
     [[nodiscard]] List<FiberControl>& fibers() noexcept { return fibers_; }
-    [[nodiscard]] const StackPool& stacks() const noexcept { return stacks_; }
+    [[nodiscard]] StackPool& stacks() noexcept { return stacks_; }
 
 private:
     /// `reserve`, for when any of its steps may fail.

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
-#include <pinwheel/core/detail/non_copyable.hpp>
+#include <pinwheel/core/detail/list.hpp>
+#include <pinwheel/core/detail/time/timer_wheel.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,8 @@
 #include <vector>
 
 namespace pinwheel::detail {
+
+class Timers;
 
 struct Stack {
     std::byte* top;     ///< One past the highest usable byte; the same each time that this stack is used.
@@ -18,15 +21,19 @@ struct Stack {
 /// Guarded fiber stacks. The kernel limits a process's mappings, so the stacks are carved from slabs, and a million of
 /// them need only a few.
 ///
+/// A free stack is *warm*, *surplus* or *cold*. Up to `Config::cachedStacks` are warm, and keep their memory for good.
+/// The others are surplus, and keep theirs for a second, in case the burst that needed them repeats. Then they turn
+/// cold. The timer for that is armed only while there is a surplus.
+///
 /// An address once handed out stays readable, as zeroes if its memory was given back, until the pool is destroyed.
 /// So a stale `FiberHandle` can still read its fiber's id, and find that the fiber has ended.
-class StackPool : NonCopyable {
+class StackPool final : TimerNode {
 public:
-    explicit StackPool(const Config& config);
+    StackPool(const Config& config, Timers& timers);
     ~StackPool();
 
     /// Throws `std::system_error` if the kernel gives no memory or no guard.
-    [[nodiscard]] Stack acquire() { return hasWarm() ? acquireWarm() : acquireCold(); }
+    [[nodiscard]] Stack acquire();
 
     /// Whether a stack is at hand, which `acquireWarm` gives.
     [[nodiscard]] bool hasWarm() const noexcept { return !warm_.empty(); }
@@ -39,14 +46,18 @@ public:
     /// The stack stays intact until the pool's next call, so a fiber can release the one that it runs on.
     void release(Stack stack) noexcept {
         if (warm_.size() == warm_.capacity()) [[unlikely]] {
-            evictInFavourOf(stack);
+            releaseAsSurplus(stack);
         } else {
             warm_.push_back(stack);
         }
     }
+    /// As `release`, even if there is room for another warm stack.
+    [[gnu::noinline]] void releaseAsSurplus(Stack stack) noexcept;
+    /// Gives the memory of all surplus stacks back now. On the loop only.
+    void evictSurplus() noexcept;
 
     [[nodiscard]] std::byte* bottomOf(Stack stack) const noexcept {
-        return stack.top + staggerOf(stack.number) - stackSize_;
+        return stack.top + bytesAboveTop(stack.number) - stackSize_;
     }
     [[nodiscard]] std::span<const std::byte> guardOf(Stack stack) const noexcept {
         return {bottomOf(stack) - guardSize_, guardSize_};
@@ -63,18 +74,29 @@ private:
         std::uint64_t guarded = 0;
     };
 
+    /// Lies just above the top of a surplus stack, so that releasing one needs no memory.
+    struct alignas(64) Surplus : Link {
+        Stack stack;
+        Clock::time_point keptUntil;
+    };
+
     /// Stack tops at one offset in their pages would all compete for the same cache sets, so each has its own offset.
-    [[nodiscard]] static std::size_t staggerOf(std::size_t number) noexcept { return number * 5 % 32 * 64; }
+    [[nodiscard]] static std::size_t bytesAboveTop(std::size_t number) noexcept {
+        return sizeof(Surplus) + number * 5 % 32 * 64;
+    }
     [[nodiscard]] std::size_t stride() const noexcept { return guardSize_ + stackSize_; }
     [[nodiscard]] std::size_t slabSize() const noexcept { return stride() * stacksPerSlab; }
 
     [[nodiscard]] Stack acquireCold();
     void addSlab();
     void installGuard(std::byte* guard) const;
-    [[gnu::noinline]] void evictInFavourOf(Stack stack) noexcept;
-    void evict() noexcept;
+    /// Evicts the surplus stacks whose time is up.
+    void expire() noexcept override;
+    void evictOldestSurplus() noexcept;
 
-    std::vector<Stack> warm_; ///< Free, and still holding their memory. The capacity is the limit.
+    std::vector<Stack> warm_; ///< The capacity is the limit.
+    List<Surplus> surplus_;   ///< Oldest first.
+    Timers& timers_;
     std::size_t stackSize_;
     std::size_t guardSize_;
     bool useGuardRegions_;
