@@ -20,6 +20,11 @@ public:
     int connect(int fd, const Address& address) noexcept override { return next_.connect(fd, address); }
     int shutdownWrite(int fd) noexcept override { return next_.shutdownWrite(fd); }
     int reset(int fd) noexcept override { return next_.reset(fd); }
+    int adopt(int fd) noexcept override { return next_.adopt(fd); }
+    const char* listenFds() noexcept override { return next_.listenFds(); }
+    ssize_t receiveWithAge(int fd, std::span<char> buffer, std::optional<Duration>& age) noexcept override {
+        return next_.receiveWithAge(fd, buffer, age);
+    }
     ssize_t receive(int fd, std::span<char> buffer) noexcept override { return next_.receive(fd, buffer); }
     ssize_t send(int fd, std::string_view bytes) noexcept override { return next_.send(fd, bytes); }
     ssize_t sendMessage(int fd, const msghdr& message) noexcept override { return next_.sendMessage(fd, message); }

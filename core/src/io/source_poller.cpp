@@ -5,6 +5,7 @@ namespace {
 
 void applyEvent(SourceState& source, const Poller::Event& event) noexcept {
     if (event.exceptional) source.exceptional = true;
+    if (source.timesInput && event.readable && !source.input.ready) source.inputSince = now();
     if (event.readable) source.input.set();
     if (event.writable) source.output.set();
     if (event.hungUp) source.hangUp.set();

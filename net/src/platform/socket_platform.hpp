@@ -1,12 +1,14 @@
 #pragma once
 
 #include <pinwheel/core/result.hpp>
+#include <pinwheel/core/time.hpp>
 #include <pinwheel/net/address.hpp>
 
 #include <sys/socket.h>
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,12 +41,23 @@ public:
     /// Resets a TCP connection, and leaves its descriptor open.
     [[nodiscard]] virtual int reset(int fd) noexcept = 0;
 
+    // Sockets of another process.
+    /// Makes a descriptor non-blocking, and closed on `exec`.
+    [[nodiscard]] virtual int adopt(int fd) noexcept = 0;
+    /// The value of `LISTEN_FDS`. Null unless `LISTEN_PID` names this process.
+    [[nodiscard]] virtual const char* listenFds() noexcept = 0;
+
     // `recv`, `send`, `sendmsg`, `recvmmsg` and `sendmmsg`. None raises SIGPIPE.
     [[nodiscard]] virtual ssize_t receive(int fd, std::span<char> buffer) noexcept = 0;
     [[nodiscard]] virtual ssize_t send(int fd, std::string_view bytes) noexcept = 0;
     [[nodiscard]] virtual ssize_t sendMessage(int fd, const msghdr& message) noexcept = 0;
     [[nodiscard]] virtual int receiveMessages(int fd, std::span<mmsghdr> messages) noexcept = 0;
     [[nodiscard]] virtual int sendMessages(int fd, std::span<mmsghdr> messages) noexcept = 0;
+
+    /// As `receive`, for TCP only: a Unix socket would take in the descriptors that its peer sends. If the socket has
+    /// `SO_TIMESTAMPNS`, and the kernel knows, `age` gets how long ago the last of the bytes reached this machine.
+    [[nodiscard]] virtual ssize_t receiveWithAge(int fd, std::span<char> buffer,
+                                                 std::optional<Duration>& age) noexcept = 0;
 
     /// `sendfile`, from the descriptor `file` of core's platform. It raises no SIGPIPE either. It blocks for the disk
     /// unless the range is in the page cache.

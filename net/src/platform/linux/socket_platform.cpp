@@ -3,6 +3,9 @@
 #include "platform/linux/send_file.hpp"
 #include "platform/resolver_error.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
+
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <netdb.h>
@@ -11,7 +14,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <utility>
@@ -37,6 +44,17 @@ unsigned long ioctlRequestFor(SocketPlatform::Queue queue) noexcept {
     std::unreachable();
 }
 
+std::optional<Duration> ageOf(const msghdr& message) noexcept {
+    const cmsghdr* header = CMSG_FIRSTHDR(&message);
+    if (header == nullptr || header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_TIMESTAMPNS)
+        return std::nullopt;
+    timespec stamp{};
+    std::memcpy(&stamp, CMSG_DATA(header), sizeof stamp);
+    const Duration arrival = std::chrono::seconds{stamp.tv_sec} + Duration{stamp.tv_nsec};
+    // The stamp is of the wall clock, which may have been set back since.
+    return std::max(std::chrono::system_clock::now().time_since_epoch() - arrival, Duration::zero());
+}
+
 class LinuxSocketPlatform final : public SocketPlatform {
 public:
     int socket(int family, int type) noexcept override { return ::socket(family, type | newSocketFlags, 0); }
@@ -52,8 +70,28 @@ public:
         return ::connect(fd, &nowhere, sizeof nowhere);
     }
 
+    int adopt(int fd) noexcept override {
+        const int flags = fcntl(fd, F_GETFL);
+        if (flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK) != 0) return -1;
+        return fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
+    const char* listenFds() noexcept override {
+        const char* owner = secure_getenv("LISTEN_PID");
+        if (owner == nullptr || parseNumber<pid_t>(trimmed(owner)) != getpid()) return nullptr;
+        return secure_getenv("LISTEN_FDS");
+    }
+
     ssize_t receive(int fd, std::span<char> buffer) noexcept override {
         return recv(fd, buffer.data(), buffer.size(), 0);
+    }
+    ssize_t receiveWithAge(int fd, std::span<char> buffer, std::optional<Duration>& age) noexcept override {
+        iovec piece{buffer.data(), buffer.size()};
+        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control;
+        msghdr message{
+            .msg_iov = &piece, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+        const ssize_t count = recvmsg(fd, &message, 0);
+        if (count > 0) age = ageOf(message);
+        return count;
     }
     ssize_t send(int fd, std::string_view bytes) noexcept override {
         return ::send(fd, bytes.data(), bytes.size(), MSG_NOSIGNAL);

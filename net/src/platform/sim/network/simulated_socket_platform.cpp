@@ -169,6 +169,19 @@ public:
         return callOnSocket(fd, "resets", [](SimulatedSocket& socket) { return socket.reset(); });
     }
 
+    int adopt(int fd) noexcept override {
+        return callOnSocket(fd, nullptr, [](SimulatedSocket&) { return Result<void>{}; }); // no socket ever blocks
+    }
+
+    const char* listenFds() noexcept override { return nullptr; }
+
+    ssize_t receiveWithAge(int fd, std::span<char> buffer, std::optional<Duration>& age) noexcept override {
+        return toReturned(onSocket(fd, "receives on", [&](SimulatedSocket& socket) {
+            if (socket.settings.stampsInput) age = socket.network.timeline.now() - socket.lastArrival;
+            return socket.receive(buffer);
+        }));
+    }
+
     ssize_t receive(int fd, std::span<char> buffer) noexcept override {
         return toReturned(onSocket(fd, "receives on", [&](SimulatedSocket& socket) { return socket.receive(buffer); }));
     }

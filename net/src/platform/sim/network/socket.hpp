@@ -20,6 +20,7 @@ struct SocketSettings {
     bool isIpv6Only = false;
     bool mayBroadcast = false;
     bool keepsAlive = false;
+    bool stampsInput = false;
     std::chrono::seconds keepAliveAfter = std::chrono::hours{2};
     linger lingering{};
     std::optional<std::size_t> sendBufferSize;
@@ -47,6 +48,7 @@ public:
     [[nodiscard]] virtual Result<std::size_t> send(std::string_view /*bytes*/) { return systemFailure(ENOTCONN); }
 
     [[nodiscard]] virtual Address localAddress() const = 0;
+    [[nodiscard]] virtual bool isListening() const noexcept { return false; }
     [[nodiscard]] virtual bool isConnected() const noexcept { return false; }
     /// Known even once the connection is over.
     [[nodiscard]] virtual Address peerAddress() const { return {}; }
@@ -72,6 +74,8 @@ public:
     const int family;
     SocketSettings settings;
     int pendingError = 0; ///< An `errno`.
+    /// Linux joins the segments that nobody has read, and keeps the stamp of the last.
+    Clock::time_point lastArrival;
 };
 
 // `getsockopt` and `setsockopt`, for the options that Pinwheel uses.

@@ -30,6 +30,7 @@ Result<void> setGeneralOption(SocketSettings& settings, int name, int value) noe
     case SO_REUSEPORT: settings.sharesPort = value != 0; break;
     case SO_BROADCAST: settings.mayBroadcast = value != 0; break;
     case SO_KEEPALIVE: settings.keepsAlive = value != 0; break;
+    case SO_TIMESTAMPNS: settings.stampsInput = value != 0; break;
     case SO_SNDBUF: settings.sendBufferSize = bufferSizeFor(value); break;
     case SO_RCVBUF: settings.receiveBufferSize = bufferSizeFor(value); break;
     default: return systemFailure(ENOPROTOOPT);
@@ -75,6 +76,12 @@ Result<void> getSocketOption(SimulatedSocket& socket, int level, int name, std::
     if (name == SO_ERROR) {
         const int error = std::exchange(socket.pendingError, 0);
         copyOut(&error, sizeof error, value);
+    } else if (name == SO_ACCEPTCONN) {
+        const int listens = socket.isListening() ? 1 : 0;
+        copyOut(&listens, sizeof listens, value);
+    } else if (name == SO_TYPE) {
+        const int type = socket.isTcp() || socket.family == AF_UNIX ? SOCK_STREAM : SOCK_DGRAM;
+        copyOut(&type, sizeof type, value);
     } else if (name == SO_LINGER) {
         copyOut(&socket.settings.lingering, sizeof(linger), value);
     } else if (name == SO_PEERNAME) {

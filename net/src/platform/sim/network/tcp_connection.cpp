@@ -305,7 +305,10 @@ void TcpConnection::take(const Segment& segment) {
         state_ = State::Open;
         cancelTimer();
         break;
-    case Segment::Kind::Data: input_.append(segment.bytes); break;
+    case Segment::Kind::Data:
+        input_.append(segment.bytes);
+        lastArrival = network.timeline.now();
+        break;
     case Segment::Kind::Fin: peerHasFinished_ = true; break;
     case Segment::Kind::Reset: receiveReset(); return;
     case Segment::Kind::Syn:

@@ -15,7 +15,7 @@ public:
     [[nodiscard]] Result<std::shared_ptr<SimulatedSocket>> accept() override;
     [[nodiscard]] Address localAddress() const override { return local_.toAddress(family); }
 
-    [[nodiscard]] bool isListening() const noexcept { return backlog_.has_value(); }
+    [[nodiscard]] bool isListening() const noexcept override { return backlog_.has_value(); }
     /// Queues the far end of `client`. At a full queue the client hears nothing, and tries again.
     void admitIfRoom(TcpConnection& client);
 

@@ -53,6 +53,7 @@ public:
     [[nodiscard]] Successor connect(const Address& address) override;
     [[nodiscard]] Result<std::shared_ptr<SimulatedSocket>> accept() override;
     [[nodiscard]] Address localAddress() const override { return local_; }
+    [[nodiscard]] bool isListening() const noexcept override { return backlog_.has_value(); }
 
 private:
     [[nodiscard]] PollState pollOpen() const noexcept override { return {.readable = !queue_.empty()}; }

@@ -37,6 +37,9 @@ struct SourceState : Link {
     /// A hang-up, an error or urgent data was seen. No further edge need come, so a short read no longer shows that
     /// all has been read.
     bool exceptional = false;
+    bool timesInput = false;
+    /// With `timesInput`: when epoll last reported input that ended a silence.
+    Clock::time_point inputSince;
     ThreadChecker threadChecker;
     /// Ready for good once the peer will send nothing more, even while some of its input is unread.
     Readiness hangUp;
