@@ -1,0 +1,44 @@
+#pragma once
+
+#include "server/shed_policy.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace pinwheel::detail {
+
+/// How long one connection's request has waited for its shard, and what the ShedPolicy makes of that. A plain value.
+///
+/// The wait counts from when the input reached the machine, so it takes in the accept queue, epoll's ready list and the
+/// run queue. It leaves out the time behind the connection's own earlier requests, which says nothing about the shard.
+/// For the same reason, requests that come in one read are judged as one.
+class RequestWait {
+public:
+    void noteRead(Clock::time_point time, Clock::time_point arrival) noexcept {
+        const Duration waited = time - std::max(arrival, lastServed_);
+        const bool continuesRequest = waited_ && !hasAnswered_;
+        waited_ = continuesRequest ? std::max(*waited_, waited) : waited;
+        hasAnswered_ = false;
+        lastServed_ = time;
+    }
+
+    void noteAnswer(Clock::time_point time) noexcept {
+        hasAnswered_ = true;
+        lastServed_ = time;
+    }
+
+    /// About the request that was read last.
+    [[nodiscard]] bool isTooLong(ShedPolicy& policy) noexcept {
+        if (waited_) isTooLong_ = policy.refuses(now(), *waited_);
+        waited_.reset();
+        return isTooLong_;
+    }
+
+private:
+    Clock::time_point lastServed_ = Clock::time_point::min();
+    std::optional<Duration> waited_; ///< Empty once the policy has been told.
+    bool hasAnswered_ = false;       ///< Since the last read.
+    bool isTooLong_ = false;
+};
+
+} // namespace pinwheel::detail
