@@ -2,6 +2,9 @@
 
 #include "platform/socket_platform.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 namespace pinwheel::detail {
 namespace {
 
@@ -17,9 +20,15 @@ Address formerPeerOf(int fd) noexcept {
 } // namespace
 
 Result<Socket> Socket::adopt(Descriptor fd, SocketKind kind) {
+    Result<Socket> socket = adoptOnSuccess(fd.get(), kind);
+    if (socket) (void)fd.release(); // the socket has it
+    return socket;
+}
+
+Result<Socket> Socket::adoptOnSuccess(int fd, SocketKind kind) {
     Socket socket;
-    socket.readiness_ = PINWHEEL_TRY(SocketReadiness::registerSocket(fd.get(), kind));
-    socket.fd_ = std::move(fd);
+    socket.readiness_ = PINWHEEL_TRY(SocketReadiness::registerSocket(fd, kind));
+    socket.fd_ = Descriptor{fd};
     return socket;
 }
 
@@ -47,5 +56,7 @@ Result<void> resetConnection(int fd) noexcept { return checked(socketPlatform().
 Result<void> setOption(int fd, int level, int name, int value) noexcept {
     return checked(socketPlatform().setOption(fd, level, name, &value, sizeof value));
 }
+
+void setNoDelay(int fd) noexcept { (void)setOption(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
 
 } // namespace pinwheel::detail

@@ -1,11 +1,11 @@
 #include <pinwheel/net/tcp_listener.hpp>
 
 #include "platform/socket_platform.hpp"
+#include "socket/adoption.hpp"
 #include "socket/socket_file.hpp"
 #include "socket/stream_access.hpp"
 
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 
 namespace pinwheel {
 namespace {
@@ -26,7 +26,7 @@ Result<void> prepareListener(int fd, const Address& address, const ListenOptions
     // The listener still works without any of these three options, so their errors are dropped.
     if (address.family() != Address::Family::Unix) {
         (void)detail::setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-        (void)detail::setOption(fd, IPPROTO_TCP, TCP_NODELAY, 1); // connections inherit it
+        detail::setNoDelay(fd); // connections inherit it
     }
     if (address.family() == Address::Family::Ipv6)
         (void)detail::setOption(fd, IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6Only ? 1 : 0);
@@ -41,10 +41,20 @@ TcpListener& TcpListener::operator=(TcpListener&& other) noexcept {
     socketFile_ = std::move(other.socketFile_);
     socket_ = std::move(other.socket_);
     connectionKind_ = other.connectionKind_;
+    isAdopted_ = other.isAdopted_;
+    queueMayLackNoDelay_ = other.queueMayLackNoDelay_;
     return *this;
 }
 
 Result<TcpListener> TcpListener::listen(const Address& address, const ListenOptions& options) {
+    if (options.inherit) {
+        std::optional<TcpListener> inherited = PINWHEEL_TRY(detail::takeInherited(address));
+        if (inherited) {
+            PINWHEEL_TRY(detail::applyOptions(inherited->fd(), options.socket));
+            return std::move(*inherited);
+        }
+    }
+
     detail::Descriptor fd = PINWHEEL_TRY(detail::Socket::create(address, SOCK_STREAM));
     PINWHEEL_TRY(prepareListener(fd.get(), address, options));
 
@@ -56,9 +66,26 @@ Result<TcpListener> TcpListener::listen(const Address& address, const ListenOpti
     return listener;
 }
 
+Result<TcpListener> TcpListener::adopt(int fd) {
+    PINWHEEL_TRY(detail::checkIsListener(fd));
+    PINWHEEL_TRY(detail::checked(detail::socketPlatform().adopt(fd)));
+
+    TcpListener listener;
+    listener.socket_ = PINWHEEL_TRY(detail::Socket::adoptOnSuccess(fd, detail::SocketKind::Listener));
+    listener.connectionKind_ = detail::streamKindOf(listener.localAddress());
+    listener.isAdopted_ = true;
+    listener.queueMayLackNoDelay_ = listener.connectionKind_ == detail::SocketKind::Tcp;
+    if (listener.queueMayLackNoDelay_) detail::setNoDelay(fd);
+    return listener;
+}
+
 Result<std::optional<detail::DetachedConnection>> detail::StreamAccess::tryAccept(TcpListener& listener) {
     const std::optional<std::size_t> fd = PINWHEEL_TRY(listener.socket_.attempt(input, acceptOne));
-    if (!fd) return std::nullopt;
+    if (!fd) {
+        listener.queueMayLackNoDelay_ = false;
+        return std::nullopt;
+    }
+    if (listener.queueMayLackNoDelay_) setNoDelay(static_cast<int>(*fd));
     return DetachedConnection{Descriptor{static_cast<int>(*fd)}, listener.connectionKind_};
 }
 

@@ -3,6 +3,7 @@
 #include <pinwheel/net/tcp_stream.hpp>
 
 #include <optional>
+#include <vector>
 
 namespace pinwheel {
 
@@ -17,6 +18,8 @@ struct ListenOptions {
     bool ipv6Only = false;
     /// TCP connections inherit these.
     SocketOptions socket = {};
+    /// If one of the `inheritedListeners` has this very address, takes that, and applies only `socket` to it.
+    bool inherit = false;
 };
 
 /// A socket that accepts connections, over TCP or at a Unix path.
@@ -38,6 +41,11 @@ public:
     /// Binds to `address`, and listens. Port 0 takes any free port. A Unix path is removed on closing, and a path that
     /// a dead process left is taken over.
     [[nodiscard]] static Result<TcpListener> listen(const Address& address, const ListenOptions& options = {});
+
+    /// Takes over a socket that listens already, such as one from a parent process, and makes it non-blocking. Closing
+    /// it does not disturb other processes that have it, nor remove a Unix path. After an error the descriptor is still
+    /// yours; the message names it, and the code equals `bad_file_descriptor`, `not_a_socket` or `invalid_argument`.
+    [[nodiscard]] static Result<TcpListener> adopt(int fd);
 
     /// Takes the next connection. At the descriptor limit this fails and the connection stays queued: pause, then call
     /// it again. Waits.
@@ -65,6 +73,22 @@ private:
     /// member must be destroyed before `socket_`.
     std::shared_ptr<void> socketFile_;
     detail::SocketKind connectionKind_ = detail::SocketKind::Tcp;
+    bool isAdopted_ = false;
+    bool queueMayLackNoDelay_ = false; ///< It may have connections from before this process set `TCP_NODELAY`.
 };
+
+/// Adopts the listeners that systemd or a parent has passed to this process, in `LISTEN_FDS` and `LISTEN_PID`.
+///
+/// Each is given out only once, in the order of the descriptors. If one is no listener, this takes none, and gives
+/// `TcpListener::adopt`'s error. Never waits; a reactor's thread only.
+///
+///     std::vector<TcpListener> inherited = PINWHEEL_TRY(inheritedListeners());
+///     if (!inherited.empty()) server.emplace(std::move(inherited.front()), routes);
+[[nodiscard]] Result<std::vector<TcpListener>> inheritedListeners();
+
+namespace detail {
+/// The addresses of the listeners that `inheritedListeners` would give. Any thread.
+[[nodiscard]] Result<std::vector<Address>> inheritedAddresses();
+} // namespace detail
 
 } // namespace pinwheel

@@ -39,6 +39,8 @@ public:
     [[nodiscard]] static Result<Descriptor> create(const Address& address, int type) noexcept;
     /// Registers `fd` with this thread's reactor.
     [[nodiscard]] static Result<Socket> adopt(Descriptor fd, SocketKind kind);
+    /// As `adopt`, but after a failure `fd` is still open.
+    [[nodiscard]] static Result<Socket> adoptOnSuccess(int fd, SocketKind kind);
 
     /// Leaves epoll, ends all waits with `Error::Closed`, and gives up the descriptor.
     [[nodiscard]] Descriptor release() noexcept {
@@ -110,5 +112,7 @@ private:
 
 /// `setsockopt`, for the options that take an int.
 [[nodiscard]] Result<void> setOption(int fd, int level, int name, int value) noexcept;
+/// Reports no failure, since a connection still works without `TCP_NODELAY`, only with more delay.
+void setNoDelay(int fd) noexcept;
 
 } // namespace pinwheel::detail
