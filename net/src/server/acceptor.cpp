@@ -1,6 +1,7 @@
 #include "server/acceptor.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/core/wait_any.hpp>
 
 #include <algorithm>
 
@@ -49,9 +50,10 @@ void Acceptor::handOverQueued() {
 
 bool Acceptor::handOverOneQueued() {
     maybeYieldBefore("TcpServer::stop", Cost::SystemCall);
+    if (!balancer_.hasRoom()) return false;
     auto connection = StreamAccess::tryAccept(listener_);
-    if (!connection || !*connection || !balancer_.hasRoom()) return false;
-    handOver_(balancer_.choose(), std::move(**connection));
+    if (!connection || !*connection) return false;
+    handOver_(balancer_.choose(), {std::move(**connection)});
     return true;
 }
 
@@ -70,13 +72,25 @@ void Acceptor::acceptForEver() {
 
 Result<void> Acceptor::acceptAndHandOver() {
     try {
+        awaitRoom();
         DetachedConnection connection = PINWHEEL_TRY(accept());
         BackOff backOff;
-        while (!balancer_.hasRoom()) backOff.sleep();
-        handOver_(balancer_.choose(), std::move(connection));
+        while (!balancer_.hasRoom()) backOff.sleep(); // the room may have gone meanwhile
+        handOver_(balancer_.choose(), {std::move(connection)});
         return {};
     } catch (const std::bad_alloc&) {
         return failure(std::errc::not_enough_memory);
+    }
+}
+
+void Acceptor::awaitRoom() {
+    BackOff backOff;
+    while (!balancer_.hasRoom()) {
+        if (listener_.isReadable()) {
+            backOff.sleep();
+        } else {
+            (void)waitAny({listener_}); // with no deadline it cannot fail
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/balancer.hpp"
+#include "server/balancing/balancer.hpp"
 #include "server/descriptor_reserve.hpp"
 #include "server/shared_server_state.hpp"
 #include "socket/stream_access.hpp"
@@ -22,6 +22,8 @@ public:
 private:
     void acceptForEver();
     [[nodiscard]] Result<void> acceptAndHandOver();
+    /// Leaves the clients with the kernel meanwhile, where another process that has the listener can take them. Waits.
+    void awaitRoom();
     /// Uses the reserve at the descriptor limit. Waits.
     [[nodiscard]] Result<DetachedConnection> accept();
 

@@ -2,6 +2,8 @@
 
 #include "server/server_shard.hpp"
 
+#include <algorithm>
+
 namespace pinwheel::detail {
 namespace {
 
@@ -22,8 +24,17 @@ void Drain::runAtOnce(ServerShard& shard) noexcept {
 void Drain::begin(ServerShard& shard) noexcept {
     shard.stopAccepting(); // first, since it hands over the queued clients
     Drain& drain = shard.drain();
-    if (drain.phase_ == Phase::Serving) drain.phase_ = Phase::Draining;
+    if (drain.hasBegun()) return;
+    drain.phase_ = Phase::Draining;
+    drain.began_ = now();
     drain.idleConnections_.wakeAll();
+    shard.wakeAllParked();
+}
+
+Deadline Drain::graceEndFor(const GraceClaim& claim) const noexcept {
+    const bool wasActive = claim.idleSince && began_ - *claim.idleSince < grace_;
+    if (!wasActive || claim.isUsed) return Clock::time_point::min();
+    return saturatingAdd(std::max(began_, *claim.idleSince), grace_);
 }
 
 void Drain::finish(ServerShard& shard, Deadline deadline) noexcept {

@@ -1,52 +1,131 @@
 #include <pinwheel/net/detail/server/server_link.hpp>
 
+#include "platform/socket_platform.hpp"
+#include "server/request_wait.hpp"
 #include "server/shared_server_state.hpp"
 
+#include <pinwheel/shard/detail/host.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <stdexcept>
 #include <string>
 
 namespace pinwheel::detail {
-namespace {
 
-/// Waits in one of a socket's queues until it is woken there, or until `server`, which may be null, begins to drain.
-[[gnu::always_inline]] inline Result<void> waitForSocketOrDrain(WaitQueue& socketWaiters, SharedServerState* server,
-                                                                Deadline deadline, const char* what) {
-    Waiter forSocket;
-    Waiter forDrain;
-    forDrain.follow(forSocket);
-    socketWaiters.push(forSocket);
-    if (server != nullptr) server->drain.addIdleWaiter(forDrain);
-    return wait(forSocket, deadline, what);
+struct ConnectionExtras {
+    ConnectionCost cost;
+    RequestWait wait;
+    Drain::GraceClaim grace;
+    std::any carriedState;
+};
+
+ServerLink::ServerLink(std::shared_ptr<SharedServerState> server, Socket& socket, Clock::time_point since)
+    : server_{std::move(server)} {
+    const bool needsExtras = server_->moveAdviser || server_->shedPolicy || server_->drain.givesGrace();
+    if (needsExtras) extras_ = std::make_shared<ConnectionExtras>();
+    if (server_->shedPolicy) socket.readiness().timeInput(since);
 }
 
-} // namespace
+// ---- The drain
 
 bool ServerLink::draining() const noexcept { return server_ && server_->drain.hasBegun(); }
 
 bool ServerLink::pollDrain() const { return server_ && server_->drain.poll(); }
 
-Result<void> ServerLink::checkMayIdle(Socket& socket) const {
-    if (!draining()) return {};
-    if (!socket.isOpen()) return failure(Error::Closed);
-    socket.readiness().askKernelAgain(input); // the handler may look for a last request
-    return failure(Error::Stopped);
-}
-
 Result<void> ServerLink::awaitRequest(Socket& socket, Deadline deadline) const {
     constexpr const char* what = "TcpStream::awaitRequest";
     requireFiber(what);
     for (;;) {
-        if (!socket.isOpen()) return failure(Error::Closed);
-        if (draining()) return checkMayIdle(socket);
-        if (socket.readiness().isReadable()) return {};
-        PINWHEEL_TRY(waitForSocketOrDrain(socket.readiness().waiters(input), server_.get(), deadline, what));
+        PINWHEEL_TRY(checkMayIdle(socket));
+        if (socket.readiness().isReadable()) break;
+        PINWHEEL_TRY(waitWhileIdle(socket, input, deadline, what));
     }
+    noteRequest();
+    return {};
 }
 
-Result<void> ServerLink::waitForOutputOrDrain(Socket& socket, Deadline deadline, const char* what) const {
-    return waitForSocketOrDrain(socket.readiness().waiters(output), server_.get(), deadline, what);
+Result<void> ServerLink::checkMayIdle(Socket& socket) const {
+    if (!socket.isOpen()) return failure(Error::Closed);
+    if (mayHaveGrace() && !extras_->grace.idleSince) extras_->grace.idleSince = now();
+    if (!draining() || !hasPassed(graceEnd())) return {};
+    socket.readiness().askKernelAgain(input); // the handler may look for a last request
+    return failure(Error::Stopped);
+}
+
+Result<void> ServerLink::waitWhileIdle(Socket& socket, Direction direction, Deadline deadline, const char* what) const {
+    WaitQueue& socketWaiters = socket.readiness().waiters(direction);
+    if (draining()) [[unlikely]] {
+        const Deadline end = graceEnd();
+        const Result<void> woken = socketWaiters.wait(earlierOf(deadline, end), what);
+        const bool graceHasEnded = !woken && woken.error() == std::errc::timed_out && hasPassed(end);
+        return graceHasEnded ? Result<void>{} : woken;
+    }
+
+    Waiter forSocket;
+    Waiter forDrain;
+    forDrain.follow(forSocket);
+    socketWaiters.push(forSocket);
+    if (server_) server_->drain.addIdleWaiter(forDrain);
+    return wait(forSocket, deadline, what);
+}
+
+void ServerLink::noteRequest() const noexcept {
+    if (mayHaveGrace()) extras_->grace = {.isUsed = draining()};
+}
+
+bool ServerLink::mayHaveGrace() const noexcept {
+    return extras_ && server_ && server_->drain.givesGrace() && !extras_->grace.isUsed;
+}
+
+void ServerLink::renewGrace() const noexcept {
+    if (extras_) extras_->grace = {};
+}
+
+Deadline ServerLink::graceEnd() const noexcept {
+    return server_->drain.graceEndFor(extras_ ? extras_->grace : Drain::GraceClaim{});
+}
+
+// ---- Balancing and shedding
+
+ssize_t ServerLink::receive(const Socket& socket, std::span<char> buffer) const noexcept {
+    if (server_->moveAdviser) server_->moveAdviser->beginRead({extras_, &extras_->cost});
+    if (!server_->shedPolicy) return socketPlatform().receive(socket.fd(), buffer);
+
+    std::optional<Duration> age;
+    const bool isTcp = socket.readiness().kind() == SocketKind::Tcp;
+    const ssize_t count = isTcp ? socketPlatform().receiveWithAge(socket.fd(), buffer, age)
+                                : socketPlatform().receive(socket.fd(), buffer);
+    if (count <= 0) return count;
+    const Clock::time_point time = now();
+    extras_->wait.noteRead(time, age ? time - *age : socket.readiness().inputSince());
+    return count;
+}
+
+void ServerLink::noteAnswer() const noexcept {
+    if (server_->moveAdviser) server_->moveAdviser->endWrite(extras_->cost);
+    noteHandlerEnded();
+}
+
+void ServerLink::noteHandlerEnded() const noexcept {
+    if (watchesTransfers() && server_->shedPolicy) extras_->wait.noteAnswer(now());
+}
+
+std::optional<unsigned> ServerLink::askAdviser() const noexcept {
+    if (!server_->moveAdviser || draining()) return std::nullopt;
+    return server_->moveAdviser->advise(extras_->cost);
+}
+
+bool ServerLink::askShedPolicy() const noexcept {
+    return server_->shedPolicy && extras_->wait.isTooLong(*server_->shedPolicy);
+}
+
+void countShedRequest() noexcept { shardCounter<&ShardUtilization::requestsShed>().add(); }
+
+// ---- Moving
+
+std::any& ServerLink::carriedState() {
+    if (!extras_) extras_ = std::make_shared<ConnectionExtras>();
+    return extras_->carriedState;
 }
 
 Result<void> ServerLink::moveTo(Socket& socket, unsigned shard, std::string_view unread) const {
@@ -56,10 +135,10 @@ Result<void> ServerLink::moveTo(Socket& socket, unsigned shard, std::string_view
     if (shard >= shardCount()) throw std::out_of_range{"TcpStream::moveTo: there is no shard " + std::to_string(shard)};
     if (draining()) return failure(Error::Stopped);
 
-    DetachedConnection connection{.kind = socket.readiness().kind(), .unread = std::string{unread}};
-    connection.unread += socket.readiness().putBackBytes(); // left from an earlier move
-    connection.fd = socket.release();
+    TravellingConnection connection{.socket = detach(socket, unread)};
+    if (extras_) connection.carriedState = std::exchange(extras_->carriedState, {});
     server_->handOver(shard, std::move(connection));
+    shardCounter<&ShardUtilization::connectionsMoved>().add();
     return {};
 }
 

@@ -5,6 +5,7 @@
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <algorithm>
+#include <iterator>
 
 namespace pinwheel::detail {
 namespace {
@@ -15,17 +16,29 @@ bool hasFiberToSpare() noexcept {
     return liveFiberCount() < limit - limit / 8;
 }
 
-} // namespace
-
-ServerShard::ServerShard(TcpServer::Handler handler, SchedulingGroup group, std::shared_ptr<Loads> loads,
-                         DescriptorReserve* reserve, HandOver handOver)
-    : handler_{std::move(handler)}, group_{group}, loads_{std::move(loads)}, reserve_{*reserve} {
-    shared_->handOver = std::move(handOver);
+SocketReadiness& readinessOf(ParkedConnection& parked) noexcept {
+    return StreamAccess::socketOf(parked.tcp()).readiness();
 }
 
-void ServerShard::startAccepting(TcpListener listener, const ServerOptions& options) {
-    acceptor_ = std::make_unique<Acceptor>(std::move(listener), group_, Balancer{*loads_, options}, shared_->handOver,
-                                           reserve_);
+} // namespace
+
+ServerShard::Connection::~Connection() {
+    if (!arriving) shardCounter<&ShardUtilization::connections>().subtract();
+}
+
+ServerShard::ServerShard(ConnectionHandler handler, ServerParts* parts, HandOver handOver)
+    : handler_{std::move(handler)}, parts_{*parts}, group_{parts->group}, loads_{parts->loads},
+      shared_{std::make_shared<SharedServerState>(parts->options.drainGrace, std::move(handOver))} {
+    markForeground(idOf(group_));
+    if (parts_.planner) shared_->moveAdviser.emplace(parts_.planner);
+    if (parts_.options.shedding) shared_->shedPolicy.emplace();
+}
+
+void ServerShard::startAccepting(TcpListener listener) {
+    // Without the kernel's time stamps, a wait counts from when epoll reports the input.
+    if (parts_.options.shedding) (void)setOption(listener.fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
+    acceptor_ = std::make_unique<Acceptor>(std::move(listener), group_, Balancer{*loads_, parts_.options},
+                                           shared_->handOver, parts_.reserve);
 }
 
 void ServerShard::stopAccepting() noexcept {
@@ -36,11 +49,12 @@ void ServerShard::stopAccepting() noexcept {
 void ServerShard::admit(AssignedConnection assigned) {
     if (!drain().admitsConnections()) return;
     try {
-        queued_.push_back({std::move(assigned)});
+        queued_.emplace_back(*this, std::move(assigned));
     } catch (const std::bad_alloc&) {
         drain().recount(); // the connection was counted, and has gone
         throw;
     }
+    queued_.back().position = std::prev(queued_.end());
     if (!retry_.armed()) startQueued();
 }
 
@@ -79,28 +93,77 @@ void ServerShard::logPause(const char* reason) const noexcept {
 }
 
 void ServerShard::serve(Position position) {
-    struct EndOnExit {
+    struct EndUnlessParked {
         ServerShard& shard;
         Position position;
-        ~EndOnExit() { shard.endConnection(position); }
+        ~EndUnlessParked() {
+            if (!position->parked) shard.endConnection(position);
+        }
     };
-    const EndOnExit endOnExit{*this, position};
-    shardCounter<&ShardUtilization::connections>().add();
+    const EndUnlessParked endOnExit{*this, position};
+    if (drain().hasBegun() && !parked_.empty()) wake(parked_.begin());
 
-    Result<TcpStream> stream = StreamAccess::open(std::move(position->assigned.connection), ServerLink{shared_});
+    Parking parking = handler_(open(*position));
+    if (!parking.connection) return;
+    leaveStackAsSurplus();
+    if (parking.destination) {
+        move(std::move(parking.connection), *parking.destination);
+    } else {
+        park(position, std::move(parking.connection));
+    }
+}
+
+ConnectionToServe ServerShard::open(Connection& connection) {
+    if (!connection.arriving) return std::move(connection.parked);
+
+    const std::unique_ptr<TravellingConnection> arrived = std::move(connection.arriving);
+    shardCounter<&ShardUtilization::connections>().add();
+    Result<TcpStream> stream = StreamAccess::open(std::move(arrived->socket));
     if (!stream) throw std::system_error{stream.error(), "cannot register a new connection"};
-    handler_(std::move(*stream));
+    StreamAccess::serverOf(*stream) = ServerLink{shared_, StreamAccess::socketOf(*stream), arrived->since};
+    if (arrived->carriedState.has_value()) stream->carriedState() = std::move(arrived->carriedState);
+    if (!arrived->parked) return std::move(*stream);
+
+    arrived->parked->tcp() = std::move(*stream);
+    return std::move(arrived->parked);
+}
+
+void ServerShard::park(Position position, std::unique_ptr<ParkedConnection> parked) noexcept {
+    Connection& connection = *position;
+    readinessOf(*parked).setListener(&connection);
+    armTimer(connection, parked->idleUntil(), "a parked connection");
+    connection.parked = std::move(parked);
+    parked_.splice(parked_.end(), running_, position);
+}
+
+void ServerShard::move(std::unique_ptr<ParkedConnection> parked, unsigned destination) {
+    DetachedConnection socket = detach(StreamAccess::socketOf(parked->tcp()));
+    parked->tcp() = {}; // its link belongs to this shard
+    shared_->handOver(destination, {.socket = std::move(socket), .parked = std::move(parked)});
+    shardCounter<&ShardUtilization::connectionsMoved>().add();
 }
 
 void ServerShard::endConnection(Position position) noexcept {
-    reserve_.refill();
+    parts_.reserve.refill();
     destroyFiberLocals(); // their destructors may wait, and a stop must wait for them
-    shardCounter<&ShardUtilization::connections>().subtract();
     running_.erase(position);
     if (running_.empty()) drain().recount();
 }
 
+void ServerShard::wake(Position position) noexcept {
+    position->disarm();
+    readinessOf(*position->parked).setListener(nullptr);
+    queued_.splice(queued_.end(), parked_, position);
+    if (!retry_.armed()) startQueued();
+}
+
+void ServerShard::wakeAllParked() noexcept {
+    constexpr int atOnce = 64;
+    for (int woken = 0; woken < atOnce && !parked_.empty(); ++woken) wake(parked_.begin());
+}
+
 void ServerShard::cancelConnections() noexcept {
+    parked_.clear();
     queued_.clear();
     retry_.cancel();
     for (const Connection& connection : running_) connection.fiber.cancel();

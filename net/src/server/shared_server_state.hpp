@@ -1,20 +1,40 @@
 #pragma once
 
+#include "server/balancing/move_adviser.hpp"
 #include "server/drain.hpp"
+#include "server/parked_connection.hpp"
+#include "server/shed_policy.hpp"
 #include "socket/stream_access.hpp"
 
+#include <any>
 #include <functional>
+#include <memory>
+#include <optional>
 
 namespace pinwheel::detail {
 
-/// Gives a connection to a shard of one server, which starts the handler for it. Waits.
-using HandOver = std::function<void(unsigned shard, DetachedConnection connection)>;
+/// A connection on its way to a shard of a server.
+struct TravellingConnection {
+    DetachedConnection socket;
+    /// Goes on with the socket. If null, the handler starts afresh.
+    std::unique_ptr<ParkedConnection> parked = nullptr;
+    std::any carriedState = {};
+    Clock::time_point since = now();
+};
+
+/// Gives a connection to a shard of one server. Waits.
+using HandOver = std::function<void(unsigned shard, TravellingConnection connection)>;
 
 /// What one shard of a server shares with its streams, through their ServerLinks. The streams may outlive the server.
 struct SharedServerState {
+    SharedServerState(Duration drainGrace, HandOver itsHandOver) noexcept
+        : drain{drainGrace}, handOver{std::move(itsHandOver)} {}
+
     Drain drain;
     /// Refers to the server, so it must not be called once the drain has begun.
     HandOver handOver;
+    std::optional<MoveAdviser> moveAdviser; ///< Under `Balancing::Adaptive`.
+    std::optional<ShedPolicy> shedPolicy;   ///< With `ServerOptions::shedding`.
 };
 
 } // namespace pinwheel::detail

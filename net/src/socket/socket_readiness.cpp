@@ -31,7 +31,7 @@ Result<SocketReadiness> SocketReadiness::registerSocket(int fd, SocketKind kind)
 
 SocketReadiness::Input SocketReadiness::inputState() const noexcept {
     if (!isOpen()) return Input::Closed;
-    if (!putBack_.empty()) return Input::PutBack;
+    if (putBack_) return Input::PutBack;
     if (!source_->input.ready) return Input::Empty;
     return presumed_ || !reportsStayTrue(kind_) ? Input::Presumed : Input::Reported;
 }
@@ -53,10 +53,17 @@ void SocketReadiness::askKernelAgain(Direction direction) noexcept {
     if (direction == input) presumed_ = true;
 }
 
+void SocketReadiness::putBack(std::string_view bytes) {
+    if (bytes.empty()) return;
+    if (!putBack_) putBack_ = std::make_unique<ByteQueue>();
+    putBack_->append(bytes);
+}
+
 std::size_t SocketReadiness::readPutBack(std::span<char> buffer) noexcept {
-    const std::size_t count = putBack_.view().copy(buffer.data(), buffer.size());
-    putBack_.consume(count);
-    putBack_.releaseIfEmpty();
+    const std::size_t count = putBack_->view().copy(buffer.data(), buffer.size());
+    putBack_->consume(count);
+    putBack_->releaseIfEmpty();
+    if (putBack_->empty()) putBack_.reset();
     noteReady();
     return count;
 }

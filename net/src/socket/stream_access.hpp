@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/net/buffered_stream.hpp>
 #include <pinwheel/net/tcp_listener.hpp>
 
 #include <optional>
@@ -18,20 +19,35 @@ struct DetachedConnection {
     std::string unread = {}; ///< What the next stream reads before it reads the socket.
 };
 
+/// Closes `socket` for this reactor. The next stream reads `unread` first.
+[[nodiscard]] DetachedConnection detach(Socket& socket, std::string_view unread = {});
+
 /// Servers and TLS need parts of streams and listeners that users must not see. This is the one friend that reaches
 /// them.
 struct StreamAccess {
     /// Registers the connection with this thread's reactor.
-    [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection, ServerLink server = {});
+    [[nodiscard]] static Result<TcpStream> open(DetachedConnection connection);
 
-    [[nodiscard]] static const ServerLink& serverOf(const TcpStream& stream) noexcept { return stream.server_; }
+    [[nodiscard]] static ServerLink& serverOf(TcpStream& stream) noexcept { return stream.server_; }
     [[nodiscard]] static Socket& socketOf(TcpStream& stream) noexcept { return stream.socket_; }
     [[nodiscard]] static Socket& socketOf(TcpListener& listener) noexcept { return listener.socket_; }
+    [[nodiscard]] static bool isAdopted(const TcpListener& listener) noexcept { return listener.isAdopted_; }
+    template <Stream S>
+    static void releaseEmptyBuffers(BufferedStream<S>& stream) noexcept {
+        stream.releaseEmptyBuffers();
+    }
+    /// Adds to the stream's buffered input.
+    template <Stream S>
+    static void putBack(BufferedStream<S>& stream, std::string_view bytes) {
+        stream.input_.append(bytes);
+    }
 
     /// The stream must have been through a handshake.
-    [[nodiscard]] static TcpStream& tcpOf(TlsStream& stream) noexcept;
+    [[nodiscard]] static TcpStream& tcpOf(const TlsStream& stream) noexcept;
     /// Whether the next read would give the end or an error. Nothing while there is no input to tell. Never waits.
     [[nodiscard]] static std::optional<bool> peekEnd(TlsStream& stream);
+    /// Whether nothing is left for the stream to do until epoll reports input.
+    [[nodiscard]] static bool isAtRest(TlsStream& stream) noexcept;
 
     /// As the listener's own calls, but the connection is not registered.
     [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);

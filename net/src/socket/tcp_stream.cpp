@@ -6,9 +6,6 @@
 #include <pinwheel/core/this_fiber.hpp>
 #include <pinwheel/net/resolve.hpp>
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-
 #include <algorithm>
 #include <array>
 
@@ -19,7 +16,19 @@ using detail::input;
 using detail::output;
 using detail::socketPlatform;
 
-constexpr std::size_t piecesPerCall = 32;
+/// Sends the first pieces that are not empty, in one system call.
+ssize_t sendPieces(int fd, std::span<const std::string_view> pieces) noexcept {
+    constexpr std::size_t piecesPerCall = 32;
+    std::array<iovec, piecesPerCall> vectors;
+    msghdr message{.msg_iov = vectors.data()};
+    for (const std::string_view piece : pieces) {
+        if (piece.empty()) continue;
+        vectors[message.msg_iovlen] = {const_cast<char*>(piece.data()), piece.size()};
+        ++message.msg_iovlen;
+        if (message.msg_iovlen == vectors.size()) break;
+    }
+    return socketPlatform().sendMessage(fd, message);
+}
 
 /// A Unix listener's full backlog refuses a non-blocking connect outright, and no event follows when the backlog has
 /// room. So a timer paces the retries. Waits.
@@ -56,12 +65,18 @@ Deadline shareOfTime(Deadline deadline, std::size_t attempts) noexcept {
 
 } // namespace
 
-Result<TcpStream> detail::StreamAccess::open(DetachedConnection connection, ServerLink server) {
+Result<TcpStream> detail::StreamAccess::open(DetachedConnection connection) {
     TcpStream stream;
     stream.socket_ = PINWHEEL_TRY(Socket::adopt(std::move(connection.fd), connection.kind));
     stream.socket_.readiness().putBack(connection.unread);
-    stream.server_ = std::move(server);
     return stream;
+}
+
+detail::DetachedConnection detail::detach(Socket& socket, std::string_view unread) {
+    DetachedConnection connection{.kind = socket.readiness().kind(), .unread = std::string{unread}};
+    connection.unread += socket.readiness().putBackBytes(); // left from an earlier move
+    connection.fd = socket.release();
+    return connection;
 }
 
 Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) {
@@ -69,8 +84,7 @@ Result<TcpStream> TcpStream::connect(const Address& address, Deadline deadline) 
     detail::maybeYieldBefore(what, detail::Cost::SystemCall);
     detail::Descriptor fd = PINWHEEL_TRY(detail::Socket::create(address, SOCK_STREAM));
     const detail::SocketKind kind = detail::streamKindOf(address);
-    // Without the option the stream still works, only with more delay.
-    if (kind == detail::SocketKind::Tcp) (void)detail::setOption(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+    if (kind == detail::SocketKind::Tcp) detail::setNoDelay(fd.get());
     PINWHEEL_TRY(beginConnect(fd.get(), address, deadline));
 
     // An unconnected socket reports a hang-up, so the socket is registered only after the connect has begun.
@@ -98,7 +112,9 @@ Result<std::optional<std::size_t>> TcpStream::tryRead(std::span<char> buffer) {
     detail::SocketReadiness& readiness = socket_.readiness();
     if (!readiness.putBackBytes().empty()) [[unlikely]]
         return readiness.readPutBack(buffer);
-    const auto count = socket_.attempt(input, [&](int fd) { return socketPlatform().receive(fd, buffer); });
+    const auto count = socket_.attempt(input, [&](int fd) {
+        return server_.watchesTransfers() ? server_.receive(socket_, buffer) : socketPlatform().receive(fd, buffer);
+    });
     if (count && *count) readiness.recordRead(**count, buffer.size());
     return count;
 }
@@ -111,18 +127,11 @@ Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
 
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
     if (writes_.failed()) return failure(std::errc::broken_pipe);
-    if (pieces.size() == 1) {
-        return socket_.attempt(output, [&](int fd) { return socketPlatform().send(fd, pieces[0]); });
-    }
-    std::array<iovec, piecesPerCall> vectors;
-    msghdr message{.msg_iov = vectors.data()};
-    for (const std::string_view piece : pieces) {
-        if (piece.empty()) continue;
-        vectors[message.msg_iovlen] = {const_cast<char*>(piece.data()), piece.size()};
-        ++message.msg_iovlen;
-        if (message.msg_iovlen == vectors.size()) break;
-    }
-    return socket_.attempt(output, [&](int fd) { return socketPlatform().sendMessage(fd, message); });
+    const auto count = socket_.attempt(output, [&](int fd) {
+        return pieces.size() == 1 ? socketPlatform().send(fd, pieces[0]) : sendPieces(fd, pieces);
+    });
+    if (server_.watchesTransfers() && count && *count) server_.noteAnswer();
+    return count;
 }
 
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::string_view bytes) {
@@ -161,6 +170,12 @@ Result<void> TcpStream::writeAll(std::span<const std::string_view> pieces, Deadl
 
 Result<void> TcpStream::writeAll(std::string_view bytes, Deadline deadline) {
     return writeAll(std::span{&bytes, 1}, deadline);
+}
+
+bool TcpStream::shouldShed() noexcept {
+    if (!socket_.isOpen() || !server_.hasWaitedTooLong()) return false;
+    detail::countShedRequest();
+    return true;
 }
 
 Result<void> TcpStream::shutdownWrite(Deadline) {

@@ -111,15 +111,27 @@ bool TlsStream::Session::isReadable() {
 Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
     const detail::ServerLink& server = detail::StreamAccess::serverOf(tcp_);
     for (;;) {
-        PINWHEEL_TRY(server.checkMayIdle(socket()));
-        if (isReadable()) return {};
+        PINWHEEL_TRY(checkMayIdle(server));
+        if (isReadable()) break;
         if (isOverdue(deadline)) return failure(std::errc::timed_out);
-        if (wanted_ == detail::output) { // as in the middle of a key update
-            PINWHEEL_TRY(server.waitForOutputOrDrain(socket(), deadline, "TlsStream::awaitRequest"));
-        } else {
-            PINWHEEL_TRY(tcp_.awaitRequest(deadline));
-        }
+        // In the middle of a key update, it is the output that is wanted.
+        PINWHEEL_TRY(server.waitWhileIdle(socket(), wanted_, deadline, "TlsStream::awaitRequest"));
     }
+    server.noteRequest();
+    return {};
+}
+
+/// A request of which a part has come cannot be read until its record is whole, and so would pass for silence.
+Result<void> TlsStream::Session::checkMayIdle(const detail::ServerLink& server) {
+    const Result<void> mayIdle = server.checkMayIdle(socket());
+    if (mayIdle || !server.mayHaveGrace() || isReadable() || !holdsPartOfRecord()) return mayIdle;
+    server.renewGrace();
+    return server.checkMayIdle(socket());
+}
+
+bool TlsStream::Session::holdsPartOfRecord() const noexcept {
+    const bool hasOnlyItsHeader = std::string_view{SSL_rstate_string(ssl())} == "RB";
+    return SSL_has_pending(ssl()) == 1 || hasOnlyItsHeader;
 }
 
 Result<void> TlsStream::Session::shutdownWrite(Deadline deadline) {

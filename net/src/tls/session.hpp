@@ -46,6 +46,8 @@ public:
 
     /// Input on the socket need not hold data, and OpenSSL may hold data that has left the socket. So this peeks.
     [[nodiscard]] bool isReadable();
+    /// As `StreamAccess::isAtRest`.
+    [[nodiscard]] bool isAtRest() const noexcept { return !SSL_want_write(ssl()) && !bio_.hasPostponedInput(); }
     [[nodiscard]] SSL* ssl() const noexcept { return ssl_.get(); }
     [[nodiscard]] TcpStream& tcp() noexcept { return tcp_; }
     [[nodiscard]] detail::WholeWrites& writes() noexcept { return writes_; }
@@ -60,6 +62,8 @@ private:
     [[nodiscard]] Attempt interpret(int returned, std::size_t count);
     void recordWouldBlock(detail::Direction direction);
 
+    [[nodiscard]] Result<void> checkMayIdle(const detail::ServerLink& server);
+    [[nodiscard]] bool holdsPartOfRecord() const noexcept;
     /// For a call that would block. Input that brings no data ends each wait in time, and so would hide the deadline.
     [[nodiscard]] bool isOverdue(Deadline deadline) const noexcept {
         return bio_.tookInput() && detail::hasPassed(deadline);

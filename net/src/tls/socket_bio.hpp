@@ -37,6 +37,7 @@ public:
 
     /// OpenSSL wants more input. If the socket may still have some, this postpones it to the reactor's next turn.
     void postponeRemainingInput() noexcept;
+    [[nodiscard]] bool hasPostponedInput() const noexcept { return armed(); }
     /// Must be called when the socket closes.
     void cancelPostponement() noexcept { disarm(); }
 

@@ -20,7 +20,7 @@ std::error_code explainHandshakeError(const SSL* ssl, std::error_code error) noe
 
 } // namespace
 
-TcpStream& detail::StreamAccess::tcpOf(TlsStream& stream) noexcept { return stream.session_->tcp(); }
+TcpStream& detail::StreamAccess::tcpOf(const TlsStream& stream) noexcept { return stream.session_->tcp(); }
 
 std::optional<bool> detail::StreamAccess::peekEnd(TlsStream& stream) {
     const Result<std::optional<std::size_t>> peeked = stream.session_->tryPeek();
@@ -28,6 +28,8 @@ std::optional<bool> detail::StreamAccess::peekEnd(TlsStream& stream) {
     if (!*peeked) return std::nullopt;
     return **peeked == 0;
 }
+
+bool detail::StreamAccess::isAtRest(TlsStream& stream) noexcept { return stream.session_->isAtRest(); }
 
 TlsStream::TlsStream() = default;
 TlsStream::TlsStream(TlsStream&&) noexcept = default;
@@ -59,6 +61,7 @@ Result<TlsStream> TlsStream::accept(TcpStream stream, const TlsContext& context,
     std::string serverName = PINWHEEL_TRY(hook.takeName());
     PINWHEEL_TRY(done);
     session->setServerName(std::move(serverName));
+    detail::StreamAccess::serverOf(session->tcp()).renewGrace(); // the handshake was no request
     return fromSession(std::move(session));
 }
 
@@ -126,6 +129,7 @@ void TlsStream::close() noexcept {
 }
 
 bool TlsStream::draining() const noexcept { return session_ && session_->tcp().draining(); }
+bool TlsStream::shouldShed() noexcept { return session_ && session_->tcp().shouldShed(); }
 Address TlsStream::localAddress() const noexcept { return session_ ? session_->tcp().localAddress() : Address{}; }
 Address TlsStream::peerAddress() const noexcept { return session_ ? session_->tcp().peerAddress() : Address{}; }
 Result<void> TlsStream::setOptions(const SocketOptions& options) const {

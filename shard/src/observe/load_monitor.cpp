@@ -53,20 +53,13 @@ void LoadMonitor::startSamplingSteal() {
     stealSampler_.start(meters, plan_.helperCpus);
 }
 
-LoadReading LoadMonitor::load(unsigned shard) noexcept {
-    const LiveStats& liveStats = *shards_[shard].liveStats;
-    const CycleRate rate{liveStats.cycleCounter};
-    const TimeAccounting::Reading reading = liveStats.accounting.peek(liveStats.cycleCounter);
-    const Cycles busy = reading.totals[std::to_underlying(Phase::Busy)];
-    return {.busy = rate.toDuration(busy),
-            .total = rate.toDuration(sumOf(reading.totals)),
-            .stolen = stealSampler_.recentRatio(shard),
-            .busyNow = reading.phase == Phase::Busy};
-}
-
-void prepareToReadLoads() { shardFor("prepareToReadLoads").runtime.loadMonitor.startSamplingSteal(); }
+void markForeground(GroupId group) noexcept { shardFor("markForeground").runtime.loadMonitor.markForeground(group); }
 
 LoadReading readLoad(unsigned shard) noexcept { return shardFor("readLoad").runtime.loadMonitor.load(shard); }
+
+void prepareToReadSteal() { shardFor("prepareToReadSteal").runtime.loadMonitor.startSamplingSteal(); }
+
+double recentSteal(unsigned shard) noexcept { return shardFor("recentSteal").runtime.loadMonitor.recentSteal(shard); }
 
 ShardCounters& countersOfThisShard() noexcept {
     if (thisShardCounters == nullptr) refuseOnThisThread("shardCounter", "is not a shard");

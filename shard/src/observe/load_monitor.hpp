@@ -1,5 +1,6 @@
 #pragma once
 
+#include "observe/foreground.hpp"
 #include "observe/steal_meter.hpp"
 #include "observe/steal_sampler.hpp"
 
@@ -36,11 +37,14 @@ public:
         return shards_[shard].liveStats;
     }
 
-    /// Starts the thread that `load` depends on, unless that is running. Throws `std::system_error`.
+    void markForeground(GroupId group) noexcept { foreground_.mark(group); }
+    /// A few figures of one shard. It reads no file, so a shard can afford to call it often.
+    [[nodiscard]] LoadReading load(unsigned shard) const noexcept { return foreground_.read(*liveStats(shard)); }
+
+    /// Starts the thread that `recentSteal` depends on, unless that is running. Throws `std::system_error`.
     void startSamplingSteal();
     void stopSamplingSteal() noexcept { stealSampler_.stop(); }
-    /// A few figures of one shard. It reads no file, so a shard can afford to call it often.
-    [[nodiscard]] LoadReading load(unsigned shard) noexcept;
+    [[nodiscard]] double recentSteal(unsigned shard) noexcept { return stealSampler_.recentRatio(shard); }
 
 private:
     /// Where one shard's figures are read from.
@@ -54,6 +58,7 @@ private:
 
     const Plan& plan_;
     std::vector<MonitoredShard> shards_;
+    Foreground foreground_;
     StealSampler stealSampler_;
 };
 

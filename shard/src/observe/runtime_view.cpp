@@ -32,6 +32,8 @@ unsigned RuntimeView::shardCount() const noexcept { return parts_->shardCount();
 
 Utilization RuntimeView::utilization() const { return parts_->loadMonitor.utilization(); }
 
+LoadReading RuntimeView::load(unsigned shard) const noexcept { return parts_->loadMonitor.load(shard); }
+
 std::vector<std::shared_ptr<const Metric>> RuntimeView::metrics() const { return parts_->metrics.all(); }
 
 std::string RuntimeView::running(unsigned shard) const {

@@ -12,6 +12,9 @@
 #include <string>
 
 namespace pinwheel {
+namespace detail {
+struct StreamAccess;
+} // namespace detail
 
 /// When a BufferedStream sends, and how long it keeps trying. A plain value.
 struct BufferOptions {
@@ -122,8 +125,7 @@ public:
         if (!input_.empty()) return {};
         const Result<void> flushed = flushBeforeWaiting(deadline);
         if (!flushed) return flushed;
-        input_.releaseIfEmpty();
-        output_.releaseIfEmpty();
+        releaseEmptyBuffers();
         return stream_.awaitRequest(deadline);
     }
 
@@ -195,6 +197,18 @@ public:
         PINWHEEL_TRY(flush(deadline));
         return stream_.shutdownWrite(deadline);
     }
+    /// As `TcpStream::suggestedShard`.
+    [[nodiscard]] std::optional<unsigned> suggestedShard() noexcept
+        requires requires(S& stream) { stream.suggestedShard(); }
+    {
+        return stream_.suggestedShard();
+    }
+    /// As `TcpStream::shouldShed`.
+    [[nodiscard]] bool shouldShed() noexcept
+        requires requires(S& stream) { stream.shouldShed(); }
+    {
+        return stream_.shouldShed();
+    }
     /// Flushes, then moves the connection as `TcpStream::moveTo` does, along with all that is buffered.
     [[nodiscard]] Result<void> moveTo(unsigned shard, Deadline deadline = {})
         requires requires(S& stream) { stream.moveTo(shard, std::string_view{}); }
@@ -222,8 +236,14 @@ public:
     [[nodiscard]] S& inner() noexcept { return stream_; }
 
 private:
+    friend detail::StreamAccess;
+
     static constexpr std::size_t leastRead = 4096;
 
+    void releaseEmptyBuffers() noexcept {
+        input_.releaseIfEmpty();
+        output_.releaseIfEmpty();
+    }
     void flushBeforeClosing() noexcept {
         const detail::WaitSet::Pause pause; // a task must not sleep on a stream that is going
         try {

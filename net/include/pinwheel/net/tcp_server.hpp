@@ -3,6 +3,7 @@
 #include <pinwheel/core/scheduling_group.hpp>
 #include <pinwheel/net/tcp_listener.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -25,6 +26,9 @@ enum class Balancing : std::uint8_t {
     ReusePort,
     /// Of two shards drawn at random, the one that has lately been less busy, steal included.
     LeastBusy,
+    /// As `FewestConnections`, and then connections move from a busy shard to one that has room, between requests. An
+    /// HttpServer moves them by itself. A TcpServer's handler asks `TcpStream::suggestedShard`.
+    Adaptive,
 };
 
 /// How a TcpServer listens, shares out connections and stops. A plain value.
@@ -48,6 +52,14 @@ struct ServerOptions {
 
     /// The scheduling group that accepts and serves connections. If empty, that of the fiber that makes the server.
     std::optional<SchedulingGroup> group = {};
+
+    /// In a drain, a connection that was new or active within this time may wait for as long again, to send one more
+    /// request. That saves the requests that are on their way as the drain begins.
+    Duration drainGrace = {};
+
+    /// Measures how long requests wait, so that a handler can ask `TcpStream::shouldShed`. For an HttpServer, this does
+    /// what `HttpOptions::shedding` does.
+    bool shedding = false;
 };
 
 /// Serves an address on every shard, with a fiber for each connection, so that you write only the handler.
@@ -68,12 +80,19 @@ public:
     /// Copies `handler` to each shard, and starts to accept. Throws `std::system_error` if it cannot listen, and
     /// `std::invalid_argument` for options that cannot work.
     TcpServer(const Address& address, const Handler& handler, const ServerOptions& options = {});
+    /// Serves a listener of this shard, such as one from `TcpListener::adopt`, in place of `ServerOptions::listen`.
+    template <std::same_as<TcpListener> Listener>
+    TcpServer(Listener listener, const Handler& handler, const ServerOptions& options = {});
     /// The server goes on running. The object that was moved from may only be assigned to or destroyed.
     TcpServer(TcpServer&&) noexcept;
     /// First stops this server, as the destructor does. Waits.
     TcpServer& operator=(TcpServer&&) noexcept;
     /// `stop(ServerOptions::drainTime)`.
     ~TcpServer();
+
+    /// Has `/ready` give 503 and an AgentServer say `drain` from now on, as `stop` does, but goes on serving. That
+    /// gives load balancers time to turn away. Never waits; the server's own shard only.
+    void announceDrain() const noexcept;
 
     /// Drains: stops accepting, makes every `awaitRequest` fail, lets the other connections go on until the deadline,
     /// then cancels them. Returns when all have ended. Valid more than once. A handler must not wait for this, which
@@ -85,6 +104,11 @@ public:
 
     /// The open connections of each shard. Never waits; any thread.
     [[nodiscard]] std::vector<std::size_t> connections() const;
+
+protected:
+    /// @cond
+    explicit TcpServer(std::unique_ptr<detail::Server> server) noexcept;
+    /// @endcond
 
 private:
     std::unique_ptr<detail::Server> server_;

@@ -6,6 +6,7 @@
 #include <pinwheel/net/socket_options.hpp>
 #include <pinwheel/net/stream.hpp>
 
+#include <any>
 #include <memory>
 #include <optional>
 #include <span>
@@ -65,7 +66,7 @@ public:
 
     /// Returns once a read would not wait. Until then the connection counts as idle: if its server drains, this gives
     /// `Error::Stopped`, even if input has come. To serve a request that has begun to arrive, ask `isReadable` after
-    /// that error. Waits.
+    /// that error. `ServerOptions::drainGrace` puts the error off for one more request. Waits.
     ///
     ///     while (stream.awaitRequest()) serveOneRequest(stream);
     [[nodiscard]] Result<void> awaitRequest(Deadline deadline = {}) { return server_.awaitRequest(socket_, deadline); }
@@ -79,6 +80,24 @@ public:
     [[nodiscard]] Result<void> moveTo(unsigned shard, std::string_view unread = {}) {
         return server_.moveTo(socket_, shard, unread);
     }
+
+    /// Under `Balancing::Adaptive`, a shard that this connection should `moveTo`, since its own is busy and that one
+    /// has room. Nearly always nothing. Ask after each request, and follow the answer: the server counts on it.
+    ///
+    ///     const std::optional<unsigned> shard = stream.suggestedShard();
+    ///     if (shard && stream.moveTo(*shard)) return;
+    [[nodiscard]] std::optional<unsigned> suggestedShard() noexcept {
+        return socket_.isOpen() ? server_.suggestedShard() : std::nullopt;
+    }
+
+    /// A value of your own, which `moveTo` takes along to the new stream. It starts out empty. It changes threads, so
+    /// it must hold nothing that belongs to a shard.
+    [[nodiscard]] std::any& carriedState() { return server_.carriedState(); }
+
+    /// With `ServerOptions::shedding`, whether the shard is overloaded, and the request that was just read has waited
+    /// too long to be worth serving. Ask once for each request, and on "yes" give your protocol's cheapest refusal.
+    /// Each "yes" counts in `ShardUtilization::requestsShed`.
+    [[nodiscard]] bool shouldShed() noexcept;
 
     /// Tells the peer that nothing more will come. Reading goes on. The deadline is for the Stream concept.
     Result<void> shutdownWrite(Deadline deadline = {});

@@ -59,6 +59,8 @@ public:
     [[nodiscard]] bool isReadable() const;
     /// Whether this is a server's connection, and that server drains.
     [[nodiscard]] bool draining() const noexcept;
+    /// As `TcpStream::shouldShed`.
+    [[nodiscard]] bool shouldShed() noexcept;
     /// This end's address. No address once closed.
     [[nodiscard]] Address localAddress() const noexcept;
     /// The other end's address. It is known until this stream is closed, even if the peer has reset the connection.

@@ -24,9 +24,13 @@ struct ShardUtilization {
     Duration steal{};
     std::optional<unsigned> node = {}; ///< The NUMA node of `cpu`.
 
-    std::uint64_t messagesIn = 0;  ///< Calls, replies and posts that the shard has taken from shards.
-    std::uint64_t messagesOut = 0; ///< Calls, replies and posts that the shard has sent to shards.
-    std::uint64_t connections = 0; ///< A gauge: the connections that servers are handling on the shard.
+    std::uint64_t messagesIn = 0;       ///< Calls, replies and posts that the shard has taken from shards.
+    std::uint64_t messagesOut = 0;      ///< Calls, replies and posts that the shard has sent to shards.
+    std::uint64_t connections = 0;      ///< A gauge: the connections that servers are handling on the shard.
+    std::uint64_t connectionsMoved = 0; ///< Connections that have left the shard, by `moveTo` or by balancing.
+    std::uint64_t requestsShed = 0;     ///< Requests that servers have refused for overload.
+    std::uint64_t serversAccepting = 0; ///< A gauge: the servers that were made on the shard, and accept connections.
+    std::uint64_t serversDraining = 0;  ///< A gauge: those that drain, or have announced that they will.
 
     /// `steal` as a share of the shard's whole time, from 0 to 1.
     [[nodiscard]] double stealRatio() const noexcept;
@@ -43,6 +47,14 @@ inline constexpr auto shardStatistics = std::to_array<Statistic<ShardUtilization
      "Calls, replies and posts to shards."},
     {&ShardUtilization::connections, StatisticKind::Gauge, "connections", "connections",
      "Connections that servers are handling."},
+    {&ShardUtilization::connectionsMoved, StatisticKind::Counter, "connectionsMoved", "connections_moved_total",
+     "Connections that have moved from the shard."},
+    {&ShardUtilization::requestsShed, StatisticKind::Counter, "requestsShed", "requests_shed_total",
+     "Requests that were refused for overload."},
+    {&ShardUtilization::serversAccepting, StatisticKind::Gauge, "serversAccepting", "servers_accepting",
+     "Servers of the shard that accept connections."},
+    {&ShardUtilization::serversDraining, StatisticKind::Gauge, "serversDraining", "servers_draining",
+     "Servers of the shard that drain."},
 });
 
 } // namespace detail

@@ -9,7 +9,7 @@
 // `shardCounter`: the live value of any statistic in `shardStatistics`, for the code that counts it.
 #include <pinwheel/shard/detail/observe/counters.hpp>
 
-// `prepareToReadLoads`, `readLoad`, `LoadReading`: how busy a shard is, cheaply enough to choose one for new work.
+// `readLoad`, `recentSteal` and all else in it: how busy a shard is, cheaply enough to choose one for new work.
 #include <pinwheel/shard/detail/observe/load.hpp>
 
 // `RuntimeView`, `FiberSummary`, `Metric`: a read-only view of a runtime, for a thread outside it.

@@ -2,41 +2,84 @@
 
 #include <pinwheel/net/detail/socket/socket.hpp>
 
+#include <any>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string_view>
 
 namespace pinwheel::detail {
 
+struct ConnectionExtras;
 struct SharedServerState;
 
-/// A stream that a server has accepted takes part in that server's drain, and can move to another shard. This class is
-/// that part of a stream, so that the stream itself only carries bytes. TcpStream describes the calls.
+/// A stream that a server has accepted takes part in that server's drain, balancing and shedding. This class is that
+/// part of a stream, so that the stream itself only carries bytes. TcpStream describes the calls.
 ///
 /// A stream may outlive its server, and so may a link. Its reactor's thread only.
 class ServerLink {
 public:
     /// For a stream that belongs to no server, and so never drains and cannot move.
     ServerLink() = default;
-    explicit ServerLink(std::shared_ptr<SharedServerState> server) noexcept : server_{std::move(server)} {}
+    /// `socket` may have had input since `since`.
+    ServerLink(std::shared_ptr<SharedServerState> server, Socket& socket, Clock::time_point since);
+    ServerLink(ServerLink&&) noexcept = default;
+    ServerLink& operator=(ServerLink&&) noexcept = default;
+
+    // The drain.
 
     [[nodiscard]] bool draining() const noexcept;
     /// `draining`, as a source answers: a tick or a `waitAny` that is told "no" sleeps until the drain begins.
     [[nodiscard]] bool pollDrain() const;
-
-    /// Gives `Error::Stopped` once the server drains, or `Error::Closed` if the socket is closed too. A stream that has
-    /// a loop of its own in `awaitRequest` begins each round with this.
-    [[nodiscard]] Result<void> checkMayIdle(Socket& socket) const;
     /// Waits.
     [[nodiscard]] Result<void> awaitRequest(Socket& socket, Deadline deadline) const;
-    /// For an idle stream that must write before it can read. Returns when the output is worth trying, or when the
-    /// drain begins. `checkMayIdle` must just have passed. Waits.
-    [[nodiscard]] Result<void> waitForOutputOrDrain(Socket& socket, Deadline deadline, const char* what) const;
 
+    // For a stream that has a loop of its own in `awaitRequest`.
+
+    /// Begins each round. Gives `Error::Closed`, or `Error::Stopped` once the server drains and no grace is left.
+    [[nodiscard]] Result<void> checkMayIdle(Socket& socket) const;
+    /// Returns when `direction` is worth trying, or when `checkMayIdle` may have another answer. That must just have
+    /// passed. Waits.
+    [[nodiscard]] Result<void> waitWhileIdle(Socket& socket, Direction direction, Deadline deadline,
+                                             const char* what) const;
+    /// Ends the loop, with success.
+    void noteRequest() const noexcept;
+    /// Whether the server gives a grace, and this connection has not had its one request in it.
+    [[nodiscard]] bool mayHaveGrace() const noexcept;
+    /// The connection counts as new.
+    void renewGrace() const noexcept;
+
+    // Balancing and shedding.
+
+    /// If so, the stream must read through `receive`, and call `noteAnswer` after each write.
+    [[nodiscard]] bool watchesTransfers() const noexcept { return extras_ != nullptr && server_ != nullptr; }
+    /// As `SocketPlatform::receive`.
+    [[nodiscard]] ssize_t receive(const Socket& socket, std::span<char> buffer) const noexcept;
+    void noteAnswer() const noexcept;
+    /// For a protocol that knows when its handler has returned, which may be long after the answer.
+    void noteHandlerEnded() const noexcept;
+
+    [[nodiscard]] std::optional<unsigned> suggestedShard() const noexcept {
+        return watchesTransfers() ? askAdviser() : std::nullopt;
+    }
+    /// As `TcpStream::shouldShed`, but counts no refusal.
+    [[nodiscard]] bool hasWaitedTooLong() const noexcept { return watchesTransfers() && askShedPolicy(); }
+
+    [[nodiscard]] std::any& carriedState();
     /// Waits.
     [[nodiscard]] Result<void> moveTo(Socket& socket, unsigned shard, std::string_view unread) const;
 
 private:
+    [[nodiscard]] std::optional<unsigned> askAdviser() const noexcept;
+    [[nodiscard]] bool askShedPolicy() const noexcept;
+    /// During a drain. In the past if the connection has no grace.
+    [[nodiscard]] Deadline graceEnd() const noexcept;
+
     std::shared_ptr<SharedServerState> server_;
+    std::shared_ptr<ConnectionExtras> extras_; ///< Null unless something needs it, which by default nothing does.
 };
+
+/// Adds to the calling shard's `requestsShed`.
+void countShedRequest() noexcept;
 
 } // namespace pinwheel::detail

@@ -63,6 +63,14 @@ public:
     /// Null for none.
     void setListener(InputListener* listener) noexcept { source_->listener = listener; }
 
+    /// Has `inputSince` kept from now on. It starts out as `since`.
+    void timeInput(Clock::time_point since) noexcept {
+        source_->timesInput = true;
+        source_->inputSince = since;
+    }
+    /// When epoll last reported input that ended a silence.
+    [[nodiscard]] Clock::time_point inputSince() const noexcept { return source_->inputSince; }
+
     /// False if a system call is known to give EAGAIN.
     [[nodiscard]] bool isWorthTrying(Direction direction) const noexcept { return (*source_.*direction).ready; }
     /// Those that wait until the direction is worth trying.
@@ -95,14 +103,14 @@ public:
     void resumeInput() noexcept { source_->input.set(); }
 
     /// Has reads take `bytes` before they go to the kernel: what another shard read from this connection and left.
-    void putBack(std::string_view bytes) { putBack_.append(bytes); }
-    [[nodiscard]] std::string_view putBackBytes() const noexcept { return putBack_.view(); }
+    void putBack(std::string_view bytes);
+    [[nodiscard]] std::string_view putBackBytes() const noexcept { return putBack_ ? putBack_->view() : ""; }
     /// Moves the first of those bytes into `buffer`, and gives the count. Counts as using a ready socket.
     [[nodiscard]] std::size_t readPutBack(std::span<char> buffer) noexcept;
 
 private:
     std::unique_ptr<SourceState> source_; ///< Null once closed.
-    ByteQueue putBack_;
+    std::unique_ptr<ByteQueue> putBack_;  ///< Null if it would be empty, since a parked connection should be small.
     SocketKind kind_ = SocketKind::Tcp;
     mutable bool presumed_ = true; ///< Tells `Presumed` from `Reported`.
 };

@@ -1,21 +1,39 @@
 #pragma once
 
+// How much more work a shard could take.
+//
+// A busy ratio does not say that, since background work keeps every shard busy, and gives way when other work comes.
+// So the scheduling groups on whose behalf the question is asked are marked as *foreground*, and the rest count only
+// for as much as their shares would let them keep.
+
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
 
 namespace pinwheel::detail {
 
-/// The few figures by which to choose a shard for new work. A plain value.
+/// Where a shard's time has gone since it started. A plain value.
 struct LoadReading {
-    Duration busy{};      ///< Since the shard started.
-    Duration total{};     ///< Since the shard started.
-    double stolen = 0;    ///< The steal ratio between two earlier readings, from 0 to 1.
-    bool busyNow = false; ///< The shard was neither spinning nor asleep.
+    Duration total{};
+    Duration foreground{}; ///< The busy time of the foreground groups, and of the loop itself.
+    Duration background{}; ///< That of the other groups.
+    /// `background`, with each group's time weighted by the share that it would keep against the foreground.
+    Duration backgroundKept{};
+    bool busyNow = false; ///< The shard was neither spinning nor asleep, nor in the background.
 };
 
-/// Must come before the runtime's first `readLoad`. Throws `std::system_error`. Shards only.
-void prepareToReadLoads();
+/// The share of the time between two readings that the foreground has used or could not have had, from 0 to 1. `steal`
+/// is the shard's ratio for about that time. Any thread.
+[[nodiscard]] double loadBetween(const LoadReading& earlier, const LoadReading& later, double steal) noexcept;
 
-/// The load of a shard of the caller's runtime. It reads no file, and wakes no shard. Shards only.
+// These are about the caller's runtime, and for shards only. None reads a file, or wakes a shard.
+
+/// For good. Until a group is marked, no group is background.
+void markForeground(GroupId group) noexcept;
 [[nodiscard]] LoadReading readLoad(unsigned shard) noexcept;
+
+/// Must come before the runtime's first `recentSteal`. Throws `std::system_error`.
+void prepareToReadSteal();
+/// The shard's steal ratio between two earlier calls, from 0 to 1.
+[[nodiscard]] double recentSteal(unsigned shard) noexcept;
 
 } // namespace pinwheel::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/future.hpp>
+#include <pinwheel/shard/detail/observe/load.hpp>
 #include <pinwheel/shard/detail/observe/metric.hpp>
 #include <pinwheel/shard/runtime.hpp>
 #include <pinwheel/shard/utilization.hpp>
@@ -32,6 +33,8 @@ public:
     [[nodiscard]] unsigned shardCount() const noexcept;
     /// As `Runtime::utilization`.
     [[nodiscard]] Utilization utilization() const;
+    /// As `readLoad`.
+    [[nodiscard]] LoadReading load(unsigned shard) const noexcept;
     /// The user's metrics. Metrics of one name are next to each other.
     [[nodiscard]] std::vector<std::shared_ptr<const Metric>> metrics() const;
 

@@ -1,4 +1,4 @@
-#include "server/busy_estimator.hpp"
+#include "server/balancing/busy_estimator.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/this_shard.hpp>
@@ -28,8 +28,8 @@ void BusyEstimator::update(unsigned shard) noexcept {
     constexpr Seconds averagingTime = std::chrono::milliseconds{100};
 
     const LoadReading reading = readLoad(shard);
-    const Seconds window = std::max<Duration>(reading.total - reading_.total, std::chrono::nanoseconds{1});
-    double load = std::clamp((reading.busy - reading_.busy) / window + reading.stolen, 0.0, 1.0);
+    const Seconds window = reading.total - reading_.total;
+    double load = loadBetween(reading_, reading, recentSteal(shard));
     if (window > 10 * averagingTime) {
         // The mean of so long a window says little about the present, so the shard's present state counts for half. The
         // calling shard is always busy, with accepting, so its run queue is asked instead.
@@ -37,7 +37,7 @@ void BusyEstimator::update(unsigned shard) noexcept {
         load = (load + (busyNow ? 1 : 0)) / 2;
     }
 
-    average_ = std::lerp(average_, load, std::min(window / averagingTime, 1.0));
+    average_ = std::lerp(average_, load, std::clamp(window / averagingTime, 0.0, 1.0));
     reading_ = reading;
     updatedAt_ = realNow();
 }

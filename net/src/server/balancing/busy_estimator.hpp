@@ -7,7 +7,7 @@
 namespace pinwheel::detail {
 
 /// `Balancing::LeastBusy` needs a shard's recent load, but an idle server must not tick. So this moving average of one
-/// shard's busy and stolen time is brought up to date only when it is read. The balancer's thread only.
+/// shard's load and steal is brought up to date only when it is read. The balancer's thread only.
 class BusyEstimator {
 public:
     /// 1 for a shard that is always busy. `connections` is how many of the server's connections that shard has.

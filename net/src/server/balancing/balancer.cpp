@@ -1,4 +1,4 @@
-#include "server/balancer.hpp"
+#include "server/balancing/balancer.hpp"
 
 #include <pinwheel/shard/detail/host.hpp>
 #include <pinwheel/shard/this_shard.hpp>
@@ -12,7 +12,7 @@ namespace pinwheel::detail {
 Balancer::Balancer(const Loads& loads, const ServerOptions& options)
     : loads_{loads}, balancing_{options.balancing}, maxConnections_{options.maxConnections},
       estimators_(balancing_ == Balancing::LeastBusy ? loads.shardCount() : 0) {
-    if (balancing_ == Balancing::LeastBusy) prepareToReadLoads();
+    if (balancing_ == Balancing::LeastBusy) prepareToReadSteal();
 }
 
 bool Balancer::canTake(unsigned shard) const {
@@ -34,7 +34,8 @@ unsigned Balancer::choose() {
     case Balancing::ReusePort:
         if (canTake(thisShard())) return thisShard();
         break;
-    case Balancing::FewestConnections: break;
+    case Balancing::FewestConnections:
+    case Balancing::Adaptive: break;
     }
     return withFewestConnections();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/busy_estimator.hpp"
+#include "server/balancing/busy_estimator.hpp"
 #include "server/loads.hpp"
 
 #include <pinwheel/net/tcp_server.hpp>
