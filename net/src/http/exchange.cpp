@@ -2,6 +2,7 @@
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/log.hpp>
+#include <pinwheel/net/detail/server/server_link.hpp>
 
 namespace pinwheel {
 
@@ -12,7 +13,8 @@ void HttpNext::operator()() const {
 
 namespace detail {
 
-Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink) {
+Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink,
+                                     Timeliness timeliness) {
     request_.peer_ = &peer;
     responder_.start(sink, head().method);
     if (const RouteTree* tree = RouteTree::of(routes))
@@ -21,7 +23,9 @@ Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodyS
     static constexpr RouteOptions optionsOfNoRoute;
     const RouteOptions& options = match_.route != nullptr ? match_.route->options : optionsOfNoRoute;
     applyOptions(options, source, sink);
-    if (options.group) {
+    if (timeliness == Timeliness::TooLate && !options.exemptFromShedding) [[unlikely]] {
+        shed();
+    } else if (options.group) {
         runIn(*options.group, [this] { answer(); });
     } else {
         answer();
@@ -47,6 +51,14 @@ void Exchange::applyOptions(const RouteOptions& options, BodySource& source, Res
     body_.start(source, head().bodyLength, options.maxBodyBytes.value_or(maxBodyBytes_));
     if (options.streamBody || options.bodyTimeout) source.setTiming({options.bodyTimeout, options.streamBody});
     if (options.writeTimeout) sink.setWriteTimeout(*options.writeTimeout);
+}
+
+/// Middleware could cost as much as the handler, or read the body, so this answer goes past it.
+void Exchange::shed() {
+    countShedRequest();
+    responder_.fail({503, "the server is overloaded; try again later"});
+    responder_.response().setHeader("Retry-After", "1");
+    (void)responder_.finish(); // the stage records a failure
 }
 
 void Exchange::answer() {

@@ -2,6 +2,8 @@
 
 #include "http/h1/connection.hpp"
 #include "http/header_rules.hpp"
+#include "http/routing/route_tree.hpp"
+#include "server/server.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -9,7 +11,12 @@
 namespace pinwheel {
 namespace {
 
-using FirstRequest = detail::HttpConnection::FirstRequest;
+using detail::HttpConnection;
+using detail::HttpService;
+using detail::ParkedHttp;
+using detail::Parking;
+using detail::Transport;
+using FirstRequest = HttpConnection::FirstRequest;
 
 void requireValidOptions(const HttpOptions& options) {
     detail::requireValidMaxHeaderBytes(options.maxHeaderBytes);
@@ -20,41 +27,68 @@ void requireValidOptions(const HttpOptions& options) {
 }
 
 #ifdef PINWHEEL_TLS
-void serveHttps(detail::HttpService& service, TcpStream&& stream) {
+Parking handshakeAndServe(HttpService& service, Transport plain, detail::IdleState idle) {
     // Until its handshake begins, a connection is idle, and a drain closes it.
-    const Deadline deadline = service.options.headerTimeout;
-    const Result<void> arrived = stream.awaitRequest(deadline);
-    if (!arrived && !stream.isReadable()) return;
+    detail::IdleEnd end = awaitInputOrPark(plain, idle, service.options.headerTimeout);
+    if (!end.hasInput) return {std::move(end.parked)};
 
-    Result<TlsStream> secure = TlsStream::accept(std::move(stream), *service.options.tls, deadline);
-    if (!secure) return;
+    Result<TlsStream> secure = TlsStream::accept(std::move(plain.tcp()), *service.options.tls, *idle.until);
+    if (!secure) return {};
 
     // A client can send its request only after the handshake, so a drain that began meanwhile waits for the request.
     const FirstRequest first = secure->draining() ? FirstRequest::IsDue : FirstRequest::MayNotCome;
-    detail::HttpConnection connection{service, detail::Transport{std::move(*secure)}};
-    connection.run(first);
+    return HttpConnection{service, Transport{std::move(*secure)}}.run(first);
 }
 #endif
 
-void serveHttp(detail::HttpService& service, TcpStream&& stream) {
-    detail::HttpConnection connection{service, detail::Transport{std::move(stream)}};
-    connection.run(FirstRequest::MayNotCome);
-}
-
-TcpServer::Handler makeConnectionHandler(const HttpRouter& routes, const HttpOptions& options) {
-    requireValidOptions(options);
-    auto serve = serveHttp;
+Parking serveNew(HttpService& service, TcpStream stream) {
 #ifdef PINWHEEL_TLS
-    if (options.tls) serve = serveHttps;
+    if (service.options.tls) return handshakeAndServe(service, Transport{std::move(stream)}, {});
 #endif
-    return [serve, service = detail::HttpService{routes, options}](TcpStream stream) mutable {
-        serve(service, std::move(stream));
+    return HttpConnection{service, Transport{std::move(stream)}}.run(FirstRequest::MayNotCome);
+}
+
+Parking serveParked(HttpService& service, ParkedHttp& parked) {
+#ifdef PINWHEEL_TLS
+    if (service.options.tls && parked.transport.tls() == nullptr)
+        return handshakeAndServe(service, std::move(parked.transport), parked.idle);
+#endif
+    return HttpConnection{service, parked}.run(FirstRequest::MayNotCome);
+}
+
+/// The work of a route that has a group of its own is still the server's load.
+void markGroupsOfRoutes(const HttpRouter& routes) {
+    const detail::RouteTree* tree = detail::RouteTree::of(routes);
+    if (tree == nullptr) return;
+    tree->forEachRoute([](const detail::Route& route) {
+        if (route.options.group) detail::markForeground(idOf(*route.options.group));
+    });
+}
+
+std::unique_ptr<detail::Server> makeServer(detail::Server::Entrance entrance, const HttpRouter& routes,
+                                           const HttpOptions& options) {
+    requireValidOptions(options);
+    const auto serve = [service = HttpService{routes, options}](detail::ConnectionToServe connection) mutable {
+        if (TcpStream* stream = std::get_if<TcpStream>(&connection)) return serveNew(service, std::move(*stream));
+        const auto& parked = std::get<std::unique_ptr<detail::ParkedConnection>>(connection);
+        return serveParked(service, static_cast<ParkedHttp&>(*parked)); // nothing else parks in this server
     };
+    ServerOptions serverOptions = options.server;
+    serverOptions.shedding |= options.shedding;
+    auto server = std::make_unique<detail::Server>(std::move(entrance), serve, serverOptions);
+    markGroupsOfRoutes(routes);
+    return server;
 }
 
 } // namespace
 
 HttpServer::HttpServer(const Address& address, const HttpRouter& routes, const HttpOptions& options)
-    : TcpServer{address, makeConnectionHandler(routes, options), options.server} {}
+    : TcpServer{makeServer(address, routes, options)} {}
+
+template <std::same_as<TcpListener> Listener>
+HttpServer::HttpServer(Listener listener, const HttpRouter& routes, const HttpOptions& options)
+    : TcpServer{makeServer(std::move(listener), routes, options)} {}
+
+template HttpServer::HttpServer(TcpListener, const HttpRouter&, const HttpOptions&);
 
 } // namespace pinwheel

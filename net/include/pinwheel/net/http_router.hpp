@@ -56,6 +56,8 @@ struct RouteOptions {
     bool cancelOnDisconnect = false;
     /// The scheduling group of the handler, and of the middleware around it.
     std::optional<SchedulingGroup> group = {};
+    /// Serves the route even while `HttpOptions::shedding` refuses others, as a health check needs.
+    bool exemptFromShedding = false;
 };
 
 /// Chooses a handler by method and path, in a time that does not grow with the number of routes.

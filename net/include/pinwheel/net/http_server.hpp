@@ -4,6 +4,7 @@
 #include <pinwheel/net/tcp_server.hpp>
 #include <pinwheel/net/tls_context.hpp>
 
+#include <concepts>
 #include <cstdint>
 
 namespace pinwheel {
@@ -32,6 +33,9 @@ struct HttpOptions {
     /// The bytes of request bodies that each shard may hold at one time, from their arrival until their handlers
     /// return. A request that would pass this gets 503.
     std::size_t maxBufferedBodyBytes = SIZE_MAX;
+    /// While a shard is overloaded, a request that has waited too long gets 503 with `Retry-After`, before any
+    /// middleware, handler or body. That keeps the others quick.
+    bool shedding = false;
 };
 
 /// A TcpServer that speaks HTTP/1.1 and 1.0, so that you write only the routes.
@@ -40,12 +44,17 @@ struct HttpOptions {
 ///     routes.get("/", checkedHandler([](const HttpRequest&, HttpResponse& response) { return response.send("hi"); }));
 ///     HttpServer server{address, routes, {.maxBodyBytes = 4096}};
 ///
-/// It serves until it is stopped or destroyed. A drain finishes the requests that have begun to arrive.
+/// It serves until it is stopped or destroyed. A drain finishes the requests that have begun to arrive. A
+/// connection that is silent between requests holds no fiber, unless a handler has made a FiberLocal or called
+/// `currentFiber`.
 class HttpServer : public TcpServer {
 public:
     /// Copies the routes to each shard, and starts to accept. Throws `std::system_error` if it cannot listen, and
     /// `std::invalid_argument` if an option is out of range. Waits; fibers of a shard only.
     HttpServer(const Address& address, const HttpRouter& routes, const HttpOptions& options = {});
+    /// Serves a listener of this shard, such as one from `TcpListener::adopt`.
+    template <std::same_as<TcpListener> Listener>
+    HttpServer(Listener listener, const HttpRouter& routes, const HttpOptions& options = {});
 };
 
 } // namespace pinwheel

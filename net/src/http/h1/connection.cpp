@@ -21,17 +21,18 @@ HttpConnection::HttpConnection(HttpService& service, Transport transport)
     if (!service.exchanges) service.exchanges = std::make_shared<ExchangePool>(service.options);
 }
 
-void HttpConnection::run(FirstRequest first) {
-    bool isIdle = first == FirstRequest::MayNotCome;
+HttpConnection::HttpConnection(HttpService& service, ParkedHttp& parked)
+    : HttpConnection{service, std::move(parked.transport)} {
+    idle_ = parked.idle;
+    if (parked.unread) StreamAccess::putBack(stream_, *parked.unread);
+}
+
+Parking HttpConnection::run(FirstRequest first) {
+    bool isIdle = first == FirstRequest::MayNotCome && stream_.buffered().empty();
     for (;;) {
         if (isIdle) {
-            const Result<void> flushed = stream_.flush();
-            if (!flushed) return;
-            const bool hasInput = awaitInput();
-            if (!hasInput) {
-                closeIdle();
-                return;
-            }
+            IdleEnd end = awaitInput();
+            if (!end.hasInput) return {std::move(end.parked)};
         }
 
         std::unique_ptr<PooledExchange> pooled = service_.exchanges->take();
@@ -40,18 +41,36 @@ void HttpConnection::run(FirstRequest first) {
 
         if (next != Next::KeepOpen) {
             close(next);
-            return;
+            return {};
+        }
+        if (link_.watchesTransfers()) {
+            Parking parking = leaveIfAdvised();
+            if (parking.connection) return parking;
         }
         isIdle = stream_.buffered().empty();
     }
 }
 
-bool HttpConnection::awaitInput() {
-    if (!idleUntil_) idleUntil_ = service_.options.idleTimeout;
-    const Result<void> arrived = stream_.awaitRequest(*idleUntil_);
-    if (arrived) return true;
-    // A drain ends the wait even if there is input, but a request that has begun to arrive must still be served.
-    return arrived.error() == Error::Stopped && stream_.isReadable();
+IdleEnd HttpConnection::awaitInput() {
+    link_.noteHandlerEnded();
+    const Result<void> flushed = stream_.flush();
+    if (!flushed) return {};
+    StreamAccess::releaseEmptyBuffers(stream_);
+    IdleEnd end = awaitInputOrPark(stream_.inner(), idle_, service_.options.idleTimeout);
+    if (!end.hasInput && !end.parked) closeIdle();
+    return end;
+}
+
+Parking HttpConnection::leaveIfAdvised() {
+    Transport& transport = stream_.inner();
+    if (!currentFiberRecord().isReusable()) return {};
+    const std::optional<unsigned> destination = link_.suggestedShard();
+    if (!destination) return {};
+
+    // Nothing is lost by staying. If the client has gone, the next flush finds that out too.
+    const Result<void> flushed = stream_.flush();
+    if (!flushed || !mayPark(transport)) return {};
+    return {ParkedHttp::tryMake(transport, idle_, stream_.buffered()), destination};
 }
 
 void HttpConnection::closeIdle() {
@@ -70,16 +89,15 @@ HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
     // Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.
     maybeYieldBefore("an HTTP connection", Cost::SystemCall);
 
-    pooled.parser.setBlankBytes(blankBytes_);
+    pooled.parser.setBlankBytes(idle_.blankBytes);
     const Refusable<HeadParser::Progress> progress = receiveHead(pooled.parser);
     if (!progress) return refuse(pooled, progress.error());
     if (*progress == HeadParser::Progress::OnlyBlankLines) {
-        blankBytes_ = pooled.parser.blankBytes();
+        idle_.blankBytes = pooled.parser.blankBytes();
         return Next::KeepOpen;
     }
 
-    idleUntil_.reset();
-    blankBytes_ = 0;
+    idle_ = {};
     return answer(pooled);
 }
 
@@ -116,7 +134,8 @@ HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
     ResponseWriter writer{
         stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
 
-    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer);
+    const auto timeliness = link_.hasWaitedTooLong() ? Exchange::Timeliness::TooLate : Exchange::Timeliness::InTime;
+    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer, timeliness);
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.

@@ -2,13 +2,13 @@
 
 #include "http/h1/connection_peer.hpp"
 #include "http/h1/exchange_pool.hpp"
+#include "http/h1/parking.hpp"
 #include "http/h1/transport.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 namespace pinwheel::detail {
 
@@ -33,8 +33,10 @@ public:
     };
 
     HttpConnection(HttpService& service, Transport transport);
-    /// Returns when the connection has ended. Waits.
-    void run(FirstRequest first);
+    /// Goes on where a parked one left off.
+    HttpConnection(HttpService& service, ParkedHttp& parked);
+    /// Returns when the connection has ended, or has parked. Waits.
+    [[nodiscard]] Parking run(FirstRequest first);
 
 private:
     /// What becomes of the connection after a request.
@@ -45,8 +47,10 @@ private:
         Abandon,         ///< Nothing more can be delivered.
     };
 
-    /// False if the connection has been idle for too long, or if the server drains.
-    [[nodiscard]] bool awaitInput();
+    /// Closes the connection if it has been idle for too long, or if the server drains.
+    [[nodiscard]] IdleEnd awaitInput();
+    /// Parks the connection for a move, if the server advises one. Waits.
+    [[nodiscard]] Parking leaveIfAdvised();
     void closeIdle();
     void close(Next how);
 
@@ -59,10 +63,9 @@ private:
 
     HttpService& service_;
     HttpStream stream_;
+    const ServerLink& link_ = stream_.inner().server();
     ConnectionPeer peer_{stream_.inner()};
-    // Blank lines must not keep a connection open, so both of these count from the last response.
-    std::optional<Deadline> idleUntil_;
-    std::size_t blankBytes_ = 0;
+    IdleState idle_;
 };
 
 } // namespace pinwheel::detail

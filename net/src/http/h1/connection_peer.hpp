@@ -21,7 +21,7 @@ public:
     [[nodiscard]] Address address() const noexcept override;
     [[nodiscard]] const TlsStream* tls() const noexcept override { return transport_.tls(); }
     [[nodiscard]] bool hasGone() override { return transport_.readiness().peerHasHungUp() || hasClosedTls(); }
-    [[nodiscard]] bool serverDrains() override { return StreamAccess::serverOf(transport_.tcp()).pollDrain(); }
+    [[nodiscard]] bool serverDrains() override { return transport_.server().pollDrain(); }
     void cancelWhenGone(EnteredScope* scope) noexcept override;
 
 private:

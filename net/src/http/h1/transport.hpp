@@ -13,17 +13,22 @@ namespace pinwheel::detail {
 /// HTTP/1 is the same over plain TCP and over TLS. This makes either one Stream, so that the rest is compiled once.
 class Transport {
 public:
-    explicit Transport(TcpStream stream) noexcept : fd_{stream.fd()}, stream_{std::move(stream)} {}
+    explicit Transport(TcpStream stream) noexcept : stream_{std::move(stream)} {}
 #ifdef PINWHEEL_TLS
-    explicit Transport(TlsStream stream) noexcept : fd_{StreamAccess::tcpOf(stream).fd()}, stream_{std::move(stream)} {}
+    explicit Transport(TlsStream stream) noexcept : stream_{std::move(stream)} {}
 #endif
 
-    /// For questions to the kernel. It is not valid after `close`.
-    [[nodiscard]] int fd() const noexcept { return fd_; }
+    /// For questions to the kernel. -1 after `close`.
+    [[nodiscard]] int fd() const noexcept {
+#ifdef PINWHEEL_TLS
+        if (const TlsStream* secure = std::get_if<TlsStream>(&stream_)) return StreamAccess::tcpOf(*secure).fd();
+#endif
+        return std::get_if<TcpStream>(&stream_)->fd();
+    }
     /// No less than what has been received, and not yet read.
     [[nodiscard]] std::size_t mostBytesUnread() const noexcept {
         constexpr std::size_t mostBytesInTls = std::size_t{64} * 1024; // more than OpenSSL takes ahead of its reader
-        return unreadBytesOf(fd_) + mostBytesInTls;
+        return unreadBytesOf(fd()) + mostBytesInTls;
     }
     /// The connection beneath any TLS.
     [[nodiscard]] TcpStream& tcp() noexcept {
@@ -33,6 +38,14 @@ public:
         return *std::get_if<TcpStream>(&stream_);
     }
     [[nodiscard]] SocketReadiness& readiness() noexcept { return StreamAccess::socketOf(tcp()).readiness(); }
+    [[nodiscard]] const ServerLink& server() noexcept { return StreamAccess::serverOf(tcp()); }
+    /// Whether nothing but the socket needs the shard. TLS may have work of its own under way.
+    [[nodiscard]] bool isAtRest() noexcept {
+#ifdef PINWHEEL_TLS
+        if (TlsStream* secure = tls()) return StreamAccess::isAtRest(*secure);
+#endif
+        return true;
+    }
     /// Null for plain TCP.
     [[nodiscard]] TlsStream* tls() noexcept {
 #ifdef PINWHEEL_TLS
@@ -79,7 +92,6 @@ private:
         return std::visit(function, stream_);
     }
 
-    int fd_;
 #ifdef PINWHEEL_TLS
     std::variant<TcpStream, TlsStream> stream_;
 #else

@@ -132,6 +132,18 @@ void RouteTree::Mount::find(std::string_view method, PathView path, RouteMatch& 
     tree->find(method, inner, match, params);
 }
 
+void RouteTree::forEachRoute(const std::function<void(const Route&)>& visit) const {
+    const auto visitMount = [&](const std::optional<Mount>& mount) {
+        const RouteTree* tree = mount ? of(mount->router) : nullptr;
+        if (tree != nullptr) tree->forEachRoute(visit);
+    };
+    for (const Node& node : nodes_) {
+        for (const Route& route : node.routes) visit(route);
+        visitMount(node.mount);
+    }
+    visitMount(rootMount_);
+}
+
 std::string RouteTree::methodsFor(PathView path) const {
     std::set<std::string_view> methods;
     const auto collect = [&](const Node& node) {

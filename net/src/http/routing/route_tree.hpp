@@ -51,6 +51,9 @@ public:
     /// Adds to `match` and to `params`. A path of no segments, as in `OPTIONS *`, gets only the middleware.
     void find(std::string_view method, PathView path, RouteMatch& match, std::vector<PathParameter>& params) const;
 
+    /// Calls `visit` with each route, those of the mounts too.
+    void forEachRoute(const std::function<void(const Route&)>& visit) const;
+
 private:
     using NodeIndex = std::size_t;
 
