@@ -2,6 +2,8 @@
 
 #include "admin/json_pages.hpp"
 #include "admin/prometheus.hpp"
+#include "admin/side_server.hpp"
+#include "server/server_presence.hpp"
 
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/core/detail/host.hpp>
@@ -9,30 +11,9 @@
 #include <pinwheel/shard/detail/host.hpp>
 
 #include <deque>
-#include <exception>
 #include <functional>
-#include <optional>
 
 namespace pinwheel {
-namespace detail {
-
-/// How the start of the admin thread went. That thread fills it in, and then counts `decided` down.
-struct AdminStart {
-    std::optional<Address> address;
-    std::exception_ptr failure;
-    ThreadLatch decided{1};
-};
-
-struct CountDownStart {
-    void operator()(AdminStart* start) const noexcept { start->decided.countDown(); }
-};
-
-/// The admin thread's access to an AdminStart. Dropping it counts the latch down, so the maker of the server is
-/// released even if the admin fiber never starts.
-using AdminStartReport = std::unique_ptr<AdminStart, CountDownStart>;
-
-} // namespace detail
-
 namespace {
 
 /// A runtime's figures are totals since its start, and /stats shows the last second or so. This class keeps the earlier
@@ -65,9 +46,16 @@ HttpHandler pageOf(std::string_view contentType, std::function<std::string()> re
     };
 }
 
-/// Drops `report` once the server listens, and serves until the fiber is cancelled.
-void serveAdmin(const detail::RuntimeView& runtime, const Address& address, detail::AdminStartReport& report) {
-    detail::platform().nameThisThread("pinwheel-admin");
+HttpHandler readinessOf(const detail::RuntimeView& runtime) {
+    return [&runtime](const HttpRequest&, HttpResponse& response) {
+        const bool isReady = detail::isReady(runtime.utilization());
+        response.setStatus(isReady ? 200 : 503).addHeader("Cache-Control", "no-store");
+        (void)response.send(isReady ? "ready\n" : "not ready\n"); // a client that has gone needs nothing more
+    };
+}
+
+void serveAdmin(const Address& address, const detail::RuntimeView& runtime,
+                const detail::SideServer::ServeUntilEnd& serveUntilEnd) {
     detail::FibersPage fibersPage{runtime};
     RecentWindow window{runtime};
     HttpRouter routes;
@@ -75,56 +63,19 @@ void serveAdmin(const detail::RuntimeView& runtime, const Address& address, deta
         .get("/metrics",
              pageOf("text/plain; version=0.0.4; charset=utf-8", [&] { return detail::metricsPage(runtime); }))
         .get("/stats", pageOf("application/json", [&] { return detail::statsPage(runtime, window.read()); }))
-        .get("/fibers", pageOf("application/json", [&] { return fibersPage.render(); }));
-    const ServerOptions options{.maxConnections = 256, .drainTime = {}, .spareDescriptors = 8};
-    const HttpServer server{address, routes, {.maxBodyBytes = 0, .server = options}};
-    report->address = server.localAddress();
-    report.reset();
-    sleepUntil({});
+        .get("/fibers", pageOf("application/json", [&] { return fibersPage.render(); }))
+        .get("/ready", readinessOf(runtime));
+    const HttpServer server{address, routes, {.maxBodyBytes = 0, .server = detail::SideServer::serverOptions}};
+    serveUntilEnd(server);
 }
 
 } // namespace
 
-/// The pages must be served while every shard is stuck, so the server has a runtime of its own, with one unpinned
-/// shard.
-class AdminServer::Host {
-public:
-    Host(const Runtime& observed, const Address& wanted)
-        : runtime_{{.cpus = detail::formatCpuList(observed.plan().helperCpus),
-                    .shards = 1,
-                    .pin = false,
-                    .reactor = {.spinBeforeSleep = {}},
-                    .stalls = {.threshold = {}}}} {
-        detail::AdminStart start;
-        auto serve = [view = detail::RuntimeView{observed}, wanted,
-                      report = detail::AdminStartReport{&start}]() mutable {
-            try {
-                serveAdmin(view, wanted, report);
-            } catch (const std::exception&) {
-                if (report) report->failure = std::current_exception();
-            }
-        };
-        (void)runtime_.submitAsync(0, std::move(serve)); // the call ends only with the server; `start` has its result
-        start.decided.wait();
-
-        if (start.failure) std::rethrow_exception(start.failure);
-        if (!start.address) {
-            throw std::system_error{std::make_error_code(std::errc::not_enough_memory), "cannot start the admin fiber"};
-        }
-        address = *start.address;
-    }
-
-    Address address;
-
-private:
-    Runtime runtime_;
-};
-
 AdminServer::AdminServer(const Runtime& runtime, const Address& address)
-    : host_{std::make_unique<Host>(runtime, address)} {}
+    : server_{std::make_unique<detail::SideServer>(runtime, "pinwheel-admin", std::bind_front(serveAdmin, address))} {}
 AdminServer::AdminServer(AdminServer&&) noexcept = default;
 AdminServer& AdminServer::operator=(AdminServer&&) noexcept = default;
 AdminServer::~AdminServer() = default;
-const Address& AdminServer::localAddress() const noexcept { return host_->address; }
+const Address& AdminServer::localAddress() const noexcept { return server_->address(); }
 
 } // namespace pinwheel

@@ -6,8 +6,12 @@
 #include <memory>
 
 namespace pinwheel {
+namespace detail {
+class SideServer;
+}
 
 /// Shows a runtime over HTTP: live charts at `/`, Prometheus's text at `/metrics`, and JSON at `/stats` and `/fibers`.
+/// `/ready` gives 200 while one of the runtime's servers accepts connections and none drains, and otherwise 503.
 ///
 /// It has an unpinned thread of its own, so it answers while every shard is stuck. It changes nothing, but asks for no
 /// password: keep it on loopback or a private network. Making and destroying it block for a moment; any thread.
@@ -29,8 +33,7 @@ public:
     [[nodiscard]] const Address& localAddress() const noexcept;
 
 private:
-    class Host;
-    std::unique_ptr<Host> host_;
+    std::unique_ptr<detail::SideServer> server_;
 };
 
 namespace detail {
