@@ -3,6 +3,8 @@
 #include <pinwheel/program.hpp>
 
 #include <array>
+#include <optional>
+#include <stdexcept>
 
 using namespace pinwheel;
 
@@ -15,10 +17,17 @@ Result<void> echo(TcpStream stream) {
         const std::size_t count = PINWHEEL_TRY(stream.read(buffer));
         if (count == 0) return {};
         PINWHEEL_TRY(stream.writeAll(std::string_view{buffer.data(), count}));
+
+        const std::optional<unsigned> shard = stream.suggestedShard(); // only with --balance adaptive
+        if (shard) {
+            const Result<void> moved = stream.moveTo(*shard);
+            if (moved) return {};
+        }
     }
 }
 
 void serve(const program::ServerSetup& setup) {
+    if (setup.options.shedding) throw std::invalid_argument{"--shed: an echo has no way to refuse a request"};
     const TcpServer server{setup.address, checkedHandler(echo), setup.options};
     setup.serveUntilSignalled(server);
 }

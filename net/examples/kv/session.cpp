@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <any>
 #include <array>
 #include <atomic>
 #include <new>
@@ -12,14 +13,31 @@ namespace kv {
 namespace {
 
 constexpr std::chrono::seconds writeTimeout{60};
+constexpr std::size_t mostInputMoved = 4096;
 using WritePieces = std::array<std::string_view, 32>;
 
 std::atomic<std::int64_t> nextClientId = 1;
 
+/// What a client would miss, if its connection moved to another shard without it.
+struct CarriedClient {
+    std::int64_t id;
+    std::string name;
+    Protocol protocol;
+};
+
 } // namespace
 
 Session::Session(pinwheel::TcpStream stream, const pinwheel::Sharded<Store>& stores)
-    : stream_{std::move(stream)}, client_{.pipeline = {stores, replies_}, .id = nextClientId.fetch_add(1)} {}
+    : stream_{std::move(stream)}, client_{.pipeline = {stores, replies_}} {
+    auto* carried = std::any_cast<CarriedClient>(&stream_.carriedState());
+    if (carried == nullptr) {
+        client_.id = nextClientId.fetch_add(1);
+        return;
+    }
+    client_.id = carried->id;
+    client_.name = std::move(carried->name);
+    client_.pipeline.protocol = carried->protocol;
+}
 
 void Session::run() {
     try {
@@ -37,6 +55,8 @@ void Session::serve() {
         if (!hasInput) break;
         runCommands();
         if (stream_.draining() && input_.empty()) client_.closing = true;
+        const bool hasMoved = moveIfSuggested();
+        if (hasMoved) return;
         if (!input_.empty()) pinwheel::maybeYield(); // more of a command is on its way, so the next read may not wait
     }
     finishSending();
@@ -53,6 +73,15 @@ bool Session::receive() {
     if (!count) return false; // the client has gone, which ends the session as the end of its input does
     input_.commit(*count);
     return *count != 0;
+}
+
+bool Session::moveIfSuggested() {
+    // A move takes no reply along, and copies the input, so it waits for a moment with little of either.
+    if (client_.closing || !replies_.empty() || input_.bytes().size() > mostInputMoved) return false;
+    const std::optional<unsigned> shard = stream_.suggestedShard();
+    if (!shard) return false;
+    stream_.carriedState() = CarriedClient{client_.id, client_.name, client_.pipeline.protocol};
+    return stream_.moveTo(*shard, input_.bytes()).has_value();
 }
 
 void Session::runCommands() {
@@ -77,7 +106,11 @@ void Session::runCommands() {
 
 void Session::addCommand(const Request& request) {
     if (client_.pipeline.isFull() || !words_.hasRoomFor(request)) runPipeline();
-    plan(client_, words_.add(request));
+    if (stream_.shouldShed()) {
+        refuseForOverload(client_);
+    } else {
+        plan(client_, words_.add(request));
+    }
 }
 
 void Session::runPipeline() {

@@ -20,6 +20,8 @@ private:
     void serve();
     /// Reads more input. False if no more is to be served.
     [[nodiscard]] bool receive();
+    /// True if the connection has left for another shard, where a new Session goes on with it.
+    [[nodiscard]] bool moveIfSuggested();
     /// Runs each command that has arrived whole.
     void runCommands();
     void addCommand(const Request& request);

@@ -4,6 +4,7 @@
 /// The `main` of a server: flags, signals and drain. Link `pinwheel::program`. No other header includes this one.
 
 #include <pinwheel/net.hpp>
+#include <pinwheel/net/agent_server.hpp>
 
 #include <concepts>
 #include <functional>
@@ -79,28 +80,35 @@ struct ServerProgram {
 
 /// What the command line asks of the server. `runServer` passes one to your function.
 struct ServerSetup {
-    /// From `--listen`.
+    /// From `--listen`, or that of a listener that the process has inherited.
     Address address;
 
-    /// From `--balance`, `--max-connections` and `--drain`. Give them to your server, or those flags have no effect.
+    /// From `--balance`, `--max-connections`, `--shed`, `--drain` and `--drain-grace`. Give them to your server, or
+    /// those flags have no effect, and it takes no inherited listener.
     ServerOptions options = {};
 
     /// Where the admin server listens, with the real port, if `--admin` was given.
     std::optional<Address> admin = {};
 
-    /// Prints "listening on ADDRESS" and any "admin on ADDRESS" to stdout, and waits for SIGINT or SIGTERM.
+    /// The agent, if `--agent` was given. It lasts until your function has returned.
+    const AgentServer* agent = nullptr;
+
+    /// Says that the server is ready, and waits for SIGINT or SIGTERM.
+    ///
+    /// It prints "listening on ADDRESS", and any "admin on ADDRESS" and "agent on ADDRESS", to stdout, and notifies
+    /// systemd. After the signal it announces the drain, and returns once the agent's load balancers have heard.
     ///
     /// A cancellation or a stop throws `Cancelled`, as in any wait. The server drains afterwards, in its destructor.
     /// Both signals have their earlier dispositions back by then, so by default a second one ends the process at once.
-    /// Throws if another `Signals` has either signal. Fibers only.
+    /// Throws if another `Signals` has either signal. Fibers of the server's shard only.
     void serveUntilSignalled(const TcpServer& server) const;
 };
 
 /// Does the work of a server's `main`, and gives its exit status.
 ///
 /// It raises the limit on open descriptors to the hard limit, reads the flags, starts a `Runtime` and any
-/// `AdminServer`, and calls `serve` on a fiber of shard 0. When `serve` returns, it stops them. Blocks; call it from
-/// `main`.
+/// `AdminServer` and `AgentServer`, and calls `serve` on a fiber of shard 0. When `serve` returns, it stops them.
+/// Blocks; call it from `main`.
 ///
 ///     int main(int argc, char** argv) {
 ///         return program::runServer(argc, argv, {.name = "hello"}, [](const program::ServerSetup& setup) {

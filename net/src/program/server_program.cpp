@@ -6,6 +6,7 @@
 #include <pinwheel/net/detail/program/values.hpp>
 #include <pinwheel/program.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -39,14 +40,18 @@ using detail::Command;
 
 /// All that a server's command line sets.
 struct ServerSettings {
-    Address address;
+    Address defaultAddress;
+    std::optional<Address> listen = {};
     ServerOptions server = {.drainTime = std::chrono::seconds{10}};
+    std::optional<Duration> drainGrace = {};
     std::optional<Address> admin = {};
+    std::optional<Address> agent = {};
     RuntimeOptions runtime = {};
 };
 
-/// The admin server asks for no password, so an address with no host means loopback, and not every interface.
-Address parseAdminAddress(const std::string& text) {
+/// The admin server and the agent ask for no password, so an address with no host means loopback, and not every
+/// interface.
+Address parsePrivateAddress(const std::string& text) {
     const bool hasHost = !detail::trimmed(text).starts_with(':');
     return parseAddress(hasHost ? text : "localhost" + text);
 }
@@ -54,36 +59,77 @@ Address parseAdminAddress(const std::string& text) {
 Balancing parseBalancing(const std::string& text) {
     // The words are in the order of the enumerators.
     return static_cast<Balancing>(
-        detail::parseChoice(text, {"fewest-connections", "round-robin", "reuseport", "least-busy"}));
+        detail::parseChoice(text, {"fewest-connections", "round-robin", "reuseport", "least-busy", "adaptive"}));
 }
 
 void addServerFlags(Command& command, const std::string& defaultAddress, ServerSettings& settings) {
     command.option("--listen", "ADDRESS", "Where to serve (default: " + defaultAddress + ")",
-                   [&](const std::string& value) { settings.address = parseAddress(value); });
+                   [&](const std::string& value) { settings.listen = parseAddress(value); });
     command.option("--admin", "ADDRESS",
-                   "Serve charts, /metrics, /stats and /fibers there; :PORT is loopback (default: off)",
-                   [&](const std::string& value) { settings.admin = parseAdminAddress(value); });
+                   "Serve charts, /metrics, /stats, /fibers and /ready there; :PORT is loopback (default: off)",
+                   [&](const std::string& value) { settings.admin = parsePrivateAddress(value); });
+    command.option("--agent", "ADDRESS", "Answer HAProxy's agent checks there; :PORT is loopback (default: off)",
+                   [&](const std::string& value) { settings.agent = parsePrivateAddress(value); });
     command.option("--stall", "DURATION", "Report what holds a shard for this long; 0 for never (default: 250ms)",
                    [&](const std::string& value) { settings.runtime.stalls.threshold = parseDuration(value); });
     command.flag("--stall-backtrace", "Add a backtrace to each such report",
                  [&] { settings.runtime.stalls.backtraceSignal = detail::stallBacktraceSignal(); });
-    command.option("--balance", "POLICY", "fewest-connections (default), round-robin, reuseport or least-busy",
+    command.option("--balance", "POLICY",
+                   "fewest-connections (default), round-robin, reuseport, least-busy or adaptive",
                    [&](const std::string& value) { settings.server.balancing = parseBalancing(value); });
     command.option(
         "--max-connections", "N", "Stop accepting while this many are open (default: no limit)",
         [&](const std::string& value) { settings.server.maxConnections = parseCount(value, 1, 1'000'000'000); });
+    command.flag("--shed", "Under overload, refuse the requests that have waited too long",
+                 [&] { settings.server.shedding = true; });
     command.option("--drain", "DURATION", "How long requests in progress get after a signal (default: 10s)",
                    [&](const std::string& value) { settings.server.drainTime = parseDuration(value); });
+    command.option("--drain-grace", "DURATION",
+                   "How long an active connection may take to send a last request in a drain (default: 0, or 1s on an "
+                   "inherited socket)",
+                   [&](const std::string& value) { settings.drainGrace = parseDuration(value); });
+}
+
+/// The inherited listener to serve: the one that `--listen` names, or else the first.
+std::optional<Address> chooseInherited(const std::optional<Address>& listen) {
+    const Result<std::vector<Address>> inherited = detail::inheritedAddresses();
+    if (!inherited) throw std::system_error{inherited.error(), "cannot take the sockets of LISTEN_FDS"};
+    if (inherited->empty()) return std::nullopt;
+    if (listen && std::ranges::find(*inherited, *listen) != inherited->end()) return listen;
+    if (listen) {
+        logMessage(LogLevel::Warning, "serving the inherited socket " + inherited->front().toString() +
+                                          ", and not --listen " + listen->toString());
+    }
+    return inherited->front();
+}
+
+ServerSetup makeSetup(const ServerSettings& settings) {
+    ServerSetup setup{.address = settings.listen.value_or(settings.defaultAddress), .options = settings.server};
+    if (const std::optional<Address> inherited = chooseInherited(settings.listen)) {
+        setup.address = *inherited;
+        setup.options.listen.inherit = true;
+        setup.options.drainGrace = std::chrono::seconds{1}; // a successor is coming, so no client need be turned away
+    }
+    if (settings.drainGrace) setup.options.drainGrace = *settings.drainGrace;
+    return setup;
+}
+
+/// Their clients would wait for ever.
+void warnOfUnservedListeners() {
+    for (const Address& address : detail::inheritedAddresses().value_or(std::vector<Address>{}))
+        logMessage(LogLevel::Warning, "nothing serves the inherited socket " + address.toString());
 }
 
 void runOnShards(const ServerSettings& settings, const std::function<void(const ServerSetup&)>& serve) {
+    ServerSetup setup = makeSetup(settings); // first, since the runtime's descriptors would fill a gap in LISTEN_FDS
     Runtime runtime{settings.runtime};
-    ServerSetup setup{.address = settings.address, .options = settings.server};
     std::optional<AdminServer> admin;
     if (settings.admin) {
         admin.emplace(runtime, *settings.admin);
         setup.admin = admin->localAddress();
     }
+    std::optional<AgentServer> agent;
+    if (settings.agent) setup.agent = &agent.emplace(runtime, *settings.agent);
     runtime.run([&] {
         currentFiber().setName("main");
         serve(setup);
@@ -111,19 +157,27 @@ Flag Flag::list(std::string name, std::string valueName, std::string help,
 }
 
 void ServerSetup::serveUntilSignalled(const TcpServer& server) const {
-    // Whoever reads the announcement may send a signal at once, so the signals are caught first.
-    Signals signals{SIGINT, SIGTERM};
-    std::string announcement = "listening on " + server.localAddress().toString() + "\n";
-    if (admin) announcement += "admin on " + admin->toString() + "\n";
-    detail::announce(announcement);
-    (void)signals.receive(); // with no deadline it cannot fail, and either signal will do
+    {
+        // Whoever reads the announcement may send a signal at once, so the signals are caught first.
+        Signals signals{SIGINT, SIGTERM};
+        warnOfUnservedListeners();
+        std::string announcement = "listening on " + server.localAddress().toString() + "\n";
+        if (admin) announcement += "admin on " + admin->toString() + "\n";
+        if (agent != nullptr) announcement += "agent on " + agent->localAddress().toString() + "\n";
+        detail::announce(announcement);
+        detail::notifyServiceManager("READY=1");
+        (void)signals.receive(); // with no deadline it cannot fail, and either signal will do
+    }
+    server.announceDrain();
+    detail::notifyServiceManager("STOPPING=1");
+    if (agent != nullptr) agent->awaitDrainHeard();
 }
 
 int runServer(int argc, char** argv, const ServerProgram& program,
               const std::function<void(const ServerSetup&)>& serve) noexcept {
     std::optional<ServerSettings> settings; // made where a bad default address is reported like any other failure
     const auto define = [&](Command& command) {
-        settings = ServerSettings{.address = parseAddress(program.defaultAddress)};
+        settings = ServerSettings{.defaultAddress = parseAddress(program.defaultAddress)};
         addServerFlags(command, program.defaultAddress, *settings);
         detail::addRuntimeFlags(command, settings->runtime);
         detail::FlagAccess::addAll(program.flags, command);

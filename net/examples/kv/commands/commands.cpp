@@ -27,6 +27,11 @@ void replyWrongArity(Reply reply, std::string_view command) {
     reply.error(fmt::format("ERR wrong number of arguments for '{}' command", command));
 }
 
+void refuseForOverload(Client& client) {
+    client.pipeline.beginCommand();
+    client.reply().error("BUSY the server is overloaded; try again later");
+}
+
 void plan(Client& client, Words words) {
     client.pipeline.beginCommand();
     const Command* command = findCommand(words);
