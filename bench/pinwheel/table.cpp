@@ -43,10 +43,20 @@ std::string bar(const Json& figures, long width, Colours colours) {
            sleepStyle.draw(width - awake, colours);
 }
 
-std::string row(const std::string& shard, const std::string& cpu, const Json& figures, Colours colours) {
-    std::string line = fmt::format("{:>5} {:>4}  {} ", shard, cpu, bar(figures, 30, colours));
+std::string barAndRatiosHeading(Colours colours) {
+    return fmt::format("{} busy  {} spin  {} sleep           busy   idle   spin  sleep  steal",
+                       busyStyle.draw(1, colours), spinStyle.draw(1, colours), sleepStyle.draw(1, colours));
+}
+
+std::string barAndRatios(const Json& figures, Colours colours) {
+    std::string cells = bar(figures, 30, colours) + ' ';
     for (const char* key : {"busy", "idle", "spin", "sleep", "steal"})
-        line += fmt::format("{:6.1f}%", percentOf(figures, key));
+        cells += fmt::format("{:6.1f}%", percentOf(figures, key));
+    return cells;
+}
+
+std::string row(const std::string& shard, const std::string& cpu, const Json& figures, Colours colours) {
+    const std::string line = fmt::format("{:>5} {:>4}  {}", shard, cpu, barAndRatios(figures, colours));
     const Json running = figures.value("running", Json());
     return line + (running.is_string() ? "  " + detail::printable(running.get<std::string>()) : "") + '\n';
 }
@@ -102,9 +112,7 @@ Colours coloursForStdout() {
 }
 
 std::string utilizationTable(const Json& window, Colours colours) {
-    std::string table =
-        fmt::format("shard  cpu  {} busy  {} spin  {} sleep           busy   idle   spin  sleep  steal\n",
-                    busyStyle.draw(1, colours), spinStyle.draw(1, colours), sleepStyle.draw(1, colours));
+    std::string table = "shard  cpu  " + barAndRatiosHeading(colours) + '\n';
     for (const Json& shard : window.at("shards")) {
         const std::string cpu = shard.at("cpu").is_null() ? "-" : std::to_string(shard.at("cpu").get<unsigned>());
         table += row(std::to_string(shard.at("shard").get<unsigned>()), cpu, shard, colours);
@@ -114,6 +122,30 @@ std::string utilizationTable(const Json& window, Colours colours) {
             table += row("node", std::to_string(node.at("node").get<unsigned>()), node, colours);
     }
     return table + row("total", "", window.at("total"), colours);
+}
+
+std::string fleetTable(const Json& fleet, Colours colours) {
+    const auto nameOf = [](const Json& server) { return detail::printable(server.at("address").get<std::string>()); };
+    std::size_t width = std::string_view{"server"}.size();
+    for (const Json& server : fleet.at("servers")) width = std::max(width, nameOf(server).size());
+
+    const auto serverRow = [&](const std::string& name, std::size_t shards, const Json& figures) {
+        const auto count = [&](const char* key) { return figures.value(key, std::uint64_t{0}); }; // 1.0 lacks some
+        return fmt::format("{:{}} {:6}  {} {:11} {:6} {:6}\n", name, width, shards, barAndRatios(figures, colours),
+                           count("connections"), count("connectionsMoved"), count("requestsShed"));
+    };
+    std::string table =
+        fmt::format("{:{}} shards  {} connections  moved   shed\n", "server", width, barAndRatiosHeading(colours));
+    for (const Json& server : fleet.at("servers")) {
+        if (server.contains("error")) {
+            table +=
+                fmt::format("{:{}} {}\n", nameOf(server), width, detail::printable(server["error"].get<std::string>()));
+        } else {
+            table += serverRow(nameOf(server), server.at("shards").size(), server.at("total"));
+        }
+    }
+    const Json& total = fleet.at("total");
+    return table + serverRow("total", total.at("shardCount").get<std::size_t>(), total);
 }
 
 std::string utilizationGrid(const Json& window, Colours colours, std::size_t columns, std::size_t lines) {

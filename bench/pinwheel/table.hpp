@@ -16,6 +16,8 @@ enum class Colours : std::uint8_t { Off, On };
 
 /// A row with a bar for each shard, and one for the total, from a window in the shape of `toJson`.
 [[nodiscard]] std::string utilizationTable(const Json& window, Colours colours);
+/// A row with a bar for each of `servers`, and one for their `total`.
+[[nodiscard]] std::string fleetTable(const Json& fleet, Colours colours);
 /// A bar for each shard, short enough for all to fit in `columns` and `lines`, and the total.
 [[nodiscard]] std::string utilizationGrid(const Json& window, Colours colours, std::size_t columns, std::size_t lines);
 

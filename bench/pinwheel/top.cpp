@@ -1,5 +1,6 @@
 #include "admin_client.hpp"
 #include "commands.hpp"
+#include "fleet.hpp"
 
 #include <pinwheel/core.hpp>
 #include <pinwheel/core/detail/diag/printable.hpp>
@@ -14,6 +15,7 @@
 
 #include <csignal>
 #include <ranges>
+#include <vector>
 
 namespace pinwheel::cli {
 namespace {
@@ -22,7 +24,7 @@ namespace {
 enum class Output : std::uint8_t { Plain, FullScreen };
 
 struct TopSettings {
-    std::string address;
+    std::vector<std::string> addresses;
     Duration interval = std::chrono::seconds{1};
     bool once = false;
     bool json = false;
@@ -112,18 +114,43 @@ std::string overview(const Json& window, const std::string& server, Output outpu
                        shardsAndGroups(window, output));
 }
 
-/// Asks the server, and gives the text of one update. Waits.
-std::string fetchUpdate(const AdminClient& client, const TopSettings& settings, Output output) {
-    const Json answer = client.get(settings.fibers ? "/fibers" : "/stats");
-    if (settings.json) return answer.dump(-1, ' ', /*ensure_ascii=*/true) + '\n';
-    return settings.fibers ? fiberList(answer) : overview(answer, client.name(), output);
+std::string fiberListsOfFleet(const Json& fleet) {
+    std::string lists;
+    for (const Json& server : fleet.at("servers")) {
+        lists += textAt(server, "address") + ":\n";
+        lists += server.contains("error") ? textAt(server, "error") + '\n' : fiberList(server);
+    }
+    return lists;
 }
 
-void showServer(const TopSettings& settings) {
-    const AdminClient client{settings.address};
+/// Asks the servers, and gives the text of one update. Waits.
+std::string fetchUpdate(std::span<const AdminClient> clients, const TopSettings& settings, Output output) {
+    const std::string_view path = settings.fibers ? "/fibers" : "/stats";
+    const bool isFleet = clients.size() > 1;
+    Json answer = isFleet ? askFleet(clients, path) : clients.front().get(path);
+    if (isFleet && !settings.fibers) answer["total"] = fleetTotal(answer.at("servers"));
+
+    if (settings.json) return answer.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+    if (isFleet) return settings.fibers ? fiberListsOfFleet(answer) : fleetTable(answer, coloursForStdout());
+    return settings.fibers ? fiberList(answer) : overview(answer, clients.front().name(), output);
+}
+
+std::vector<AdminClient> clientsFor(std::span<const std::string> addresses) {
+    std::vector<AdminClient> clients;
+    for (const std::string& address : addresses) {
+        AdminClient client{address};
+        if (std::ranges::find(clients, client.name(), &AdminClient::name) != clients.end())
+            throw std::invalid_argument{fmt::format("{:?} is given twice, and would count twice", client.name())};
+        clients.push_back(std::move(client));
+    }
+    return clients;
+}
+
+void showServers(const TopSettings& settings) {
+    const std::vector<AdminClient> clients = clientsFor(settings.addresses);
     const bool live = !settings.once && !settings.json && isatty(STDOUT_FILENO) != 0;
     const Output output = live ? Output::FullScreen : Output::Plain;
-    std::string text = fetchUpdate(client, settings, output);
+    std::string text = fetchUpdate(clients, settings, output);
     if (settings.once) {
         fmt::print("{}", text);
         return;
@@ -142,7 +169,7 @@ void showServer(const TopSettings& settings) {
         const Result<int> signal = signals.receive(settings.interval); // a timeout means that the next update is due
         if (signal) return;
         try {
-            text = fetchUpdate(client, settings, output);
+            text = fetchUpdate(clients, settings, output);
         } catch (const std::runtime_error& error) {
             if (!live) throw;
             text = detail::printable(error.what()) + "; trying again";
@@ -153,17 +180,18 @@ void showServer(const TopSettings& settings) {
 } // namespace
 
 void addTopCommand(detail::Command& parent) {
-    detail::Command& command = parent.subcommand("top", "Watch a running server's shards, until Ctrl-C");
+    detail::Command& command =
+        parent.subcommand("top", "Watch a running server's shards, or several servers, until Ctrl-C");
     const auto settings = std::make_shared<TopSettings>();
     TopSettings& to = *settings;
-    command.option("ADDRESS", "", "The server's admin endpoint, such as localhost:9180",
-                   [&](const std::string& value) { to.address = value; });
+    command.list("ADDRESS", "", "The admin endpoint of each server, such as localhost:9180",
+                 [&](const std::string& value) { to.addresses.push_back(value); });
     command.option("--interval", "DURATION", "The time between updates (default: 1s)",
                    [&](const std::string& value) { to.interval = detail::parsePositiveDuration(value); });
     command.flag("--once", "Print one update, and exit", [&] { to.once = true; });
     command.flag("--json", "Print each update as a line of JSON", [&] { to.json = true; });
     command.flag("--fibers", "List the fibers instead, which wakes every shard", [&] { to.fibers = true; });
-    command.action([settings] { Reactor{}.run([&] { showServer(*settings); }); });
+    command.action([settings] { Reactor{}.run([&] { showServers(*settings); }); });
 }
 
 } // namespace pinwheel::cli
