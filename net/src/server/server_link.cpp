@@ -107,7 +107,7 @@ void ServerLink::noteAnswer() const noexcept {
 }
 
 void ServerLink::noteHandlerEnded() const noexcept {
-    if (watchesTransfers() && server_->shedPolicy) extras_->wait.noteAnswer(now());
+    if (server_->shedPolicy) extras_->wait.noteAnswer(now());
 }
 
 std::optional<unsigned> ServerLink::askAdviser() const noexcept {

@@ -44,6 +44,7 @@ Parking HttpConnection::run(FirstRequest first) {
             return {};
         }
         if (link_.watchesTransfers()) {
+            link_.noteHandlerEnded();
             Parking parking = leaveIfAdvised();
             if (parking.connection) return parking;
         }
@@ -52,7 +53,6 @@ Parking HttpConnection::run(FirstRequest first) {
 }
 
 IdleEnd HttpConnection::awaitInput() {
-    link_.noteHandlerEnded();
     const Result<void> flushed = stream_.flush();
     if (!flushed) return {};
     StreamAccess::releaseEmptyBuffers(stream_);
