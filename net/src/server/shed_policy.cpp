@@ -16,9 +16,9 @@ constexpr milliseconds longestStep{25};
 
 /// Random arrivals keep a short queue going for 100 ms now and then, at 70% of capacity. So a short one must last
 /// longer.
-Duration ageAtWhichQueueStands(Duration waited) noexcept {
-    constexpr milliseconds longWait{40};
-    return waited > longWait ? milliseconds{100} : milliseconds{500};
+Duration ageAtWhichQueueStands(Duration delay) noexcept {
+    constexpr milliseconds longDelay{40};
+    return delay > longDelay ? milliseconds{100} : milliseconds{500};
 }
 
 } // namespace
@@ -26,16 +26,19 @@ Duration ageAtWhichQueueStands(Duration waited) noexcept {
 bool ShedPolicy::refuses(Clock::time_point time, Duration waited) noexcept {
     const Duration step = time - lastRequest_;
     lastRequest_ = time;
-    const bool cameAfterLastLeft = waited < step;
-    if (waited <= negligibleWait || cameAfterLastLeft) {
-        queue_ = {.peakWait = waited};
+    // Fibers that yield come back out of order, so the queue is measured by the newest request that has got through it.
+    newestArrival_ = std::max(newestArrival_, time - waited);
+    const Duration delay = time - newestArrival_;
+    const bool cameAfterLastLeft = delay < step;
+    if (delay <= negligibleWait || cameAfterLastLeft) {
+        queue_ = {.peakDelay = delay};
         return false;
     }
 
     queue_.age += std::min<Duration>(step, longestStep);
-    queue_.peakWait = std::max(queue_.peakWait - step / 10, waited);
-    const bool isShrinking = waited < queue_.peakWait;
-    if (!isShrinking && queue_.age >= ageAtWhichQueueStands(waited)) queue_.stands = true;
+    queue_.peakDelay = std::max(queue_.peakDelay - step / 10, delay);
+    const bool isShrinking = delay < queue_.peakDelay;
+    if (!isShrinking && queue_.age >= ageAtWhichQueueStands(delay)) queue_.stands = true;
     return queue_.stands && waited > longestWaitServed;
 }
 

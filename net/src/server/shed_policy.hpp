@@ -19,12 +19,13 @@ private:
     /// What is known of the present queue.
     struct Queue {
         Duration age{};
-        /// The longest wait, which is lowered slowly. In a queue that is going by itself, waits stay below it.
-        Duration peakWait{};
+        /// It is lowered slowly. In a queue that is going by itself, the delay stays below it.
+        Duration peakDelay{};
         bool stands = false;
     };
 
     Clock::time_point lastRequest_;
+    Clock::time_point newestArrival_ = Clock::time_point::min();
     Queue queue_;
 };
 

@@ -13,8 +13,9 @@ class ConnectionCost {
 private:
     friend class CostMeter;
 
-    double work_ = 0;       ///< In nanoseconds, faded up to `window_`.
-    double workBefore_ = 0; ///< All the shard's work before the connection came, likewise.
+    // As of `window_`, in which it was last charged.
+    double work_ = 0;       ///< In nanoseconds.
+    double workBefore_ = 0; ///< All the shard's work before the connection came.
     std::uint32_t window_ = 0;
     std::optional<std::uint32_t> firstWindow_;
 };
@@ -24,8 +25,10 @@ private:
 ///
 /// Timing each fiber would slow every switch. But a connection's work lies between its reads and its writes, so the
 /// meter looks only then. The time up to a write is the writer's. The time up to a read is that of the last reader, if
-/// that has yet to write, and otherwise nobody's. This is exact for a handler that does not wait, and an estimate for
-/// one that does.
+/// that has yet to write, and otherwise nobody's.
+///
+/// That is exact for a handler that does not wait, but one that does may have its work charged to another. Too many
+/// would move if they seemed free, so no connection counts for less than the mean of those that are active.
 class CostMeter {
 public:
     void beginRead(std::shared_ptr<ConnectionCost> reader, Duration busy) noexcept;
@@ -34,16 +37,18 @@ public:
     void passWindows(std::uint32_t count) noexcept;
 
     /// From 0 to 1. Nothing for a connection that has not been here for long enough to tell.
-    [[nodiscard]] std::optional<double> shareOf(ConnectionCost& connection) const noexcept;
+    [[nodiscard]] std::optional<double> shareOf(const ConnectionCost& connection) const noexcept;
 
 private:
     /// Null for nobody.
     void charge(ConnectionCost* connection, Duration busy) noexcept;
-    void fade(ConnectionCost& connection) const noexcept;
+    void bringUpToDate(ConnectionCost& connection) noexcept;
 
     std::shared_ptr<ConnectionCost> lastReader_; ///< Its stream may be gone.
     Duration busy_{};
-    double work_ = 0; ///< Of the whole shard.
+    double work_ = 0;              ///< Of the whole shard.
+    double workOfConnections_ = 0; ///< The part of that which was charged to some connection.
+    double activeConnections_ = 0; ///< Each counts as much as work would from when it was last charged.
     std::uint32_t window_ = 0;
 };
 

@@ -8,7 +8,7 @@ std::optional<unsigned> MoveAdviser::advise(ConnectionCost& connection) noexcept
     if (largest == 0) return std::nullopt;
 
     const std::optional<double> share = meter_.shareOf(connection);
-    if (!share || *share == 0 || *share > largest) return std::nullopt;
+    if (!share || *share > largest) return std::nullopt;
     largestShareToMove_.reset();
     const std::optional<unsigned> destination = planner_->planMove(*share);
     if (destination) connection = {}; // should it stay after all, it is not booked again at once

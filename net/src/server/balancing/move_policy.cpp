@@ -1,6 +1,7 @@
 #include "server/balancing/move_policy.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace pinwheel::detail {
@@ -8,7 +9,7 @@ namespace {
 
 /// Below this, requests hardly wait for each other.
 constexpr double hotLoad = 0.7;
-/// A hot shard sheds load until it is down to this.
+/// A hot shard sheds load until it is down to this, or to the mean.
 constexpr double relievedLoad = 0.5;
 /// A smaller difference between two shards is taken for noise.
 constexpr double leastGap = 0.25;
@@ -27,6 +28,7 @@ MovePolicy::MovePolicy(std::span<const unsigned> nodes) {
 }
 
 void MovePolicy::record(std::span<const double> loads) noexcept {
+    meanLoad_ = std::accumulate(loads.begin(), loads.end(), 0.0) / static_cast<double>(loads.size());
     for (std::size_t number = 0; number < shards_.size(); ++number) {
         Shard& shard = shards_[number];
         std::shift_right(shard.loads.begin(), shard.loads.end(), 1);
@@ -37,9 +39,9 @@ void MovePolicy::record(std::span<const double> loads) noexcept {
     }
 }
 
-double MovePolicy::roomBetween(const Shard& from, const Shard& to) noexcept {
+double MovePolicy::roomBetween(const Shard& from, const Shard& to) const noexcept {
     const double gap = from.lowest() - to.highest();
-    const bool isRelieved = from.lowest() + from.booked <= relievedLoad;
+    const bool isRelieved = from.lowest() + from.booked <= std::max(relievedLoad, meanLoad_);
     if (from.lowest() < hotLoad || gap < leastGap || isRelieved) return 0;
     return std::max(gap + from.booked - to.booked, 0.0) * mostOfGap;
 }
@@ -54,7 +56,6 @@ double MovePolicy::largestShareToMove(unsigned from) const noexcept {
 std::optional<unsigned> MovePolicy::planMove(unsigned from, double share) noexcept {
     Shard& source = shards_[from];
     const double load = share * source.lowest();
-    if (load <= 0) return std::nullopt;
 
     std::optional<unsigned> best;
     std::pair<bool, double> bestMerit{false, 0}; // the same node counts before the room

@@ -45,9 +45,10 @@ private:
     };
 
     /// The most load that one move may take from one to the other.
-    [[nodiscard]] static double roomBetween(const Shard& from, const Shard& to) noexcept;
+    [[nodiscard]] double roomBetween(const Shard& from, const Shard& to) const noexcept;
 
     std::vector<Shard> shards_;
+    double meanLoad_ = 0; ///< In the newest window.
 };
 
 } // namespace pinwheel::detail
