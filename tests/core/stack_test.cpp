@@ -1,5 +1,7 @@
 #include <support/support.hpp>
 
+#include <pinwheel/core/detail/host.hpp>
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -89,6 +91,7 @@ TEST(Stacks, StayGuardedWhenGuardRegionsAreRefused) {
 }
 
 TEST(Stacks, StayGuardedAfterTheirMemoryWasGivenBack) {
+    ManualClock clock; // so that it goes back at once
     inFiber(
         [] {
             for (int round = 0; round < 3; ++round) {
@@ -99,7 +102,66 @@ TEST(Stacks, StayGuardedAfterTheirMemoryWasGivenBack) {
                 EXPECT_FALSE(stale.alive());
             }
         },
-        {.cachedStacks = 2});
+        {.cachedStacks = 2, .clock = &clock});
+}
+
+/// Runs `count` fibers at once, and gives an address on the stack of each, in order.
+std::vector<std::byte*> stacksOfBurst(std::size_t count, bool leavesSurplus = false) {
+    std::vector<Fiber<std::byte*>> fibers(count);
+    for (auto& fiber : fibers) {
+        fiber = spawn([=] {
+            if (leavesSurplus) detail::leaveStackAsSurplus();
+            return detail::thisScheduler->current()->stack.top - 1;
+        });
+    }
+    std::vector<std::byte*> stacks;
+    stacks.reserve(count);
+    for (auto& fiber : fibers) stacks.push_back(fiber.join());
+    std::ranges::sort(stacks);
+    return stacks;
+}
+
+std::ptrdiff_t countResident(std::span<std::byte* const> addresses) {
+    const auto pageSize = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+    return std::ranges::count_if(addresses, [&](std::byte* address) {
+        unsigned char state = 0;
+        EXPECT_EQ(mincore(address - reinterpret_cast<std::uintptr_t>(address) % pageSize, 1, &state), 0);
+        return (state & 1U) != 0;
+    });
+}
+
+TEST(Stacks, PastTheCacheAreReusedAndGoBackAfterASecondUnused) {
+    if (emulated()) GTEST_SKIP() << "the memory is the emulator's";
+    inFiber(
+        [] {
+            const std::vector<std::byte*> stacks = stacksOfBurst(100);
+            const Clock::time_point released = now(); // no timer fires until this fiber waits
+            EXPECT_EQ(countResident(stacks), 100);
+            EXPECT_EQ(stacksOfBurst(100), stacks);
+            waitUntil([&] { return countResident(stacks) == 10; });
+            EXPECT_GE(now() - released, 1s);
+            EXPECT_FALSE(detail::thisTimers->wheel().hasPending());
+
+            const std::vector<std::byte*> givenUp = stacksOfBurst(5, /*leavesSurplus=*/true);
+            waitUntil([&] { return countResident(givenUp) == 0; });
+        },
+        {.cachedStacks = 10});
+}
+
+TEST(Stacks, PastTheCacheNeedNoTimerUnderAManualClockOrBetweenRuns) {
+    if (emulated()) GTEST_SKIP() << "the memory is the emulator's";
+    ManualClock clock{ManualClock::Mode::SkipWhenIdle};
+    inFiber(
+        [] {
+            EXPECT_EQ(countResident(stacksOfBurst(100)), 11);
+            EXPECT_FALSE(detail::thisTimers->wheel().hasPending());
+        },
+        {.cachedStacks = 10, .clock = &clock});
+
+    Reactor reactor{{.cachedStacks = 10}};
+    std::vector<std::byte*> stacks;
+    reactor.run([&] { stacks = stacksOfBurst(100); });
+    EXPECT_EQ(countResident(stacks), 10);
 }
 
 TEST(Stacks, AreNeverBackedByHugePages) {
