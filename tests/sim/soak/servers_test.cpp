@@ -1,3 +1,4 @@
+#include "server_host.hpp"
 #include "soak.hpp"
 
 #include <kv/session.hpp>
@@ -9,40 +10,7 @@
 namespace pinwheel::test {
 namespace {
 
-constexpr std::uint16_t serverPort = 80;
-
 using Client = BufferedStream<TcpStream>;
-
-/// A host that runs `serve` on a runtime, for as long as this lives.
-class ServerHost {
-public:
-    /// Returns once `serve` has called `awaitSignal`.
-    ServerHost(Simulation& sim, unsigned shards, const std::function<void(ServerHost&)>& serve)
-        : host_{sim.host("server", [this, options = randomRuntime(sim, shards), serve] {
-              Runtime runtime{options};
-              const std::error_code end = codeOf([&] { runtime.run([&] { serve(*this); }); });
-              if (end && end != std::errc::operation_canceled) throw std::system_error{end};
-          })} {
-        isListening_.future().receive().value();
-    }
-
-    ~ServerHost() {
-        const CancelShield shield;
-        host_.crash();
-    }
-
-    void awaitSignal() {
-        Signals signals{SIGTERM};
-        isListening_.setValue();
-        signals.receive().value();
-    }
-
-    [[nodiscard]] SimulatedHost host() const noexcept { return host_; }
-
-private:
-    Promise<void> isListening_;
-    const SimulatedHost host_;
-};
 
 /// Runs `count` fibers of `client` on the body's host, and sends SIGTERM after `delay` or once they have all ended.
 void runClients(Simulation& sim, const ServerHost& server, int count, Duration delay,
@@ -65,17 +33,6 @@ void runClients(Simulation& sim, const ServerHost& server, int count, Duration d
     check(sim, server.host().join(1min).has_value(), "the server did not end");
 }
 
-/// In a quarter of the seeds, the network resets connections.
-bool maybeInjectResets(Simulation& sim) {
-    const bool resets = oneIn(sim, 4);
-    if (resets) sim.setFaults({.connectionResets = 0.02});
-    return resets;
-}
-
-void checkAllClosed(Simulation& sim, const TcpServer& server) {
-    check(sim, std::ranges::max(server.connections()) == 0, "a connection is still counted after the drain");
-}
-
 // ---- The drain
 
 /// The body of one response with a Content-Length.
@@ -94,7 +51,7 @@ TEST_P(Soak, Drain) {
         std::set<std::string> answered;
         int running = 0;
 
-        const ServerHost server{sim, shards, [&](ServerHost& self) {
+        const ServerHost server{sim, randomRuntime(sim, shards), [&](ServerHost& self) {
                                     HttpRouter routes;
                                     routes.post("/{id}", [&](const HttpRequest& request, HttpResponse& response) {
                                         ++running;
@@ -169,7 +126,7 @@ TEST_P(Soak, MoveTo) {
         int finished = 0;
 
         const ServerHost server{
-            sim, shards, [&](ServerHost& self) {
+            sim, randomRuntime(sim, shards), [&](ServerHost& self) {
                 TcpServer tcp{anyHost(serverPort),
                               [&](TcpStream stream) { answerOnTheNamedShard(sim, std::move(stream), running); },
                               randomServer(sim)};
@@ -267,7 +224,7 @@ TEST_P(Soak, KeyValue) {
         const bool drainsEarly = oneIn(sim, 4);
         std::set<std::string> tickets;
 
-        const ServerHost server{sim, shards, [&](ServerHost& self) {
+        const ServerHost server{sim, randomRuntime(sim, shards), [&](ServerHost& self) {
                                     const Sharded<kv::BlockCache> caches;
                                     const Sharded<kv::Store> stores;
                                     const TcpServer tcp{

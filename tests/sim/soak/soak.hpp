@@ -63,8 +63,20 @@ inline void runWorkers(Simulation& sim, unsigned count, const std::function<void
     if (!joined) throw std::system_error{joined.error()};
 }
 
+/// In a quarter of the seeds, the network resets connections.
+[[nodiscard]] inline bool maybeInjectResets(Simulation& sim) {
+    const bool resets = oneIn(sim, 4);
+    if (resets) sim.setFaults({.connectionResets = 0.02});
+    return resets;
+}
+
+inline void checkAllClosed(Simulation& sim, const TcpServer& server) {
+    check(sim, std::ranges::max(server.connections()) == 0, "a connection is still counted after the drain");
+}
+
 [[nodiscard]] inline ServerOptions randomServer(Simulation& sim) {
-    ServerOptions options{.balancing = static_cast<Balancing>(sim.random(4)), .group = randomGroup(sim)};
+    ServerOptions options{.balancing = static_cast<Balancing>(sim.random(5)), .group = randomGroup(sim)};
+    if (oneIn(sim, 4)) options.drainGrace = randomDelay(sim, 20ms);
     if (oneIn(sim, 4)) options.maxConnections = 1 + sim.random(3);
     return options;
 }
