@@ -1,6 +1,7 @@
 #include "conformance.hpp"
 
 #include <platform/socket_platform.hpp>
+#include <socket/stream_access.hpp>
 
 #include <pinwheel/core/file_system.hpp>
 
@@ -39,6 +40,42 @@ TEST_P(Sockets, CarryBulkDataBothWaysAndEndWithAHalfClose) {
             EXPECT_TRUE(writer.join());
             EXPECT_EQ(errorOf(client.write("x")), std::errc::broken_pipe);
         }
+    });
+}
+
+TEST_P(Sockets, TellTheAgeOfInputThatCameBeforeTheAccept) {
+    run([&] {
+        TcpListener listener = TcpListener::listen(loopback()).value();
+        detail::setOption(listener.fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1).value();
+        std::optional<Duration> age;
+        while (!age) { // Linux begins to stamp packets a moment after the first socket asks
+            TcpStream client = TcpStream::connect(listener.localAddress()).value();
+            const Clock::time_point sent = now();
+            client.writeAll("x").value();
+            waitUntil([&] { return detail::unacknowledgedBytesOf(client.fd()) == 0; });
+            sleepFor(20ms);
+            const TcpStream server = listener.accept().value();
+            std::array<char, 8> buffer{};
+            ASSERT_EQ(detail::socketPlatform().receiveWithAge(server.fd(), buffer, age), 1);
+            EXPECT_THAT(age.value_or(20ms), testing::AllOf(testing::Ge(19ms), testing::Le(now() - sent + 1ms)));
+        }
+    });
+}
+
+TEST_P(Sockets, CanBeAdoptedOnlyIfTheyListen) {
+    run([&] {
+        for (const Address& address : {loopback(), unixAddress()}) {
+            TcpListener original = TcpListener::listen(address).value();
+            TcpStream client = TcpStream::connect(original.localAddress()).value();
+            EXPECT_EQ(errorOf(TcpListener::adopt(client.fd())), std::errc::invalid_argument);
+            waitUntil([&] { return original.isReadable(); });
+            TcpListener adopted =
+                TcpListener::adopt(detail::StreamAccess::socketOf(original).release().release()).value();
+            EXPECT_EQ(adopted.accept().value().localAddress(), client.peerAddress());
+        }
+        const UdpSocket datagrams = UdpSocket::bind(loopback()).value();
+        EXPECT_EQ(errorOf(TcpListener::adopt(datagrams.fd())), std::errc::invalid_argument);
+        EXPECT_EQ(errorOf(TcpListener::adopt(-1)), std::errc::bad_file_descriptor);
     });
 }
 
