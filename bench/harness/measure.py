@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from disk import MEBIBYTE, Fio, measure_fio
+from levels import Scenario
 from rows import Case, Figures, Micro, OnDisk, Served
 from servers import CPUS, can_serve, measure_server
 
@@ -39,6 +40,8 @@ def measure(subject: Subject, seconds: int) -> Figures:
     case = subject.case
     if isinstance(case, Served):
         return measure_server(case.server, subject.programs, case.load, case.shards, seconds)
+    if isinstance(case, Scenario):
+        return case.run(subject.programs, *case.arguments)
     if isinstance(case, Fio):
         return measure_fio(case)
     sleeper = {"PINWHEEL_BENCH_SLEEPER": "1"} if isinstance(case, OnDisk) and case.beside_sleeper else {}
@@ -80,6 +83,10 @@ def shown(figure: str, value: float) -> str:
         return f"{value / 1000:.0f}k/s" if value >= 10_000 else f"{value:.0f}/s"
     if figure == "memory":
         return f"{value / MEBIBYTE:.1f} MiB"
+    if figure == "bytes":
+        return f"{value:.0f} B"
+    if figure in ("moves", "refused", "failed"):
+        return f"{value:g}"
     if figure in ("share", "kept"):
         return f"{value:.1%}"
     scale, unit = (1e6, "ms") if value >= 1e6 else (1e3, "us") if value >= 1e3 else (1, "ns")

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+import levels
 from disk import MEBIBYTE, Fio
+from levels import Scenario
 from servers import LARGE_FILE, Load, Server
 
 
@@ -44,7 +46,7 @@ class Served:
         return self.server.value
 
 
-Case = Micro | Served | Fio
+Case = Micro | Served | Fio | Scenario
 Figures = Mapping[str, float]
 
 
@@ -201,6 +203,36 @@ def file_rows() -> list[Row | Bound]:
     for work, name in beside_sleeper.items():
         rows.append(Bound(f"files: sleeper, {work}", OnDisk(name, True), "late", at_most=5e6, every_round=True))
     return rows
+
+
+def level_rows() -> list[Row | Bound]:
+    rows: list[Row | Bound] = []
+    for how, all_at_once in ("one by one", False), ("all at once", True):
+        silent = Scenario("silent", levels.silent_connections, (all_at_once,))
+        rows.append(Bound(f"levels: silent, served {how}", silent, "bytes", at_most=500))
+
+    for transport, with_tls in ("plain", False), ("TLS", True):
+        skewed, even = (Scenario("even load", levels.busy_among_silent, (is_skewed, with_tls)) for is_skewed in (True, False))
+        rows.append(Row(f"levels: skewed load, {transport}", skewed, even, "rate", at_least=0.9))
+
+    steady = {"even load": (24, "/burn?us=1000"), "even load of GET /": (128, "/"), "one heavy client": (1, "/burn?us=1000")}
+    for work, load in steady.items():
+        adaptive, fixed = (Scenario("no moves", levels.steady_load, (*load, is_adaptive)) for is_adaptive in (True, False))
+        rows.append(Row(f"levels: {work}", adaptive, fixed, "rate", at_least=0.98))
+        rows.append(Bound(f"levels: {work}, moves", adaptive, "moves", at_most=0))
+
+    overload, high_load = (Scenario("shedding", levels.offered_load, (share,)) for share in (2, 0.7))
+    with_agents, equal = (Scenario("equal weights", levels.behind_haproxy, (agents,)) for agents in (True, False))
+    stopping = Scenario("stopping", levels.stopping_behind_haproxy)
+    return [
+        *rows,
+        Bound("levels: twice capacity, in time", overload, "share", at_least=0.85),
+        Bound("levels: twice capacity, not 200 or 503", overload, "failed", at_most=0, every_round=True),
+        Bound("levels: 70% of capacity, refused", high_load, "refused", at_most=0, every_round=True),
+        Bound("levels: 20 restarts, failed", Scenario("restarts", levels.restarts), "failed", at_most=0, every_round=True),
+        Row("levels: HAProxy, in time", with_agents, equal, "rate", at_least=1.2),
+        Bound("levels: HAProxy, failed at a stop", stopping, "failed", at_most=0, every_round=True),
+    ]
 
 
 def uses_disk(row: Row | Bound) -> bool:
