@@ -9,7 +9,11 @@ import urllib.parse
 from support import ProgramTest, fetch, receive, run, tool, until
 
 NAME = '</script>"\\'
-MANUAL = os.path.join(os.path.dirname(__file__), "../../docs/utilization.md")
+
+
+def queries_in(page):
+    with open(os.path.join(os.path.dirname(__file__), "../../docs", page), encoding="utf-8") as manual:
+        return re.findall(r"(?s)```promql\n(.*?)```", manual.read())
 
 
 class Admin(ProgramTest):
@@ -69,8 +73,7 @@ class Admin(ProgramTest):
 
     def test_prometheus_adds_up_two_servers_with_the_query_in_the_manual(self):
         servers = [self.start("awkward", "--admin", ":0", shards=count) for count in (2, 3)]
-        with open(MANUAL) as manual:
-            query = re.search(r"(?s)```promql\n(.*?)```", manual.read())[1]
+        (query,), fleet_queries = queries_in("utilization.md"), queries_in("deployment.md")
         with tempfile.TemporaryDirectory() as folder, servers[0].connect() as one, servers[1].connect() as other:
             receive(one, 1), receive(other, 1)  # each now holds a shard
             targets = [server.admin for server in servers]
@@ -89,6 +92,9 @@ class Admin(ProgramTest):
 
                     until(lambda: ask("count(sum_over_time(up[1m]) >= 3)") == [2])
                     self.assertAlmostEqual(ask(query)[0], 2 / 5, delta=0.015)
+                    busy, free_cores, *of_each_server = map(ask, fleet_queries)
+                    self.assertTrue(0 < busy[0] < 0.5 and 0 < free_cores[0] < 3.5, (busy, free_cores))
+                    self.assertEqual([len(values) for values in of_each_server], [2] * 4)
                 finally:
                     prometheus.kill()
 
