@@ -56,7 +56,8 @@ public:
     /// As `SocketPlatform::receive`.
     [[nodiscard]] ssize_t receive(const Socket& socket, std::span<char> buffer) const noexcept;
     void noteAnswer() const noexcept;
-    /// With `watchesTransfers`, for a protocol that knows when its handler has returned, which may be long after the answer.
+    /// With `watchesTransfers`, for a protocol that knows when its handler has returned, which may be long after the
+    /// answer.
     void noteHandlerEnded() const noexcept;
 
     [[nodiscard]] std::optional<unsigned> suggestedShard() const noexcept {
