@@ -180,21 +180,21 @@ TEST(Agent, GivesAWeightFromTheRoomThatIsLeft) {
     }
 }
 
-TEST(Agent, KeepsTheServerOpenUntilItsHostHasHeardOfTheDrain) {
+TEST(Agent, KeepsTheServerOpenUntilTwoCheckersOfOneHostHaveHeardOfTheDrain) {
     checkAgent([] {},
                [](const ServerHost& server) {
-                   for (int i = 0; i < 2; ++i) {
-                       sleepFor(1s);
+                   for (const Duration gap : {0ms, 150ms, 1850ms, 150ms, 1850ms}) {
+                       sleepFor(gap);
                        EXPECT_THAT(askAgent(server), HasSubstr("ready"));
                    }
                    server.host().signal(SIGTERM);
-                   sleepFor(1s);
-                   {
+                   for (const Duration gap : {150ms, 1850ms}) {
+                       sleepFor(gap);
                        TcpStream client = TcpStream::connect(server.address()).value();
                        EXPECT_TRUE(echoes(client));
+                       EXPECT_EQ(askAgent(server), "drain\n");
                    }
-                   EXPECT_EQ(askAgent(server), "drain\n");
-                   EXPECT_TRUE(server.host().join(300ms));
+                   EXPECT_TRUE(server.host().join(2s));
                });
 }
 
@@ -206,8 +206,9 @@ TEST(Agent, WaitsForNoHostThatAskedOnceOrHasStoppedAsking) {
                            sleepFor(1s);
                            EXPECT_THAT(askAgent(server), HasSubstr("ready"));
                        }
+                       if (checks == 2) sleepFor(3s);
                        server.host().signal(SIGTERM);
-                       EXPECT_TRUE(server.host().join(checks == 1 ? 100ms : 2500ms));
+                       EXPECT_TRUE(server.host().join(100ms));
                    });
     }
 }

@@ -32,8 +32,8 @@ public:
     /// Stops serving, and blocks until the thread has ended.
     ~AgentServer();
 
-    /// Returns once each host that asks regularly has been told `drain`, and has had time to act on it. It gives up on
-    /// a host that misses a check, and at the deadline. Waits; fibers only.
+    /// Gives the hosts that ask regularly time to hear `drain`: twice the time between one's checks, and at least a
+    /// second. Returns at once if there is no such host, and at the deadline at the latest. Waits; fibers only.
     void awaitDrainHeard(Deadline deadline = {}) const;
 
     /// The address that is served, with the real port if port 0 was asked for. Never waits; any thread.

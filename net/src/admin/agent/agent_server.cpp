@@ -71,9 +71,9 @@ void serveAgent(const Address& address, detail::AgentAudience* audience, const d
                 const detail::SideServer::ServeUntilEnd& serveUntilEnd) {
     WeightMeter meter{runtime};
     const auto answer = [&](TcpStream stream) {
+        audience->noteCheck(stream.peerAddress(), now());
         const long percent = meter.percent();
         const bool isReady = detail::isReady(runtime.utilization());
-        audience->noteCheck(stream.peerAddress(), now(), !isReady);
 
         // HAProxy keeps a drain until it hears "ready", even from the next process.
         const Deadline deadline = std::chrono::seconds{1};
@@ -101,13 +101,10 @@ AgentServer& AgentServer::operator=(AgentServer&&) noexcept = default;
 AgentServer::~AgentServer() = default;
 
 void AgentServer::awaitDrainHeard(Deadline deadline) const {
-    constexpr std::chrono::milliseconds lookInterval{10}; // a check brings the end forward
+    constexpr std::chrono::milliseconds timeToAct{100};
     detail::requireFiber("AgentServer::awaitDrainHeard");
-    for (;;) {
-        const Deadline end = detail::earlierOf(parts_->audience.drainHeardBy(), deadline);
-        if (detail::hasPassed(end)) return;
-        sleepUntil(detail::earlierOf(end, lookInterval));
-    }
+    const Duration wait = parts_->audience.timeUntilAllHaveAsked(now());
+    if (wait != Duration::zero()) sleepUntil(detail::earlierOf(wait + timeToAct, deadline));
 }
 
 const Address& AgentServer::localAddress() const noexcept { return parts_->server.address(); }

@@ -13,34 +13,32 @@ std::string hostOf(const Address& peer) {
 
 } // namespace
 
-void AgentAudience::noteCheck(const Address& peer, Clock::time_point time, bool wasToldToDrain) {
+void AgentAudience::noteCheck(const Address& peer, Clock::time_point time) {
     constexpr std::size_t mostHosts = 256; // further ones are answered, but not waited for
-    constexpr std::chrono::milliseconds timeToAct{100};
     const std::string name = hostOf(peer);
 
     const std::lock_guard lock{mutex_};
     std::erase_if(hosts_, [&](const auto& host) { return time - host.second.lastCheck > longestInterval; });
     const auto found = hosts_.find(name);
-    if (found == hosts_.end()) {
-        if (hosts_.size() < mostHosts) hosts_.emplace(name, Host{.lastCheck = time});
-        return;
+    if (found != hosts_.end()) {
+        Host& host = found->second;
+        host.longestGap = std::max(time - host.lastCheck, host.longestGap * 19 / 20);
+        host.lastCheck = time;
+    } else if (hosts_.size() < mostHosts) {
+        hosts_.emplace(name, Host{.lastCheck = time});
     }
-
-    Host& host = found->second;
-    if (!wasToldToDrain) {
-        host.drainHeardBy = time + 2 * (time - host.lastCheck);
-    } else if (!host.knowsOfDrain) {
-        host.drainHeardBy = time + timeToAct;
-    }
-    host.lastCheck = time;
-    host.knowsOfDrain = wasToldToDrain;
 }
 
-Clock::time_point AgentAudience::drainHeardBy() const noexcept {
+Duration AgentAudience::timeUntilAllHaveAsked(Clock::time_point time) const noexcept {
+    constexpr std::chrono::seconds leastWait{1};
     const std::lock_guard lock{mutex_};
-    Clock::time_point latest = Clock::time_point::min();
-    for (const auto& [name, host] : hosts_) latest = std::max(latest, host.drainHeardBy);
-    return latest;
+    Duration longest{};
+    for (const auto& [name, host] : hosts_) {
+        const Duration wait = std::max<Duration>(2 * host.longestGap, leastWait);
+        const bool asksRegularly = host.longestGap != Duration::zero() && time - host.lastCheck < wait;
+        if (asksRegularly) longest = std::max(longest, wait);
+    }
+    return longest;
 }
 
 } // namespace pinwheel::detail

@@ -11,21 +11,23 @@ namespace pinwheel::detail {
 
 /// A server that closed its listener before its load balancers knew would refuse their clients. This keeps track of the
 /// hosts that ask the agent, and so of how long to wait for them. Any thread.
+///
+/// Several checkers on one host look like one that asks more often, and that one has heard says nothing of the others.
+/// So the wait goes by time alone, with a margin.
 class AgentAudience {
 public:
     /// A host that asks less often is not waited for.
     static constexpr std::chrono::seconds longestInterval{5};
 
-    void noteCheck(const Address& peer, Clock::time_point time, bool wasToldToDrain);
+    void noteCheck(const Address& peer, Clock::time_point time);
 
-    /// When the last host will have stopped sending clients, or will have missed its check.
-    [[nodiscard]] Clock::time_point drainHeardBy() const noexcept;
+    /// How long from `time` until all that ask regularly will have asked again. Zero if none does.
+    [[nodiscard]] Duration timeUntilAllHaveAsked(Clock::time_point time) const noexcept;
 
 private:
     struct Host {
         Clock::time_point lastCheck;
-        Clock::time_point drainHeardBy = Clock::time_point::min();
-        bool knowsOfDrain = false;
+        Duration longestGap{}; ///< Between its recent checks. Zero until its second.
     };
 
     mutable std::mutex mutex_;
