@@ -1,3 +1,4 @@
+#include "forwarding_platform.hpp"
 #include "http_fixture.hpp"
 
 #include <fcntl.h>
@@ -71,6 +72,27 @@ TEST(Adoption, ASuccessorServesTheClientsThatAFullServerLeftQueued) {
         EXPECT_TRUE(std::filesystem::exists(path));
         const HttpServer successor{adoptCopyOf(parents), testRoutes()};
         EXPECT_EQ(Http::answers(std::move(queued)), rootResponse);
+    });
+}
+
+/// Hides a listener's queue from the acceptor, as a busy shard would, and counts the attempts.
+struct HiddenQueue final : ForwardingPlatform {
+    int accept(int) noexcept override {
+        ++attempts;
+        errno = EAGAIN;
+        return -1;
+    }
+    int attempts = 0;
+};
+
+TEST(Adoption, ADrainLeavesTheQueueToTheSuccessor) {
+    const detail::Descriptor parents = listenByHand(loopback());
+    onShards(1, [&] {
+        HiddenQueue platform;
+        TcpServer leaving{adoptCopyOf(parents), echo};
+        waitUntil([&] { return platform.attempts == 1; });
+        leaving.stop();
+        EXPECT_EQ(platform.attempts, 1);
     });
 }
 

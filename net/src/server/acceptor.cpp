@@ -32,7 +32,7 @@ Acceptor::Acceptor(TcpListener listener, SchedulingGroup group, Balancer balance
 Acceptor::~Acceptor() {
     const CancelShield shield;
     fiber_ = {}; // cancels the fiber, and waits for it
-    handOverQueued();
+    if (!StreamAccess::isAdopted(listener_)) handOverQueued();
 }
 
 void Acceptor::handOverQueued() {

@@ -16,7 +16,8 @@ public:
     /// `handOver` and `reserve` must outlive the Acceptor.
     Acceptor(TcpListener listener, SchedulingGroup group, Balancer balancer, const HandOver& handOver,
              DescriptorReserve& reserve);
-    /// Closing a listener resets the clients that the kernel has queued, so this hands them over first. Waits.
+    /// Closing a listener resets the clients that the kernel has queued, so this hands them over first. The queue of an
+    /// adopted listener outlasts it, and is left for the successor. Waits.
     ~Acceptor();
 
 private:
