@@ -86,6 +86,23 @@ TEST(Adaptive, LeavesAConnectionWhoseHandlerKnowsItsFiber) {
     });
 }
 
+TEST(Adaptive, MovesNothingToAShardThatIsOutOfFibers) {
+    const auto fillShardOne = [] {
+        if (thisShard() == 0) return;
+        sleepFor(100ms);
+        Scope sleepers;
+        for (int i = 0; i < 56; ++i) sleepers.spawn(waitForEver);
+        sleepers.join().value();
+    };
+    const VisitedServer setup{.runtime = {.shards = 2, .reactor = {.maxFibers = 64}},
+                              .http = {.server = adaptive},
+                              .alongside = fillShardOne};
+    setup.visit([](const ServerHost& server) {
+        std::vector<Visitor> visitors = visitorsOfOneShard(server, 4);
+        EXPECT_EQ(keepBusy(visitors, "/10000", 2s)[0], 4);
+    });
+}
+
 void computeInBackground() {
     runIn(SchedulingGroup{"background", 10}, [] {
         for (;;) {

@@ -1,7 +1,8 @@
 #include "server/server_shard.hpp"
 
+#include "server/fiber_limit.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
-#include <pinwheel/core/reactor.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <algorithm>
@@ -9,12 +10,6 @@
 
 namespace pinwheel::detail {
 namespace {
-
-/// The last eighth of the fibers is kept for the calls and children of the connections that are being served.
-bool hasFiberToSpare() noexcept {
-    const std::size_t limit = theReactor().config().maxFibers;
-    return liveFiberCount() < limit - limit / 8;
-}
 
 SocketReadiness& readinessOf(ParkedConnection& parked) noexcept {
     return StreamAccess::socketOf(parked.tcp()).readiness();
@@ -70,7 +65,7 @@ void ServerShard::startQueued() noexcept {
 
 bool ServerShard::startFirstQueued() noexcept {
     static constexpr Label label{WorkKind::Fiber, "connection"};
-    if (!hasFiberToSpare()) {
+    if (!hasFiberToSpare(liveFiberCount())) {
         logPause("seven eighths of Config::maxFibers are in use");
         return false;
     }

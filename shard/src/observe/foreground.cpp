@@ -17,7 +17,8 @@ LoadReading Foreground::read(const LiveStats& shard) const noexcept {
     const TimeAccounting::Reading time = shard.accounting.peek(shard.cycleCounter);
     LoadReading reading{.total = rate.toDuration(sumOf(time.totals)),
                         .foreground = rate.toDuration(time.totals[std::to_underlying(Phase::Busy)]),
-                        .busyNow = time.phase == Phase::Busy};
+                        .busyNow = time.phase == Phase::Busy,
+                        .liveFibers = shard.liveFibers.get()};
     const unsigned foregroundShares = groupCount() == 1 ? 0 : shares();
     if (foregroundShares == 0) return reading;
 

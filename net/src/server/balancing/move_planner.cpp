@@ -1,5 +1,7 @@
 #include "server/balancing/move_planner.hpp"
 
+#include "server/fiber_limit.hpp"
+
 #include <pinwheel/shard/runtime.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
@@ -42,6 +44,7 @@ void MovePlanner::measureIfDue() noexcept {
         const LoadReading reading = readLoad(shard);
         loads_[shard] = loadBetween(readings_[shard], reading, recentSteal(shard));
         readings_[shard] = reading;
+        policy_.setClosed(shard, !hasFiberToSpare(reading.liveFibers));
     }
     policy_.record(loads_);
 }

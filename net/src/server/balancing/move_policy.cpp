@@ -42,7 +42,7 @@ void MovePolicy::record(std::span<const double> loads) noexcept {
 double MovePolicy::roomBetween(const Shard& from, const Shard& to) const noexcept {
     const double gap = from.lowest() - to.highest();
     const bool isRelieved = from.lowest() + from.booked <= std::max(relievedLoad, meanLoad_);
-    if (from.lowest() < hotLoad || gap < leastGap || isRelieved) return 0;
+    if (from.lowest() < hotLoad || gap < leastGap || isRelieved || to.isClosed) return 0;
     return std::max(gap + from.booked - to.booked, 0.0) * mostOfGap;
 }
 

@@ -26,6 +26,8 @@ public:
 
     /// Adds a window, with one load for each shard.
     void record(std::span<const double> loads) noexcept;
+    /// Nothing moves to a closed shard, however idle it is.
+    void setClosed(unsigned shard, bool isClosed) noexcept { shards_[shard].isClosed = isClosed; }
 
     /// The largest share of its shard's work that a connection may have, and still be moved from there. Zero if the
     /// shard should keep them all.
@@ -37,6 +39,7 @@ public:
 private:
     struct Shard {
         unsigned node = 0;
+        bool isClosed = false;
         std::array<double, windowsKept> loads{}; ///< The newest first.
         double booked = 0;                       ///< What has come since the newest window, less what has left.
 

@@ -9,6 +9,8 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>
 
+#include <cstdint>
+
 namespace pinwheel::detail {
 
 /// Where a shard's time has gone since it started. A plain value.
@@ -19,6 +21,7 @@ struct LoadReading {
     /// `background`, with each group's time weighted by the share that it would keep against the foreground.
     Duration backgroundKept{};
     bool busyNow = false; ///< The shard was neither spinning nor asleep, nor in the background.
+    std::uint64_t liveFibers = 0;
 };
 
 /// The share of the time between two readings that the foreground has used or could not have had, from 0 to 1. `steal`

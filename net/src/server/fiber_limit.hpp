@@ -1,0 +1,16 @@
+#pragma once
+
+#include <pinwheel/core/reactor.hpp>
+
+#include <cstdint>
+
+namespace pinwheel::detail {
+
+/// Whether a shard of the caller's runtime that has `liveFibers` can give a connection one more. The last eighth is
+/// kept for the calls and children of the connections that are being served.
+[[nodiscard]] inline bool hasFiberToSpare(std::uint64_t liveFibers) noexcept {
+    const std::size_t limit = theReactor().config().maxFibers;
+    return liveFibers < limit - limit / 8;
+}
+
+} // namespace pinwheel::detail
