@@ -99,6 +99,18 @@ TEST(DrainGrace, WaitsForTheRestOfATlsRecord) {
         });
     }
 }
+
+TEST(DrainGrace, WaitsForItNoLongerThanForAnyHead) {
+    const Security security = Security::all().back();
+    VisitedServer{.http = {.headerTimeout = 3s, .tls = security.server, .server = withGrace}}.visit(
+        [&](const ServerHost& server) {
+            Visitor visitor = Visitor::connect(server.address(), security).value();
+            visitor.transport().tcp().writeAll(encrypt(visitor, requestFor("/0/a")).substr(0, 1)).value();
+            sleepFor(5s);
+            server.host().signal(SIGTERM);
+            EXPECT_TRUE(server.host().join(6s));
+        });
+}
 #endif
 
 TEST(Readiness, FollowsTheServersOfTheRuntime) {

@@ -48,6 +48,8 @@ struct StreamAccess {
     [[nodiscard]] static std::optional<bool> peekEnd(TlsStream& stream);
     /// Whether nothing is left for the stream to do until epoll reports input.
     [[nodiscard]] static bool isAtRest(TlsStream& stream) noexcept;
+    /// For a stream that is not readable: whether some input has come, but too little to decrypt.
+    [[nodiscard]] static bool holdsPartOfRecord(const TlsStream& stream) noexcept;
 
     /// As the listener's own calls, but the connection is not registered.
     [[nodiscard]] static Result<std::optional<DetachedConnection>> tryAccept(TcpListener& listener);

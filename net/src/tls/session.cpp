@@ -111,7 +111,7 @@ bool TlsStream::Session::isReadable() {
 Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
     const detail::ServerLink& server = detail::StreamAccess::serverOf(tcp_);
     for (;;) {
-        PINWHEEL_TRY(checkMayIdle(server));
+        PINWHEEL_TRY(server.checkMayIdle(socket()));
         if (isReadable()) break;
         if (isOverdue(deadline)) return failure(std::errc::timed_out);
         // In the middle of a key update, it is the output that is wanted.
@@ -119,14 +119,6 @@ Result<void> TlsStream::Session::awaitRequest(Deadline deadline) {
     }
     server.noteRequest();
     return {};
-}
-
-/// A request of which a part has come cannot be read until its record is whole, and so would pass for silence.
-Result<void> TlsStream::Session::checkMayIdle(const detail::ServerLink& server) {
-    const Result<void> mayIdle = server.checkMayIdle(socket());
-    if (mayIdle || !server.mayHaveGrace() || isReadable() || !holdsPartOfRecord()) return mayIdle;
-    server.renewGrace();
-    return server.checkMayIdle(socket());
 }
 
 bool TlsStream::Session::holdsPartOfRecord() const noexcept {

@@ -48,6 +48,8 @@ public:
     [[nodiscard]] bool isReadable();
     /// As `StreamAccess::isAtRest`.
     [[nodiscard]] bool isAtRest() const noexcept { return !SSL_want_write(ssl()) && !bio_.hasPostponedInput(); }
+    /// After `isReadable` has said no.
+    [[nodiscard]] bool holdsPartOfRecord() const noexcept;
     [[nodiscard]] SSL* ssl() const noexcept { return ssl_.get(); }
     [[nodiscard]] TcpStream& tcp() noexcept { return tcp_; }
     [[nodiscard]] detail::WholeWrites& writes() noexcept { return writes_; }
@@ -62,8 +64,6 @@ private:
     [[nodiscard]] Attempt interpret(int returned, std::size_t count);
     void recordWouldBlock(detail::Direction direction);
 
-    [[nodiscard]] Result<void> checkMayIdle(const detail::ServerLink& server);
-    [[nodiscard]] bool holdsPartOfRecord() const noexcept;
     /// For a call that would block. Input that brings no data ends each wait in time, and so would hide the deadline.
     [[nodiscard]] bool isOverdue(Deadline deadline) const noexcept {
         return bio_.tookInput() && detail::hasPassed(deadline);

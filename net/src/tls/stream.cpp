@@ -31,6 +31,10 @@ std::optional<bool> detail::StreamAccess::peekEnd(TlsStream& stream) {
 
 bool detail::StreamAccess::isAtRest(TlsStream& stream) noexcept { return stream.session_->isAtRest(); }
 
+bool detail::StreamAccess::holdsPartOfRecord(const TlsStream& stream) noexcept {
+    return stream.session_->holdsPartOfRecord();
+}
+
 TlsStream::TlsStream() = default;
 TlsStream::TlsStream(TlsStream&&) noexcept = default;
 TlsStream& TlsStream::operator=(TlsStream&&) noexcept = default;

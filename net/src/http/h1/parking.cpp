@@ -3,6 +3,19 @@
 #include <new>
 
 namespace pinwheel::detail {
+namespace {
+
+/// A drain ends the wait even if there is input, but a request that has begun to arrive must still be served.
+bool requestHasBegun(Transport& transport) {
+    if (transport.isReadable()) return true;
+#ifdef PINWHEEL_TLS
+    const TlsStream* secure = transport.tls();
+    if (secure != nullptr && transport.server().mayHaveGrace()) return StreamAccess::holdsPartOfRecord(*secure);
+#endif
+    return false;
+}
+
+} // namespace
 
 std::unique_ptr<ParkedHttp> ParkedHttp::tryMake(Transport& transport, const IdleState& idle,
                                                 std::string_view unread) noexcept {
@@ -30,8 +43,7 @@ IdleEnd awaitInputOrPark(Transport& transport, IdleState& idle, Duration timeout
         arrived = transport.awaitRequest(until);
     }
     if (arrived) return {.hasInput = true};
-    // A drain ends the wait even if there is input, but a request that has begun to arrive must still be served.
-    return {.hasInput = arrived.error() == Error::Stopped && transport.isReadable()};
+    return {.hasInput = arrived.error() == Error::Stopped && requestHasBegun(transport)};
 }
 
 } // namespace pinwheel::detail
