@@ -69,6 +69,19 @@ TEST(Shedding, IsOffUnlessAskedForAndSparesAnExemptRoute) {
     });
 }
 
+TEST(Shedding, JudgesARouteByTheQueueOfItsOwnGroup) {
+    VisitedServer setup{.runtime = oneShard, .http = {.shedding = true}, .seeds = 1};
+    const auto report = [](const HttpRequest&, HttpResponse&) { holdShard(5ms); };
+    setup.routes.get("/report", report, {.group = SchedulingGroup{"reports", 20}});
+    setup.visit([](const ServerHost& server) {
+        Fiber<Tally> others = spawn([&] { return offer(server, "/0/a", 10ms); });
+        const Tally reports = offer(server, "/report", 2500us);
+        EXPECT_GT(reports.inTime, 150);
+        EXPECT_GT(reports.refused, 150);
+        EXPECT_EQ(others.join().refused, 0);
+    });
+}
+
 TEST(Shedding, RefusesBeforeTheBodyAndOverTls) {
     for (const Security& security : Security::all()) {
         VisitedServer{.runtime = oneShard, .http = {.tls = security.server, .shedding = true}, .seeds = 1}.visit(

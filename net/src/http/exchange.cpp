@@ -13,8 +13,7 @@ void HttpNext::operator()() const {
 
 namespace detail {
 
-Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink,
-                                     Timeliness timeliness) {
+Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink) {
     request_.peer_ = &peer;
     responder_.start(sink, head().method);
     if (const RouteTree* tree = RouteTree::of(routes))
@@ -23,12 +22,10 @@ Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodyS
     static constexpr RouteOptions optionsOfNoRoute;
     const RouteOptions& options = match_.route != nullptr ? match_.route->options : optionsOfNoRoute;
     applyOptions(options, source, sink);
-    if (timeliness == Timeliness::TooLate && !options.exemptFromShedding) [[unlikely]] {
-        shed();
-    } else if (options.group) {
-        runIn(*options.group, [this] { answer(); });
+    if (options.group) {
+        runIn(*options.group, [&] { answerOrShed(options); });
     } else {
-        answer();
+        answerOrShed(options);
     }
     return outcome();
 }
@@ -51,6 +48,15 @@ void Exchange::applyOptions(const RouteOptions& options, BodySource& source, Res
     body_.start(source, head().bodyLength, options.maxBodyBytes.value_or(maxBodyBytes_));
     if (options.streamBody || options.bodyTimeout) source.setTiming({options.bodyTimeout, options.streamBody});
     if (options.writeTimeout) sink.setWriteTimeout(*options.writeTimeout);
+}
+
+void Exchange::answerOrShed(const RouteOptions& options) {
+    const bool isTooLate = request_.peer_->hasWaitedTooLong(); // an exempt request tells of the queue too
+    if (isTooLate && !options.exemptFromShedding) [[unlikely]] {
+        shed();
+    } else {
+        answer();
+    }
 }
 
 /// Middleware could cost as much as the handler, or read the body, so this answer goes past it.

@@ -30,11 +30,6 @@ public:
         Broken,   ///< The source or the sink has lost the client.
     };
 
-    enum class Timeliness : std::uint8_t {
-        InTime,
-        TooLate, ///< The server is overloaded, and the request gets 503 unless its route is exempt.
-    };
-
     /// `budget` must outlive the exchange.
     Exchange(std::size_t maxBodyBytes, BodyBudget& budget) noexcept : maxBodyBytes_{maxBodyBytes}, body_{budget} {
         request_.body_ = &body_;
@@ -44,8 +39,7 @@ public:
 
     /// Runs the middleware and the handler that `routes` has for the head, and completes the response. An exception of
     /// theirs is reported and gives 500, except that `Cancelled` passes through. Waits.
-    [[nodiscard]] Outcome dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink,
-                                   Timeliness timeliness = Timeliness::InTime);
+    [[nodiscard]] Outcome dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink);
     /// In place of `dispatch`, answers a request whose head the protocol has refused. If the head's method is known to
     /// be HEAD, the answer has no body. Waits.
     [[nodiscard]] Outcome refuse(Refusal refusal, ResponseSink& sink);
@@ -61,6 +55,7 @@ private:
     friend HttpNext;
 
     void applyOptions(const RouteOptions& options, BodySource& source, ResponseSink& sink) noexcept;
+    void answerOrShed(const RouteOptions& options);
     void shed();
     void answer();
     /// Runs the middleware with that index, or after the last the handler. Throws only `Cancelled`.

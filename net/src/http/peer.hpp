@@ -17,6 +17,9 @@ public:
     /// Null unless the request came over TLS.
     [[nodiscard]] virtual const TlsStream* tls() const noexcept = 0;
 
+    /// Whether the server sheds load, and would refuse this request. Once, in the group in which it is to be served.
+    [[nodiscard]] virtual bool hasWaitedTooLong() noexcept { return false; }
+
     // Each answers as a source does: a tick or a `waitAny` that is told "no" sleeps until the answer changes.
     [[nodiscard]] virtual bool hasGone() = 0;
     [[nodiscard]] virtual bool serverDrains() = 0;

@@ -16,8 +16,8 @@ class RequestWait {
 public:
     void noteRead(Clock::time_point time, Clock::time_point arrival) noexcept {
         const Duration waited = time - std::max(arrival, lastServed_);
-        const bool continuesRequest = waited_ && !hasAnswered_;
-        waited_ = continuesRequest ? std::max(*waited_, waited) : waited;
+        const bool continuesRequest = waitBeforeRead_ && !hasAnswered_;
+        waitBeforeRead_ = continuesRequest ? std::max(*waitBeforeRead_, waited) : waited;
         hasAnswered_ = false;
         lastServed_ = time;
     }
@@ -27,17 +27,19 @@ public:
         lastServed_ = time;
     }
 
-    /// About the request that was read last.
+    /// About the request that was read last. Since then it may also have waited for the turn of its scheduling group.
     [[nodiscard]] bool isTooLong(ShedPolicy& policy) noexcept {
-        if (waited_) isTooLong_ = policy.refuses(now(), *waited_);
-        waited_.reset();
+        if (!waitBeforeRead_) return isTooLong_;
+        const Clock::time_point time = now();
+        isTooLong_ = policy.refuses(time, *waitBeforeRead_ + (time - lastServed_));
+        waitBeforeRead_.reset();
         return isTooLong_;
     }
 
 private:
     Clock::time_point lastServed_ = Clock::time_point::min();
-    std::optional<Duration> waited_; ///< Empty once the policy has been told.
-    bool hasAnswered_ = false;       ///< Since the last read.
+    std::optional<Duration> waitBeforeRead_; ///< Empty once the policy has been told.
+    bool hasAnswered_ = false;               ///< Since the last read.
     bool isTooLong_ = false;
 };
 

@@ -21,9 +21,9 @@ struct ConnectionExtras {
 
 ServerLink::ServerLink(std::shared_ptr<SharedServerState> server, Socket& socket, Clock::time_point since)
     : server_{std::move(server)} {
-    const bool needsExtras = server_->moveAdviser || server_->shedPolicy || server_->drain.givesGrace();
+    const bool needsExtras = server_->moveAdviser || server_->sheds() || server_->drain.givesGrace();
     if (needsExtras) extras_ = std::make_shared<ConnectionExtras>();
-    if (server_->shedPolicy) socket.readiness().timeInput(since);
+    if (server_->sheds()) socket.readiness().timeInput(since);
 }
 
 // ---- The drain
@@ -89,7 +89,7 @@ Deadline ServerLink::graceEnd() const noexcept {
 
 ssize_t ServerLink::receive(const Socket& socket, std::span<char> buffer) const noexcept {
     if (server_->moveAdviser) server_->moveAdviser->beginRead({extras_, &extras_->cost});
-    if (!server_->shedPolicy) return socketPlatform().receive(socket.fd(), buffer);
+    if (!server_->sheds()) return socketPlatform().receive(socket.fd(), buffer);
 
     std::optional<Duration> age;
     const bool isTcp = socket.readiness().kind() == SocketKind::Tcp;
@@ -107,7 +107,7 @@ void ServerLink::noteAnswer() const noexcept {
 }
 
 void ServerLink::noteHandlerEnded() const noexcept {
-    if (server_->shedPolicy) extras_->wait.noteAnswer(now());
+    if (server_->sheds()) extras_->wait.noteAnswer(now());
 }
 
 std::optional<unsigned> ServerLink::askAdviser() const noexcept {
@@ -116,7 +116,7 @@ std::optional<unsigned> ServerLink::askAdviser() const noexcept {
 }
 
 bool ServerLink::askShedPolicy() const noexcept {
-    return server_->shedPolicy && extras_->wait.isTooLong(*server_->shedPolicy);
+    return server_->sheds() && extras_->wait.isTooLong(server_->shedPolicies[indexOf(thisGroup)]);
 }
 
 void countShedRequest() noexcept { shardCounter<&ShardUtilization::requestsShed>().add(); }
@@ -137,8 +137,7 @@ Result<void> ServerLink::moveTo(Socket& socket, unsigned shard, std::string_view
 
     TravellingConnection connection{.socket = detach(socket, unread)};
     if (extras_) connection.carriedState = std::exchange(extras_->carriedState, {});
-    server_->handOver(shard, std::move(connection));
-    shardCounter<&ShardUtilization::connectionsMoved>().add();
+    server_->move(shard, std::move(connection));
     return {};
 }
 

@@ -26,7 +26,7 @@ ServerShard::ServerShard(ConnectionHandler handler, ServerParts* parts, HandOver
       shared_{std::make_shared<SharedServerState>(parts->options.drainGrace, std::move(handOver))} {
     markForeground(idOf(group_));
     if (parts_.planner) shared_->moveAdviser.emplace(parts_.planner);
-    if (parts_.options.shedding) shared_->shedPolicy.emplace();
+    if (parts_.options.shedding) shared_->shedPolicies.resize(maxGroups);
 }
 
 void ServerShard::startAccepting(TcpListener listener) {
@@ -134,8 +134,7 @@ void ServerShard::park(Position position, std::unique_ptr<ParkedConnection> park
 void ServerShard::move(std::unique_ptr<ParkedConnection> parked, unsigned destination) {
     DetachedConnection socket = detach(StreamAccess::socketOf(parked->tcp()));
     parked->tcp() = {}; // its link belongs to this shard
-    shared_->handOver(destination, {.socket = std::move(socket), .parked = std::move(parked)});
-    shardCounter<&ShardUtilization::connectionsMoved>().add();
+    shared_->move(destination, {.socket = std::move(socket), .parked = std::move(parked)});
 }
 
 void ServerShard::endConnection(Position position) noexcept {

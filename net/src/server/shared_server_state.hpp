@@ -6,10 +6,13 @@
 #include "server/shed_policy.hpp"
 #include "socket/stream_access.hpp"
 
+#include <pinwheel/shard/detail/host.hpp>
+
 #include <any>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace pinwheel::detail {
 
@@ -30,11 +33,20 @@ struct SharedServerState {
     SharedServerState(Duration drainGrace, HandOver itsHandOver) noexcept
         : drain{drainGrace}, handOver{std::move(itsHandOver)} {}
 
+    [[nodiscard]] bool sheds() const noexcept { return !shedPolicies.empty(); }
+
+    /// Takes a connection from this shard to another. Waits.
+    void move(unsigned shard, TravellingConnection connection) const {
+        handOver(shard, std::move(connection));
+        shardCounter<&ShardUtilization::connectionsMoved>().add();
+    }
+
     Drain drain;
     /// Refers to the server, so it must not be called once the drain has begun.
     HandOver handOver;
     std::optional<MoveAdviser> moveAdviser; ///< Under `Balancing::Adaptive`.
-    std::optional<ShedPolicy> shedPolicy;   ///< With `ServerOptions::shedding`.
+    /// With `ServerOptions::shedding`, one for each scheduling group, since each has a queue of its own.
+    std::vector<ShedPolicy> shedPolicies;
 };
 
 } // namespace pinwheel::detail

@@ -134,8 +134,7 @@ HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
     ResponseWriter writer{
         stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
 
-    const auto timeliness = link_.hasWaitedTooLong() ? Exchange::Timeliness::TooLate : Exchange::Timeliness::InTime;
-    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer, timeliness);
+    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer);
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.

@@ -20,6 +20,7 @@ public:
 
     [[nodiscard]] Address address() const noexcept override;
     [[nodiscard]] const TlsStream* tls() const noexcept override { return transport_.tls(); }
+    [[nodiscard]] bool hasWaitedTooLong() noexcept override { return transport_.server().hasWaitedTooLong(); }
     [[nodiscard]] bool hasGone() override { return transport_.readiness().peerHasHungUp() || hasClosedTls(); }
     [[nodiscard]] bool serverDrains() override { return transport_.server().pollDrain(); }
     void cancelWhenGone(EnteredScope* scope) noexcept override;
