@@ -157,6 +157,29 @@ TEST(LeastBusy, TakesNoBackgroundWorkForLoad) {
         });
 }
 
+TEST(Adaptive, CarriedStateFollowsAMoveAndEndsWithItsConnection) {
+    expectAllPass(5, [](Simulation&) {
+        onShards(2, [] {
+            const auto token = std::make_shared<int>();
+            const auto moveThenEcho = [&](TcpStream stream) {
+                if (stream.carriedState().has_value()) {
+                    echo(std::move(stream));
+                    return;
+                }
+                stream.carriedState() = token;
+                stream.moveTo(1 - thisShard()).value();
+            };
+            const TcpServer server{loopback(), moveThenEcho, adaptive};
+            TcpStream client = TcpStream::connect(server.localAddress()).value();
+            EXPECT_TRUE(echoes(client));
+            EXPECT_EQ(token.use_count(), 2);
+            client.close();
+            sleepFor(1s);
+            EXPECT_EQ(token.use_count(), 1);
+        });
+    });
+}
+
 TEST(Adaptive, AKeyValueClientKeepsItsIdItsNameAndItsProtocol) {
     kv::useHashSecret({1, 2});
     expectAllPass(2, [](Simulation& sim) {

@@ -13,18 +13,20 @@
 namespace pinwheel::detail {
 
 struct ConnectionExtras {
-    ConnectionCost cost;
+    std::shared_ptr<ConnectionCost> cost; ///< The shard's meter may keep it for longer.
     RequestWait wait;
     Drain::GraceClaim grace;
     std::any carriedState;
 };
 
 ServerLink::ServerLink(std::shared_ptr<SharedServerState> server, Socket& socket, Clock::time_point since)
-    : server_{std::move(server)} {
-    const bool needsExtras = server_->moveAdviser || server_->sheds() || server_->drain.givesGrace();
-    if (needsExtras) extras_ = std::make_shared<ConnectionExtras>();
+    : server_{std::move(server)}, watchesTransfers_{server_->moveAdviser || server_->sheds()} {
+    if (watchesTransfers_ || server_->drain.givesGrace()) extras_.reset(new ConnectionExtras);
+    if (server_->moveAdviser) extras_->cost = std::make_shared<ConnectionCost>();
     if (server_->sheds()) socket.readiness().timeInput(since);
 }
+
+void ServerLink::DeleteExtras::operator()(ConnectionExtras* extras) const noexcept { delete extras; }
 
 // ---- The drain
 
@@ -88,7 +90,7 @@ Deadline ServerLink::graceEnd() const noexcept {
 // ---- Balancing and shedding
 
 ssize_t ServerLink::receive(const Socket& socket, std::span<char> buffer) const noexcept {
-    if (server_->moveAdviser) server_->moveAdviser->beginRead({extras_, &extras_->cost});
+    if (server_->moveAdviser) server_->moveAdviser->beginRead(extras_->cost);
     if (!server_->sheds()) return socketPlatform().receive(socket.fd(), buffer);
 
     std::optional<Duration> age;
@@ -102,7 +104,7 @@ ssize_t ServerLink::receive(const Socket& socket, std::span<char> buffer) const 
 }
 
 void ServerLink::noteAnswer() const noexcept {
-    if (server_->moveAdviser) server_->moveAdviser->endWrite(extras_->cost);
+    if (server_->moveAdviser) server_->moveAdviser->endWrite(*extras_->cost);
     noteHandlerEnded();
 }
 
@@ -112,7 +114,7 @@ void ServerLink::noteHandlerEnded() const noexcept {
 
 std::optional<unsigned> ServerLink::askAdviser() const noexcept {
     if (!server_->moveAdviser || draining()) return std::nullopt;
-    return server_->moveAdviser->advise(extras_->cost);
+    return server_->moveAdviser->advise(*extras_->cost);
 }
 
 bool ServerLink::askShedPolicy() const noexcept {
@@ -124,7 +126,7 @@ void countShedRequest() noexcept { shardCounter<&ShardUtilization::requestsShed>
 // ---- Moving
 
 std::any& ServerLink::carriedState() {
-    if (!extras_) extras_ = std::make_shared<ConnectionExtras>();
+    if (!extras_) extras_.reset(new ConnectionExtras);
     return extras_->carriedState;
 }
 

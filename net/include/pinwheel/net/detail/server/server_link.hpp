@@ -23,8 +23,6 @@ public:
     ServerLink() = default;
     /// `socket` may have had input since `since`.
     ServerLink(std::shared_ptr<SharedServerState> server, Socket& socket, Clock::time_point since);
-    ServerLink(ServerLink&&) noexcept = default;
-    ServerLink& operator=(ServerLink&&) noexcept = default;
 
     // The drain.
 
@@ -52,7 +50,7 @@ public:
     // Balancing and shedding.
 
     /// If so, the stream must read through `receive`, and call `noteAnswer` after each write.
-    [[nodiscard]] bool watchesTransfers() const noexcept { return extras_ != nullptr && server_ != nullptr; }
+    [[nodiscard]] bool watchesTransfers() const noexcept { return watchesTransfers_; }
     /// As `SocketPlatform::receive`.
     [[nodiscard]] ssize_t receive(const Socket& socket, std::span<char> buffer) const noexcept;
     void noteAnswer() const noexcept;
@@ -71,13 +69,19 @@ public:
     [[nodiscard]] Result<void> moveTo(Socket& socket, unsigned shard, std::string_view unread) const;
 
 private:
+    struct DeleteExtras {
+        void operator()(ConnectionExtras* extras) const noexcept;
+    };
+
     [[nodiscard]] std::optional<unsigned> askAdviser() const noexcept;
     [[nodiscard]] bool askShedPolicy() const noexcept;
     /// During a drain. In the past if the connection has no grace.
     [[nodiscard]] Deadline graceEnd() const noexcept;
 
     std::shared_ptr<SharedServerState> server_;
-    std::shared_ptr<ConnectionExtras> extras_; ///< Null unless something needs it, which by default nothing does.
+    /// Null unless something needs it, which by default nothing does.
+    std::unique_ptr<ConnectionExtras, DeleteExtras> extras_;
+    bool watchesTransfers_ = false; ///< It means nothing once the link has been moved from, whose socket is closed.
 };
 
 /// Adds to the calling shard's `requestsShed`.
