@@ -28,7 +28,7 @@ void Drain::begin(ServerShard& shard) noexcept {
     drain.phase_ = Phase::Draining;
     drain.began_ = now();
     drain.idleConnections_.wakeAll();
-    shard.wakeAllParked();
+    shard.beginWakingParked();
 }
 
 Deadline Drain::graceEndFor(const GraceClaim& claim) const noexcept {

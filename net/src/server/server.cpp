@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t mostSpareDescriptors = 1024;
 
-const ServerOptions& validated(const ServerOptions& options) {
+ServerOptions validated(const ServerOptions& options) {
     if (options.maxConnections == 0) throw std::invalid_argument{"maxConnections is 0; it must be at least 1"};
     if (options.spareDescriptors > mostSpareDescriptors) {
         throw std::invalid_argument{fmt::format("spareDescriptors is {}; it must be at most {}",

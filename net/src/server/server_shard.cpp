@@ -96,7 +96,7 @@ void ServerShard::serve(Position position) {
         }
     };
     const EndUnlessParked endOnExit{*this, position};
-    if (drain().hasBegun() && !parked_.empty()) wake(parked_.begin());
+    if (drain().hasBegun()) wakeParked(1); // as `beginWakingParked` says
 
     Parking parking = handler_(open(*position));
     if (!parking.connection) return;
@@ -151,9 +151,8 @@ void ServerShard::wake(Position position) noexcept {
     if (!retry_.armed()) startQueued();
 }
 
-void ServerShard::wakeAllParked() noexcept {
-    constexpr int atOnce = 64;
-    for (int woken = 0; woken < atOnce && !parked_.empty(); ++woken) wake(parked_.begin());
+void ServerShard::wakeParked(int most) noexcept {
+    for (int woken = 0; woken < most && !parked_.empty(); ++woken) wake(parked_.begin());
 }
 
 void ServerShard::cancelConnections() noexcept {

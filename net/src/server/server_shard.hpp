@@ -37,7 +37,7 @@ public:
     /// Gives the connection a fiber, now or as soon as there can be one. Never waits.
     void admit(AssignedConnection assigned);
     /// For the drain. It wakes a few, and each of those wakes another, so that they never all hold a stack at once.
-    void wakeAllParked() noexcept;
+    void beginWakingParked() noexcept { wakeParked(64); }
     /// Closes the connections that have no fiber, and cancels the fibers of the others.
     void cancelConnections() noexcept;
 
@@ -86,6 +86,7 @@ private:
     void endConnection(Position position) noexcept;
 
     void wake(Position position) noexcept;
+    void wakeParked(int most) noexcept;
 
     ConnectionHandler handler_;
     ServerParts& parts_;

@@ -62,7 +62,7 @@ void SocketReadiness::putBack(std::string_view bytes) {
 std::size_t SocketReadiness::readPutBack(std::span<char> buffer) noexcept {
     const std::size_t count = putBack_->view().copy(buffer.data(), buffer.size());
     putBack_->consume(count);
-    putBack_->releaseIfEmpty();
+    putBack_->releaseIfEmpty(); // so that the next queue reuses the block
     if (putBack_->empty()) putBack_.reset();
     noteReady();
     return count;

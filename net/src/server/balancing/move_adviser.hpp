@@ -18,21 +18,22 @@ class MoveAdviser {
 public:
     explicit MoveAdviser(std::shared_ptr<MovePlanner> planner) noexcept : planner_{std::move(planner)} {}
 
-    void beginRead(std::shared_ptr<ConnectionCost> reader) noexcept { meter_.beginRead(std::move(reader), readBusy()); }
-    void endWrite(ConnectionCost& writer) noexcept { meter_.endWrite(writer, readBusy()); }
+    void beginRead(std::shared_ptr<ConnectionCost> reader) noexcept;
+    void endWrite(ConnectionCost& writer) noexcept;
 
     /// Books the move that it advises.
     [[nodiscard]] std::optional<unsigned> advise(ConnectionCost& connection) noexcept;
 
 private:
-    /// Also ends the window, if that is due.
-    [[nodiscard]] Duration readBusy() noexcept;
+    void endWindowIfDue(const LoadReading& reading) noexcept;
+    void askPlanner() noexcept;
 
     std::shared_ptr<MovePlanner> planner_;
     CostMeter meter_;
     unsigned shard_ = thisShard();
     LoadReading windowStart_ = readLoad(shard_);
-    std::optional<double> largestShareToMove_ = 0; ///< Empty if the planner must be asked.
+    double largestShareToMove_ = 0; ///< The planner's last answer.
+    bool mustAskPlanner_ = false;
 };
 
 } // namespace pinwheel::detail
