@@ -1,5 +1,6 @@
 // What a scheduling group is, and which work belongs to it.
 
+#include <support/driven_time.hpp>
 #include <support/support.hpp>
 
 #include <atomic>
@@ -235,6 +236,20 @@ TEST(Offload, LeavesAHelperToOtherGroups) {
             greedy.join().value();
         },
         {.offloadThreads = 3});
+}
+
+TEST(RunIn, OvertakesNobodyWhoWaitsInTheGroup) {
+    inFiber(
+        [] {
+            const SchedulingGroup visited{"visited", 100};
+            std::string order;
+            const Fiber<void> earlier = spawn(visited, [&] { order += "earlier "; });
+            Duration done{};
+            work(10ms, done); // so that the group is owed the turn
+            runIn(visited, [&] { order += "visitor"; });
+            EXPECT_EQ(order, "earlier visitor");
+        },
+        withDrivenCounter());
 }
 
 } // namespace

@@ -13,7 +13,8 @@ GroupVisit::GroupVisit(GroupId visited) : home_{thisGroup}, visited_{visited} {
         return;
     }
     thisScheduler->reserveSlot(visited_);
-    thisScheduler->moveCurrentFiberTo(visited_);
+    // A stream of visitors would starve those that are waiting in the group, if each went ahead of them.
+    thisScheduler->moveCurrentFiberTo(visited_, Scheduler::Place::BehindQueued);
 }
 
 GroupVisit::~GroupVisit() {
@@ -23,7 +24,7 @@ GroupVisit::~GroupVisit() {
         return;
     }
     thisScheduler->releaseSlot(visited_);
-    thisScheduler->moveCurrentFiberTo(home_);
+    thisScheduler->moveCurrentFiberTo(home_, Scheduler::Place::AheadOfQueued);
 }
 
 } // namespace pinwheel::detail

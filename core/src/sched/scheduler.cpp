@@ -99,12 +99,14 @@ void Scheduler::pushToRival(Runnable& runnable) noexcept {
     if (groups_.rivalHasWoken()) endBatch();
 }
 
-void Scheduler::moveCurrentFiberTo(GroupId group) noexcept {
+void Scheduler::moveCurrentFiberTo(GroupId group, Place place) noexcept {
     current_->group = group;
     groups_.enter(groups_[group]);
     endBatch();
+    if (!mayWait_) return;
+    const bool othersComeFirst = place == Place::BehindQueued && !groups_.activeRunnables().empty();
     // Without the wait, a fiber could have any amount of one group's time, in the turns of another.
-    if (mayWait_ && !groups_.activeIsOwed()) requeue();
+    if (othersComeFirst || !groups_.activeIsOwed()) requeue();
 }
 
 int Scheduler::runBatch(int limit) noexcept {

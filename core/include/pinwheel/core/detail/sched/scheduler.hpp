@@ -75,8 +75,10 @@ public:
         switchContext(&self, leaveRunnable());
     }
 
+    /// Where a fiber stands among the runnables of a group that is owed the turn.
+    enum class Place : std::uint8_t { AheadOfQueued, BehindQueued };
     /// Moves the current fiber to a group in which it has a slot. If it may wait, it waits for that group's turn.
-    void moveCurrentFiberTo(GroupId group) noexcept;
+    void moveCurrentFiberTo(GroupId group, Place place) noexcept;
 
     /// Leaves the current fiber for good.
     [[noreturn, gnu::always_inline]] void exitFiber() noexcept {
