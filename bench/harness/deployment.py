@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clients import Connection
+from clients import PATIENCE, Connection
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/deployment.md"
 
@@ -111,6 +111,16 @@ class Haproxy:
             control.connect(str(self.control))
             control.sendall(b"show stat\n")
             return {row["svname"]: row for row in csv.DictReader(answer)}
+
+    def await_agent_check(self, name: str) -> None:
+        """Until then, that server cannot know that HAProxy is there."""
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):  # while HAProxy starts
+                if "CHECKED" in self.servers()[name]["agent_status"]:
+                    return
+            time.sleep(0.01)
+        raise TimeoutError(f"HAProxy has not asked the agent of server {name}")
 
 
 @contextlib.contextmanager

@@ -157,11 +157,12 @@ def behind_haproxy(programs: Path, with_agents: bool) -> dict[str, float]:
                 return {"rate": timely_rate(open_loop(connections, path, 0.85 * capacity, 10), 4, 10)}
 
 
-def stopping_behind_haproxy(programs: Path) -> dict[str, float]:
+def stopping_behind_haproxy(programs: Path, seconds_after_first_check: float) -> dict[str, float]:
     with serving(programs, CPUS[:1]) as staying, serving(programs, CPUS[1:2]) as leaving:
         with haproxy([(staying.port, staying.agent), (leaving.port, leaving.agent)]) as front, connected(front.port, 32) as connections:
-            threading.Timer(1, leaving.process.terminate).start()
-            answers = closed_loop(connections, "/burn?us=1000", 3)
+            front.await_agent_check("two")
+            threading.Timer(seconds_after_first_check, leaving.process.terminate).start()
+            answers = closed_loop(connections, "/burn?us=1000", 8)
         if leaving.process.poll() is None:
             raise RuntimeError("the server did not stop under load")
     return {"failed": sum(answer.status != 200 for answer in answers)}

@@ -223,7 +223,7 @@ def level_rows() -> list[Row | Bound]:
 
     overload, high_load = (Scenario("shedding", levels.offered_load, (share,)) for share in (2, 0.7))
     with_agents, equal = (Scenario("equal weights", levels.behind_haproxy, (agents,)) for agents in (True, False))
-    stopping = Scenario("stopping", levels.stopping_behind_haproxy)
+    late_stop, early_stop = (Scenario("stopping", levels.stopping_behind_haproxy, (seconds,)) for seconds in (5.5, 0.05))
     return [
         *rows,
         Bound("levels: twice capacity, in time", overload, "share", at_least=0.85),
@@ -231,7 +231,8 @@ def level_rows() -> list[Row | Bound]:
         Bound("levels: 70% of capacity, refused", high_load, "refused", at_most=0, every_round=True),
         Bound("levels: 20 restarts, failed", Scenario("restarts", levels.restarts), "failed", at_most=0, every_round=True),
         Row("levels: HAProxy, in time", with_agents, equal, "rate", at_least=1.2),
-        Bound("levels: HAProxy, failed at a stop", stopping, "failed", at_most=0, every_round=True),
+        Bound("levels: HAProxy, failed at a stop", late_stop, "failed", at_most=0, every_round=True),
+        Bound("levels: HAProxy, failed at early stop", early_stop, "failed", at_most=0, every_round=True),
     ]
 
 

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -123,11 +124,22 @@ class Fleet(ProgramTest):
                 until(lambda: fetch(f"127.0.0.1:{front.port}", "/shard")[1] == "1")
                 with self.kept_busy(staying):
                     until(lambda: front.servers()["one"]["weight"] in map(str, range(1, 50)), "the weight has fallen")
+                front.await_agent_check("two")
                 leaving.process.send_signal(signal.SIGTERM)
                 self.assertEqual(leaving.process.wait(60), 0)
                 served = client.served
                 until(lambda: client.served > served + 20)
         self.assertEqual(client.failed, 0)
+
+    def test_an_agent_that_was_never_asked_gives_connections_a_second_of_grace(self):
+        server = self.start_member()
+        with contextlib.closing(Connection(server.port)) as client:
+            start = time.monotonic()
+            client.get("/")
+            server.process.terminate()
+            self.assertEqual(receive(client.socket), b"")
+            self.assertGreaterEqual(time.monotonic() - start, 0.9)
+        self.assertEqual(server.process.wait(60), 0)
 
     @contextlib.contextmanager
     def kept_busy(self, server):

@@ -166,6 +166,13 @@ std::string askAgent(const ServerHost& server) {
     return readUpTo(check);
 }
 
+void askAfterEach(const ServerHost& server, const std::vector<Duration>& gaps) {
+    for (const Duration gap : gaps) {
+        sleepFor(gap);
+        EXPECT_THAT(askAgent(server), HasSubstr("ready"));
+    }
+}
+
 TEST(Agent, GivesAWeightFromTheRoomThatIsLeft) {
     struct Case {
         const char* group;
@@ -192,33 +199,46 @@ TEST(Agent, GivesAWeightFromTheRoomThatIsLeft) {
     }
 }
 
-TEST(Agent, KeepsTheServerOpenUntilTwoCheckersOfOneHostHaveHeardOfTheDrain) {
+/// Asks after each gap of `before`, and stops the server. After each gap of `after` it must still serve, and say
+/// "drain".
+void expectDrainHeard(const std::vector<Duration>& before, const std::vector<Duration>& after, Duration timeToEnd) {
     checkAgent([] {},
-               [](const ServerHost& server) {
-                   for (const Duration gap : {0ms, 150ms, 1850ms, 150ms, 1850ms}) {
-                       sleepFor(gap);
-                       EXPECT_THAT(askAgent(server), HasSubstr("ready"));
-                   }
+               [&](const ServerHost& server) {
+                   askAfterEach(server, before);
                    server.host().signal(SIGTERM);
-                   for (const Duration gap : {150ms, 1850ms}) {
+                   for (const Duration gap : after) {
                        sleepFor(gap);
                        TcpStream client = TcpStream::connect(server.address()).value();
                        EXPECT_TRUE(echoes(client));
                        EXPECT_EQ(askAgent(server), "drain\n");
                    }
-                   EXPECT_TRUE(server.host().join(2s));
+                   EXPECT_TRUE(server.host().join(timeToEnd));
                });
 }
 
-TEST(Agent, WaitsForNoHostThatAskedOnceOrHasStoppedAsking) {
-    for (const int checks : {1, 2}) {
+TEST(Agent, KeepsTheServerOpenUntilTwoCheckersOfOneHostHaveHeardOfTheDrain) {
+    expectDrainHeard({0ms, 150ms, 1850ms, 150ms, 1850ms, 150ms, 1850ms}, {150ms, 1850ms}, 2s);
+}
+
+TEST(Agent, KeepsTheServerOpenForAHostWhosePaceIsNotYetKnown) {
+    expectDrainHeard({0ms}, {4s}, 2s);
+    expectDrainHeard({0ms, 150ms}, {3850ms, 150ms}, 2s);
+}
+
+TEST(Agent, KeepsTheServerOpenForOnlyASecondIfItsHostAsksOften) {
+    expectDrainHeard(std::vector<Duration>(25, 250ms), {250ms}, 1s);
+}
+
+TEST(Agent, WaitsForNoHostThatHasStoppedAsking) {
+    struct Case {
+        std::size_t checks;
+        Duration silence;
+    };
+    for (const Case each : {Case{0, 0s}, {1, 6s}, {7, 3s}}) {
         checkAgent([] {},
                    [&](const ServerHost& server) {
-                       for (int i = 0; i < checks; ++i) {
-                           sleepFor(1s);
-                           EXPECT_THAT(askAgent(server), HasSubstr("ready"));
-                       }
-                       if (checks == 2) sleepFor(3s);
+                       askAfterEach(server, std::vector<Duration>(each.checks, 1s));
+                       sleepFor(each.silence + 100ms);
                        server.host().signal(SIGTERM);
                        EXPECT_TRUE(server.host().join(100ms));
                    });

@@ -85,8 +85,8 @@ void addServerFlags(Command& command, const std::string& defaultAddress, ServerS
     command.option("--drain", "DURATION", "How long requests in progress get after a signal (default: 10s)",
                    [&](const std::string& value) { settings.server.drainTime = parseDuration(value); });
     command.option("--drain-grace", "DURATION",
-                   "How long an active connection may take to send a last request in a drain (default: 0, or 1s on an "
-                   "inherited socket)",
+                   "How long an active connection may take to send a last request in a drain (default: 0, or 1s with "
+                   "--agent or on an inherited socket)",
                    [&](const std::string& value) { settings.drainGrace = parseDuration(value); });
 }
 
@@ -108,9 +108,11 @@ ServerSetup makeSetup(const ServerSettings& settings) {
     if (const std::optional<Address> inherited = chooseInherited(settings.listen)) {
         setup.address = *inherited;
         setup.options.listen.inherit = true;
-        setup.options.drainGrace = std::chrono::seconds{1}; // a successor is coming, so no client need be turned away
     }
-    if (settings.drainGrace) setup.options.drainGrace = *settings.drainGrace;
+
+    // With another server to take over, no client need be turned away.
+    const bool hasStandIn = setup.options.listen.inherit || settings.agent;
+    setup.options.drainGrace = settings.drainGrace.value_or(std::chrono::seconds{hasStandIn ? 1 : 0});
     return setup;
 }
 

@@ -32,8 +32,9 @@ public:
     /// Stops serving, and blocks until the thread has ended.
     ~AgentServer();
 
-    /// Gives the hosts that ask regularly time to hear `drain`: twice the time between one's checks, and at least a
-    /// second. Returns at once if there is no such host, and at the deadline at the latest. Waits; fibers only.
+    /// Gives the hosts that ask time to hear `drain`: twice the time between one's checks, and at least a second, or
+    /// five if it has asked for less than that. Returns at once if none asks, and at the deadline at the latest. Waits;
+    /// fibers only.
     void awaitDrainHeard(Deadline deadline = {}) const;
 
     /// The address that is served, with the real port if port 0 was asked for. Never waits; any thread.

@@ -25,20 +25,25 @@ void AgentAudience::noteCheck(const Address& peer, Clock::time_point time) {
         host.longestGap = std::max(time - host.lastCheck, host.longestGap * 19 / 20);
         host.lastCheck = time;
     } else if (hosts_.size() < mostHosts) {
-        hosts_.emplace(name, Host{.lastCheck = time});
+        hosts_.emplace(name, Host{.firstCheck = time, .lastCheck = time});
     }
 }
 
 Duration AgentAudience::timeUntilAllHaveAsked(Clock::time_point time) const noexcept {
-    constexpr std::chrono::seconds leastWait{1};
     const std::lock_guard lock{mutex_};
     Duration longest{};
     for (const auto& [name, host] : hosts_) {
-        const Duration wait = std::max<Duration>(2 * host.longestGap, leastWait);
-        const bool asksRegularly = host.longestGap != Duration::zero() && time - host.lastCheck < wait;
-        if (asksRegularly) longest = std::max(longest, wait);
+        const Duration wait = host.timeToAskAgain();
+        const bool isStillAsking = time - host.lastCheck < wait;
+        if (isStillAsking) longest = std::max(longest, wait);
     }
     return longest;
+}
+
+Duration AgentAudience::Host::timeToAskAgain() const noexcept {
+    const bool hasShownItsPace = lastCheck - firstCheck >= longestInterval;
+    const Duration least = hasShownItsPace ? std::chrono::seconds{1} : longestInterval;
+    return std::max(2 * longestGap, least);
 }
 
 } // namespace pinwheel::detail

@@ -21,11 +21,15 @@ public:
 
     void noteCheck(const Address& peer, Clock::time_point time);
 
-    /// How long from `time` until all that ask regularly will have asked again. Zero if none does.
+    /// How long from `time` until all that still ask will have asked again. Zero if none does.
     [[nodiscard]] Duration timeUntilAllHaveAsked(Clock::time_point time) const noexcept;
 
 private:
     struct Host {
+        /// A new host may not have shown its longest gap yet, so it gets the longest interval.
+        [[nodiscard]] Duration timeToAskAgain() const noexcept;
+
+        Clock::time_point firstCheck;
         Clock::time_point lastCheck;
         Duration longestGap{}; ///< Between its recent checks. Zero until its second.
     };
