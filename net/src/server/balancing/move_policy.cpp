@@ -9,7 +9,7 @@ namespace {
 
 /// Below this, requests hardly wait for each other.
 constexpr double hotLoad = 0.7;
-/// A hot shard sheds load until it is down to this, or to the mean.
+/// A hot shard gives up load until it is down to this, or to the mean.
 constexpr double relievedLoad = 0.5;
 /// A smaller difference between two shards is taken for noise.
 constexpr double leastGap = 0.25;

@@ -12,8 +12,7 @@ namespace pinwheel::detail {
 ///
 /// A move costs a little, and a wrong one must be undone. So three rules keep moves few:
 ///
-/// - A shard sheds load only if it was hot in each of the last few windows, and only to one that was far cooler in
-/// each.
+/// - Load moves only from a shard that was hot in each of the last few windows, to one that was far cooler in each.
 /// - A move must narrow the gap between the two, so one heavy connection is never chased from shard to shard.
 /// - A move is booked on both shards at once, so hot shards do not all unload onto the same idle one.
 class MovePolicy {
