@@ -30,7 +30,8 @@ endif()
 set_target_properties(pinwheel_net PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(all_sources pinwheel_net SOURCES)
 file(GLOB http_server_sources CONFIGURE_DEPENDS
-     src/http/*.cpp src/http/h1/*.cpp src/http/request/*.cpp src/http/response/*.cpp src/http/routing/*.cpp)
+     src/http/*.cpp src/http/h1/*.cpp src/http/h1/message/*.cpp
+     src/http/request/*.cpp src/http/response/*.cpp src/http/routing/*.cpp)
 set_source_files_properties(${all_sources} PROPERTIES UNITY_GROUP rest)
 set_source_files_properties(${http_server_sources} PROPERTIES UNITY_GROUP http_server)
 set_source_files_properties(${client_sources} PROPERTIES UNITY_GROUP http_client)

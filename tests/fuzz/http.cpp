@@ -2,8 +2,8 @@
 
 #include "fuzz.hpp"
 
-#include "http/h1/body_decoder.hpp"
-#include "http/h1/head_parser.hpp"
+#include "http/h1/message/body_decoder.hpp"
+#include "http/h1/message/head_parser.hpp"
 #include "http/request/body_buffer.hpp"
 
 #include <algorithm>

@@ -4,8 +4,8 @@
 #include "http_in_memory.hpp"
 
 #include "http/h1/arrival_limit.hpp"
-#include "http/h1/body_decoder.hpp"
 #include "http/h1/exchange_pool.hpp"
+#include "http/h1/message/body_decoder.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "http/h1/arrival_limit.hpp"
-#include "http/h1/body_decoder.hpp"
-#include "http/h1/request_terms.hpp"
+#include "http/h1/message/body_decoder.hpp"
+#include "http/h1/message/request_terms.hpp"
 #include "http/h1/transport.hpp"
 #include "http/request/body_source.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "http/exchange.hpp"
-#include "http/h1/head_parser.hpp"
+#include "http/h1/message/head_parser.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "http/h1/body_reader.hpp"
-#include "http/h1/response_head_text.hpp"
+#include "http/h1/message/response_head_text.hpp"
 #include "http/h1/transport.hpp"
 #include "http/response/response_sink.hpp"
 

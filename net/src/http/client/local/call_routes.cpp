@@ -5,7 +5,7 @@
 #include "http/client/local/local_reply.hpp"
 #include "http/client/url.hpp"
 #include "http/exchange.hpp"
-#include "http/h1/head_parser.hpp"
+#include "http/h1/message/head_parser.hpp"
 
 #include <pinwheel/core/fiber.hpp>
 

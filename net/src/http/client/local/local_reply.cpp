@@ -1,6 +1,6 @@
 #include "http/client/local/local_reply.hpp"
 
-#include "http/h1/response_head_text.hpp"
+#include "http/h1/message/response_head_text.hpp"
 
 namespace pinwheel::detail {
 

@@ -2,7 +2,7 @@
 
 #include "http/client/errors.hpp"
 #include "http/client/reply/reply_head.hpp"
-#include "http/h1/body_decoder.hpp"
+#include "http/h1/message/body_decoder.hpp"
 
 namespace pinwheel::detail {
 

@@ -1,7 +1,7 @@
 #include "http/client/reply/reply_head.hpp"
 
 #include "http/client/errors.hpp"
-#include "http/h1/connection_headers.hpp"
+#include "http/h1/message/connection_headers.hpp"
 #include "http/syntax.hpp"
 
 namespace pinwheel::detail {

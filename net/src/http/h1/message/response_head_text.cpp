@@ -1,4 +1,4 @@
-#include "http/h1/response_head_text.hpp"
+#include "http/h1/message/response_head_text.hpp"
 
 #include "http/append_all.hpp"
 #include "http/dates.hpp"

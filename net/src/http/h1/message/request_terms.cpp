@@ -1,6 +1,6 @@
-#include "http/h1/request_terms.hpp"
+#include "http/h1/message/request_terms.hpp"
 
-#include "http/h1/connection_headers.hpp"
+#include "http/h1/message/connection_headers.hpp"
 #include "http/header_rules.hpp"
 
 namespace pinwheel::detail {

@@ -1,4 +1,4 @@
-#include "http/h1/head_parser.hpp"
+#include "http/h1/message/head_parser.hpp"
 
 #include "http/request/target.hpp"
 #include "http/syntax.hpp"

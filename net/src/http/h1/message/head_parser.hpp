@@ -1,7 +1,7 @@
 #pragma once
 
-#include "http/h1/head_splitter.hpp"
-#include "http/h1/request_terms.hpp"
+#include "http/h1/message/head_splitter.hpp"
+#include "http/h1/message/request_terms.hpp"
 #include "http/refusal.hpp"
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-#include "http/h1/body_decoder.hpp"
+#include "http/h1/message/body_decoder.hpp"
 
 #include "http/syntax.hpp"
 

@@ -1,6 +1,6 @@
-#include "http/h1/head_splitter.hpp"
+#include "http/h1/message/head_splitter.hpp"
 
-#include "http/h1/request_terms.hpp"
+#include "http/h1/message/request_terms.hpp"
 
 #include <boost/beast/http/basic_parser.hpp>
 
