@@ -45,8 +45,7 @@ Json fleetTotal(const Json& servers) {
         if (server.contains("error")) continue;
         const double part = static_cast<double>(server.at("shards").size()) / static_cast<double>(shardCount);
         const Json& figures = server.at("total");
-        for (const char* key : {"busy", "idle", "spin", "sleep", "steal"})
-            total[key] = total.value(key, 0.0) + part * figures.at(key).get<double>();
+        for (const char* key : ratioKeys) total[key] = total.value(key, 0.0) + part * figures.at(key).get<double>();
         for (const auto& [key, value] : figures.items()) {
             if (value.is_number_unsigned())
                 total[key] = total.value(key, std::uint64_t{0}) + value.get<std::uint64_t>();

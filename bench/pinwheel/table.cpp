@@ -50,8 +50,7 @@ std::string barAndRatiosHeading(Colours colours) {
 
 std::string barAndRatios(const Json& figures, Colours colours) {
     std::string cells = bar(figures, 30, colours) + ' ';
-    for (const char* key : {"busy", "idle", "spin", "sleep", "steal"})
-        cells += fmt::format("{:6.1f}%", percentOf(figures, key));
+    for (const char* key : ratioKeys) cells += fmt::format("{:6.1f}%", percentOf(figures, key));
     return cells;
 }
 

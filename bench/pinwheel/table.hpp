@@ -2,12 +2,16 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <array>
 #include <cstdint>
 #include <string>
 
 namespace pinwheel::cli {
 
 using Json = nlohmann::ordered_json;
+
+/// The figures that are shares of a shard's time, in the order of a table's columns.
+inline constexpr std::array ratioKeys{"busy", "idle", "spin", "sleep", "steal"};
 
 enum class Colours : std::uint8_t { Off, On };
 
