@@ -64,6 +64,9 @@ function(pinwheel_add_layer layer)
     list(REMOVE_ITEM sources ${given_EXCEPT} ${simulated})
     set_property(GLOBAL APPEND PROPERTY PINWHEEL_SIMULATED_SOURCES ${simulated})
     pinwheel_add_library(${layer} ${sources})
+    # GCC stops inlining once a large unit has grown by 40%, even a counter's increment in the switch, or
+    # `string_view::copy`, which costs a request a sixth more.
+    target_compile_options(pinwheel_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
     if(PINWHEEL_INSTALL)
         install(DIRECTORY include/ TYPE INCLUDE)
     endif()

@@ -35,8 +35,6 @@ file(GLOB http_server_sources CONFIGURE_DEPENDS
 set_source_files_properties(${all_sources} PROPERTIES UNITY_GROUP rest)
 set_source_files_properties(${http_server_sources} PROPERTIES UNITY_GROUP http_server)
 set_source_files_properties(${client_sources} PROPERTIES UNITY_GROUP http_client)
-# GCC stops inlining once a large unit has grown by 40%, even `string_view::copy`, which costs a request a sixth more.
-target_compile_options(pinwheel_net PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 
 if(TARGET CLI11::CLI11)
     pinwheel_add_library(program ${program_sources})
