@@ -3,6 +3,7 @@
 /// @file
 /// One reactor: fibers, tick tasks, scheduling groups, timers, idlers, sources, synchronisation and stats.
 
+#include <pinwheel/core/activity_scope.hpp>
 #include <pinwheel/core/alarm.hpp>
 #include <pinwheel/core/aligned_buffer.hpp>
 #include <pinwheel/core/cancel.hpp>

@@ -3,7 +3,6 @@
 #include <pinwheel/core/detail/diag/live_histogram.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 namespace pinwheel {
@@ -40,13 +39,6 @@ DelayHistogram operator+(DelayHistogram left, const DelayHistogram& right) noexc
     }
     left.sumNanoseconds += right.sumNanoseconds;
     return left;
-}
-
-void detail::LiveHistogram::add(Duration length, std::uint64_t waits) noexcept {
-    const auto microseconds = static_cast<std::uint64_t>(length / DelayHistogram::bound(0));
-    const auto bucket = static_cast<std::size_t>(std::bit_width(microseconds));
-    counts_[std::min(bucket, counts_.size() - 1)].add(waits);
-    sumNanoseconds_.add(static_cast<std::uint64_t>(length.count()) * waits);
 }
 
 DelayHistogram detail::LiveHistogram::read() const noexcept {

@@ -8,6 +8,11 @@
 
 namespace pinwheel::detail {
 
+ActivityId Label::intern() const noexcept {
+    if (name != nullptr) return internActivity(ActivityKind::Library, name);
+    return internActivity(ActivityKind::Type, type->name());
+}
+
 std::string Label::text() const { return name != nullptr ? name : boost::core::demangle(type->name()); }
 
 std::string Label::describe() const {

@@ -1,5 +1,6 @@
 #include <pinwheel/core/stats.hpp>
 
+#include <pinwheel/core/detail/activity/activity_sum.hpp>
 #include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/time/cycle_rate.hpp>
 
@@ -68,12 +69,25 @@ ReactorStats detail::LiveStats::snapshot() const { return statsWith(accounting.r
 detail::FullSnapshot detail::LiveStats::fullSnapshot() const {
     const std::span<const GroupId> ids = allGroups();
     std::vector<Cycles> busy(ids.size());
-    FullSnapshot full{.reactor = statsWith(accounting.read(cycleCounter, groups, busy))};
+    const std::lock_guard lock{fullSnapshots_};
+    const ReactorStats stats = statsWith(accounting.read(cycleCounter, groups, busy));
+    FullSnapshot full{.reactor = stats, .groups = {}, .activities = activitiesWith(stats)};
     full.groups.reserve(ids.size());
     for (const GroupId group : ids) {
         full.groups.push_back(groupStatsWith(group, busy[indexOf(group)], full.reactor.totalCycles));
     }
     return full;
+}
+
+std::vector<ReactorStats::Activity> detail::LiveStats::activitiesWith(const ReactorStats& stats) const {
+    const CycleRate rate{cycleCounter};
+    const std::span<const Cycles> parts =
+        activities.divide(stats.busyCycles, runningActivity.load(std::memory_order_acquire));
+    ActivitySum sum;
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+        if (parts[index] != 0) sum.add(nameOf(static_cast<ActivityId>(index)), rate.toDuration(parts[index]));
+    }
+    return sum.list(rate.toDuration(stats.totalCycles));
 }
 
 SchedulingGroupStats detail::LiveStats::groupSnapshot(GroupId group) const {
@@ -124,6 +138,11 @@ std::optional<detail::GroupId> detail::LiveStats::runningGroup() const {
     const GroupAccount* account = accounting.peek(cycleCounter).group;
     if (label == nullptr || label->kind == WorkKind::Idler || account == nullptr) return std::nullopt;
     return account->group;
+}
+
+std::optional<detail::ActivityId> detail::LiveStats::busyWith() const noexcept {
+    if (accounting.peek(cycleCounter).phase != Phase::Busy) return std::nullopt;
+    return runningActivity.load(std::memory_order_acquire);
 }
 
 } // namespace pinwheel

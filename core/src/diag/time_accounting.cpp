@@ -16,6 +16,8 @@ Cycles sumOf(const PhaseTotals& totals) noexcept { return std::accumulate(totals
 void TimeAccounting::publish(Phase phase, GroupAccount* group, Cycles start) noexcept {
     if (phase_ != Phase::Off) totals_[std::to_underlying(phase_)] += elapsed(since_, start);
     if (group_ != nullptr) group_->busyCycles.add(elapsed(since_, start));
+    if (trace_ != nullptr && phase != phase_) [[unlikely]]
+        trace_->append(TraceEvent::Kind::PhaseBegan, start, std::to_underlying(phase));
     phase_ = phase;
     group_ = group;
     since_ = start;
@@ -32,6 +34,15 @@ void TimeAccounting::publish(Phase phase, GroupAccount* group, Cycles start) noe
 
 Cycles TimeAccounting::busyCyclesOf(const GroupAccount& group, Cycles time) const noexcept {
     return group.busyCycles.get() + (&group == group_ ? elapsed(since_, time) : 0);
+}
+
+Cycles TimeAccounting::busyCyclesAt(Cycles time) const noexcept {
+    return totals_[std::to_underlying(Phase::Busy)] + (phase_ == Phase::Busy ? elapsed(since_, time) : 0);
+}
+
+void TimeAccounting::setTrace(TraceTrack* trace, Cycles time) noexcept {
+    trace_ = trace;
+    if (trace_ != nullptr) trace_->append(TraceEvent::Kind::PhaseBegan, time, std::to_underlying(phase_));
 }
 
 TimeAccounting::Reading TimeAccounting::peek(const CycleCounter& counter) const noexcept {

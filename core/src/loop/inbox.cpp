@@ -10,6 +10,11 @@ namespace {
 
 constexpr Label inboxItemLabel{WorkKind::Post, "from another thread"};
 
+ActivityId inboxActivity() noexcept {
+    static const ActivityId activity = internActivity(ActivityKind::Library, "inbox");
+    return activity;
+}
+
 } // namespace
 
 void GroupInboxItem::run() {
@@ -22,6 +27,7 @@ void GroupInboxItem::run() {
 }
 
 void GroupInboxItem::runDeferred() noexcept {
+    thisScheduler->activities().beginInterval(inboxActivity());
     runGuarded(inboxItemLabel, [this] { runInGroup(); });
 }
 
@@ -89,6 +95,7 @@ Poll Inbox::runItems() {
         taken_.pop_front();
         thisReactor->steps.chargeToLoop();
         thisGroup = GroupId::Main;
+        thisScheduler->activities().beginIdler(inboxActivity());
         runGuarded(inboxItemLabel, [&] { item.run(); });
     }
     return Poll::Worked;

@@ -58,6 +58,7 @@ void Loop::run() noexcept {
         if (found == Poll::Idle) idle_.spinOrSleep();
     }
 
+    reactor_.scheduler.activities().settle(reactor_.steps.stepStart());
     reactor_.fiberPool.stacks().evictSurplus(); // no timer fires between two runs
     reactor_.stopPolicy.endRun();
     reactor_.scheduler.groups().endRun();
@@ -124,6 +125,7 @@ bool Loop::fireTimers() noexcept {
 
     constexpr unsigned timersPerTimeCheck = 8;
     reactor_.steps.chargeToLoop();
+    reactor_.scheduler.activities().changeTo(ActivityId::Timers);
     do {
         const unsigned fired = wheel.fireCollected(timersPerTimeCheck);
         countInReactor<&ReactorStats::numTimersFired>(fired);
@@ -138,6 +140,7 @@ bool Loop::fireTimers() noexcept {
     GroupQueue& queue = groups.beginTurn();
     if (!queue.deferred.empty()) [[unlikely]] {
         reactor_.deferred.runSlice();
+        returnToLoop();
         if (groups.activeRunnables().empty()) return true;
         groups.enter(queue); // the batch is a step of its own
     }
@@ -148,6 +151,7 @@ bool Loop::fireTimers() noexcept {
 [[gnu::always_inline]] inline void Loop::runBatch(GroupQueue& queue) noexcept {
     const int runs = reactor_.scheduler.runBatch(queue.batchSize);
     const Cycles took = reactor_.steps.endStep();
+    returnToLoop();
     queue.batchSize = nextBatchSize(queue.batchSize, runs, took, reactor_.steps.slice());
 }
 
@@ -160,7 +164,14 @@ void Loop::runCallbacks() noexcept {
 
 /// If a batch follows, it is busy time too and ends the step itself, which saves a reading of the counter.
 void Loop::endBusyStep() noexcept {
-    if (!reactor_.scheduler.hasRunnable()) reactor_.steps.endStep();
+    if (reactor_.scheduler.hasRunnable()) return;
+    reactor_.steps.endStep();
+    returnToLoop();
+}
+
+/// The work of the step that has just ended leaves its activity running, until this.
+[[gnu::always_inline]] inline void Loop::returnToLoop() noexcept {
+    reactor_.scheduler.activities().returnToLoop(reactor_.steps.stepStart());
 }
 
 } // namespace pinwheel::detail

@@ -35,6 +35,7 @@ private:
     void runBatch(GroupQueue& queue) noexcept;
     void runCallbacks() noexcept;
     void endBusyStep() noexcept;
+    void returnToLoop() noexcept;
 
     ReactorState& reactor_;
     IdleStrategy idle_;

@@ -4,7 +4,7 @@ namespace pinwheel::detail {
 
 bool Preemption::isDue() noexcept {
     const Cycles time = steps_.read();
-    if (isTooLong(time - steps_.stepStart())) return true;
+    if (turnIsOverdueAt(time)) return true;
     if (groupCount() == 1) return false;
     if (groups_.rivalHasWoken()) return true;
 

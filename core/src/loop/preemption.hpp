@@ -33,7 +33,8 @@ public:
     }
 
     /// Reads the counter.
-    [[nodiscard]] bool turnIsOverdue() const noexcept { return isTooLong(steps_.stepLength()); }
+    [[nodiscard]] bool turnIsOverdue() const noexcept { return turnIsOverdueAt(steps_.read()); }
+    [[nodiscard]] bool turnIsOverdueAt(Cycles time) const noexcept { return isTooLong(time - steps_.stepStart()); }
 
     /// Whether the turn is overdue, or there may be work for a group that is owed time. Reads the counter.
     [[nodiscard]] bool isDue() noexcept;

@@ -94,6 +94,10 @@ ReactorHandle Reactor::handle() const { return ReactorHandle{state_->inboxOrThro
 
 ReactorStats Reactor::reactorStats() const { return state_->liveStats->snapshot(); }
 
+std::vector<ReactorStats::Activity> Reactor::activityStats() const {
+    return state_->liveStats->fullSnapshot().activities;
+}
+
 SchedulingGroupStats Reactor::groupStats(SchedulingGroup group) const {
     return state_->liveStats->groupSnapshot(idOf(group));
 }

@@ -22,8 +22,9 @@ namespace pinwheel::detail {
 class StepTimer {
 public:
     StepTimer(LiveStats& liveStats, const ReactorCounter& counter, Duration idlerInterval) noexcept
-        : liveStats_{liveStats}, readBetweenSteps_{counter.readBetweenSteps}, rate_{liveStats.cycleCounter},
-          slice_{toCycles(std::chrono::microseconds{20})}, idlerInterval_{toCycles(idlerInterval)},
+        : liveStats_{liveStats}, readBetweenSteps_{counter.readBetweenSteps}, readUnnoticed_{counter.readUnnoticed},
+          rate_{liveStats.cycleCounter}, slice_{toCycles(std::chrono::microseconds{20})},
+          idlerInterval_{toCycles(idlerInterval)},
           sharedTurn_{std::min(toCycles(std::chrono::microseconds{30}), idlerInterval_)} {}
 
     [[nodiscard]] Cycles stepStart() const noexcept { return stepStart_; }
@@ -92,6 +93,7 @@ public:
 
     // Each of these reads the counter.
     [[nodiscard]] Cycles read() const noexcept { return liveStats_.cycleCounter.read(); }
+    [[nodiscard]] Cycles readUnnoticed() const noexcept { return readUnnoticed_(); }
     [[nodiscard]] Cycles stepLength() const noexcept { return read() - stepStart_; }
     [[nodiscard]] bool sliceIsUsedUp() const noexcept { return stepLength() >= slice_; }
 
@@ -114,6 +116,7 @@ private:
 
     LiveStats& liveStats_;
     Cycles (*const readBetweenSteps_)() noexcept;
+    Cycles (*const readUnnoticed_)() noexcept;
     const CycleRate rate_;
     const Cycles slice_;
     const Cycles idlerInterval_;

@@ -21,8 +21,17 @@ void yieldForFairness(Scheduler& scheduler) noexcept {
 
 void yieldIfBudgetIsUsedUp(Scheduler& scheduler) {
     chargeBudgetForTime(scheduler.budget());
-    if (!scheduler.budget().isUsedUp()) return;
-    yieldForFairness(scheduler);
+    if (scheduler.budget().isUsedUp()) yieldAsOwed();
+}
+
+bool mustYieldBefore(const char* what, Cycles time) noexcept {
+    Budget& budget = requireFiber(what).budget();
+    budget.spend(Cost::SystemCall);
+    return budget.isUsedUp() || thisReactor->preemption.turnIsOverdueAt(time);
+}
+
+void yieldAsOwed() {
+    yieldForFairness(*thisScheduler);
     throwIfCancelled();
 }
 

@@ -22,10 +22,9 @@ detail::FiberName::FiberName(std::string name) : extras_{std::make_unique<FiberE
 
 detail::FiberName::~FiberName() = default;
 
-void detail::FiberName::giveTo(FiberControl& fiber) noexcept {
-    fiber.label = &extras_->label;
-    fiber.extras = extras_.release();
-}
+const detail::Label& detail::FiberName::label() const noexcept { return extras_->label; }
+
+void detail::FiberName::giveTo(FiberControl& fiber) noexcept { fiber.extras = extras_.release(); }
 
 void FiberHandle::setName(std::string name) const {
     detail::FiberControl* fiber = find("FiberHandle::setName");
@@ -36,6 +35,13 @@ void FiberHandle::setName(std::string name) const {
     extras.setName(std::move(name));
     fiber->label = &extras.label;
     if (fiber == scheduler.current()) scheduler.liveStats().setRunning(fiber->label);
+
+    if (isInherited(fiber->activity)) return;
+    if (fiber == scheduler.current()) {
+        scheduler.setActivity(extras.label.activity());
+    } else {
+        fiber->activity = extras.label.activity();
+    }
 }
 
 std::string FiberHandle::name() const {

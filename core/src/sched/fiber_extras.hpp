@@ -18,6 +18,7 @@ struct FiberExtras {
     void setName(std::string text) {
         name = text.contains('\0') ? printable(text) : std::move(text); // a NUL would cut the label short
         label.name = name.c_str();
+        label.cachedActivity.set(internActivity(ActivityKind::FiberName, name));
     }
 
     /// Destroys the newest first. A destructor may wait, or use another local.
@@ -28,5 +29,9 @@ struct FiberExtras {
         }
     }
 };
+
+[[nodiscard]] inline bool hasName(const FiberControl& fiber) noexcept {
+    return fiber.extras != nullptr && fiber.label == &fiber.extras->label;
+}
 
 } // namespace pinwheel::detail

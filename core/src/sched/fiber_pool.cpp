@@ -64,7 +64,6 @@ FiberControl& FiberPool::reserveSlowly(StopRole role, GroupId group) {
 
     auto* fiber = new (stack.top - sizeof(FiberControl)) FiberControl;
     fiber->isFiber = true;
-    fiber->takesDirectSwitch = true;
     fiber->group = group;
     fiber->stack = stack;
     fiber->stopRole = role;
@@ -81,11 +80,14 @@ void FiberPool::release(FiberControl& fiber) noexcept {
     }
 }
 
-void FiberPool::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept {
+void FiberPool::launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label,
+                       ActivityId activity) noexcept {
     ++lastId_;
     fiber.id = lastId_;
     fiber.body = &body;
     fiber.label = &label;
+    fiber.activity = activity;
+    fiber.takesDirectSwitch = !scheduler_.activities().alwaysTimes(activity);
     makeContext(fiber.context, {stacks_.bottomOf(fiber.stack), top}, fiberMain);
     fibers_.push_back(fiber);
     liveStats_.liveFibers.add();

@@ -122,7 +122,6 @@ void GroupQueues::beginTiming(RunQueue& queue) noexcept {
 
 void GroupQueues::endTiming(Runnable& runnable) noexcept {
     recordWait(*active_, std::exchange(runnable.timedWait, {}));
-    runnable.takesDirectSwitch = runnable.isFiber;
 }
 
 void GroupQueues::recordWait(GroupQueue& queue, TimedWait wait) const noexcept {

@@ -26,7 +26,7 @@ thread_local constinit Scheduler* thisScheduler = nullptr;
 
 Scheduler::Scheduler(LiveStats& liveStats, StepTimer& steps)
     : exceptions_{reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())}, liveStats_{liveStats},
-      groups_{liveStats, steps} {
+      groups_{liveStats, steps}, activities_{liveStats, steps} {
     adoptThread(loop_);
 }
 
@@ -36,12 +36,13 @@ Scheduler::Scheduler(LiveStats& liveStats, StepTimer& steps)
     *exceptions_ = fiber.context.exceptions;
     liveStats_.counters.of<&ReactorStats::numContextSwitches>().add();
     liveStats_.setRunning(fiber.label);
+    liveStats_.setRunningActivity(fiber.activity);
     return fiber.context;
 }
 
 [[gnu::always_inline]] inline const Context& Scheduler::enterNext() noexcept {
     RunQueue& queue = groups_.activeRunnables();
-    if (runsLeft_ == 0 || queue.empty() || !queue[0].takesDirectSwitch) {
+    if (runsLeft_ == 0 || queue.empty() || !queue[0].takesDirectSwitch || activities_.isTiming()) {
         *exceptions_ = loop_.exceptions;
         return loop_;
     }
@@ -78,6 +79,8 @@ Scheduler::Scheduler(LiveStats& liveStats, StepTimer& steps)
 }
 
 [[gnu::noinline]] const Context& Scheduler::leaveLoopFor(FiberControl& fiber) noexcept {
+    activities_.beginInterval(fiber.activity);
+    chooseNextSwitch(fiber);
     mayWait_ = true;
     loop_.exceptions = *exceptions_;
     liveStats_.runningFibers.set(1);

@@ -10,6 +10,7 @@ void TaskControl::start(std::unique_ptr<TaskControl> task, GroupId group) {
     scheduler.reserveSlot(group);
     TaskControl& started = *task.release();
     started.group = group;
+    started.activity = scheduler.activityOfNew(started.label_);
     thisStopPolicy->taskStarted(started);
     scheduler.enqueue(started);
 }
@@ -21,6 +22,7 @@ void scheduleHere(std::unique_ptr<TaskControl> task, GroupId group) {
 
 void TaskControl::run() noexcept {
     Scheduler& scheduler = *thisScheduler;
+    scheduler.activities().beginInterval(activity);
     Tick next = Tick::Final;
     if (!dropped) {
         countInReactor<&ReactorStats::numTicks>();

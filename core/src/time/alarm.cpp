@@ -33,6 +33,7 @@ void Alarm::expire() noexcept {
 
 void Alarm::fire() noexcept {
     if (period_ != Duration::zero()) set(detail::nextFiring(due_, period_, now()), period_);
+    detail::thisScheduler->activities().beginInterval(label_->activity());
     detail::runGuarded(*label_, callback_); // last, because the callback may destroy this Alarm
 }
 

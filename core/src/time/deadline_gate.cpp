@@ -48,6 +48,7 @@ void DeadlineGate::release(Lane& lane) noexcept {
 
 void DeadlineGate::pollEveryIdler() noexcept {
     steps_.claimForPoll();
+    thisScheduler->activities().changeTo(ActivityId::Loop);
     if (epollIdler_) epollIdler_->fetchAll();
     idlers_.callbacks().forEach([&](CallbackEntry& entry) {
         if (entry.id != epollIdlerId) idlers_.callGuarded(entry, [&] { entry.callback(Duration::zero()); });

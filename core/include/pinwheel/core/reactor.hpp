@@ -87,6 +87,9 @@ public:
     /// As `reactorStats`, for what one scheduling group has had of this reactor.
     [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group) const;
 
+    /// As `reactorStats`, for each activity that has had any of the busy time, the busiest first.
+    [[nodiscard]] std::vector<ReactorStats::Activity> activityStats() const;
+
     /// The settings that the reactor was made with. Any thread.
     [[nodiscard]] const Config& config() const noexcept;
 

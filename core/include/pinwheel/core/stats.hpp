@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 
 namespace pinwheel {
@@ -56,6 +57,19 @@ struct LoopLatency {
 ///     sleepFor(1s);
 ///     const double idle = (reactor.reactorStats() - before).idleRatio();
 struct ReactorStats {
+    /// What one activity has had of a reactor, or of several. `Reactor::activityStats` and Utilization list them.
+    struct Activity {
+        /// A route, an ActivityScope, a fiber's name, or a part of the runtime such as `epoll`.
+        std::string name;
+        Duration busy{};  ///< Over all activities, this adds up to the reactor's busy time.
+        Duration total{}; ///< The reactor's whole time, busy and idle.
+
+        /// `busy` as a share of `total`, from 0 to 1.
+        [[nodiscard]] double busyRatio() const noexcept {
+            return total > Duration::zero() ? std::chrono::duration<double>{busy} / total : 0;
+        }
+    };
+
     Cycles totalCycles = 0;     ///< Always `busyCycles + idleCycles`. Grows only while the reactor runs.
     Cycles busyCycles = 0;      ///< Running fibers, tasks, timers or an idler's work.
     Cycles idleCycles = 0;      ///< Always `spinCycles + sleepCycles`.

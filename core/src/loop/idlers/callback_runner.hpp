@@ -32,11 +32,19 @@ private:
         const bool sleepsInEpoll = entry.id == epollIdlerId && idlePhase == Phase::Sleep;
         steps_.charge(entry.lastWasIdle || sleepsInEpoll ? idlePhase : Phase::Busy);
 
+        ActivityMeter& activities = thisScheduler->activities();
+        activities.beginIdler(entry.label.activity());
         bool idle = false;
         idlers_.callGuarded(entry, [&] { idle = entry.callback(timeout); });
         entry.lastWasIdle = idle;
-        steps_.charge(idle ? idlePhase : Phase::Busy);
+        const Phase phase = idle ? idlePhase : Phase::Busy;
+        steps_.charge(phase);
         steps_.endStep();
+        if (phase == Phase::Busy) {
+            activities.returnToLoop(steps_.stepStart());
+        } else {
+            activities.relabel(ActivityId::Loop);
+        }
     }
 
     IdlerRegistry& idlers_;

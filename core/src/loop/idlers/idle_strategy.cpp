@@ -75,6 +75,7 @@ void IdleStrategy::sleepUntilNearestTimer() noexcept {
     }
 
     countInReactor<&ReactorStats::numSleeps>();
+    reactor_.scheduler.activities().settle(reactor_.steps.stepStart());
     if (reactor_.idlers.callbacks().size() == 0) {
         sleepWithoutIdler(timeout);
     } else {

@@ -85,11 +85,18 @@ bool IdlerRegistry::hasUserIdlerOutside(GroupId group) const noexcept {
 Poll IdlerRegistry::pollWaitables() noexcept {
     Poll any = Poll::Idle;
     waitables_.forEach([&](WaitableEntry& entry) {
-        if (entry.queue == nullptr) steps_.claimForPoll(); // a QueueIdler's poll is quick, and claims for its own work
+        // A QueueIdler's poll is quick, and claims the step and the activity for its own work.
+        const bool isUsers = entry.queue == nullptr;
+        if (isUsers) {
+            steps_.claimForPoll();
+            thisScheduler->activities().beginIdler(entry.label.activity());
+        }
         callGuarded(entry, [&] {
             const Poll polled = entry.idler->poll();
             if (polled == Poll::Worked) any = Poll::Worked;
         });
+        // Polls that find nothing are not worth a reading of the counter.
+        if (isUsers && any == Poll::Idle) thisScheduler->activities().relabel(ActivityId::Loop);
     });
     return any;
 }

@@ -86,7 +86,7 @@ CycleCounter LinuxPlatform::cycleCounter(CycleSource source) {
 }
 
 ReactorCounter LinuxPlatform::counterForReactor(const CycleCounter& configured) noexcept {
-    return {.counter = configured, .readBetweenSteps = configured.read};
+    return {.counter = configured, .readBetweenSteps = configured.read, .readUnnoticed = configured.read};
 }
 
 void LinuxPlatform::sleep(Duration length) noexcept {

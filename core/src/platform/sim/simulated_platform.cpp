@@ -40,9 +40,13 @@ void allowThreadSwitchOnLoop() noexcept {
     if (!survives) unwindThisReactor();
 }
 
+Cycles readCounterUnnoticed() noexcept {
+    return static_cast<Cycles>(KernelEntry{}.kernel.timeline.now().time_since_epoch().count());
+}
+
 Cycles readCounterBetweenSteps() noexcept {
     allowThreadSwitchOnLoop();
-    return static_cast<Cycles>(KernelEntry{}.kernel.timeline.now().time_since_epoch().count());
+    return readCounterUnnoticed();
 }
 
 class SimulatedThreadHandle final : public PlatformThread {
@@ -80,7 +84,9 @@ public:
     CycleCounter cycleCounter(CycleSource /*source*/) override { return simulatedCounter; }
 
     ReactorCounter counterForReactor(const CycleCounter& /*configured*/) noexcept override {
-        return {.counter = simulatedCounter, .readBetweenSteps = readCounterBetweenSteps};
+        return {.counter = simulatedCounter,
+                .readBetweenSteps = readCounterBetweenSteps,
+                .readUnnoticed = readCounterUnnoticed};
     }
 
     void sleep(Duration length) noexcept override {

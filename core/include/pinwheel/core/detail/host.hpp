@@ -36,6 +36,7 @@
 #include <pinwheel/core/detail/platform/threads.hpp>
 
 // Diagnostics and small tools.
+#include <pinwheel/core/detail/activity/activity_sum.hpp>
 #include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/diag/logging.hpp>
 #include <pinwheel/core/detail/diag/printable.hpp>
@@ -102,6 +103,7 @@ inline void beginStopIfPartnerHas() noexcept { thisStopPolicy->beginStopIfPartne
 // What the reactor is doing.
 
 [[nodiscard]] std::shared_ptr<LiveStats> sharedLiveStats() noexcept;
+[[nodiscard]] inline CycleCounter cycleCounterOfReactor() noexcept { return thisScheduler->liveStats().cycleCounter; }
 
 /// Whether any work is waiting for its turn.
 [[nodiscard]] inline bool hasRunnableWork() noexcept { return thisScheduler->hasRunnable(); }
@@ -122,6 +124,29 @@ inline void relabelCurrentFiber(const Label& label) noexcept {
     Scheduler& scheduler = *thisScheduler;
     scheduler.current()->label = &label;
     scheduler.liveStats().setRunning(&label);
+}
+
+// Activities and traces.
+
+[[nodiscard]] inline ActivityId currentActivity() noexcept { return thisScheduler->activities().running(); }
+
+/// On a fiber, this lasts until it is set again. On the loop, it lasts until the loop turns to other work.
+inline void setCurrentActivity(ActivityId activity) noexcept { thisScheduler->setActivity(activity); }
+
+/// The current fiber goes by its label again, whatever it has inherited or been set to.
+inline void resetCurrentActivity() noexcept { setCurrentActivity(currentFiberRecord().label->activity()); }
+
+/// As `ActivityMeter::beginIdler`, for a QueueIdler that has found work of its own.
+inline void beginIdlerActivity(ActivityId activity) noexcept { thisScheduler->activities().beginIdler(activity); }
+
+/// As `ActivityMeter::setTrace`.
+inline void setTrace(std::shared_ptr<TraceTrack> trace) noexcept {
+    thisScheduler->activities().setTrace(std::move(trace));
+}
+
+/// If a trace is being recorded, marks one end of an arrow between two reactors. Both ends give the same `name`.
+inline void traceFlow(TraceEvent::Kind end, std::uint64_t name) noexcept {
+    thisScheduler->activities().traceFlow(end, name);
 }
 
 } // namespace pinwheel::detail

@@ -13,6 +13,7 @@ Result<void> RingBackend::start(Piece& piece) noexcept {
 
 Poll RingBackend::poll() {
     if (!hasWork()) return Poll::Idle;
+    thisScheduler->activities().beginIdler(activity_);
     if (ring_->hasCompletions()) takeCompletions();
     if (hasSubmissions()) submitSome();
     return Poll::Worked;

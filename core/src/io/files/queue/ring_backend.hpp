@@ -42,6 +42,7 @@ private:
     const std::size_t depth_;
     TransferQueue& queue_;
     StepTimer& steps_;
+    const ActivityId activity_ = internActivity(ActivityKind::Library, "io_uring");
     List<Piece> unprepared_;
     List<Piece> inRing_;          ///< Oldest first.
     std::size_t countInRing_ = 0; ///< The list does not count.

@@ -11,7 +11,14 @@ namespace pinwheel::detail {
 class LiveHistogram {
 public:
     /// Counts `waits` waits of this length.
-    void add(Duration length, std::uint64_t waits = 1) noexcept;
+    void add(Duration length, std::uint64_t waits = 1) noexcept {
+        // The length comes from the counter, which is slow. The CPU can guess these branches and go on, while later
+        // loads would wait for a computed index.
+        std::size_t bucket = 0;
+        while (bucket + 1 < counts_.size() && length >= DelayHistogram::bound(bucket)) ++bucket;
+        counts_[bucket].add(waits);
+        sumNanoseconds_.add(static_cast<std::uint64_t>(length.count()) * waits);
+    }
     [[nodiscard]] DelayHistogram read() const noexcept;
 
 private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/activity/activity_ledger.hpp>
 #include <pinwheel/core/detail/diag/group_account.hpp>
 #include <pinwheel/core/detail/diag/label.hpp>
 #include <pinwheel/core/detail/diag/statistic.hpp>
@@ -13,10 +14,11 @@
 
 namespace pinwheel::detail {
 
-/// A reactor's figures and its groups', of one moment.
+/// A reactor's figures, its groups' and its activities', of one moment.
 struct FullSnapshot {
     ReactorStats reactor;
-    std::vector<SchedulingGroupStats> groups; ///< Every group of the process, by its number.
+    std::vector<SchedulingGroupStats> groups;       ///< Every group of the process, by its number.
+    std::vector<ReactorStats::Activity> activities; ///< Those that have had time, the busiest first.
 };
 
 /// All that other threads may read of a reactor, which they do without waking it. Only the reactor's thread writes.
@@ -35,13 +37,21 @@ struct alignas(64) LiveStats {
     /// The group that has the CPU; none for an idler, or the reactor's own code. Any thread.
     [[nodiscard]] std::optional<GroupId> runningGroup() const;
 
+    /// The activity that has the CPU; none while the reactor is idle. Any thread.
+    [[nodiscard]] std::optional<ActivityId> busyWith() const noexcept;
+
     /// Says what has the CPU from now on: null for the reactor's own code.
     void setRunning(const Label* label) noexcept { running.store(label, std::memory_order_release); }
     /// Any thread may compare the result, but only the reactor's may follow it.
     [[nodiscard]] const Label* runningNow() const noexcept { return running.load(std::memory_order_relaxed); }
+    void setRunningActivity(ActivityId activity) noexcept {
+        runningActivity.store(activity, std::memory_order_release);
+    }
 
     /// Released by `setRunning`, and acquired by `describeRunning`.
     std::atomic<const Label*> running = nullptr;
+    /// Released after the booking of the interval before, and acquired before the bookings are read.
+    std::atomic<ActivityId> runningActivity = ActivityId::Loop;
     RelaxedCounter liveFibers;
     RelaxedCounter awakeFibers;   ///< Running or runnable.
     RelaxedCounter runningFibers; ///< 1 while a fiber, and not the loop, has the CPU.
@@ -57,6 +67,7 @@ struct alignas(64) LiveStats {
     const CycleCounter cycleCounter;
     TimeAccounting accounting;
     GroupAccounts groups;
+    ActivityLedger activities;
 
     /// Another thread holds it to follow `running`, and the reactor holds it to change or free a label.
     mutable std::mutex labels;
@@ -64,6 +75,10 @@ struct alignas(64) LiveStats {
 private:
     [[nodiscard]] ReactorStats statsWith(const PhaseTotals& totals) const noexcept;
     [[nodiscard]] SchedulingGroupStats groupStatsWith(GroupId group, Cycles busy, Cycles total) const;
+    [[nodiscard]] std::vector<ReactorStats::Activity> activitiesWith(const ReactorStats& stats) const;
+
+    /// Keeps full snapshots in the order in which they have read the busy time.
+    mutable std::mutex fullSnapshots_;
 };
 
 } // namespace pinwheel::detail

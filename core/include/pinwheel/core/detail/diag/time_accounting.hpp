@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pinwheel/core/cycle_counter.hpp>
+#include <pinwheel/core/detail/activity/trace_track.hpp>
 #include <pinwheel/core/detail/diag/group_account.hpp>
 
 #include <array>
@@ -36,6 +37,12 @@ public:
 
     /// The group's busy time up to `time`, which is no earlier than the last start. Reactor's thread only.
     [[nodiscard]] Cycles busyCyclesOf(const GroupAccount& group, Cycles time) const noexcept;
+
+    /// All the busy time up to `time`. Reactor's thread only.
+    [[nodiscard]] Cycles busyCyclesAt(Cycles time) const noexcept;
+
+    /// Records the phase at `time`, and each change from then on; with null, no longer. Reactor's thread only.
+    void setTrace(TraceTrack* trace, Cycles time) noexcept;
 
     struct Reading {
         PhaseTotals totals;
@@ -75,6 +82,7 @@ private:
     GroupAccount* group_ = nullptr;
     Cycles since_ = 0;
     PhaseTotals totals_{};
+    TraceTrack* trace_ = nullptr;
 
     /// Released after buffer `version_ % bufferCount` is written; pairs with the first load in `peek`.
     std::atomic<std::uint64_t> version_ = 0;

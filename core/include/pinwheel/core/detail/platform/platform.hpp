@@ -33,6 +33,8 @@ struct ReactorCounter {
     CycleCounter counter;
     /// Reads `counter` between two steps of the loop. No lock is held there, so a simulation can run another thread.
     Cycles (*readBetweenSteps)() noexcept;
+    /// Reads `counter`, and lets no simulated time pass. It is for readings whose number must not steer a simulation.
+    Cycles (*readUnnoticed)() noexcept;
 };
 
 /// A started thread. Its owner must join or detach it, once.

@@ -20,6 +20,11 @@ inline void maybeYieldBefore(const char* what, Cost cost) {
         yieldIfBudgetIsUsedUp(scheduler);
 }
 
+/// `maybeYieldBefore` in two steps, with the cost of a system call, for a caller that has just read the counter. If the
+/// first gives true, the second must follow.
+[[nodiscard]] bool mustYieldBefore(const char* what, Cycles time) noexcept;
+void yieldAsOwed();
+
 /// Takes the place of `maybeYieldBefore` in a call that has found that it must wait. Parking lets other fibers run, so
 /// a yield would add nothing, unless a cancellation keeps the fiber from parking. A slow fiber still ends its batch.
 void prepareToWait(const char* what, Cost cost);

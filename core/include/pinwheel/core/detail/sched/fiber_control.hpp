@@ -36,9 +36,14 @@ protected:
     ~FiberBody() = default;
 };
 
-/// The fields that a switch to a fiber touches. They all lie in the first cache line of its record.
+/// The fields that a switch to a fiber touches, and flags that fill a gap between them. They all lie in the first cache
+/// line of its record.
 struct FiberHotPart : Runnable {
-    unsigned cancelledScopes = 0; ///< While it is zero, a wait need not look through the scopes.
+    unsigned cancelledScopes = 0;    ///< While it is zero, a wait need not look through the scopes.
+    bool detached = false;           ///< No Fiber object owns it, so it is freed as it ends.
+    bool hasGivenHandle = false;     ///< It has called `currentFiber()`.
+    bool leavesSurplusStack = false; ///< Its stack is not to be cached for long.
+    StopRole stopRole{};
     const Label* label;
     const char* waitingFor = nullptr;
     Context context;
@@ -55,10 +60,6 @@ struct alignas(64) FiberControl : FiberHotPart, Link {
     CancelScope wholeFiber;
     CancelScope* innermostScope = &wholeFiber;
     Stack stack{};
-    bool detached = false;           ///< No Fiber object owns it, so it is freed as it ends.
-    bool hasGivenHandle = false;     ///< It has called `currentFiber()`.
-    bool leavesSurplusStack = false; ///< Its stack is not to be cached for long.
-    StopRole stopRole{};
 
     [[nodiscard]] bool ended() const noexcept { return id == 0; }
 

@@ -23,7 +23,7 @@ public:
     /// Gives the stack back.
     void release(FiberControl& fiber) noexcept;
     /// Makes the fiber live, with its frames below `top`. The caller must then queue it or run it.
-    void launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label) noexcept;
+    void launch(FiberControl& fiber, FiberBody& body, std::byte* top, const Label& label, ActivityId activity) noexcept;
     /// Frees a fiber that has ended, and reports the exception that nobody took from it.
     void dispose(FiberControl& fiber) noexcept;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/activity/activity_id.hpp>
 #include <pinwheel/core/detail/list.hpp>
 #include <pinwheel/core/detail/sched/delay_sampler.hpp>
 #include <pinwheel/core/detail/sched/group_id.hpp>
@@ -14,9 +15,10 @@ struct Runnable {
     TimedWait timedWait = {};
     bool isFiber = false;
     bool parked = false; ///< Neither running nor queued, so a wake-up must queue it.
-    /// Another fiber may switch straight to it. False for a task, and while the wait is timed, which the loop must end.
+    /// Another fiber may switch straight to it. False for a task, and if the loop must time its wait or its run.
     bool takesDirectSwitch = false;
     GroupId group = GroupId::Main;
+    ActivityId activity = ActivityId::Loop;
 };
 
 /// A tick task, as the scheduler and the stop policy see it. The loop runs it on the thread's own stack.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pinwheel/core/detail/activity/activity_meter.hpp>
 #include <pinwheel/core/detail/diag/live_stats.hpp>
 #include <pinwheel/core/detail/diag/misuse.hpp>
 #include <pinwheel/core/detail/diag/thread_checker.hpp>
@@ -13,7 +14,8 @@ namespace pinwheel::detail {
 ///
 /// A switch through the loop for each fiber would double the cost of a yield. So the loop lends the CPU out for a batch
 /// of runs, within which each fiber switches straight to the next. The loop gets the CPU back when the batch is spent,
-/// the queue is empty, or a task is next. A batch belongs to one scheduling group, which the loop chooses.
+/// the queue is empty, a task is next, or a run is timed. A batch belongs to one scheduling group, which the loop
+/// chooses.
 class Scheduler : NonCopyable {
 public:
     Scheduler(LiveStats& liveStats, StepTimer& steps);
@@ -27,6 +29,22 @@ public:
     [[nodiscard]] Budget& budget() noexcept { return budget_; }
     [[nodiscard]] LiveStats& liveStats() const noexcept { return liveStats_; }
     [[nodiscard]] GroupQueues& groups() noexcept { return groups_; }
+    [[nodiscard]] ActivityMeter& activities() noexcept { return activities_; }
+
+    /// Changes the activity of the running code. A fiber keeps it across its waits.
+    void setActivity(ActivityId activity) noexcept {
+        if (activity == activities_.running()) return;
+        activities_.beginInterval(activity);
+        if (current_ != nullptr) {
+            current_->activity = activity;
+            chooseNextSwitch(*current_);
+        }
+    }
+    /// For a fiber or a task that the running code makes.
+    [[nodiscard]] ActivityId activityOfNew(const Label& label) const noexcept {
+        const ActivityId running = activities_.running();
+        return isInherited(running) ? running : label.activity();
+    }
 
     // The run queues.
 
@@ -111,6 +129,9 @@ private:
     }
     [[gnu::noinline]] void pushToRival(Runnable& runnable) noexcept;
 
+    /// For a fiber that is running, or is about to. After a timed run, the loop decides whether to time the next too.
+    void chooseNextSwitch(FiberControl& fiber) const noexcept { fiber.takesDirectSwitch = !activities_.isTiming(); }
+
     // Each of these does all of a switch but the jump, and gives the context to jump to. The jump is inlined into the
     // caller, because each frame that returns after a switch is likely to be mispredicted.
     [[nodiscard]] const Context& leaveParked() noexcept;
@@ -133,6 +154,7 @@ private:
     LiveStats& liveStats_;
     Context loop_{};
     GroupQueues groups_;
+    ActivityMeter activities_;
 };
 
 /// Null on a thread that has no reactor.

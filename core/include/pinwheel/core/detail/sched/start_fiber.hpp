@@ -22,7 +22,8 @@ public:
     explicit FiberName(std::string name);
     ~FiberName();
 
-    /// Once, to a fiber that has not run.
+    [[nodiscard]] const Label& label() const noexcept;
+    /// Once, to a fiber that has that label, and has not run.
     void giveTo(FiberControl& fiber) noexcept;
 
 private:
@@ -38,6 +39,8 @@ struct FiberOptions {
     const Label* label = nullptr;      ///< What diagnostics show. If null, the type of the function.
     FiberName* name = nullptr;         ///< Replaces the label.
     std::optional<GroupId> group = {}; ///< If empty, that of the running code.
+    /// If empty, it is inherited, or else the label's. A service that starts lazily must not keep a request's.
+    std::optional<ActivityId> activity = {};
     StopRole stopRole = StopRole::Ordinary;
     FiberStart start = FiberStart::Queued;
     bool joinable = false; ///< A Fiber object will own the fiber. Otherwise the fiber is freed as it ends.
@@ -67,7 +70,9 @@ template <std::invocable F>
         pool.release(fiber);
         throw;
     }
-    pool.launch(fiber, *body, top, options.label != nullptr ? *options.label : labelOf<WorkKind::Fiber, Function>);
+    const Label* label = options.label != nullptr ? options.label : &labelOf<WorkKind::Fiber, Function>;
+    if (options.name != nullptr) label = &options.name->label();
+    pool.launch(fiber, *body, top, *label, options.activity ? *options.activity : scheduler.activityOfNew(*label));
     if (options.name != nullptr) options.name->giveTo(fiber);
     if (!options.joinable) fiber.detached = true;
 

@@ -20,6 +20,10 @@ public:
     [[nodiscard]] Duration toDuration(Cycles cycles) const noexcept {
         return saturate(std::chrono::duration<double, std::nano>{toNanoseconds(cycles)});
     }
+    /// Rounds down, and does not saturate, so it is only for the time between two readings.
+    [[nodiscard]] Duration toDurationQuickly(Cycles cycles) const noexcept {
+        return Duration{static_cast<Duration::rep>(toNanoseconds(cycles))};
+    }
     /// The duration must not be negative.
     [[nodiscard]] Cycles toCycles(Duration duration) const noexcept {
         constexpr double most = 1e19;

@@ -1,0 +1,102 @@
+#include <pinwheel/core/detail/activity/activity_meter.hpp>
+
+#include "loop/step_timer.hpp"
+
+#include <algorithm>
+
+namespace pinwheel::detail {
+namespace {
+
+Cycles priceOfTiming(const StepTimer& steps) noexcept {
+    return std::max<Cycles>(steps.toCycles(std::chrono::microseconds{4}), 1);
+}
+
+} // namespace
+
+ActivityMeter::ActivityMeter(LiveStats& liveStats, const StepTimer& steps) noexcept
+    : liveStats_{liveStats}, steps_{steps}, budget_{priceOfTiming(steps)} {}
+
+void ActivityMeter::changeNow(ActivityId next) noexcept {
+    endInterval(steps_.readUnnoticed());
+    open(next, alwaysTimes(next));
+}
+
+void ActivityMeter::changeToLoop(Cycles time) noexcept {
+    endInterval(time);
+    open(ActivityId::Loop, false); // an idler may yet be given this interval
+}
+
+void ActivityMeter::settle(Cycles time) noexcept {
+    if (!budget_.isPaused()) return;
+    endInterval(time);
+    endPause();
+    open(ActivityId::Loop, false);
+}
+
+void ActivityMeter::setTrace(std::shared_ptr<TraceTrack> trace) noexcept {
+    const Cycles time = steps_.readUnnoticed();
+    endInterval(time);
+    endPause();
+    open(running(), false);
+    liveStats_.accounting.setTrace(trace.get(), time);
+    trace_ = std::move(trace);
+}
+
+void ActivityMeter::appendNow(TraceEvent::Kind kind, std::uint64_t value) noexcept {
+    trace_->append(kind, steps_.readUnnoticed(), value);
+}
+
+[[gnu::always_inline]] inline void ActivityMeter::endInterval(Cycles time) noexcept {
+    const ActivityId ended = running();
+    const Cycles busy = std::max(liveStats_.accounting.busyCyclesAt(time), busyAtStart_);
+    const Cycles length = busy - std::exchange(busyAtStart_, busy);
+
+    // Short intervals would have ended the pause by now. So the last to run has most likely run for long.
+    const bool isKnown = isTiming_ || length > 2 * budget_.pauseLength();
+    if (isKnown) {
+        liveStats_.activities.book(ended, length);
+        budget_.settleCredit(ended, length);
+    } else {
+        untimed_ += length;
+    }
+
+    if (trace_) {
+        trace_->append(TraceEvent::Kind::ActivityEnded, time, indexOf(ended));
+    } else if (budget_.isPaused()) {
+        if (budget_.pauseIsOverAt(time)) endPause();
+    } else if (isSample_) {
+        takeSample({ended, length}, time);
+    }
+}
+
+[[gnu::always_inline]] inline void ActivityMeter::open(ActivityId next, bool hasCredit) noexcept {
+    constexpr unsigned changesBetweenChecks = 128;
+    changesUntilCheck_ = changesBetweenChecks;
+    isSample_ = !hasCredit;
+    isTiming_ = hasCredit || !budget_.isPaused();
+    liveStats_.setRunningActivity(next);
+}
+
+void ActivityMeter::takeSample(Sample sample, Cycles time) noexcept {
+    samples_[samplesTaken_ % samples_.size()] = sample;
+    ++samplesTaken_;
+    budget_.drawOnAllowance(time);
+}
+
+void ActivityMeter::endPause() noexcept {
+    budget_.endPause();
+    Cycles left = std::exchange(untimed_, 0);
+    if (left == 0) return;
+
+    Cycles sampled = 0;
+    for (const Sample& sample : samples_) sampled += sample.length;
+    const double scale = static_cast<double>(left) / static_cast<double>(std::max<Cycles>(sampled, 1));
+    for (const Sample& sample : samples_) {
+        const Cycles share = std::min(static_cast<Cycles>(scale * static_cast<double>(sample.length)), left);
+        liveStats_.activities.book(sample.activity, share);
+        left -= share;
+    }
+    liveStats_.activities.book(ActivityId::Loop, left); // what rounding has left
+}
+
+} // namespace pinwheel::detail
