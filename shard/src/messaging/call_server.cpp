@@ -1,5 +1,7 @@
 #include "messaging/call_server.hpp"
 
+#include "messaging/call_flows.hpp"
+
 #include <pinwheel/shard/detail/messaging/call.hpp>
 
 namespace pinwheel::detail {
@@ -18,6 +20,7 @@ void CallServer::serve(const Message& request, Ring& ring, WorkSlice& slice) noe
         // The fiber is not queued, so that the call starts before the next message does.
         const FiberHandle fiber =
             startFiber([this, &batch] { serveBatch(batch); }, {.label = &labelOf<WorkKind::Fiber, CallServer>,
+                                                               .activity = request.activity,
                                                                .stopRole = stopRoleFor(request.kind),
                                                                .start = FiberStart::AtOnce});
         if (batch.unfinished != nullptr) {
@@ -45,9 +48,11 @@ void CallServer::serveBatch(Batch& batch) noexcept {
     batch.unfinished = &progress;
 
     for (;;) {
+        traceArrival(flowOfRequest(progress.call));
         message.handler(message); // runs the call, and turns the message into the reply
         if (self.extras != nullptr) [[unlikely]]
             destroyFiberLocals();
+        traceSending(flowOfReply(progress.call));
         outbox_.sendAtOnce(ring.from, message, progress.call->requestOrReply);
         if (progress.hasWaited) return;
 
@@ -56,6 +61,7 @@ void CallServer::serveBatch(Batch& batch) noexcept {
         if (!hasTime) break;
         inbound_.take(ring, message);
         progress.call = message.call;
+        setCurrentActivity(message.activity);
     }
     batch.unfinished = nullptr;
 }

@@ -12,7 +12,10 @@ Mailbox::Mailbox(unsigned shard, Interconnect& interconnect, Heartbeat& heartbea
       heartbeat_{heartbeat} {}
 
 Poll Mailbox::poll() {
-    flush();
+    if (needsFlush()) {
+        beginIdlerActivity(activity_);
+        flush();
+    }
     inbound_.adoptPendingRings();
     bool sent = false;
     if (outbox_.congested()) sent = outbox_.relieveCongestion();
@@ -46,7 +49,7 @@ bool Mailbox::everyShardIsQuiet() noexcept {
 }
 
 void Mailbox::flush() noexcept {
-    if (!outbox_.needsFlush() && !inbound_.needsFlush()) return;
+    if (!needsFlush()) return;
     fullFence();
     outbox_.flush();
     inbound_.flush();
@@ -59,6 +62,7 @@ void Mailbox::sweep() noexcept {
 
 bool Mailbox::receive() noexcept {
     if (!inbound_.hasNewMessage()) return false;
+    beginIdlerActivity(activity_);
     (void)stopDetector_.ensureActive(); // cannot fail, since a sender stays active until its message is taken
     inbound_.serveInTurn([this](Ring& ring, WorkSlice& slice) { receiveFrom(ring, slice); });
     return true;
@@ -88,6 +92,7 @@ void Mailbox::receiveDeferred(Ring& ring) noexcept {
         Message message;
         inbound_.take(ring, message);
         if (message.kind == MessageKind::Post) {
+            setCurrentActivity(message.activity);
             message.handler(message);
         } else {
             callServer_.serve(message, ring, slice);

@@ -55,6 +55,7 @@ public:
     void flush() noexcept;
 
 private:
+    [[nodiscard]] bool needsFlush() const noexcept { return outbox_.needsFlush() || inbound_.needsFlush(); }
     void sweep() noexcept;
     /// False if no ring had a new message.
     [[nodiscard]] bool receive() noexcept;
@@ -66,6 +67,7 @@ private:
     CallServer callServer_{inbound_, outbox_};
     Waker& waker_;
     Heartbeat& heartbeat_;
+    const ActivityId activity_ = internActivity(ActivityKind::Library, "mailbox");
 };
 
 } // namespace pinwheel::detail

@@ -67,6 +67,7 @@ public:
         slot.call = message.call;
         Message::copy(slot.payload, message.payload);
         slot.kind = message.kind;
+        slot.activity = message.activity;
 
         ++tail_;
         slot.stamp.store(tail_, std::memory_order_release);
@@ -101,6 +102,7 @@ public:
         message.call = slot.call;
         message.payload = slot.payload;
         message.kind = slot.kind;
+        message.activity = slot.activity;
 
         head_.store(head + 1, std::memory_order_release);
     }
@@ -121,6 +123,7 @@ private:
         PendingCall* call = nullptr;
         decltype(Message::payload) payload{};
         MessageKind kind{};
+        ActivityId activity{};
 
         /// The position plus one. Released by `push`, acquired by `hasMessage`.
         std::atomic<std::uint32_t> stamp = 0;

@@ -1,5 +1,6 @@
 #include <pinwheel/shard/submit.hpp>
 
+#include "messaging/call_flows.hpp"
 #include "runtime/shard.hpp"
 
 namespace pinwheel::detail {
@@ -53,6 +54,11 @@ struct CallOperation {
     }
 };
 
+void prepareToSend(PendingCall& call) noexcept {
+    call.request.activity = currentActivity();
+    traceSending(flowOfRequest(&call));
+}
+
 /// Counts a call as under way, and takes that back unless it is then sent.
 class SendAttempt : NonCopyable {
 public:
@@ -81,6 +87,7 @@ bool sendAll(Outbox& outbox, std::span<PendingCall* const> calls, Answers& answe
              const char* what) {
     for (PendingCall* call : calls) {
         SendAttempt attempt{*call, answers};
+        prepareToSend(*call);
         if (call->request.kind == MessageKind::CleanUpCall) [[unlikely]] {
             const bool isOpen = outbox.tryOpen(call->shard);
             if (!isOpen) throw std::bad_alloc{};
@@ -140,6 +147,7 @@ void exchangeCalls(std::span<PendingCall* const> calls, Deadline deadline, const
     } else {
         cancelOperation(operation);
     }
+    for (const PendingCall* call : calls) traceArrival(flowOfReply(call));
 }
 
 /// `exchangeCalls`, with a short cut for the usual call: one that goes straight into the ring.
@@ -150,8 +158,10 @@ void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
     const bool isUsual = outbox != nullptr && currentFiberRecord().cancelledScopes == 0 &&
                          roleOfDelegate() == StopRole::Delegated && !usesManualClock();
     bool sent = false;
-    if (isUsual) [[likely]]
+    if (isUsual) [[likely]] {
+        prepareToSend(call);
         sent = outbox->trySend(call.shard, call.request);
+    }
     if (!sent) [[unlikely]] {
         exchangeCalls(calls, deadline, what);
         return;
@@ -162,6 +172,7 @@ void exchangeCall(PendingCall& call, Deadline deadline, const char* what) {
     operation.answers.owed = 1;
     call.answers = &operation.answers;
     awaitOperation(operation, deadline);
+    traceArrival(flowOfReply(&call));
 }
 
 } // namespace pinwheel::detail

@@ -49,6 +49,7 @@ struct Message {
     PendingCall* call;
     alignas(8) Payload payload;
     MessageKind kind;
+    ActivityId activity; ///< The sender's, which the receiver's time counts for. A reply keeps that of its call.
 
     template <typename T>
         requires fits<T>
@@ -77,6 +78,7 @@ struct Message {
     [[nodiscard, gnu::always_inline]] static Message of(const F& function) noexcept {
         Message message;
         message.become(function);
+        message.activity = currentActivity();
         return message;
     }
 };

@@ -30,6 +30,7 @@ public:
             boxed_ = std::make_unique<F>(std::forward<G>(function));
             message_.become([box = boxed_.get()]() noexcept { run(*std::unique_ptr<F>{box}); });
         }
+        message_.activity = currentActivity();
     }
 
     [[nodiscard]] const Message& message() const noexcept { return message_; }
