@@ -40,6 +40,15 @@ TEST_F(Stalls, NameTheCulpritsGroup) {
     EXPECT_EQ(runtime.run([&] { return runIn(SchedulingGroup{"indexing", 10}, stall); }).group, "indexing");
 }
 
+TEST_F(Stalls, NameTheCulpritsActivity) {
+    Runtime runtime{detecting(5ms)};
+    const Stall stall = runtime.run([&] {
+        const ActivityScope scope{"indexing"};
+        return submitTo(1, [&] { return holdUntilReported([] {}); });
+    });
+    EXPECT_EQ(stall.activity, "indexing");
+}
+
 /// How often the detector's thread has gone to sleep.
 long detectorSleeps() {
     for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {

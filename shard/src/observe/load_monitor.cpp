@@ -5,8 +5,9 @@
 namespace pinwheel::detail {
 namespace {
 
-/// Null on a thread that is no shard.
+// Null on a thread that is no shard.
 thread_local constinit ShardCounters* thisShardCounters = nullptr;
+thread_local constinit RouteAccounts* thisShardRoutes = nullptr;
 
 } // namespace
 
@@ -15,6 +16,8 @@ void LoadMonitor::attachThisThread(unsigned shard) {
     monitored.liveStats = sharedLiveStats();
     monitored.counters = std::make_unique<ShardCounters>();
     thisShardCounters = monitored.counters.get();
+    monitored.routes = std::make_unique<RouteAccounts>();
+    thisShardRoutes = monitored.routes.get();
     monitored.steal.start();
 }
 
@@ -30,6 +33,8 @@ Utilization LoadMonitor::utilization() const {
         FullSnapshot snapshot = shards_[shard].liveStats->fullSnapshot();
         view.shards.push_back(utilizationOf(shard, snapshot.reactor));
         view.groupsByShard.push_back(std::move(snapshot.groups));
+        view.activitiesByShard.push_back(std::move(snapshot.activities));
+        view.routesByShard.push_back(shards_[shard].routes->read());
         view.total = view.total + view.shards.back().stats;
     }
     return view;
@@ -60,6 +65,8 @@ LoadReading readLoad(unsigned shard) noexcept { return shardFor("readLoad").runt
 void prepareToReadSteal() { shardFor("prepareToReadSteal").runtime.loadMonitor.startSamplingSteal(); }
 
 double recentSteal(unsigned shard) noexcept { return shardFor("recentSteal").runtime.loadMonitor.recentSteal(shard); }
+
+RouteAccounts* routesOfThisShard() noexcept { return thisShardRoutes; }
 
 ShardCounters& countersOfThisShard() noexcept {
     if (thisShardCounters == nullptr) refuseOnThisThread("shardCounter", "is not a shard");

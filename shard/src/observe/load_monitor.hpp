@@ -7,6 +7,7 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/observe/counters.hpp>
 #include <pinwheel/shard/detail/observe/load.hpp>
+#include <pinwheel/shard/detail/observe/route_accounts.hpp>
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/utilization.hpp>
 
@@ -24,7 +25,7 @@ public:
 
     // For the shard's own thread. Every shard must be attached before anything is read.
 
-    /// Also gives the thread its ShardCounters.
+    /// Also gives the thread its ShardCounters and RouteAccounts.
     void attachThisThread(unsigned shard);
     void detachThisThread(unsigned shard) noexcept { shards_[shard].steal.stop(); }
 
@@ -51,6 +52,7 @@ private:
     struct MonitoredShard {
         std::shared_ptr<const LiveStats> liveStats;
         std::unique_ptr<ShardCounters> counters;
+        std::unique_ptr<RouteAccounts> routes;
         StealMeter steal;
     };
 

@@ -22,6 +22,8 @@ void logStall(const Stall& stall) {
         namesGroup ? fmt::format("{} of group \"{}\"", stall.culprit, stall.group) : stall.culprit;
     std::string line = fmt::format("shard {} is stalled: {} has been {} for {:.1f} ms", stall.shard, culprit,
                                    stall.blocked ? "blocked in a system call" : "computing", length.count());
+    const bool activitySaysMore = !stall.culprit.ends_with('"' + stall.activity + '"');
+    if (activitySaysMore) line += fmt::format(" in activity {:?}", stall.activity);
     if (stall.skipped != 0) line += fmt::format(" ({} more stalls since the last report)", stall.skipped);
     logMessage(LogLevel::Warning, line);
     for (const std::string& frame : stall.backtrace) logMessage(LogLevel::Warning, "    " + frame);
@@ -123,11 +125,13 @@ std::optional<Stall> StallDetector::sample(unsigned number) {
     // If the stall has ended since the sample, the name that is read here belongs to other code.
     std::string culprit = liveStats.describeRunning();
     const std::optional<GroupId> group = liveStats.runningGroup();
+    const ActivityId activity = liveStats.runningActivity.load(std::memory_order_acquire);
     if (culprit.empty() || progressOf(liveStats) != shard.progress) return std::nullopt;
 
     Stall stall = shard.tracker.takeReport(realNow());
     stall.shard = number;
     stall.culprit = std::move(culprit);
+    stall.activity = nameOf(activity);
     if (group) stall.group = nameOf(*group);
     if (options_.backtraceSignal != 0) stall.backtrace = shard.probe->backtrace(options_.backtraceSignal);
     return stall;

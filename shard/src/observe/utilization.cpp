@@ -1,5 +1,8 @@
 #include <pinwheel/shard/utilization.hpp>
 
+#include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/shard/detail/observe/route_accounts.hpp>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -27,6 +30,29 @@ SchedulingGroupStats statsOfUnused(SchedulingGroup group) {
     return {.name = std::string{group.name()}, .shares = group.shares()};
 }
 
+Duration wholeTimeOf(const ReactorStats& stats) noexcept {
+    return std::chrono::round<Duration>(std::chrono::duration<double>{stats.seconds(stats.totalCycles)});
+}
+
+/// The shards of `later` must be windows already.
+void subtractActivities(Utilization& later, const Utilization& earlier) {
+    for (std::size_t place = 0; place < std::min(later.activitiesByShard.size(), later.shards.size()); ++place) {
+        detail::ActivitySum window;
+        window.add(later.activitiesByShard[place]);
+        if (place < earlier.activitiesByShard.size()) window.subtract(earlier.activitiesByShard[place]);
+        later.activitiesByShard[place] = window.list(wholeTimeOf(later.shards[place].stats));
+    }
+}
+
+void subtractRoutes(Utilization& later, const Utilization& earlier) {
+    for (std::size_t place = 0; place < std::min(later.routesByShard.size(), earlier.routesByShard.size()); ++place) {
+        detail::RouteSum window;
+        for (const Utilization::Route& route : later.routesByShard[place]) window.add(route);
+        for (const Utilization::Route& route : earlier.routesByShard[place]) window.subtract(route);
+        later.routesByShard[place] = window.list();
+    }
+}
+
 } // namespace
 
 SchedulingGroupStats Utilization::groupStats(SchedulingGroup group, unsigned shard) const {
@@ -48,6 +74,20 @@ std::vector<SchedulingGroupStats> Utilization::groups() const {
         sums.push_back(sumOverShards(*this, {.name = group.name, .shares = group.shares}));
     }
     return sums;
+}
+
+std::vector<ReactorStats::Activity> Utilization::activities() const {
+    detail::ActivitySum sum;
+    for (const std::vector<ReactorStats::Activity>& ofShard : activitiesByShard) sum.add(ofShard);
+    return sum.list(wholeTimeOf(total));
+}
+
+std::vector<Utilization::Route> Utilization::routes() const {
+    detail::RouteSum sum;
+    for (const std::vector<Utilization::Route>& ofShard : routesByShard) {
+        for (const Utilization::Route& route : ofShard) sum.add(route);
+    }
+    return sum.list();
 }
 
 double ShardUtilization::stealRatio() const noexcept {
@@ -86,6 +126,8 @@ std::map<unsigned, Utilization> Utilization::byNode() const {
         Utilization& node = nodes[*shard.node];
         node.shards.push_back(shard);
         if (place < groupsByShard.size()) node.groupsByShard.push_back(groupsByShard[place]);
+        if (place < activitiesByShard.size()) node.activitiesByShard.push_back(activitiesByShard[place]);
+        if (place < routesByShard.size()) node.routesByShard.push_back(routesByShard[place]);
         node.total = node.total + shard.stats;
     }
     return nodes;
@@ -106,6 +148,8 @@ Utilization operator-(Utilization later, const Utilization& earlier) {
             group = group - groupStatsAt(earlier, place, {.name = group.name, .shares = group.shares});
         }
     }
+    subtractActivities(later, earlier);
+    subtractRoutes(later, earlier);
     later.total = later.total - earlier.total;
     return later;
 }

@@ -1,5 +1,7 @@
 #include <pinwheel/shard/utilization.hpp>
 
+#include "observe/json_text.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include <span>
@@ -51,6 +53,46 @@ Json groupsAsJson(std::span<const SchedulingGroupStats> groups) {
     return json;
 }
 
+Json activitiesAsJson(std::span<const ReactorStats::Activity> activities) {
+    Json json = Json::array();
+    for (const ReactorStats::Activity& activity : activities)
+        json.push_back({{"name", activity.name}, {"busy", activity.busyRatio()}});
+    return json;
+}
+
+Json routesAsJson(std::span<const Utilization::Route> routes) {
+    Json json = Json::array();
+    for (const Utilization::Route& route : routes) {
+        Json responses = Json::object();
+        for (const auto& [status, count] : route.responses) responses[std::to_string(status)] = count;
+        json.push_back({{"name", route.name},
+                        {"responses", std::move(responses)},
+                        {"p50Seconds", quantileInSeconds(route.latency, 0.5)},
+                        {"p99Seconds", quantileInSeconds(route.latency, 0.99)}});
+    }
+    return json;
+}
+
+/// A view that a user has put together may have no such lists.
+template <typename T>
+std::span<const T> listAt(const std::vector<std::vector<T>>& listsByShard, std::size_t place) noexcept {
+    return place < listsByShard.size() ? listsByShard[place] : std::span<const T>{};
+}
+
+void addFiguresOfAll(Json& object, const Utilization& view) {
+    addFigures(object, view.total, view.stealRatio(), view.shards);
+    object["groups"] = groupsAsJson(view.groups());
+    object["activities"] = activitiesAsJson(view.activities());
+    object["routes"] = routesAsJson(view.routes());
+}
+
+/// Names come from the user. One that is not UTF-8 must spoil only itself.
+std::string serialize(const Json& json) {
+    constexpr int noIndent = -1;
+    constexpr bool asciiOnly = false;
+    return json.dump(noIndent, ' ', asciiOnly, Json::error_handler_t::replace);
+}
+
 Json orNull(std::optional<unsigned> number) { return number ? Json(*number) : Json(nullptr); }
 
 } // namespace
@@ -61,26 +103,23 @@ std::string toJson(const Utilization& window) {
         const ShardUtilization& shard = window.shards[place];
         Json entry{{"shard", shard.shard}, {"cpu", orNull(shard.cpu)}, {"node", orNull(shard.node)}};
         addFigures(entry, shard.stats, shard.stealRatio(), {&shard, 1});
-        entry["groups"] =
-            place < window.groupsByShard.size() ? groupsAsJson(window.groupsByShard[place]) : Json::array();
+        entry["groups"] = groupsAsJson(listAt(window.groupsByShard, place));
+        entry["activities"] = activitiesAsJson(listAt(window.activitiesByShard, place));
+        entry["routes"] = routesAsJson(listAt(window.routesByShard, place));
         json["shards"].push_back(std::move(entry));
     }
-    addFigures(json["total"], window.total, window.stealRatio(), window.shards);
-    json["total"]["groups"] = groupsAsJson(window.groups());
+    addFiguresOfAll(json["total"], window);
     json["nodes"] = Json::array();
     for (const auto& [number, node] : window.byNode()) {
         Json entry{{"node", number}};
-        addFigures(entry, node.total, node.stealRatio(), node.shards);
-        entry["groups"] = groupsAsJson(node.groups());
+        addFiguresOfAll(entry, node);
         json["nodes"].push_back(std::move(entry));
     }
     json["busiestShard"] = window.busiestShard();
     json["imbalance"] = window.imbalance();
-
-    // Groups' names come from the user. One that is not UTF-8 must spoil only itself.
-    constexpr int noIndent = -1;
-    constexpr bool asciiOnly = false;
-    return json.dump(noIndent, ' ', asciiOnly, Json::error_handler_t::replace);
+    return serialize(json);
 }
+
+std::string detail::quotedAsJson(const std::string& text) { return serialize(text); }
 
 } // namespace pinwheel

@@ -17,6 +17,7 @@ struct Stall {
     unsigned skipped = 0;                    ///< Stalls of this shard that went unreported since the last report.
     std::vector<std::string> backtrace = {}; ///< Innermost first. Empty without `StallOptions::backtraceSignal`.
     std::string group = {};                  ///< The name of the culprit's scheduling group. Empty for an idler.
+    std::string activity = {};               ///< What the culprit's time counts for, such as `GET /burn`.
 };
 
 /// The settings of the stall detector, which runs on a thread of its own, which sleeps while the shards do. Time in

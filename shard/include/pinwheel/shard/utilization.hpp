@@ -68,10 +68,25 @@ inline constexpr auto shardStatistics = std::to_array<Statistic<ShardUtilization
 ///     const Utilization window = runtime.utilization() - before;
 ///     const double busy = window.total.busyRatio();
 struct Utilization {
+    /// How one HTTP route has answered, on a shard or on several.
+    struct Route {
+        /// The method and the pattern, as in `GET /users/{id}`. It is the name of the route's activity too.
+        std::string name;
+        /// How many responses had each status. One that was cut short counts as 500, or as 499 if the server found
+        /// that the client had gone. Beyond 31 different statuses on one shard, the rest count as 0.
+        std::map<int, std::uint64_t> responses = {};
+        /// From when the shard had a request's head and turned to it, until the connection had the whole response.
+        DelayHistogram latency{};
+    };
+
     std::vector<ShardUtilization> shards; ///< In the order of their numbers.
     ReactorStats total;                   ///< The sum, so its ratios are all busy or idle time over all time.
     /// For each of `shards`, every scheduling group of the process, oldest first. So "main" is the first.
     std::vector<std::vector<SchedulingGroupStats>> groupsByShard = {};
+    /// For each of `shards`, what it was busy with, the busiest first. These add up to its busy time.
+    std::vector<std::vector<ReactorStats::Activity>> activitiesByShard = {};
+    /// For each of `shards`, the HTTP routes that have answered, by name.
+    std::vector<std::vector<Route>> routesByShard = {};
 
     /// The length of time that the figures cover.
     [[nodiscard]] double seconds() const noexcept;
@@ -86,6 +101,11 @@ struct Utilization {
     /// One group's figures on one shard. A group that was made after the reading has had no time. Throws
     /// `std::out_of_range` if the view has no shard of that number.
     [[nodiscard]] SchedulingGroupStats groupStats(SchedulingGroup group, unsigned shard) const;
+
+    /// Every activity's figures, summed over the shards, the busiest first.
+    [[nodiscard]] std::vector<ReactorStats::Activity> activities() const;
+    /// Every route's figures, summed over the shards, by name.
+    [[nodiscard]] std::vector<Route> routes() const;
 
     /// The number of the shard with the highest busy ratio; the first of them, in a tie.
     [[nodiscard]] unsigned busiestShard() const noexcept;

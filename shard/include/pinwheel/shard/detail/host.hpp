@@ -12,6 +12,9 @@
 // `readLoad`, `recentSteal` and all else in it: how busy a shard is, cheaply enough to choose one for new work.
 #include <pinwheel/shard/detail/observe/load.hpp>
 
+// `routesOfThisShard`: where the responses of HTTP routes are counted.
+#include <pinwheel/shard/detail/observe/route_accounts.hpp>
+
 // `RuntimeView`, `FiberSummary`, `Metric`: a read-only view of a runtime, for a thread outside it.
 #include <pinwheel/shard/detail/observe/runtime_view.hpp>
 
