@@ -17,7 +17,8 @@ std::vector<FiberSummary> summarizeFibers(std::size_t limit) {
         if (summaries.size() == limit) break;
         std::string& name = names[fiber.label];
         if (name.empty()) name = fiber.label->text();
-        FiberSummary summary{.id = fiber.id, .name = name, .group = fiber.group, .isWaiting = fiber.parked};
+        FiberSummary summary{
+            .id = fiber.id, .name = name, .group = fiber.group, .activity = fiber.activity, .isWaiting = fiber.parked};
         if (fiber.parked && fiber.waitingFor != nullptr) summary.waitingFor = fiber.waitingFor;
         summaries.push_back(std::move(summary));
     }
@@ -42,6 +43,10 @@ std::string RuntimeView::running(unsigned shard) const {
 
 std::optional<GroupId> RuntimeView::runningGroup(unsigned shard) const {
     return parts_->loadMonitor.liveStats(shard)->runningGroup();
+}
+
+std::optional<ActivityId> RuntimeView::runningActivity(unsigned shard) const noexcept {
+    return parts_->loadMonitor.liveStats(shard)->busyWith();
 }
 
 std::uint64_t RuntimeView::fiberCount(unsigned shard) const noexcept {

@@ -12,6 +12,7 @@
 #include <pinwheel/shard/placement.hpp>
 #include <pinwheel/shard/runtime.hpp>
 
+#include <atomic>
 #include <memory>
 
 namespace pinwheel::detail {
@@ -37,6 +38,7 @@ struct RuntimeParts : NonCopyable {
     LoadMonitor loadMonitor;
     ShardInboxes inboxes;
     const RuntimeDirectory::Entry directoryEntry;
+    std::atomic<bool> isRecording = false; ///< There is one trace at a time.
     ShardThreads threads;
 
     /// Threads that cannot be joined go on using the parts. The Runtime's destructor then stores its pointer here, and
