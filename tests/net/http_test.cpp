@@ -81,6 +81,7 @@ TEST_F(Http, GivesOneErrorAndClosesWhileOthersCarryOn) {
         {400, "GET / HTTP/1.1\r\nHost: h\r\nA: b\rc\r\n\r\n"},
         {400, "GET /%zz HTTP/1.1\r\nHost: h\r\n\r\n"},
         {400, "GET /%00 HTTP/1.1\r\nHost: h\r\n\r\n"},
+        {400, "GET /a" + std::string(1, '\0') + " HTTP/1.1\r\nHost: h\r\n\r\n"},
         {400, "GET x HTTP/1.1\r\nHost: h\r\n\r\n"},
         {400, "\x16\x03\x01"},
         {400, postHead + "Content-Length: 1\r\nContent-Length: 2\r\n\r\n"},

@@ -44,7 +44,9 @@ std::uint64_t movesOf(const ServerHost& server) { return server.total(&ShardUtil
 
 TEST(Adaptive, SpreadsBusyConnectionsWithTheirPipelinedInputAndThenStops) {
     for (const Security& security : Security::all()) {
-        VisitedServer{.http = {.tls = security.server, .server = adaptive}}.visit([&](const ServerHost& server) {
+        // If pipelines that take turns are charged for each other's work, about one seed in ten moves 2 or 6.
+        const VisitedServer visited{.http = {.tls = security.server, .server = adaptive}, .seeds = sanitized ? 1 : 30};
+        visited.visit([&](const ServerHost& server) {
             std::vector<Visitor> visitors = visitorsOfOneShard(server, 8, security);
             EXPECT_THAT(keepBusy(visitors, "/4000", 1500ms, 3)[1], testing::AnyOf(3, 4, 5));
             const std::uint64_t moves = movesOf(server);

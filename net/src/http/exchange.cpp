@@ -18,6 +18,7 @@ Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodyS
     responder_.start(sink, head().method);
     if (const RouteTree* tree = RouteTree::of(routes))
         tree->find(head().method, {head().segments}, match_, request_.params_);
+    setCurrentActivity(activity());
 
     static constexpr RouteOptions optionsOfNoRoute;
     const RouteOptions& options = match_.route != nullptr ? match_.route->options : optionsOfNoRoute;
@@ -34,6 +35,11 @@ Exchange::Outcome Exchange::refuse(Refusal refusal, ResponseSink& sink) {
     responder_.start(sink, head().method);
     responder_.refuse(refusal);
     return responder_.stage() == Responder::Stage::Complete ? Outcome::Refused : Outcome::Broken;
+}
+
+ActivityId Exchange::activityOfNoRoute() noexcept {
+    static const ActivityId noRoute = internActivity(ActivityKind::Handler, "no route");
+    return noRoute;
 }
 
 void Exchange::reset() noexcept {

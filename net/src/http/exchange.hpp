@@ -44,6 +44,12 @@ public:
     /// be HEAD, the answer has no body. Waits.
     [[nodiscard]] Outcome refuse(Refusal refusal, ResponseSink& sink);
 
+    /// The route's, which `dispatch` leaves as the fiber's. All requests without a route share one.
+    [[nodiscard]] ActivityId activity() const noexcept {
+        return match_.route != nullptr ? match_.route->activity() : activityOfNoRoute();
+    }
+    [[nodiscard]] int status() const noexcept { return responder_.status(); }
+
     /// Forgets the request, and gives its body back to the budget.
     void reset() noexcept;
     /// The memory that `reset` keeps for heads.
@@ -54,6 +60,7 @@ public:
 private:
     friend HttpNext;
 
+    [[nodiscard]] static ActivityId activityOfNoRoute() noexcept;
     void applyOptions(const RouteOptions& options, BodySource& source, ResponseSink& sink) noexcept;
     void answerOrShed(const RouteOptions& options);
     void shed();

@@ -58,6 +58,7 @@ bool Acceptor::handOverOneQueued() {
 }
 
 void Acceptor::acceptForEver() {
+    resetCurrentActivity(); // whatever made the server, accepting is not its work
     BackOff backOff;
     for (;;) {
         const Result<void> handedOver = acceptAndHandOver();

@@ -104,8 +104,12 @@ ssize_t ServerLink::receive(const Socket& socket, std::span<char> buffer) const 
 }
 
 void ServerLink::noteAnswer() const noexcept {
-    if (server_->moveAdviser) server_->moveAdviser->endWrite(*extras_->cost);
+    chargeForWork();
     noteHandlerEnded();
+}
+
+void ServerLink::chargeForWork() const noexcept {
+    if (server_->moveAdviser) server_->moveAdviser->endWrite(*extras_->cost);
 }
 
 void ServerLink::noteHandlerEnded() const noexcept {

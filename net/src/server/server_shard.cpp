@@ -72,7 +72,8 @@ bool ServerShard::startFirstQueued() noexcept {
 
     try {
         const auto position = queued_.begin();
-        const FiberOptions options{.label = &label, .group = idOf(group_), .stopRole = StopRole::Service};
+        const FiberOptions options{
+            .label = &label, .group = idOf(group_), .activity = label.activity(), .stopRole = StopRole::Service};
         position->fiber = startFiber([this, position] { serve(position); }, options);
         running_.splice(running_.end(), queued_, position);
         return true;

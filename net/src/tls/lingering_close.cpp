@@ -105,7 +105,8 @@ void lingeringClose(Descriptor socket, const LingerOptions& options) noexcept {
     static constexpr Label label{WorkKind::Fiber, "TLS close"};
     const bool timePasses = !usesManualClock(); // nobody may advance a ManualClock in a stop
     try {
-        startFiber(LingeringFiber{std::move(closing), options.delaysStop && timePasses}, {.label = &label});
+        startFiber(LingeringFiber{std::move(closing), options.delaysStop && timePasses},
+                   {.label = &label, .activity = label.activity()});
         ++lingeringSockets;
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): with no fiber, the socket closes at once
     }

@@ -1,7 +1,6 @@
 #include "http/h1/connection.hpp"
 
 #include "http/h1/arrival_limit.hpp"
-#include "http/h1/body_reader.hpp"
 #include "http/h1/response_writer.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
@@ -53,7 +52,7 @@ Parking HttpConnection::run(FirstRequest first) {
 }
 
 IdleEnd HttpConnection::awaitInput() {
-    const Result<void> flushed = stream_.flush();
+    const Result<void> flushed = flush();
     if (!flushed) return {};
     StreamAccess::releaseEmptyBuffers(stream_);
     IdleEnd end = awaitInputOrPark(stream_.inner(), idle_, service_.options.idleTimeout);
@@ -68,9 +67,14 @@ Parking HttpConnection::leaveIfAdvised() {
     if (!destination) return {};
 
     // Nothing is lost by staying. If the client has gone, the next flush finds that out too.
-    const Result<void> flushed = stream_.flush();
+    const Result<void> flushed = flush();
     if (!flushed || !mayPark(transport)) return {};
     return {ParkedHttp::tryMake(transport, idle_, stream_.buffered()), destination};
+}
+
+Result<void> HttpConnection::flush() {
+    meter_.pause();
+    return stream_.flush();
 }
 
 void HttpConnection::closeIdle() {
@@ -81,14 +85,22 @@ void HttpConnection::closeIdle() {
 
 void HttpConnection::close(Next how) {
     if (how == Next::Abandon) return;
-    const Result<void> flushed = stream_.flush();
+    const Result<void> flushed = flush();
     if (flushed && how == Next::CloseGracefully) closeGracefully(stream_);
 }
 
-HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
-    // Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.
-    maybeYieldBefore("an HTTP connection", Cost::SystemCall);
+/// Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.
+void HttpConnection::letOthersRun() {
+    const bool mustYield = mustYieldBefore("an HTTP connection", meter_.beginRequest());
+    if (!mustYield) return;
+    const bool isInPipeline = !stream_.buffered().empty();
+    if (isInPipeline && link_.watchesTransfers()) link_.chargeForWork();
+    yieldAsOwed();
+    meter_.restart();
+}
 
+HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
+    letOthersRun();
     pooled.parser.setBlankBytes(idle_.blankBytes);
     const Refusable<HeadParser::Progress> progress = receiveHead(pooled.parser);
     if (!progress) return refuse(pooled, progress.error());
@@ -102,17 +114,20 @@ HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
 }
 
 Refusable<HeadParser::Progress> HttpConnection::receiveHead(HeadParser& parser) {
-    if (!stream_.buffered().empty()) {
-        const Refusable<HeadParser::Progress> progress = parseBuffered(parser);
-        if (!needsMoreInput(progress)) return progress;
-    }
+    using Progress = Refusable<HeadParser::Progress>;
+    Progress progress = stream_.buffered().empty() ? Progress{HeadParser::Progress::Partial} : parseBuffered(parser);
+    if (needsMoreInput(progress)) progress = receiveRestOfHead(parser);
+    return progress;
+}
 
+Refusable<HeadParser::Progress> HttpConnection::receiveRestOfHead(HeadParser& parser) {
     // The client's time starts once it has been sent the earlier responses.
-    const Result<void> flushed = stream_.flush();
+    const Result<void> flushed = flush();
     if (!flushed) return clientHasGone;
     ArrivalLimit limit{service_.options.headerTimeout, stream_.inner()};
     for (;;) {
         const Refusable<> received = receiveMore(stream_, limit);
+        meter_.restart();
         if (!received) return std::unexpected{received.error()};
         const Refusable<HeadParser::Progress> progress = parseBuffered(parser);
         if (!needsMoreInput(progress)) return progress;
@@ -135,20 +150,29 @@ HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
         stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
 
     const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer);
+    meter_.endRequest(pooled.exchange, outcome);
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.
     if (outcome != Exchange::Outcome::Answered) return Next::CloseGracefully;
-    if (writer.keepAlive()) return reader.done() || reader.skipRest() ? Next::KeepOpen : Next::CloseGracefully;
+    if (writer.keepAlive()) return reader.done() ? Next::KeepOpen : skipRestOfBody(reader);
     // A client that asked for the close sends nothing more, except that some follow a body with a blank line.
     const bool clientIsDone = !terms.keepAlive && head.bodyLength == 0U && stream_.buffered().empty();
     return clientIsDone ? Next::Close : Next::CloseGracefully;
 }
 
+HttpConnection::Next HttpConnection::skipRestOfBody(BodyReader& reader) {
+    meter_.pause();
+    const bool hasEnded = reader.skipRest();
+    return hasEnded ? Next::KeepOpen : Next::CloseGracefully;
+}
+
 HttpConnection::Next HttpConnection::refuse(PooledExchange& pooled, Refusal refusal) {
     ResponseWriter writer{stream_, pooled.responseHeadText, {.keepAlive = false}};
     const Exchange::Outcome outcome = pooled.exchange.refuse(refusal, writer);
-    return outcome == Exchange::Outcome::Broken ? Next::Abandon : Next::CloseGracefully;
+    if (outcome == Exchange::Outcome::Broken) return Next::Abandon; // as when a client has closed, and asked nothing
+    meter_.endRequest(pooled.exchange, outcome);
+    return Next::CloseGracefully;
 }
 
 } // namespace pinwheel::detail

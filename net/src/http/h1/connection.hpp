@@ -1,9 +1,11 @@
 #pragma once
 
+#include "http/h1/body_reader.hpp"
 #include "http/h1/connection_peer.hpp"
 #include "http/h1/exchange_pool.hpp"
 #include "http/h1/parking.hpp"
 #include "http/h1/transport.hpp"
+#include "http/request_meter.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 
@@ -51,14 +53,19 @@ private:
     [[nodiscard]] IdleEnd awaitInput();
     /// Parks the connection for a move, if the server advises one. Waits.
     [[nodiscard]] Parking leaveIfAdvised();
+    /// Between two requests. Waits.
+    [[nodiscard]] Result<void> flush();
     void closeIdle();
     void close(Next how);
 
+    void letOthersRun();
     [[nodiscard]] Next serveRequest(PooledExchange& pooled);
     /// Never gives `Partial`.
     [[nodiscard]] Refusable<HeadParser::Progress> receiveHead(HeadParser& parser);
+    [[nodiscard]] Refusable<HeadParser::Progress> receiveRestOfHead(HeadParser& parser);
     [[nodiscard]] Refusable<HeadParser::Progress> parseBuffered(HeadParser& parser);
     [[nodiscard]] Next answer(PooledExchange& pooled);
+    [[nodiscard]] Next skipRestOfBody(BodyReader& reader);
     [[nodiscard]] Next refuse(PooledExchange& pooled, Refusal refusal);
 
     HttpService& service_;
@@ -66,6 +73,7 @@ private:
     const ServerLink& link_ = stream_.inner().server();
     ConnectionPeer peer_{stream_.inner()};
     IdleState idle_;
+    RequestMeter meter_;
 };
 
 } // namespace pinwheel::detail

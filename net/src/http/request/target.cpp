@@ -34,7 +34,8 @@ Refusable<std::string_view> takeOrigin(std::string_view& url) noexcept {
 }
 
 /// An escaped slash must stay within its segment, so the path is split first and decoded afterwards.
-Refusable<> parsePath(std::string_view path, RequestHead& head) {
+Refusable<> parsePath(RequestHead& head) {
+    std::string_view path = head.rawPath;
     while (!path.empty()) {
         path.remove_prefix(1); // the slash
         const std::string_view segment = path.substr(0, path.find('/'));
@@ -47,7 +48,9 @@ Refusable<> parsePath(std::string_view path, RequestHead& head) {
         head.segments.push_back(std::string_view{head.decoded}.substr(start));
     }
     head.path = head.decoded;
-    if (head.path.contains('\0')) return refused(400, "the path has a zero byte");
+    // A search of bytes that were just written is slow, and the protocol lets a zero byte come only as an escape.
+    const bool hadEscapes = head.path.size() != head.rawPath.size();
+    if (hadEscapes && head.path.contains('\0')) return refused(400, "the path has a zero byte");
     return {};
 }
 
@@ -102,7 +105,7 @@ Refusable<> parseTarget(RequestHead& head) {
     head.decoded.reserve(target.size() + 1);
     const std::string_view path = target.substr(0, target.find('?'));
     head.rawPath = path.empty() ? "/" : path;
-    const Refusable<> parsed = parsePath(head.rawPath, head);
+    const Refusable<> parsed = parsePath(head);
     if (!parsed) return parsed;
     if (path.size() != target.size()) parseQuery(target.substr(path.size() + 1), head);
     return {};

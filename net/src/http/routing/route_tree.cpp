@@ -8,6 +8,13 @@
 
 namespace pinwheel::detail {
 
+ActivityId Route::internName() const noexcept {
+    std::array<char, maxActivityNameBytes> name;
+    const std::string_view methodName = method == anyMethod ? "*" : std::string_view{method};
+    const char* end = fmt::format_to_n(name.data(), name.size(), "{} {}", methodName, wholePattern).out;
+    return internActivity(ActivityKind::Handler, {name.data(), end});
+}
+
 std::size_t RouteTree::SegmentHash::operator()(std::string_view segment) const noexcept {
     std::uint32_t hash = 2166136261U;
     for (const char letter : segment) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
@@ -98,7 +105,7 @@ bool RouteTree::visitMatches(const Node& node, std::span<const std::string_view>
     return node.restChild && visit(nodes_[*node.restChild]);
 }
 
-void RouteTree::find(std::string_view method, PathView path, RouteMatch& match,
+void RouteTree::find(std::string_view method, const PathView& path, RouteMatch& match,
                      std::vector<PathParameter>& params) const {
     for (const HttpRouter::Middleware& each : middleware_) match.middleware.push_back(&each);
     if (path.segments.empty()) return;
@@ -132,16 +139,25 @@ void RouteTree::Mount::find(std::string_view method, PathView path, RouteMatch& 
     tree->find(method, inner, match, params);
 }
 
-void RouteTree::forEachRoute(const std::function<void(const Route&)>& visit) const {
-    const auto visitMount = [&](const std::optional<Mount>& mount) {
-        const RouteTree* tree = mount ? of(mount->router) : nullptr;
-        if (tree != nullptr) tree->forEachRoute(visit);
+template <typename Tree, typename F>
+void RouteTree::visitRoutes(Tree& tree, const F& visit) {
+    const auto visitMount = [&](auto& mount) {
+        if (mount && mount->router.tree_) visitRoutes<Tree>(*mount->router.tree_, visit);
     };
-    for (const Node& node : nodes_) {
-        for (const Route& route : node.routes) visit(route);
+    for (auto& node : tree.nodes_) {
+        for (auto& route : node.routes) visit(route);
         visitMount(node.mount);
     }
-    visitMount(rootMount_);
+    visitMount(tree.rootMount_);
+}
+
+void RouteTree::forEachRoute(const std::function<void(const Route&)>& visit) const { visitRoutes(*this, visit); }
+
+void RouteTree::prefixPatternsWith(std::string_view prefix) {
+    visitRoutes(*this, [prefix](Route& route) {
+        route.wholePattern.insert(0, prefix);
+        route.cachedActivity.forget();
+    });
 }
 
 std::string RouteTree::methodsFor(PathView path) const {

@@ -2,6 +2,7 @@
 
 #include "http/routing/route_pattern.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/http_router.hpp>
 
 #include <concepts>
@@ -19,6 +20,16 @@ struct Route {
     RoutePattern pattern;
     HttpHandler handler;
     RouteOptions options;
+    std::string wholePattern; ///< As the user wrote it, after the prefixes of its mounts.
+    CachedActivity cachedActivity = {};
+
+    /// Named by the method and the whole pattern. Only a route that gets a request uses up a name.
+    [[nodiscard]] ActivityId activity() const noexcept {
+        return cachedActivity.get([this] { return internName(); });
+    }
+
+private:
+    [[nodiscard, gnu::cold]] ActivityId internName() const noexcept;
 };
 
 /// What a router has for one request. It points into the router.
@@ -46,10 +57,14 @@ public:
     /// An empty prefix is the root.
     [[nodiscard]] std::expected<void, std::string_view> mount(RoutePattern prefix, HttpRouter router);
 
+    /// For a tree that is about to be mounted. It changes what its routes are called, and not what they match.
+    void prefixPatternsWith(std::string_view prefix);
+
     void use(HttpRouter::Middleware middleware) { middleware_.push_back(std::move(middleware)); }
 
     /// Adds to `match` and to `params`. A path of no segments, as in `OPTIONS *`, gets only the middleware.
-    void find(std::string_view method, PathView path, RouteMatch& match, std::vector<PathParameter>& params) const;
+    void find(std::string_view method, const PathView& path, RouteMatch& match,
+              std::vector<PathParameter>& params) const;
 
     /// Calls `visit` with each route, those of the mounts too.
     void forEachRoute(const std::function<void(const Route&)>& visit) const;
@@ -80,6 +95,10 @@ private:
         [[nodiscard]] const Route* routeWith(std::string_view method) const noexcept;
         [[nodiscard]] const Route* routeThatServes(std::string_view method) const noexcept;
     };
+
+    /// `Tree` is const or not, and the routes that `visit` gets are likewise.
+    template <typename Tree, typename F>
+    static void visitRoutes(Tree& tree, const F& visit);
 
     /// Makes the nodes that are missing. Null if a mount is in the way.
     [[nodiscard]] Node* nodeFor(const RoutePattern& pattern);

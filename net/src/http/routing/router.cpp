@@ -42,14 +42,19 @@ void addRoute(RouteTree& tree, std::string_view method, std::string_view pattern
     if (!parsed) reject(parsed.error());
     if (!handler) reject("has no handler");
     if (!hasValidTimeouts(options)) reject("has a timeout of zero or less; for none, give Duration::max()");
-    const auto added = tree.add({std::string{method}, std::move(*parsed), std::move(handler), options});
+    const auto added =
+        tree.add({std::string{method}, std::move(*parsed), std::move(handler), options, std::string{pattern}});
     if (!added) reject(added.error());
 }
 
-/// A last slash makes no difference, so "/" has no segments.
+/// A last slash makes no difference.
+std::string_view withoutLastSlash(std::string_view prefix) noexcept {
+    return prefix.ends_with('/') ? prefix.substr(0, prefix.size() - 1) : prefix;
+}
+
 RoutePattern parsePrefix(std::string_view prefix) {
     if (prefix == "/") return {};
-    auto parsed = RoutePattern::parse(prefix.ends_with('/') ? prefix.substr(0, prefix.size() - 1) : prefix);
+    auto parsed = RoutePattern::parse(withoutLastSlash(prefix));
     if (!parsed) throwBadMount(prefix, parsed.error());
     return std::move(*parsed);
 }
@@ -113,6 +118,7 @@ HttpRouter& HttpRouter::use(Middleware middleware) {
 }
 
 HttpRouter& HttpRouter::mount(std::string_view prefix, HttpRouter router) {
+    if (router.tree_) router.tree_->prefixPatternsWith(withoutLastSlash(prefix));
     const auto mounted = tree().mount(parsePrefix(prefix), std::move(router));
     if (!mounted) throwBadMount(prefix, mounted.error());
     return *this;

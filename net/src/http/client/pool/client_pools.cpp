@@ -46,8 +46,9 @@ std::shared_ptr<ConnectionPool> ClientPools::makeLocal() {
         placed_.push_back({reactor, pool});
     }
     static constexpr Label label{WorkKind::Fiber, "HTTP client pool"};
-    // It serves every group's requests, so it is not in that of the first.
-    const FiberOptions options{.label = &label, .group = GroupId::Main, .stopRole = StopRole::Service};
+    // It serves every group's requests, so it has neither the group nor the activity of the first.
+    const FiberOptions options{
+        .label = &label, .group = GroupId::Main, .activity = label.activity(), .stopRole = StopRole::Service};
     startFiber([pool, reactor] { pool->runKeeper(); }, options);
     openPoolsOfThisThread.push_back(*pool);
     return pool;

@@ -57,6 +57,8 @@ public:
     /// With `watchesTransfers`, for a protocol that knows when its handler has returned, which may be long after the
     /// answer.
     void noteHandlerEnded() const noexcept;
+    /// With `watchesTransfers`, before a yield with answers unwritten. Their cost would else go to whoever writes next.
+    void chargeForWork() const noexcept;
 
     [[nodiscard]] std::optional<unsigned> suggestedShard() const noexcept {
         return watchesTransfers() ? askAdviser() : std::nullopt;
