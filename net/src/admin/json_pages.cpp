@@ -26,12 +26,18 @@ PageJson runningGroupOrNull(const RuntimeView& runtime, unsigned shard) {
     return group ? PageJson(nameOf(*group)) : PageJson();
 }
 
+PageJson runningActivityOrNull(const RuntimeView& runtime, unsigned shard) {
+    const std::optional<ActivityId> activity = runtime.runningActivity(shard);
+    return activity ? PageJson(nameOf(*activity)) : PageJson();
+}
+
 PageJson fibersAsJson(const std::vector<FiberSummary>& fibers) {
     PageJson json = PageJson::array();
     for (const FiberSummary& fiber : fibers) {
         json.push_back({{"id", fiber.id},
                         {"name", fiber.name},
                         {"group", nameOf(fiber.group)},
+                        {"activity", nameOf(fiber.activity)},
                         {"state", fiber.isWaiting ? "waiting" : "runnable"},
                         {"waitingFor", fiber.waitingFor ? PageJson(*fiber.waitingFor) : PageJson()}});
     }
@@ -40,10 +46,13 @@ PageJson fibersAsJson(const std::vector<FiberSummary>& fibers) {
 
 } // namespace
 
-std::string statsPage(const RuntimeView& runtime, const Utilization& window) {
-    PageJson json = PageJson::parse(toJson(window));
+std::string statsPage(const RuntimeView& runtime, const Utilization& earlier) {
+    const Utilization latest = runtime.utilization();
+    PageJson json = PageJson::parse(toJson(latest - earlier));
+    json["uptimeSeconds"] = latest.seconds();
     for (unsigned shard = 0; shard < runtime.shardCount(); ++shard) {
         json["shards"][shard]["running"] = runningOrNull(runtime, shard);
+        json["shards"][shard]["runningActivity"] = runningActivityOrNull(runtime, shard);
     }
     return serialize(json);
 }
@@ -69,6 +78,7 @@ std::string FibersPage::render() {
                           {"stuck", !fibers && fibers.error() == std::errc::timed_out},
                           {"running", runningOrNull(runtime_, shard)},
                           {"runningGroup", runningGroupOrNull(runtime_, shard)},
+                          {"runningActivity", runningActivityOrNull(runtime_, shard)},
                           {"count", runtime_.fiberCount(shard)},
                           {"fibers", fibers ? fibersAsJson(*fibers) : PageJson::array()}});
     }

@@ -10,8 +10,8 @@
 
 namespace pinwheel::detail {
 
-/// The page at /stats: `toJson(window)`, with what each shard is running now.
-[[nodiscard]] std::string statsPage(const RuntimeView& runtime, const Utilization& window);
+/// The page at /stats: `toJson` of the window since `earlier`, with the runtime's age and what each shard is running.
+[[nodiscard]] std::string statsPage(const RuntimeView& runtime, const Utilization& earlier);
 
 /// The page at /fibers. Only a shard can list its fibers, and a stuck shard does not answer. So that requests do not
 /// pile up in such a shard's inbox, this class keeps each unanswered one from one rendering to the next.

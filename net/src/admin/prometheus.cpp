@@ -1,75 +1,19 @@
 #include "admin/prometheus.hpp"
 
-#include "admin/json_pages.hpp"
+#include "admin/prometheus_writer.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <functional>
-#include <span>
+#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace pinwheel::detail {
 namespace {
-
-/// Puts a backslash before each of the `special` characters. One byte that is not UTF-8 would make Prometheus refuse
-/// the whole page, so such bytes are replaced.
-std::string escapeForPrometheus(const std::string& text, std::string_view special) {
-    std::string result;
-    for (const char c : replaceInvalidUtf8(text)) {
-        if (special.contains(c)) result += '\\';
-        result += c == '\n' ? 'n' : c;
-    }
-    return result;
-}
-
-std::string escapeHelp(const std::string& text) { return escapeForPrometheus(text, "\\\n"); }
-
-std::string escapeLabelValue(const std::string& text) { return escapeForPrometheus(text, "\\\n\""); }
-
-/// Knows the syntax of the text format, and nothing of what is written in it.
-class PrometheusWriter {
-public:
-    /// Names the samples that follow. A family has one header, so repeating the latest name writes nothing.
-    void beginFamily(const std::string& name, std::string_view type, const std::string& help) {
-        if (name == family_) return;
-        family_ = name;
-        text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, escapeHelp(help), type);
-    }
-
-    void writeSample(std::string_view labels, double value, std::string_view suffix = {}) {
-        text_ += fmt::format("{}{}{{{}}} {}\n", family_, suffix, labels, formatNumber(value));
-    }
-
-    /// `counts` has one more element than `bounds`, for the values above the last bound.
-    void writeHistogram(std::string_view labels, std::span<const double> bounds, std::span<const double> counts,
-                        double sum) {
-        double total = 0;
-        for (std::size_t bucket = 0; bucket < counts.size(); ++bucket) {
-            const double bound = bucket < bounds.size() ? bounds[bucket] : HUGE_VAL;
-            total += counts[bucket];
-            writeSample(fmt::format("{},le=\"{}\"", labels, formatNumber(bound)), total, "_bucket");
-        }
-        writeSample(labels, sum, "_sum");
-        writeSample(labels, total, "_count");
-    }
-
-    [[nodiscard]] std::string takeText() noexcept { return std::move(text_); }
-
-private:
-    static std::string formatNumber(double value) {
-        if (std::isnan(value)) return "NaN";
-        if (std::isinf(value)) return value > 0 ? "+Inf" : "-Inf";
-        return fmt::to_string(value);
-    }
-
-    std::string text_;
-    std::string family_;
-};
 
 std::string numberOrEmpty(std::optional<unsigned> number) { return number ? std::to_string(*number) : ""; }
 
@@ -127,36 +71,51 @@ void writeFileLatency(PrometheusWriter& writer, const Utilization& view) {
     for (const ShardUtilization& shard : view.shards) writeDelays(writer, shardLabels(shard), shard.stats.fileLatency);
 }
 
-std::string groupLabel(const std::string& name) {
-    // Replacing the bytes that are not UTF-8 could give two groups the same series, so they are spelt out.
-    const bool isUtf8 = replaceInvalidUtf8(name) == name;
-    return fmt::format(R"(group="{}")", escapeLabelValue(isUtf8 ? name : printable(name)));
-}
-
-/// One scheduling group on one shard.
-struct LabelledGroup {
+/// One group, activity or route on one shard.
+template <typename Stats>
+struct Labelled {
     std::string labels;
-    const SchedulingGroupStats& stats;
+    const Stats& stats;
 };
 
-/// The result refers to `view`.
-std::vector<LabelledGroup> labelGroups(const Utilization& view) {
-    // Escaping is slow, and a group has the same place on every shard, so each name is escaped once.
-    std::vector<std::string> groupLabels;
-    std::vector<LabelledGroup> labelled;
+/// The result refers to `byShard`.
+template <typename Stats>
+std::vector<Labelled<Stats>> labelByName(const Utilization& view, const std::vector<std::vector<Stats>>& byShard,
+                                         std::string_view label) {
+    std::map<std::string_view, std::string> escaped; // escaping is slow, and the shards have much the same names
+    std::vector<Labelled<Stats>> labelled;
     for (const ShardUtilization& shard : view.shards) {
         const std::string ofShard = shardLabels(shard);
-        const std::vector<SchedulingGroupStats>& groups = view.groupsByShard[shard.shard];
-        for (std::size_t place = 0; place < groups.size(); ++place) {
-            if (place == groupLabels.size()) groupLabels.push_back(groupLabel(groups[place].name));
-            labelled.push_back({.labels = ofShard + ',' + groupLabels[place], .stats = groups[place]});
+        for (const Stats& stats : byShard[shard.shard]) {
+            if (!escaped.contains(stats.name)) escaped.emplace(stats.name, escapeNameAsLabelValue(stats.name));
+            labelled.push_back({fmt::format(R"({},{}="{}")", ofShard, label, escaped.at(stats.name)), stats});
         }
     }
     return labelled;
 }
 
+void writeActivities(PrometheusWriter& writer, const Utilization& view) {
+    writer.beginFamily("pinwheel_shard_activity_busy_seconds_total", "counter",
+                       "Time that the shard has spent on each activity.");
+    for (const auto& [labels, activity] : labelByName(view, view.activitiesByShard, "activity"))
+        writer.writeSample(labels, inSeconds(activity.busy));
+}
+
+void writeRoutes(PrometheusWriter& writer, const Utilization& view) {
+    const auto routes = labelByName(view, view.routesByShard, "route");
+
+    writer.beginFamily("pinwheel_shard_http_responses_total", "counter", "Responses of each HTTP route, by status.");
+    for (const auto& [labels, route] : routes) {
+        for (const auto& [status, count] : route.responses)
+            writer.writeSample(fmt::format(R"({},status="{}")", labels, status), static_cast<double>(count));
+    }
+
+    writer.beginFamily("pinwheel_shard_http_latency_seconds", "histogram", "How long each HTTP route took to answer.");
+    for (const auto& [labels, route] : routes) writeDelays(writer, labels, route.latency);
+}
+
 void writeGroups(PrometheusWriter& writer, const Utilization& view) {
-    const std::vector<LabelledGroup> groups = labelGroups(view);
+    const auto groups = labelByName(view, view.groupsByShard, "group");
 
     writer.beginFamily("pinwheel_shard_group_shares", "gauge", "The shares of each scheduling group.");
     for (const auto& [labels, group] : groups) writer.writeSample(labels, group.shares);
@@ -244,6 +203,8 @@ std::string metricsPage(const RuntimeView& runtime) {
     writeLoopLatency(writer, view);
     writeFileLatency(writer, view);
     writeGroups(writer, view);
+    writeActivities(writer, view);
+    writeRoutes(writer, view);
     writeStatistics(writer, view);
     writeFiberStates(writer, view);
     writePlacement(writer, view);

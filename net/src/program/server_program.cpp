@@ -45,6 +45,7 @@ struct ServerSettings {
     ServerOptions server = {.drainTime = std::chrono::seconds{10}};
     std::optional<Duration> drainGrace = {};
     std::optional<Address> admin = {};
+    AdminOptions adminOptions = {};
     std::optional<Address> agent = {};
     RuntimeOptions runtime = {};
 };
@@ -68,6 +69,8 @@ void addServerFlags(Command& command, const std::string& defaultAddress, ServerS
     command.option("--admin", "ADDRESS",
                    "Serve charts, /metrics, /stats, /fibers and /ready there; :PORT is loopback (default: off)",
                    [&](const std::string& value) { settings.admin = parsePrivateAddress(value); });
+    command.flag("--admin-traces", "Let `pinwheel trace` record timelines through --admin",
+                 [&] { settings.adminOptions.allowTraces = true; });
     command.option("--agent", "ADDRESS", "Answer HAProxy's agent checks there; :PORT is loopback (default: off)",
                    [&](const std::string& value) { settings.agent = parsePrivateAddress(value); });
     command.option("--stall", "DURATION", "Report what holds a shard for this long; 0 for never (default: 250ms)",
@@ -123,11 +126,13 @@ void warnOfUnservedListeners() {
 }
 
 void runOnShards(const ServerSettings& settings, const std::function<void(const ServerSetup&)>& serve) {
+    if (settings.adminOptions.allowTraces && !settings.admin)
+        throw std::invalid_argument{"--admin-traces needs --admin ADDRESS"};
     ServerSetup setup = makeSetup(settings); // first, since the runtime's descriptors would fill a gap in LISTEN_FDS
     Runtime runtime{settings.runtime};
     std::optional<AdminServer> admin;
     if (settings.admin) {
-        admin.emplace(runtime, *settings.admin);
+        admin.emplace(runtime, *settings.admin, settings.adminOptions);
         setup.admin = admin->localAddress();
     }
     std::optional<AgentServer> agent;
