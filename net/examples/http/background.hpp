@@ -18,6 +18,7 @@ public:
 
 private:
     void computeForEver() const {
+        const pinwheel::ActivityScope activity{"background"};
         constexpr std::chrono::microseconds step{5};
         for (;;) {
             const std::chrono::duration<double> took = computeFor(step);

@@ -11,7 +11,7 @@ void Pipeline::add(unsigned shard, Operation operation, const Key& key, Words ar
     // A command may yield between two of its keys, so a command with several keys here locks other clients out.
     const bool continuesCommand = !batch.steps.empty() && batch.steps.back().command == commandStart_;
     if (continuesCommand && batch.access == Access::Shared) batch.access = Access::Exclusive;
-    batch.steps.push_back({operation, key, arguments, protocol, commandStart_});
+    batch.steps.push_back({operation, key, arguments, protocol, commandStart_, activity_.command()});
     order_.push_back({shard, local_.size()});
 }
 
@@ -86,6 +86,8 @@ void Pipeline::Batch::run(Store& store) {
 }
 
 void Pipeline::Batch::runSteps(Store& store) {
+    CommandActivity activity;
+    activity.set(steps.front().definition);
     for (const Step& step : steps) store.items().prefetchSlot(step.key.hash);
     for (const Step& step : steps) store.items().prefetchItem(step.key.hash);
 
@@ -97,6 +99,7 @@ void Pipeline::Batch::runSteps(Store& store) {
             betweenCommands.step(commandBytes);
             commandBytes = 0;
             command = step.command;
+            activity.set(step.definition);
         }
         const std::size_t start = text.size();
         step.operation({store, step.key, step.arguments, {text, step.protocol}, step.count});

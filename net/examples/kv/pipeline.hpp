@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/command_activity.hpp"
 #include "commands/operations.hpp"
 #include "pacer.hpp"
 
@@ -49,8 +50,14 @@ public:
     /// wait.
     void pace();
 
-    /// Says that what is added next belongs to another command. Never waits.
-    void beginCommand() noexcept { commandStart_ = order_.size(); }
+    /// Says that what is added next belongs to another command, for which the time counts from now on. It is null for
+    /// one that is unknown or refused. Never waits.
+    void beginCommand(const Command* command) {
+        commandStart_ = order_.size();
+        activity_.set(command);
+    }
+    /// The time no longer counts for the latest command. Never waits.
+    void endCommand() { activity_.set(nullptr); }
     /// Whether to call `run` before another command is added. Never waits.
     [[nodiscard]] bool isFull() const noexcept { return order_.size() >= keysPerRound || local_.size() >= pieceBytes; }
 
@@ -65,6 +72,7 @@ private:
         Words arguments;
         Protocol protocol;
         std::size_t command; ///< The same for the steps of one command.
+        const Command* definition;
         std::size_t replyBytes = 0;
         std::int64_t count = 0;
     };
@@ -104,6 +112,7 @@ private:
     Output local_;                 ///< The replies that needed no shard.
     std::int64_t sum_ = 0;         ///< The counts since the last total. The next total may come in a later round.
     Pacer pacer_;
+    CommandActivity activity_;
 };
 
 } // namespace kv

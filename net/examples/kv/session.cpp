@@ -114,6 +114,7 @@ void Session::addCommand(const Request& request) {
 }
 
 void Session::runPipeline() {
+    client_.pipeline.endCommand();
     client_.pipeline.run();
     words_.clear();
     sendReplies();

@@ -28,13 +28,13 @@ void replyWrongArity(Reply reply, std::string_view command) {
 }
 
 void refuseForOverload(Client& client) {
-    client.pipeline.beginCommand();
+    client.pipeline.beginCommand(nullptr);
     client.reply().error("BUSY the server is overloaded; try again later");
 }
 
 void plan(Client& client, Words words) {
-    client.pipeline.beginCommand();
     const Command* command = findCommand(words);
+    client.pipeline.beginCommand(command);
     if (command != nullptr && command->takes(words.size())) {
         command->plan(client, words);
     } else if (command != nullptr) {

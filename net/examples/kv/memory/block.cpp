@@ -107,6 +107,7 @@ std::span<char> BlockCache::takeLargest() noexcept {
 }
 
 void BlockCache::releaseSurplus() noexcept {
+    const pinwheel::ActivityScope activity{"releasing memory"};
     const auto end = pinwheel::now() + housekeepingSlice;
     while (!unreleased_.empty() || unusedBytes_ > reserveBytes) {
         if (pinwheel::now() >= end) {

@@ -97,6 +97,7 @@ bool Store::freeCleared() noexcept {
 }
 
 void Store::sweep() noexcept {
+    const pinwheel::ActivityScope activity{"sweeping keys"};
     const auto end = pinwheel::now() + housekeepingSlice;
     const UnixTime now = unixNow();
     for (;;) {
