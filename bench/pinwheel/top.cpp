@@ -1,6 +1,8 @@
+#include "activity_table.hpp"
 #include "admin_client.hpp"
 #include "commands.hpp"
 #include "fleet.hpp"
+#include "plural.hpp"
 
 #include <pinwheel/core.hpp>
 #include <pinwheel/core/detail/diag/printable.hpp>
@@ -69,6 +71,12 @@ bool namesGroups(const Json& answer) {
     });
 }
 
+/// A name, and the activity too if that says more.
+std::string nameWithActivity(const std::string& name, const std::string& activity) {
+    const bool saysMore = !activity.empty() && activity != name && !name.ends_with('"' + activity + '"');
+    return saysMore ? fmt::format("{} ({})", name, activity) : name;
+}
+
 std::string fiberList(const Json& answer) {
     const bool hasGroupColumn = namesGroups(answer);
     const auto groupCell = [&](const std::string& group) { return hasGroupColumn ? fmt::format("{:15} ", group) : ""; };
@@ -79,9 +87,14 @@ std::string fiberList(const Json& answer) {
             list += fmt::format("{:>5}  {:9} {:25} {}{}\n", shard.at("shard").get<unsigned>(), state, waitsFor,
                                 groupCell(group), name);
         };
-        if (shard.at("stuck") == true) add("STUCK", "", textAt(shard, "runningGroup"), textAt(shard, "running"));
-        for (const Json& fiber : shard.at("fibers"))
-            add(textAt(fiber, "state"), textAt(fiber, "waitingFor"), textAt(fiber, "group"), textAt(fiber, "name"));
+        if (shard.at("stuck") == true) {
+            const std::string name = nameWithActivity(textAt(shard, "running"), textAt(shard, "runningActivity"));
+            add("STUCK", "", textAt(shard, "runningGroup"), name);
+        }
+        for (const Json& fiber : shard.at("fibers")) {
+            const std::string name = nameWithActivity(textAt(fiber, "name"), textAt(fiber, "activity"));
+            add(textAt(fiber, "state"), textAt(fiber, "waitingFor"), textAt(fiber, "group"), name);
+        }
         const auto count = shard.at("count").get<std::size_t>();
         if (count > shard["fibers"].size()) add("", "", "", fmt::format("and {} more", count - shard["fibers"].size()));
     }
@@ -90,12 +103,8 @@ std::string fiberList(const Json& answer) {
 
 std::size_t linesIn(std::string_view text) { return static_cast<std::size_t>(std::ranges::count(text, '\n')); }
 
-/// The fullest view of the shards and their groups that fits the output.
-std::string shardsAndGroups(const Json& window, Output output) {
-    constexpr std::size_t otherLines = 3; // the heading, the blank line after it, and the cursor's
-    const winsize size = FullScreen::size();
-    const std::size_t room = size.ws_row - std::min<std::size_t>(size.ws_row, otherLines);
-
+/// The fullest view of the shards and their groups that fits in `room` lines.
+std::string shardsAndGroups(const Json& window, Output output, std::size_t room) {
     const std::string shards = utilizationTable(window, coloursForStdout());
     const std::string groupsOfEach = groupTable(window, GroupRows::EachShard);
     if (output == Output::Plain || linesIn(shards) + linesIn(groupsOfEach) <= room) return shards + groupsOfEach;
@@ -104,14 +113,33 @@ std::string shardsAndGroups(const Json& window, Output output) {
     if (linesIn(shards) + linesIn(groups) <= room) return shards + groups;
 
     const std::size_t taken = 1 + linesIn(groups); // the grid begins with the total's row
-    return utilizationGrid(window, coloursForStdout(), size.ws_col, room > taken ? room - taken : 1) + groups;
+    return utilizationGrid(window, coloursForStdout(), FullScreen::size().ws_col, room > taken ? room - taken : 1) +
+           groups;
+}
+
+/// The shards come first, but leave room for a few activities. The routes get what is then left.
+std::string tablesOf(const Json& window, Output output) {
+    constexpr std::size_t otherLines = 3;   // the heading, the blank line after it, and the cursor's
+    constexpr std::size_t headingLines = 2; // of a table, with the blank line before it
+    constexpr std::size_t leastActivities = 3;
+    constexpr std::size_t mostRows = 10;
+    const auto linesAfter = [](std::size_t taken) {
+        return FullScreen::size().ws_row - std::min<std::size_t>(FullScreen::size().ws_row, otherLines + taken);
+    };
+    const auto rowsAfter = [&](const std::string& text) {
+        return output == Output::Plain ? mostRows : std::min(linesAfter(linesIn(text) + headingLines), mostRows);
+    };
+
+    std::string tables = shardsAndGroups(window, output, linesAfter(linesIn(activityTable(window, leastActivities))));
+    tables += activityTable(window, rowsAfter(tables));
+    return tables + routeTable(window, rowsAfter(tables));
 }
 
 std::string overview(const Json& window, const std::string& server, Output output) {
-    return fmt::format("{}: {} connections; shard {} is busiest, {:.1f} points above the mean\n\n{}", server,
-                       window.at("total").at("connections").get<std::uint64_t>(),
-                       window.at("busiestShard").get<unsigned>(), 100 * window.at("imbalance").get<double>(),
-                       shardsAndGroups(window, output));
+    const auto connections = window.at("total").at("connections").get<std::uint64_t>();
+    return fmt::format("{}: {}; shard {} is busiest, {:.1f} points above the mean\n\n{}", server,
+                       formatCount(connections, "connection"), window.at("busiestShard").get<unsigned>(),
+                       100 * window.at("imbalance").get<double>(), tablesOf(window, output));
 }
 
 std::string fiberListsOfFleet(const Json& fleet) {

@@ -19,6 +19,7 @@ Duration computeFor(Duration length) {
 }
 
 void computeForEver() {
+    const ActivityScope activity{"background"};
     for (;;) {
         computeFor(std::chrono::microseconds{5});
         maybeYield();
@@ -37,12 +38,12 @@ public:
     Driver(const Workload& workload, const Address& server) : workload_{workload} {
         for (unsigned i = 0; i < workload.background; ++i)
             background_.spawn(SchedulingGroup{"background", 20}, computeForEver);
-        if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn([this] { runDutyCycle(); }));
+        if (workload.kind == Workload::Kind::Duty) fibers_.push_back(spawn("duty", [this] { runDutyCycle(); }));
         if (!workload.makesRequests()) return;
         for (unsigned client = 0; client < workload.clients; ++client) {
             Requester request = makeRequester(workload, server);
-            fibers_.push_back(
-                spawn([this, client, request = std::move(request)]() mutable { runRequests(client, request); }));
+            fibers_.push_back(spawn(
+                "client", [this, client, request = std::move(request)]() mutable { runRequests(client, request); }));
         }
     }
 

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import tempfile
 import unittest
@@ -47,6 +48,23 @@ class Admin(ProgramTest):
             series = f"{name}_count" if kind == "histogram" else name
             self.assertRegex(page, rf'\npinwheel_shard_{series}{{shard="1"[^}}]*}} 0\n')
 
+    def test_stats_over_a_window_of_the_length_asked_for(self):
+        admin = self.start("awkward", "--admin", ":0").admin
+        age = json.loads(fetch(admin, "/stats")[1])["uptimeSeconds"]
+        window = json.loads(fetch(admin, "/stats?seconds=0.3")[1])
+        self.assertGreater(window["seconds"], 0.29)
+        self.assertLess(window["seconds"], window["uptimeSeconds"] - age)
+        for bad in ["", "0", "-1", "nan", "3601", "1s"]:
+            answer = tool("curl", "-sw", "%{http_code}", f"http://{admin}/stats?seconds={bad}")
+            self.assertEqual(answer, "give ?seconds=N, with N above 0 and at most 3600\n400")
+
+    def test_abandoned_windows_keep_no_connection(self):
+        admin = self.start("pinwheel-http", "--admin", ":0").admin
+        for _ in range(300):
+            with socket.create_connection(admin.split(":")) as client:
+                client.sendall(b"GET /stats?seconds=3600 HTTP/1.1\r\nHost: h\r\n\r\n")
+        self.assertEqual(fetch(admin, "/ready")[1], "ready\n")
+
     def test_answers_while_every_shard_is_stuck(self):
         server = self.start("awkward", "--admin", ":0", "--stall", "50ms", shards=1, stderr=subprocess.PIPE)
         self.addCleanup(server.process.stderr.close)
@@ -92,6 +110,7 @@ class Admin(ProgramTest):
 
                     until(lambda: ask("count(sum_over_time(up[1m]) >= 3)") == [2])
                     self.assertAlmostEqual(ask(query)[0], 2 / 5, delta=0.015)
+                    self.assertAlmostEqual(sum(ask(*queries_in("activities.md"))), 2, delta=0.08)
                     busy, free_cores, *of_each_server = map(ask, fleet_queries)
                     self.assertTrue(0 < busy[0] < 0.5 and 0 < free_cores[0] < 3.5, (busy, free_cores))
                     self.assertEqual([len(values) for values in of_each_server], [2] * 4)

@@ -43,7 +43,9 @@ class Top(ProgramTest):
     def test_is_plain_when_piped(self):
         server = self.start("awkward", "--admin", ":0")
         with subprocess.Popen([os.path.join(BIN, "pinwheel"), "top", server.admin], stdout=subprocess.PIPE) as top:
-            lines = b"".join(top.stdout.readline() for _ in range(13))
+            lines = b""
+            while lines.count(b"total") < 2 and (line := top.stdout.readline()):
+                lines += line
             top.terminate()
         self.assertEqual((lines.count(b"total"), lines.count(b"\033"), top.returncode), (2, 0, 0))
         fibers = until(lambda: re.search("<img.*", run("pinwheel", "top", server.admin, "--once", "--fibers").stdout))
