@@ -40,22 +40,29 @@ AdminClient::AdminClient(std::string_view where) : name_{addressIn(where)} {
         throw std::invalid_argument{fmt::format("{:?} is not an address such as localhost:9180", name_)};
 }
 
-Json AdminClient::get(std::string_view path) const {
+Json AdminClient::get(std::string_view path, Deadline deadline) const {
     constexpr std::size_t mostBodyBytes = std::size_t{64} << 20U;
-    const Deadline deadline{std::chrono::seconds{5}};
+    HttpReply reply = fetch(path, deadline);
+    if (reply.status() != 200) throw notAnAdminEndpoint();
+    const std::string body = reply.readAll(mostBodyBytes, deadline).value_or("");
+    Json json = Json::parse(body, nullptr, /*allow_exceptions=*/false);
+    if (!json.contains("shards")) throw notAnAdminEndpoint();
+    return json;
+}
+
+HttpReply AdminClient::fetch(std::string_view path, Deadline deadline) const {
     // The admin endpoint takes few connections, so none is kept between updates.
     const std::string url = origin_ + std::string{path};
     Result<HttpReply> reply = client_.send({.url = url, .headers = {{"Connection", "close"}}}, deadline);
-    if (!reply && !requestWasSent(reply.error())) throw std::system_error{reply.error(), "cannot connect to " + name_};
+    if (reply) return std::move(*reply);
+    if (!requestWasSent(reply.error())) throw std::system_error{reply.error(), "cannot connect to " + name_};
+    throw notAnAdminEndpoint();
+}
 
-    // Whatever else listens there, the remedy is the same, so every failure from here on gets one message.
-    const bool isPage = reply && reply->status() == 200;
-    const std::string body = isPage ? reply->readAll(mostBodyBytes, deadline).value_or("") : "";
-    Json json = Json::parse(body, nullptr, /*allow_exceptions=*/false);
-    if (!json.contains("shards"))
-        throw std::runtime_error{name_ +
-                                 " does not answer as an admin endpoint; give the address of the server's --admin"};
-    return json;
+// Whatever else listens there, the remedy is the same, so every failure after the connect gets one message.
+std::runtime_error AdminClient::notAnAdminEndpoint() const {
+    return std::runtime_error{name_ +
+                              " does not answer as an admin endpoint; give the address of the server's --admin"};
 }
 
 } // namespace pinwheel::cli

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <condition_variable>
+#include <cstdio>
 #include <mutex>
 
 namespace pinwheel::cli {
@@ -19,13 +20,21 @@ void sleepUnlessStopped(Duration length, const std::stop_token& stop) {
 
 } // namespace
 
+bool StatusLine::isVisible() noexcept { return isatty(STDERR_FILENO) != 0; }
+
+void StatusLine::show(std::string_view text) const noexcept {
+    if (!isVisible()) return;
+    // A terminal that has gone is no reason to end a run.
+    (void)std::fprintf(stderr, "\r%.*s\033[K", static_cast<int>(text.size()), text.data());
+}
+
 Progress::Progress(const Runtime& runtime, const std::string& title, Duration length,
                    std::vector<Utilization>* recording, int samples) {
-    const bool shows = isatty(STDERR_FILENO) != 0;
-    if (!shows && recording == nullptr) return;
+    if (!StatusLine::isVisible() && recording == nullptr) return;
     const Duration interval = recording != nullptr ? std::max<Duration>(length / samples, std::chrono::milliseconds{20})
                                                    : std::chrono::milliseconds{200};
     thread_ = std::jthread{[=, &runtime](const std::stop_token& stop) {
+        const StatusLine line;
         const Utilization start = runtime.utilization();
         Utilization previous = start;
         for (;;) {
@@ -34,12 +43,10 @@ Progress::Progress(const Runtime& runtime, const std::string& title, Duration le
             const Utilization latest = runtime.utilization();
             if (recording != nullptr) recording->push_back(latest - previous);
             previous = latest;
-            if (!shows) continue;
             const Utilization soFar = latest - start;
-            fmt::print(stderr, "\r{}: {:.1f} of {:.1f} s, {:.0f}% busy\033[K", title, soFar.seconds(),
-                       std::chrono::duration<double>{length}.count(), 100 * soFar.total.busyRatio());
+            line.show(fmt::format("{}: {:.1f} of {:.1f} s, {:.0f}% busy", title, soFar.seconds(),
+                                  std::chrono::duration<double>{length}.count(), 100 * soFar.total.busyRatio()));
         }
-        if (shows) fmt::print(stderr, "\r\033[K");
     }};
 }
 

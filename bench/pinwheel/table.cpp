@@ -1,5 +1,7 @@
 #include "table.hpp"
 
+#include "csv.hpp"
+
 #include <pinwheel/core/detail/diag/printable.hpp>
 
 #include <fmt/color.h>
@@ -71,14 +73,6 @@ std::string groupRows(const std::string& shard, const Json& figures) {
                             percentOf(group, "busy"), 1e6 * delay, detail::printable(name));
     }
     return rows;
-}
-
-/// Numbers only, so nothing needs quoting. Null is an empty cell.
-std::string csvCells(const Json& object, std::initializer_list<const char*> keys) {
-    std::string cells;
-    for (const char* key : keys)
-        cells += "," + (object.contains(key) && object[key].is_number() ? object[key].dump() : "");
-    return cells;
 }
 
 /// Groups are shown only if the process has more than "main".

@@ -47,6 +47,12 @@ public:
         if (!name.starts_with('-')) added->required();
     }
 
+    void repeatable(const std::string& name, const std::string& valueName, const std::string& help,
+                    Setter set) override {
+        list(name, valueName, help, std::move(set));
+        app_->get_option(name)->allow_extra_args(false);
+    }
+
     void flag(const std::string& name, const std::string& help, std::function<void()> set) override {
         app_->add_flag_callback(name, std::move(set), help);
     }

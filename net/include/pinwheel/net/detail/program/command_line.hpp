@@ -18,6 +18,9 @@ public:
     virtual void option(const std::string& name, const std::string& valueName, const std::string& help, Setter set) = 0;
     /// Adds a flag that takes one value or more, and may be repeated. `set` gets each value.
     virtual void list(const std::string& name, const std::string& valueName, const std::string& help, Setter set) = 0;
+    /// As `list`, but each use takes one value, so a positional argument may follow it.
+    virtual void repeatable(const std::string& name, const std::string& valueName, const std::string& help,
+                            Setter set) = 0;
     /// Adds a flag that takes no value.
     virtual void flag(const std::string& name, const std::string& help, std::function<void()> set) = 0;
     /// Takes away the flag of that name, if there is one. `--help` and `--version` stay.
