@@ -111,5 +111,5 @@ if(PINWHEEL_BUILD_PROGRAMS)
         set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS}
             ENVIRONMENT "PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>;PINWHEEL_TLS=$<BOOL:${PINWHEEL_TLS}>;PINWHEEL_SANITIZE=${sanitizer}")
     endforeach()
-    set_tests_properties(programs.browser PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(programs.browser programs.flame_graph PROPERTIES SKIP_RETURN_CODE 77)
 endif()

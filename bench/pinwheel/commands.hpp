@@ -9,5 +9,6 @@ namespace pinwheel::cli {
 void addIdleCommand(detail::Command& parent);
 void addTopCommand(detail::Command& parent);
 void addTopologyCommand(detail::Command& parent);
+void addTraceCommand(detail::Command& parent);
 
 } // namespace pinwheel::cli

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
         cli::addIdleCommand(command);
         cli::addTopCommand(command);
         cli::addTopologyCommand(command);
+        cli::addTraceCommand(command);
         command.action([] { throw std::invalid_argument{"give a subcommand, such as idle (see --help)"}; });
     });
 }

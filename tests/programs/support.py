@@ -11,6 +11,7 @@ import time
 import unittest
 
 BIN = os.environ["PINWHEEL_BIN"]
+SKIPPED = 77  # the status that ctest reports as a skip
 CPUS = sorted(os.sched_getaffinity(0))
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
