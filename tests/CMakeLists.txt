@@ -95,6 +95,7 @@ if(PINWHEEL_BUILD_PROGRAMS)
     add_subdirectory(fuzz)
     add_subdirectory(manual)
     add_subdirectory(kv)
+    add_subdirectory(sweep)
     add_subdirectory(sim)
     add_subdirectory(compat)
 
