@@ -1,5 +1,5 @@
 if(PINWHEEL_BUILD_PROGRAMS)
-    file(GLOB sources CONFIGURE_DEPENDS pinwheel/*.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS pinwheel/*.cpp)
     add_executable(pinwheel-program ${sources})
     set_target_properties(pinwheel-program PROPERTIES OUTPUT_NAME pinwheel)
     target_link_libraries(pinwheel-program PRIVATE pinwheel::program fmt::fmt nlohmann_json::nlohmann_json)

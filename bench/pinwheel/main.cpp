@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
                                    .description = "Measures and shows what pinned shards do with their cores."};
     return detail::runProgram(argc, argv, info, [](detail::Command& command) {
         cli::addIdleCommand(command);
+        cli::addSweepCommand(command);
         cli::addTopCommand(command);
         cli::addTopologyCommand(command);
         cli::addTraceCommand(command);
