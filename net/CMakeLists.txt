@@ -6,9 +6,8 @@ target_link_libraries(pinwheel_net PUBLIC pinwheel::shard PRIVATE $<BUILD_INTERF
 # The JSON library is slow to compile, so its one user is a unit of its own.
 set_source_files_properties(src/admin/json_pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(READ src/admin/dashboard.html page)
-file(CONFIGURE OUTPUT dashboard.html.inc CONTENT "R\"html(@page@)html\"" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/admin/dashboard.html)
+include(src/admin/page/embed.cmake)
+pinwheel_embed_page(${CMAKE_CURRENT_SOURCE_DIR}/src/admin/page dashboard_parts.inc)
 target_include_directories(pinwheel_net PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(PINWHEEL_TLS)

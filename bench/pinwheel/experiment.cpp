@@ -20,7 +20,8 @@ Experiment::Experiment(RuntimeOptions options, Workload workload, Recording reco
     if (recording == Recording::On) samples_.emplace();
 }
 
-Json Experiment::run(const RuntimeOptions& options, const Workload& workload, int samples) {
+Json Experiment::run(const RuntimeOptions& options, const Workload& workload) {
+    constexpr int samples = 120;
     Runtime runtime{options};
     if (workload.duty.size() != 1 && workload.duty.size() != runtime.shardCount()) {
         throw std::invalid_argument{fmt::format("--duty has {} values for {} shards; give one, or one for each shard",
@@ -57,38 +58,36 @@ Json Experiment::run(const RuntimeOptions& options, const Workload& workload, in
     return report;
 }
 
-Json Experiment::runOnce() {
-    constexpr int samples = 120;
-    return run(options_, workload_, samples);
-}
+Json Experiment::runOnce() { return run(options_, workload_); }
 
 Json Experiment::sweep() {
-    constexpr int samples = 20;
     RuntimeOptions neverSpinning = options_;
     neverSpinning.reactor.spinBeforeSleep = {};
     const bool spins = options_.reactor.spinBeforeSleep != Duration::zero();
 
-    Json report = run(options_, workload_, samples);
+    Json report = run(options_, workload_);
     Json steps = Json::array();
     for (const double share : {0.01, 0.1, 0.25, 0.5, 0.75, 0.9}) {
         Workload step = workload_;
         step.rate = std::max(std::round(share * report["requestsPerSecond"].get<double>()), 1.0);
-        steps.push_back(run(options_, step, samples));
-        if (spins) steps.push_back(run(neverSpinning, step, samples));
+        steps.push_back(run(options_, step));
+        if (spins) steps.push_back(run(neverSpinning, step));
     }
     steps.push_back(report);
-    if (spins) steps.push_back(run(neverSpinning, workload_, samples));
+    if (spins) steps.push_back(run(neverSpinning, workload_));
     report["steps"] = std::move(steps);
     return report;
 }
 
 Json Experiment::recording(const Json& report) const {
+    // The page draws a sweep against its load, and not against time.
+    if (report.contains("steps")) {
+        return {{"title", title_ + "; a sweep of loads"}, {"summary", report}, {"samples", Json::array()}};
+    }
     Json samples = Json::array();
     for (const Utilization& window : *samples_) samples.push_back(Json::parse(toJson(window)));
     if (samples.empty()) samples.push_back(report);
-    const std::string span = report.contains("steps")
-                                 ? "a sweep of loads, with the figures of full load"
-                                 : fmt::format("recorded over {:.1f} s", report["seconds"].get<double>());
+    const std::string span = fmt::format("recorded over {:.1f} s", report["seconds"].get<double>());
     return {{"title", title_ + "; " + span}, {"summary", report}, {"samples", std::move(samples)}};
 }
 

@@ -24,13 +24,13 @@ public:
     [[nodiscard]] Json runOnce();
     /// The run at full load, with "steps": a run for each offered load, with spinning and without.
     [[nodiscard]] Json sweep();
-    /// What the page of charts shows, given what `runOnce` or `sweep` gave. Needs `Recording::On`.
+    /// What the page of charts shows, given what `runOnce` or `sweep` gave. The first needs `Recording::On`.
     [[nodiscard]] Json recording(const Json& report) const;
     /// Such as "Workload echo on 2 shards: as asked". Known after a run.
     [[nodiscard]] const std::string& title() const noexcept { return title_; }
 
 private:
-    [[nodiscard]] Json run(const RuntimeOptions& options, const Workload& workload, int samples);
+    [[nodiscard]] Json run(const RuntimeOptions& options, const Workload& workload);
 
     RuntimeOptions options_;
     Workload workload_;

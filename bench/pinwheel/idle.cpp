@@ -1,9 +1,9 @@
 #include "commands.hpp"
 #include "experiment.hpp"
 #include "file_backend.hpp"
+#include "output_file.hpp"
 
 #include <pinwheel/core/detail/text.hpp>
-#include <pinwheel/net/admin_server.hpp>
 #include <pinwheel/net/detail/program/runtime_flags.hpp>
 #include <pinwheel/net/detail/program/values.hpp>
 #include <pinwheel/program.hpp>
@@ -13,7 +13,6 @@
 
 #include <array>
 #include <cmath>
-#include <fstream>
 #include <memory>
 #include <ranges>
 #include <stdexcept>
@@ -66,12 +65,6 @@ void validate(const IdleSettings& settings) {
         throw std::invalid_argument{"--sweep chooses the rates itself; leave out --rate"};
 }
 
-void writePage(const std::string& path, std::ios::openmode mode, const std::string& page) {
-    std::ofstream file{path, mode};
-    file << page << std::flush;
-    if (!file) throw std::system_error{errno, std::system_category(), "cannot write " + path};
-}
-
 std::string describeRequests(const Json& report) {
     if (!report.contains("fileBackend")) return "requests a second, each reply checked";
     return fmt::format("reads of 4 KiB a second, each checked, with the back end \"{}\"",
@@ -96,15 +89,16 @@ void printForPeople(const Json& report, const std::string& title) {
 
 void runIdle(IdleSettings& settings) {
     validate(settings);
-    // A path that cannot be written is refused before the run, and a run that fails leaves an earlier page whole.
-    if (settings.html) writePage(*settings.html, std::ios::app, "");
+    std::optional<OutputFile> html;
+    if (settings.html) html.emplace(*settings.html);
     settings.workload.duration = settings.duration.value_or(std::chrono::seconds{settings.sweep ? 1 : 3});
     std::optional<PageFile> file;
     if (settings.workload.kind == Workload::Kind::Files) {
         file.emplace(settings.file, settings.runtime.reactor);
         settings.workload.file = &*file;
     }
-    Experiment experiment{settings.runtime, settings.workload, settings.html ? Recording::On : Recording::Off};
+    const Recording recording = settings.html && !settings.sweep ? Recording::On : Recording::Off;
+    Experiment experiment{settings.runtime, settings.workload, recording};
     const Json report = settings.sweep ? experiment.sweep() : experiment.runOnce();
 
     if (settings.json) {
@@ -114,8 +108,7 @@ void runIdle(IdleSettings& settings) {
     } else {
         printForPeople(report, experiment.title());
     }
-    if (settings.html)
-        writePage(*settings.html, std::ios::trunc, detail::dashboardPage(experiment.recording(report).dump()));
+    if (html) html->writePage(experiment.recording(report));
 }
 
 void addFileFlags(detail::Command& command, IdleSettings& to) {
