@@ -163,6 +163,15 @@ GROUP_ROWS = [
     Bound("groups: background beside the client", ONE_CLIENT, "kept", at_least=0.9),
 ]
 
+ACTIVITY_ROWS = [
+    *(
+        Bound(f"activities: error at {period} ms{beside}", Micro(f"twoRoutes/pinwheel/{period}/{yielders}"), "share", at_most=0.02)
+        for yielders, beside in ((0, ""), (2, ", yields"))
+        for period in (1, 10)
+    ),
+    Bound("activities: an event of a trace", Micro("traceEvent/pinwheel"), "p50", at_most=30),
+]
+
 SIMULATION_ROW = Bound("simulation: seeds of a small test", Micro("simulation/pinwheel"), "rate", at_least=100)
 
 
