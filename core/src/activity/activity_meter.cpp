@@ -26,11 +26,16 @@ void ActivityMeter::changeToLoop(Cycles time) noexcept {
     open(ActivityId::Loop, false); // an idler may yet be given this interval
 }
 
+/// An interval that an idler has taken over from the loop began with the step, so its start needs no reading.
+void ActivityMeter::timeFromStepStart() noexcept {
+    if (!isTiming_) endInterval(steps_.stepStart());
+    open(running(), true);
+}
+
 void ActivityMeter::settle(Cycles time) noexcept {
     if (!budget_.isPaused()) return;
-    endInterval(time);
-    endPause();
-    open(ActivityId::Loop, false);
+    changeToLoop(time);
+    shareOutUntimed();
 }
 
 void ActivityMeter::setTrace(std::shared_ptr<TraceTrack> trace) noexcept {
@@ -52,7 +57,7 @@ void ActivityMeter::appendNow(TraceEvent::Kind kind, std::uint64_t value) noexce
     const Cycles length = busy - std::exchange(busyAtStart_, busy);
 
     // Short intervals would have ended the pause by now. So the last to run has most likely run for long.
-    const bool isKnown = isTiming_ || length > 2 * budget_.pauseLength();
+    const bool isKnown = isTiming_ || length > 2 * budget_.longestPause();
     if (isKnown) {
         liveStats_.activities.book(ended, length);
         budget_.settleCredit(ended, length);
@@ -63,9 +68,10 @@ void ActivityMeter::appendNow(TraceEvent::Kind kind, std::uint64_t value) noexce
     if (trace_) {
         trace_->append(TraceEvent::Kind::ActivityEnded, time, indexOf(ended));
     } else if (budget_.isPaused()) {
-        if (budget_.pauseIsOverAt(time)) endPause();
+        const bool isOver = budget_.checkPauseIsOver({time, busy});
+        if (isOver) endPause();
     } else if (isSample_) {
-        takeSample({ended, length}, time);
+        takeSample({ended, length}, {time, busy});
     }
 }
 
@@ -77,26 +83,35 @@ void ActivityMeter::appendNow(TraceEvent::Kind kind, std::uint64_t value) noexce
     liveStats_.setRunningActivity(next);
 }
 
-void ActivityMeter::takeSample(Sample sample, Cycles time) noexcept {
+void ActivityMeter::takeSample(Sample sample, TimingBudget::Moment now) noexcept {
     samples_[samplesTaken_ % samples_.size()] = sample;
     ++samplesTaken_;
-    budget_.drawOnAllowance(time);
+    budget_.payForSample(now);
 }
 
 void ActivityMeter::endPause() noexcept {
     budget_.endPause();
-    Cycles left = std::exchange(untimed_, 0);
-    if (left == 0) return;
+    shareOutUntimed();
+}
+
+void ActivityMeter::shareOutUntimed() noexcept {
+    const Cycles untimed = std::exchange(untimed_, 0);
+    if (untimed == 0) return;
 
     Cycles sampled = 0;
     for (const Sample& sample : samples_) sampled += sample.length;
-    const double scale = static_cast<double>(left) / static_cast<double>(std::max<Cycles>(sampled, 1));
+    const double scale = static_cast<double>(untimed) / static_cast<double>(std::max<Cycles>(sampled, 1));
+
+    // The sums are rounded and not the shares, which may each be a few cycles.
+    Cycles sampledSoFar = 0;
+    Cycles booked = 0;
     for (const Sample& sample : samples_) {
-        const Cycles share = std::min(static_cast<Cycles>(scale * static_cast<double>(sample.length)), left);
-        liveStats_.activities.book(sample.activity, share);
-        left -= share;
+        sampledSoFar += sample.length;
+        const Cycles due = std::min(static_cast<Cycles>(scale * static_cast<double>(sampledSoFar)), untimed);
+        liveStats_.activities.book(sample.activity, due - booked);
+        booked = due;
     }
-    liveStats_.activities.book(ActivityId::Loop, left); // what rounding has left
+    liveStats_.activities.book(ActivityId::Loop, untimed - booked);
 }
 
 } // namespace pinwheel::detail

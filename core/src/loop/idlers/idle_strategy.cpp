@@ -82,6 +82,7 @@ void IdleStrategy::sleepUntilNearestTimer() noexcept {
         const Poll polled = reactor_.callbacks.run(timeout, Phase::Sleep);
         if (polled == Poll::Worked) return;
     }
+    reactor_.scheduler.activities().settle(reactor_.steps.stepStart());
     if (forEver || timers.now() < until) countInReactor<&ReactorStats::numWakeups>();
     reactor_.steps.charge(Phase::Busy); // a guess, which an empty turn corrects
 }

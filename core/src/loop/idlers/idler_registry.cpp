@@ -89,14 +89,19 @@ Poll IdlerRegistry::pollWaitables() noexcept {
         const bool isUsers = entry.queue == nullptr;
         if (isUsers) {
             steps_.claimForPoll();
-            thisScheduler->activities().beginIdler(entry.label.activity());
+            thisScheduler->activities().beginPoll(entry.label.activity());
         }
-        callGuarded(entry, [&] {
-            const Poll polled = entry.idler->poll();
-            if (polled == Poll::Worked) any = Poll::Worked;
-        });
-        // Polls that find nothing are not worth a reading of the counter.
-        if (isUsers && any == Poll::Idle) thisScheduler->activities().relabel(ActivityId::Loop);
+        Poll polled = Poll::Idle;
+        callGuarded(entry, [&] { polled = entry.idler->poll(); });
+        if (polled == Poll::Worked) any = Poll::Worked;
+        if (!isUsers) return;
+
+        if (polled == Poll::Worked) {
+            steps_.chargeToLoopIfUnclaimed(); // now, or the next idler would get this one's busy time
+            thisScheduler->activities().pollFoundWork();
+        } else if (any == Poll::Idle) {
+            thisScheduler->activities().relabel(ActivityId::Loop); // it is not worth a reading of the counter
+        }
     });
     return any;
 }

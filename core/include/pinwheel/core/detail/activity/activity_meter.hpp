@@ -44,23 +44,35 @@ public:
     }
     /// Gives the present interval, from its start, to another activity. It is for an interval without work so far.
     void relabel(ActivityId activity) noexcept { liveStats_.setRunningActivity(activity); }
-    /// An idler's work follows. If the loop was running, the idler gets that interval too, which saves a reading.
+    /// An idler's work follows.
     void beginIdler(ActivityId idler) noexcept {
+        beginPoll(idler);
+        pollFoundWork();
+    }
+    /// A poll follows that may find nothing. If the loop was running, the idler gets that interval too, which saves a
+    /// reading.
+    void beginPoll(ActivityId idler) noexcept {
         if (running() == ActivityId::Loop) {
             relabel(idler);
         } else {
             changeTo(idler);
         }
     }
+    /// The poll's interval is work after all. It is timed if the idler has credit.
+    void pollFoundWork() noexcept {
+        if (alwaysTimes(running())) [[unlikely]]
+            timeFromStepStart();
+    }
     /// After a busy step, which has ended at `time`.
     void returnToLoop(Cycles time) noexcept {
-        if (isTiming_ || budget_.pauseIsOverAt(time)) [[unlikely]] {
+        if (isTiming_ || budget_.pauseMayBeOverAt(time)) [[unlikely]] {
             changeToLoop(time);
         } else {
             liveStats_.setRunningActivity(ActivityId::Loop);
         }
     }
-    /// Ends any pause. It is for before a sleep, since a reader could only guess whose the untimed time was.
+    /// Books the untimed time so far, and ends a pause that is over. It is for both ends of a sleep: during one, a
+    /// reader could only guess whose that time was, and after it, the samples may be old.
     void settle(Cycles time) noexcept;
 
     /// Records a timeline from now on, or with null no longer. While it does, every interval is timed.
@@ -79,11 +91,13 @@ private:
 
     [[gnu::noinline]] void changeNow(ActivityId next) noexcept;
     [[gnu::noinline]] void changeToLoop(Cycles time) noexcept;
+    [[gnu::noinline]] void timeFromStepStart() noexcept;
     [[gnu::noinline]] void appendNow(TraceEvent::Kind kind, std::uint64_t value) noexcept;
     void endInterval(Cycles time) noexcept;
     void open(ActivityId next, bool hasCredit) noexcept;
-    void takeSample(Sample sample, Cycles time) noexcept;
+    void takeSample(Sample sample, TimingBudget::Moment now) noexcept;
     void endPause() noexcept;
+    void shareOutUntimed() noexcept;
 
     bool isTiming_ = true;
     bool isSample_ = true; ///< A pause would have left the present interval untimed.
@@ -93,11 +107,11 @@ private:
     const StepTimer& steps_;
     std::shared_ptr<TraceTrack> trace_;
     Cycles busyAtStart_ = 0; ///< Of the present interval.
-    Cycles untimed_ = 0;     ///< In this pause.
+    Cycles untimed_ = 0;     ///< Not yet booked.
     TimingBudget budget_;
 
     std::size_t samplesTaken_ = 0;
-    std::array<Sample, TimingBudget::leastBurst> samples_{}; ///< The latest, in a ring.
+    std::array<Sample, TimingBudget::samplesPerPause> samples_{}; ///< The latest, in a ring.
 };
 
 } // namespace pinwheel::detail

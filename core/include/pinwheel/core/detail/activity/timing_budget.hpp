@@ -16,16 +16,21 @@ namespace pinwheel::detail {
 ///
 /// - An activity earns credit with its own time. While it has any, its intervals are timed, whatever else is going on.
 ///   So a rare, long interval is not missed among a million short ones. A new activity is taken to be slow.
-/// - The other intervals draw on an allowance, which grows with the clock. When that is spent there is a *pause*, in
-///   which they are not timed.
+/// - The other intervals draw on an allowance, which grows with the clock. When that is spent, the reactor *samples*
+///   for a while: `samplesPerPause` of them are timed, then there is a *pause* in which none is, and so on.
+///
+/// Samples must fall in step with no pattern of work. So pauses differ in length, and only busy time counts towards
+/// them. If a sleep could end one, the samples would all come from the start of a burst.
 class TimingBudget {
 public:
-    /// How many intervals the full allowance pays for: from `leastBurst` to `mostBurst`. The number keeps changing, so
-    /// that the last `leastBurst` before a pause fall in step with no pattern of work.
-    static constexpr std::size_t leastBurst = 256;
-    static constexpr std::size_t mostBurst = 320;
+    static constexpr std::size_t samplesPerPause = 256;
 
-    explicit TimingBudget(Cycles price) noexcept : price_{price}, allowance_{pauseLength()} {
+    struct Moment {
+        Cycles time;
+        Cycles busy; ///< The reactor's total until then.
+    };
+
+    explicit TimingBudget(Cycles price) noexcept : price_{price}, allowance_{mostAllowance * price} {
         credits_.fill(firstCredit * ownPrice());
     }
 
@@ -37,38 +42,70 @@ public:
         credit -= std::min(credit, ownPrice());
     }
 
-    /// Pays for an interval that had no credit, and has ended at `time`. That may begin a pause.
-    void drawOnAllowance(Cycles time) noexcept {
-        const Cycles elapsed = std::min(time - lastDraw_, pauseLength()); // huge if the counter went back
-        lastDraw_ = time;
-        allowance_ = std::min(allowance_ + elapsed, pauseLength());
-        allowance_ -= std::min(allowance_, price_);
-        isPaused_ = allowance_ <= leftOver_ * price_;
+    /// Pays for an interval that had no credit, and has just ended. That may begin a pause.
+    void payForSample(Moment now) noexcept {
+        if (isSamplingAt(now.time)) {
+            --samplesUntilPause_;
+            if (samplesUntilPause_ == 0) beginPause(now);
+        } else {
+            drawOnAllowance(now.time);
+            if (allowance_ == 0) beginPause(now);
+        }
     }
 
     [[nodiscard]] bool isPaused() const noexcept { return isPaused_; }
-    /// The time in which the allowance becomes full again.
-    [[nodiscard]] Cycles pauseLength() const noexcept { return mostBurst * price_; }
-    /// During a pause only.
-    [[nodiscard]] bool pauseIsOverAt(Cycles time) const noexcept { return time - lastDraw_ >= pauseLength(); }
-    void endPause() noexcept {
-        constexpr std::size_t oddStep = 37;
-        isPaused_ = false;
-        leftOver_ = (leftOver_ + oddStep) % (mostBurst - leastBurst);
+    [[nodiscard]] Cycles longestPause() const noexcept { return (leastPause + pauseSpread) * price_; }
+
+    /// During a pause only. It needs no busy time, and so is cheap enough for every step of the loop.
+    [[nodiscard]] bool pauseMayBeOverAt(Cycles time) const noexcept { return time - lastCheck_.time >= pauseLeft_; }
+    /// During a pause only. Counts the busy time since the last check, and says whether the pause should end.
+    [[nodiscard]] bool checkPauseIsOver(Moment now) noexcept {
+        pauseLeft_ -= std::min(pauseLeft_, now.busy - lastCheck_.busy);
+        lastCheck_ = now;
+        return pauseLeft_ == 0 || !isSamplingAt(now.time);
     }
+    void endPause() noexcept { isPaused_ = false; }
 
 private:
-    // In intervals.
+    // In the prices of so many intervals.
     static constexpr Cycles firstCredit = 32;
     static constexpr Cycles mostCredit = 2000;
+    static constexpr Cycles mostAllowance = 2500;
+    static constexpr Cycles samplingTime = 25'000;
+    static constexpr Cycles leastPause = 200;
+    static constexpr Cycles pauseSpread = 199;
 
     /// An interval among untimed ones needs a reading at each end.
     [[nodiscard]] Cycles ownPrice() const noexcept { return 2 * price_; }
 
+    [[nodiscard]] bool isSamplingAt(Cycles time) const noexcept {
+        return allowance_ == 0 && time - lastDraw_ < samplingTime * price_;
+    }
+
+    void drawOnAllowance(Cycles time) noexcept {
+        const Cycles full = mostAllowance * price_;
+        const Cycles elapsed = std::min(time - lastDraw_, full); // huge if the counter went back
+        lastDraw_ = time;
+        allowance_ = std::min(allowance_ + elapsed, full);
+        allowance_ -= std::min(allowance_, price_);
+    }
+
+    void beginPause(Moment now) noexcept {
+        constexpr Cycles step = 123; // the golden section of the spread, so the lengths soon cover it evenly
+        extraPause_ = (extraPause_ + step) % pauseSpread;
+        pauseLeft_ = (leastPause + extraPause_) * price_;
+        lastCheck_ = now;
+        samplesUntilPause_ = samplesPerPause;
+        isPaused_ = true;
+    }
+
     Cycles price_;
     Cycles allowance_;
     Cycles lastDraw_ = 0;
-    std::size_t leftOver_ = 0; ///< The next pause begins with enough for so many intervals.
+    Moment lastCheck_{};
+    Cycles pauseLeft_ = 0; ///< The busy time that the pause has to go, from `lastCheck_`.
+    Cycles extraPause_ = 0;
+    std::size_t samplesUntilPause_ = 0;
     bool isPaused_ = false;
     std::array<Cycles, maxActivities> credits_;
 };
