@@ -1,47 +1,11 @@
 // How busy time is divided among activities.
 
-#include <support/activities.hpp>
-#include <support/driven_time.hpp>
+#include "driven_activities.hpp"
 
-#include <map>
 #include <thread>
 
 namespace pinwheel::test {
 namespace {
-
-/// The test says how long each piece of work takes, so the true division is known.
-struct DrivenActivities : testing::Test {
-    void run(const std::function<void()>& body) {
-        Reactor reactor{withDrivenCounter()};
-        reactor.run(body);
-        measured = reactor.activityStats();
-        busy = Duration{reactor.reactorStats().busyCycles};
-    }
-    void workAs(const std::string& name, Duration length) { work(length, done[name]); }
-    [[nodiscard]] Fiber<void> spawnYielder(const std::string& name, Duration step) {
-        return spawn(name, [=, this] {
-            for (;;) {
-                workAs(name, step);
-                yield();
-            }
-        });
-    }
-    void yieldFor(Duration length) const {
-        const Cycles end = drivenCycles + static_cast<Cycles>(length.count());
-        while (drivenCycles < end) yield();
-    }
-    void expectTrueWithin(double share) {
-        const double tolerance = share * static_cast<double>(busy.count()) + 1;
-        for (const auto& [name, length] : done)
-            EXPECT_NEAR(inNanoseconds(busyOf(measured, name)), inNanoseconds(length), tolerance) << name;
-        EXPECT_EQ(busyOfAll(measured), busy);
-    }
-    [[nodiscard]] static double inNanoseconds(Duration length) { return static_cast<double>(length.count()); }
-
-    std::map<std::string, Duration> done;
-    std::vector<ReactorStats::Activity> measured;
-    Duration busy{};
-};
 
 TEST_F(DrivenActivities, AreExactForEachKindOfWork) {
     run([&] {
@@ -65,135 +29,6 @@ TEST_F(DrivenActivities, AreExactForEachKindOfWork) {
     EXPECT_NEAR(measured.front().busyRatio(), 70.0 / 106, 1e-9);
 }
 
-struct SlowCallback {
-    bool operator()(Duration /*timeout*/) const {
-        work(30us, *done);
-        return false;
-    }
-    Duration* done;
-};
-
-TEST_F(DrivenActivities, GiveAnIdlerItsOwnTime) {
-    Duration polled{};
-    run([&] {
-        theReactor().registerIdleCallback(SlowCallback{&polled});
-        const Fiber<void> worker = spawnYielder("worker", 10us);
-        yieldFor(10ms);
-    });
-    expectTrueWithin(0);
-    EXPECT_GT(polled, 0ns);
-    EXPECT_THAT(measured.back().name, HasSubstr("SlowCallback"));
-    EXPECT_EQ(measured.back().busy, polled);
-}
-
-TEST_F(DrivenActivities, OfShortRunsAreEstimatedFromASample) {
-    run([&] {
-        const std::array fibers{spawnYielder("long", 600ns), spawnYielder("middle", 300ns),
-                                spawnYielder("short", 50ns)};
-        yieldFor(30ms);
-    });
-    expectTrueWithin(0.01);
-}
-
-TEST_F(DrivenActivities, OfShortScopesAreEstimatedFromASample) {
-    run([&] {
-        const ActivityScope::Name parse{"parse"};
-        const ActivityScope::Name store{"store"};
-        for (int i = 0; i < 50'000; ++i) {
-            const ActivityScope outer{parse};
-            workAs("parse", 100ns);
-            if (i % 3 != 0) continue;
-            const ActivityScope inner{store};
-            workAs("store", 900ns);
-            maybeYield();
-        }
-    });
-    expectTrueWithin(0.01);
-}
-
-TEST_F(DrivenActivities, OfScopesInALoopThatNeverYieldsAreEstimatedToo) {
-    for (const Duration step : {50ns, 500ns, 2000ns}) {
-        done.clear();
-        run([&] {
-            const auto workInScope = [&](const char* name, Duration length) {
-                const ActivityScope scope{name};
-                workAs(name, length);
-            };
-            for (int i = 0; i < 50'000; ++i) {
-                workInScope("parse", 3 * step);
-                workInScope("store", step);
-            }
-        });
-        expectTrueWithin(0.01);
-    }
-}
-
-TEST_F(DrivenActivities, OfRareLongRunsAreNotLostAmongShortOnes) {
-    for (const Duration period : {1ms, 10ms}) {
-        done.clear();
-        run([&] {
-            const std::array storm{spawnYielder("storm", 400ns), spawnYielder("storm", 400ns)};
-            Event due;
-            const Fiber<void> waiter = spawn("waiter", [&] {
-                for (;;) {
-                    due.wait().value();
-                    due.reset();
-                    workAs("waiter", period / 20);
-                }
-            });
-            for (int i = 0; i < 10; ++i) {
-                yieldFor(period / 4);
-                spawn("new fiber", [&] { workAs("new fiber", period / 10); }).detach();
-                yieldFor(period / 4);
-                due.set();
-                yieldFor(period / 4);
-                const ActivityScope scope{"scope"};
-                workAs("scope", period * 15 / 100);
-            }
-        });
-        expectTrueWithin(0.001);
-    }
-}
-
-TEST_F(DrivenActivities, OfWhatTurnsSlowInAPauseGoToThat) {
-    run([&] {
-        const ActivityScope::Name other{"other work"};
-        currentFiber().setName("turns slow");
-        for (int i = 0; i < 1000; ++i) {
-            workAs("turns slow", 10ns);
-            const ActivityScope scope{other};
-            workAs("other work", 10ns);
-        }
-        workAs("turns slow", 1s);
-    });
-    expectTrueWithin(0.0001);
-}
-
-thread_local constinit std::uint64_t counterReadings = 0;
-
-TEST(ActivityStats, ReadTheCounterForFewOfManyShortRuns) {
-    Config config = withDrivenCounter();
-    config.cycleCounter.read = []() noexcept {
-        ++counterReadings;
-        return drivenCycles;
-    };
-    const auto yieldOften = [] {
-        Duration done{};
-        for (int i = 0; i < 200'000; ++i) {
-            work(20ns, done);
-            yield();
-        }
-    };
-    inFiber(
-        [&] {
-            Fiber<void> other = spawn("other", yieldOften);
-            yieldOften();
-            other.join();
-        },
-        config);
-    EXPECT_LT(counterReadings, 400'000U / 25); // the loop itself takes one for each 64
-}
-
 TEST(ActivityStats, ShowInTheMiddleOfALongComputation) {
     Reactor reactor;
     reactor.run([&] {
@@ -205,6 +40,23 @@ TEST(ActivityStats, ShowInTheMiddleOfALongComputation) {
             EXPECT_GE(busyOf(after, "stuck") - busyOf(before, "stuck"), 19ms);
         }};
     });
+}
+
+TEST(ActivityLedger, RecoversFromASleepThatWasTakenForWork) {
+    constexpr detail::ActivityId idler{2};
+    constexpr detail::ActivityId first{3};
+    constexpr detail::ActivityId second{4};
+    constexpr detail::ActivityId loop = detail::ActivityId::Loop;
+    constexpr Cycles tolerance = 10;
+    detail::ActivityLedger ledger;
+    EXPECT_EQ(ledger.divide(1000, idler, tolerance)[indexOf(idler)], 1000U);
+
+    ledger.book(first, 1000); // the busy time that readers see stands still meanwhile
+    EXPECT_EQ(ledger.divide(1000, loop, tolerance)[indexOf(first)], 0U);
+    ledger.book(second, 1000);
+    EXPECT_EQ(ledger.divide(2000, loop, tolerance)[indexOf(second)], 1000 - tolerance);
+    ledger.book(idler, 1000);
+    EXPECT_EQ(ledger.divide(3000, loop, tolerance)[indexOf(idler)], 2000 - tolerance);
 }
 
 TEST(ActivityStats, NeverGoBackAndAddUpToTheBusyTime) {

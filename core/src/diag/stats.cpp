@@ -81,8 +81,9 @@ detail::FullSnapshot detail::LiveStats::fullSnapshot() const {
 
 std::vector<ReactorStats::Activity> detail::LiveStats::activitiesWith(const ReactorStats& stats) const {
     const CycleRate rate{cycleCounter};
-    const std::span<const Cycles> parts =
-        activities.divide(stats.busyCycles, runningActivity.load(std::memory_order_acquire));
+    constexpr std::chrono::milliseconds tolerance{10}; // longer than a meter leaves time unbooked in a pause
+    const ActivityId present = runningActivity.load(std::memory_order_acquire);
+    const std::span<const Cycles> parts = activities.divide(stats.busyCycles, present, rate.toCycles(tolerance));
     ActivitySum sum;
     for (std::size_t index = 0; index < parts.size(); ++index) {
         if (parts[index] != 0) sum.add(nameOf(static_cast<ActivityId>(index)), rate.toDuration(parts[index]));

@@ -5,6 +5,7 @@
 #include <pinwheel/core/detail/diag/statistic.hpp>
 
 #include <array>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace pinwheel::detail {
 /// A reader must be right in the middle of a long computation too. So it gives the busy time that is not yet booked to
 /// the activity that is running. That can put an activity's figure ahead of its bookings, and the figure then stands
 /// still until they catch up. So no figure goes back, and together they are exactly the busy time.
+///
+/// The busy time itself can be ahead for good, when a sleep was taken for work. A difference that will never be made up
+/// would hold back every later figure, so whatever exceeds a tolerance is written off.
 class ActivityLedger {
 public:
     /// Reactor's thread only.
@@ -22,11 +26,18 @@ public:
 
     /// Divides `busy`, the reactor's total, and gives the parts by activity's number. `running` must have been acquired
     /// after `busy` was read. One reader at a time, and the result lasts until the next.
-    [[nodiscard]] std::span<const Cycles> divide(Cycles busy, ActivityId running) const;
+    [[nodiscard]] std::span<const Cycles> divide(Cycles busy, ActivityId running, Cycles tolerance) const;
 
 private:
+    /// What readers know of an activity.
+    struct Account {
+        Cycles booked = 0;
+        std::int64_t owed = 0; ///< Booked, but not yet reported. It is negative while the figure is ahead.
+    };
+
     std::array<RelaxedCounter, maxActivities> booked_;
 
+    mutable std::vector<Account> accounts_;
     mutable std::vector<Cycles> reported_;
     mutable Cycles reportedBusy_ = 0;
 };
