@@ -23,6 +23,24 @@ TEST(ShardActivity, CallsAndPostsCountForTheirSender) {
     });
 }
 
+TEST(ShardActivity, SoDoThoseThroughARuntimeIfTheSenderHasAReactor) {
+    Runtime runtime{unpinned(1)};
+    const auto activityOfPost = [&] {
+        Promise<std::string> promise;
+        Future<std::string> posted = promise.future();
+        runtime.postTo(0, [promise = std::move(promise)]() mutable { promise.setValue(activityNow()); }).value();
+        return posted.receive().value();
+    };
+    EXPECT_EQ(activityOfPost(), "inbox");
+    inFiber([&] {
+        currentFiber().setName("sender");
+        EXPECT_EQ(runtime.submitTo(0, activityNow), "sender");
+        const ActivityScope scope{"request"};
+        EXPECT_EQ(runtime.submitTo(0, activityNow), "request");
+        EXPECT_EQ(activityOfPost(), "request");
+    });
+}
+
 TEST(ShardActivity, AFiberThatServesSeveralCallsKeepsNoneOfTheirActivities) {
     Runtime{unpinned(2, 4)}.run([] { // so that some calls also wait for room in the ring
         Scope callers;

@@ -17,17 +17,24 @@ ActivityId inboxActivity() noexcept {
 
 } // namespace
 
+GroupInboxItem::GroupInboxItem() noexcept : LoopWork{thisGroup} {
+    const ActivityId running = thisScheduler != nullptr ? thisScheduler->activities().running() : ActivityId::Loop;
+    if (running != ActivityId::Loop) senderActivity_ = running;
+}
+
 void GroupInboxItem::run() {
     // All groups share the inbox, so an item must not keep what is behind it for another group waiting.
     const Inbox& inbox = *thisReactor->inbox;
     const bool othersUseInbox = inbox.hasHadSendersOutsideMain() || thisScheduler->groups().activeHasRivals();
     const bool mayBeInTheWay = othersUseInbox && !inbox.empty();
     const bool runsNow = mayBeInTheWay ? !tryDefer() : beginOrDefer();
-    if (runsNow) runInGroup();
+    if (!runsNow) return;
+    if (senderActivity_) thisScheduler->activities().changeTo(*senderActivity_);
+    runInGroup();
 }
 
 void GroupInboxItem::runDeferred() noexcept {
-    thisScheduler->activities().beginInterval(inboxActivity());
+    thisScheduler->activities().beginInterval(senderActivity_.value_or(inboxActivity()));
     runGuarded(inboxItemLabel, [this] { runInGroup(); });
 }
 

@@ -22,7 +22,9 @@ public:
     static void start(const std::shared_ptr<OutsideCall>& call, const Label& label) {
         try {
             // Not queued, so that the call starts ahead of whatever was sent after it.
-            call->fiber_ = startFiber([call] { call->serve(nullptr); }, {.label = &label, .start = FiberStart::AtOnce});
+            const FiberOptions options{
+                .label = &label, .activity = call->senderActivity(), .start = FiberStart::AtOnce};
+            call->fiber_ = startFiber([call] { call->serve(nullptr); }, options);
         } catch (...) {
             call->serve(std::current_exception());
         }

@@ -11,6 +11,7 @@
 #include <concepts>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 namespace pinwheel::detail {
 
@@ -30,20 +31,25 @@ private:
     std::uint64_t number_ = 0; ///< The item's place in the order of posting.
 };
 
-/// An item that is work of the scheduling group that makes it. It may wait for that group's turn, behind only the
-/// group's own earlier items.
+/// An item that is work of the scheduling group and the activity that make it. It may wait for that group's turn,
+/// behind only the group's own earlier items.
 class GroupInboxItem : public InboxItem, LoopWork {
 public:
     void run() final;
 
 protected:
-    GroupInboxItem() noexcept : LoopWork{thisGroup} {}
+    GroupInboxItem() noexcept;
     ~GroupInboxItem() = default;
+
+    /// None if the item was made outside a running reactor.
+    [[nodiscard]] std::optional<ActivityId> senderActivity() const noexcept { return senderActivity_; }
 
     virtual void runInGroup() = 0;
 
 private:
     void runDeferred() noexcept final;
+
+    std::optional<ActivityId> senderActivity_;
 };
 
 /// How any thread gets a reactor to run something. A sender shares ownership, so it can outlive the reactor.
