@@ -122,6 +122,17 @@ TEST_F(HttpActivity, AResponseThatIsCutShortCountsAs500) {
     });
 }
 
+TEST_F(HttpActivity, ACancelledRequestCountsAs500) {
+    routes.get("/cancelled", [](Request, HttpResponse&) {
+        currentFiber().cancel();
+        sleepFor(1h);
+    });
+    serve([&] {
+        EXPECT_EQ(get("/cancelled"), "");
+        EXPECT_THAT(statsOf("GET /cancelled").responses, ElementsAre(Pair(500, 1)));
+    });
+}
+
 TEST_F(HttpActivity, LatencyHasTheHandlersWaitsAndNotTheClients) {
     routes.get("/slow", [](Request, HttpResponse&) { sleepFor(30ms); });
     serve([&] {

@@ -5,6 +5,7 @@
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/shard/detail/host.hpp>
 
+#include <concepts>
 #include <optional>
 
 namespace pinwheel::detail {
@@ -29,6 +30,20 @@ public:
     }
     /// After a yield, or when more of a head has come.
     void restart() noexcept { start_ = counter_.read(); }
+
+    /// Calls `dispatch`, and ends the request with the outcome that it gives. A request that throws, as when it is
+    /// cancelled, has no whole response.
+    template <std::invocable F>
+    [[nodiscard]] Exchange::Outcome count(const Exchange& exchange, F dispatch) {
+        try {
+            const Exchange::Outcome outcome = dispatch();
+            endRequest(exchange, outcome);
+            return outcome;
+        } catch (...) {
+            endRequest(exchange, Exchange::Outcome::CutShort);
+            throw;
+        }
+    }
 
     /// Before `exchange` is reset.
     void endRequest(const Exchange& exchange, Exchange::Outcome outcome) noexcept {

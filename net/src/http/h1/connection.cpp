@@ -91,7 +91,8 @@ void HttpConnection::close(Next how) {
 
 /// Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.
 void HttpConnection::letOthersRun() {
-    const bool mustYield = mustYieldBefore("an HTTP connection", meter_.beginRequest());
+    const Cycles time = meter_.beginRequest();
+    const bool mustYield = mustYieldBefore("an HTTP connection", time);
     if (!mustYield) return;
     const bool isInPipeline = !stream_.buffered().empty();
     if (isInPipeline && link_.watchesTransfers()) link_.chargeForWork();
@@ -149,8 +150,8 @@ HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
     ResponseWriter writer{
         stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
 
-    const Exchange::Outcome outcome = pooled.exchange.dispatch(service_.routes, peer_, reader, writer);
-    meter_.endRequest(pooled.exchange, outcome);
+    const Exchange::Outcome outcome =
+        meter_.count(pooled.exchange, [&] { return pooled.exchange.dispatch(service_.routes, peer_, reader, writer); });
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.
