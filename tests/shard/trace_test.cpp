@@ -49,6 +49,15 @@ struct Timeline : testing::Test {
     detail::Recording recording;
 };
 
+TEST(TraceMemory, LetsOtherFibersRunWhileItIsTouched) {
+    inFiber([] {
+        bool otherHasRun = false;
+        const Fiber<void> other = spawn([&] { otherHasRun = true; });
+        const detail::TraceMemory memory{2000};
+        EXPECT_TRUE(otherHasRun);
+    });
+}
+
 TEST_F(Timeline, CutsActivitiesToTheBusyTimeAndTakesCorrections) {
     begin(Phase::Busy, 10);
     end("a", 20);

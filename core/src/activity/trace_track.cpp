@@ -1,6 +1,16 @@
 #include <pinwheel/core/detail/activity/trace_track.hpp>
 
+#include <pinwheel/core/this_fiber.hpp>
+
 namespace pinwheel::detail {
+
+TraceMemory::TraceMemory(std::size_t blocks) {
+    blocks_.reserve(blocks);
+    while (blocks_.size() < blocks) {
+        blocks_.emplace_back();
+        if (currentFiberOrNull() != nullptr) maybeYield();
+    }
+}
 
 bool TraceTrack::extend() noexcept {
     TraceMemory::Block* const block = dropped() == 0 ? memory_->take() : nullptr;

@@ -37,8 +37,8 @@ public:
         const Block* next = nullptr; ///< Of the same track.
     };
 
-    /// Touches all the memory, so that no reactor takes a page fault for it.
-    explicit TraceMemory(std::size_t blocks) : blocks_(blocks) {}
+    /// Touches all the memory, so that no reactor takes a page fault for it. That is slow, so a fiber may yield in it.
+    explicit TraceMemory(std::size_t blocks);
 
     /// Null once there are no more.
     [[nodiscard]] Block* take() noexcept {
