@@ -102,6 +102,8 @@ TEST(Activity, ALongNameIsCutAndAnEmptyOneStaysEmpty) {
     inFiber([] {
         const ActivityScope longName{std::string(100'000, 'x')};
         EXPECT_EQ(activityNow(), std::string(200, 'x'));
+        const ActivityScope cutInACharacter{std::string(198, 'x') + "€"};
+        EXPECT_EQ(activityNow(), std::string(198, 'x'));
         const ActivityScope empty{""};
         EXPECT_EQ(activityNow(), "");
     });

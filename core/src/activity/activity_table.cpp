@@ -10,12 +10,22 @@
 namespace pinwheel::detail {
 namespace {
 
+/// Does not cut a UTF-8 character in two.
+std::string_view cutTo(std::size_t mostBytes, std::string_view text) noexcept {
+    if (text.size() <= mostBytes) return text;
+    constexpr std::size_t mostContinuationBytes = 3;
+    const auto isContinuation = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; };
+    std::size_t size = mostBytes;
+    while (size > mostBytes - mostContinuationBytes && isContinuation(text[size])) --size;
+    return text.substr(0, size);
+}
+
 /// The process's names. Work that must not fail asks for them, so all their memory is static. A name is only ever
 /// added, so finding one takes no lock.
 class ActivityTable {
 public:
     [[nodiscard]] ActivityId intern(ActivityKind kind, std::string_view name) noexcept {
-        name = name.substr(0, kind == ActivityKind::Type ? maxTypeBytes : maxActivityNameBytes);
+        name = cutTo(kind == ActivityKind::Type ? maxTypeBytes : maxActivityNameBytes, name);
         const bool wasFull = isFull(kind); // first, since a full kind gains no name that the search could miss
         const Place seen = search(kind, name);
         if (seen.activity) return *seen.activity;
