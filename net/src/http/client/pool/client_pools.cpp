@@ -2,13 +2,24 @@
 
 #include <pinwheel/core/reactor.hpp>
 
+#include <boost/intrusive/set.hpp>
+
 #include <new>
 
 namespace pinwheel::detail {
 namespace {
 
-/// Of every client. A pool leaves the list when it closes.
-thread_local List<ConnectionPool> openPoolsOfThisThread;
+/// A client is known by the address of its settings.
+struct ClientOf {
+    using type = const ClientSettings*; // NOLINT(readability-identifier-naming): Boost's name
+    type operator()(const ConnectionPool& pool) const noexcept { return &pool.settings(); }
+};
+
+using PoolsByClient = boost::intrusive::set<ConnectionPool, boost::intrusive::key_of_value<ClientOf>,
+                                            boost::intrusive::constant_time_size<false>>;
+
+/// A pool leaves the set when it closes.
+thread_local PoolsByClient openPoolsOfThisThread;
 
 } // namespace
 
@@ -27,9 +38,8 @@ ClientPools::~ClientPools() {
 }
 
 Result<std::shared_ptr<ConnectionPool>> ClientPools::local() {
-    for (ConnectionPool& pool : openPoolsOfThisThread) {
-        if (&pool.settings() == settings_.get()) return pool.shared_from_this();
-    }
+    const auto found = openPoolsOfThisThread.find(settings_.get());
+    if (found != openPoolsOfThisThread.end()) return found->shared_from_this();
     try {
         return makeLocal();
     } catch (const std::system_error& error) {
@@ -50,7 +60,7 @@ std::shared_ptr<ConnectionPool> ClientPools::makeLocal() {
     const FiberOptions options{
         .label = &label, .group = GroupId::Main, .activity = label.activity(), .stopRole = StopRole::Service};
     startFiber([pool, reactor] { pool->runKeeper(); }, options);
-    openPoolsOfThisThread.push_back(*pool);
+    openPoolsOfThisThread.insert(*pool);
     return pool;
 }
 

@@ -11,7 +11,7 @@
 namespace pinwheel::detail {
 
 /// What the copies of an HttpClient share. A pool may be touched only on its own thread, so each thread finds its
-/// pools in a list of its own, with no lock. This object only remembers where they are, to have each closed there when
+/// pools in a set of its own, with no lock. This object only remembers where they are, to have each closed there when
 /// the last copy has gone.
 class ClientPools : NonCopyable {
 public:

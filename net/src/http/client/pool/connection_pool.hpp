@@ -4,6 +4,8 @@
 
 #include <pinwheel/core/semaphore.hpp>
 
+#include <boost/intrusive/set_hook.hpp>
+
 #include <map>
 #include <memory>
 #include <vector>
@@ -20,14 +22,17 @@ class Lease;
 ///
 /// An idle connection should close as soon as its server closes it, or its time is up. So one fiber, the keeper, waits
 /// for input on all of them. It also closes the pool at a stop. A closed pool still serves, but keeps nothing.
-class ConnectionPool : public Link, public std::enable_shared_from_this<ConnectionPool>, NonCopyable {
+class ConnectionPool
+    : public boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>,
+      public std::enable_shared_from_this<ConnectionPool>,
+      NonCopyable {
 public:
     explicit ConnectionPool(std::shared_ptr<ClientSettings> settings) noexcept
         : settings_{std::move(settings)}, permits_{settings_->options.maxConnections} {}
 
     /// The keeper's function. Returns once the pool has closed, and closes it if cancelled. Waits.
     void runKeeper();
-    /// Closes the idle connections, ends the keeper, and leaves the list that the pool is in.
+    /// Closes the idle connections, ends the keeper, and leaves the set that the pool is in.
     void close() noexcept;
 
     [[nodiscard]] const ClientSettings& settings() const noexcept { return *settings_; }
