@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../progress.hpp"
+#include "../status_line.hpp"
 #include "step.hpp"
 
 #include <pinwheel/core/fiber.hpp>

@@ -1,6 +1,6 @@
 #include "experiment.hpp"
 
-#include "file_backend.hpp"
+#include "../file_backend.hpp"
 #include "progress.hpp"
 
 #include <pinwheel/core/file_system.hpp>

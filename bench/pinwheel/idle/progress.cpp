@@ -1,11 +1,10 @@
 #include "progress.hpp"
 
+#include "../status_line.hpp"
+
 #include <fmt/format.h>
 
-#include <unistd.h>
-
 #include <condition_variable>
-#include <cstdio>
 #include <mutex>
 
 namespace pinwheel::cli {
@@ -19,14 +18,6 @@ void sleepUnlessStopped(Duration length, const std::stop_token& stop) {
 }
 
 } // namespace
-
-bool StatusLine::isVisible() noexcept { return isatty(STDERR_FILENO) != 0; }
-
-void StatusLine::show(std::string_view text) const noexcept {
-    if (!isVisible()) return;
-    // A terminal that has gone is no reason to end a run.
-    (void)std::fprintf(stderr, "\r%.*s\033[K", static_cast<int>(text.size()), text.data());
-}
 
 Progress::Progress(const Runtime& runtime, const std::string& title, Duration length,
                    std::vector<Utilization>* recording, int samples) {

@@ -1,7 +1,7 @@
-#include "commands.hpp"
+#include "../commands.hpp"
+#include "../file_backend.hpp"
+#include "../output_file.hpp"
 #include "experiment.hpp"
-#include "file_backend.hpp"
-#include "output_file.hpp"
 
 #include <pinwheel/core/detail/text.hpp>
 #include <pinwheel/net/detail/program/runtime_flags.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "latencies.hpp"
+#include "../latencies.hpp"
 #include "page_file.hpp"
 
 #include <pinwheel/shard.hpp>

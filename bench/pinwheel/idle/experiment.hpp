@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table.hpp"
+#include "../table.hpp"
 #include "workload.hpp"
 
 #include <array>
