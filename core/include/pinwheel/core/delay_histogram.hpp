@@ -24,7 +24,7 @@ struct DelayHistogram {
     [[nodiscard]] std::uint64_t count() const noexcept;
 
     /// The delay that this share of the waits, from 0 to 1, stayed within: 0.99 gives the p99. It is interpolated
-    /// within a bucket, and is zero if there were no waits.
+    /// within a bucket, and is zero if there were no waits. It is at most the last bound, 4.19 s.
     [[nodiscard]] Duration quantile(double share) const noexcept;
 };
 
