@@ -33,12 +33,13 @@ private:
         steps_.charge(entry.lastWasIdle || sleepsInEpoll ? idlePhase : Phase::Busy);
 
         ActivityMeter& activities = thisScheduler->activities();
-        activities.beginIdler(entry.label.activity());
+        activities.beginPoll(entry.label.activity());
         bool idle = false;
         idlers_.callGuarded(entry, [&] { idle = entry.callback(timeout); });
         entry.lastWasIdle = idle;
         const Phase phase = idle ? idlePhase : Phase::Busy;
         steps_.charge(phase);
+        if (phase == Phase::Busy) activities.pollFoundWork();
         steps_.endStep();
         if (phase == Phase::Busy) {
             activities.returnToLoop(steps_.stepStart());
