@@ -59,6 +59,15 @@ TEST(ActivityLedger, RecoversFromASleepThatWasTakenForWork) {
     EXPECT_EQ(ledger.divide(3000, loop, tolerance)[indexOf(idler)], 2000 - tolerance);
 }
 
+TEST(ActivityLedger, LosesNothingToAReaderThatIsHeldUp) {
+    constexpr detail::ActivityId worker{2};
+    constexpr detail::ActivityId loop = detail::ActivityId::Loop;
+    detail::ActivityLedger ledger;
+    ledger.book(worker, 150);
+    EXPECT_EQ(ledger.divide(100, loop, 10)[indexOf(worker)], 100U);
+    EXPECT_EQ(ledger.divide(150, loop, 10)[indexOf(worker)], 150U);
+}
+
 TEST(ActivityStats, NeverGoBackAndAddUpToTheBusyTime) {
     inFiber([] {
         Scope workers;

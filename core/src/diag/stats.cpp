@@ -81,7 +81,7 @@ detail::FullSnapshot detail::LiveStats::fullSnapshot() const {
 
 std::vector<ReactorStats::Activity> detail::LiveStats::activitiesWith(const ReactorStats& stats) const {
     const CycleRate rate{cycleCounter};
-    constexpr std::chrono::milliseconds tolerance{10}; // longer than a meter leaves time unbooked in a pause
+    constexpr std::chrono::milliseconds tolerance{10}; // a smaller difference is usual, and is soon made up
     const ActivityId present = runningActivity.load(std::memory_order_acquire);
     const std::span<const Cycles> parts = activities.divide(stats.busyCycles, present, rate.toCycles(tolerance));
     ActivitySum sum;

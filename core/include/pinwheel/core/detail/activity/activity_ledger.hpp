@@ -35,11 +35,14 @@ private:
         std::int64_t owed = 0; ///< Booked, but not yet reported. It is negative while the figure is ahead.
     };
 
+    void writeOff(Account& account, std::int64_t tolerance) const noexcept;
+
     std::array<RelaxedCounter, maxActivities> booked_;
 
     mutable std::vector<Account> accounts_;
     mutable std::vector<Cycles> reported_;
     mutable Cycles reportedBusy_ = 0;
+    mutable std::int64_t givenInError_ = 0; ///< Left with accounts that were ahead, and not yet taken from others.
 };
 
 } // namespace pinwheel::detail
