@@ -88,6 +88,24 @@ TEST_F(DrivenIdlers, ASlowWaitableIsTimedAmongShortRuns) {
     EXPECT_EQ(busyOfType("PeriodicIdler"), idler.periodic.done);
 }
 
+struct IdlerWithAScope : PeriodicIdler {
+    Poll poll() override {
+        const Poll polled = PeriodicIdler::poll();
+        if (polled == Poll::Worked) const ActivityScope scope{"after the work"};
+        return polled;
+    }
+};
+
+TEST_F(DrivenIdlers, AScopeInOneDoesNotLoseTheTimeBeforeIt) {
+    IdlerWithAScope idler;
+    run([&] {
+        theReactor().registerIdler(idler);
+        storm();
+    });
+    EXPECT_GE(idler.periodic.done, 3ms);
+    EXPECT_EQ(busyOfType("IdlerWithAScope"), idler.periodic.done);
+}
+
 TEST_F(DrivenIdlers, WorkThatEndsASpinIsNotGivenToTheNextIdler) {
     PeriodicIdler idler;
     QuietIdler next;

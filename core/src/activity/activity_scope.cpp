@@ -7,6 +7,8 @@ namespace pinwheel {
 ActivityScope::ActivityScope(Name name) noexcept {
     detail::Scheduler* scheduler = detail::thisScheduler;
     if (scheduler == nullptr) return;
+    // If this is an idler, the scope ends its interval before it can say that it has worked.
+    if (scheduler->current() == nullptr) scheduler->activities().pollFoundWork();
     outer_ = scheduler->activities().running();
     scheduler->setActivity(name.id_);
 }
