@@ -133,6 +133,19 @@ TEST_F(HttpActivity, ACancelledRequestCountsAs500) {
     });
 }
 
+TEST_F(HttpActivity, ARequestThatIsCancelledAfterItsResponseCountsAsThat) {
+    routes.get("/cancelled", [](Request, HttpResponse& response) {
+        response.send("whole").value();
+        response.finish().value();
+        currentFiber().cancel();
+        sleepFor(1h);
+    });
+    serve([&] {
+        EXPECT_THAT(get("/cancelled"), EndsWith("whole"));
+        EXPECT_THAT(statsOf("GET /cancelled").responses, ElementsAre(Pair(200, 1)));
+    });
+}
+
 TEST_F(HttpActivity, LatencyHasTheHandlersWaitsAndNotTheClients) {
     routes.get("/slow", [](Request, HttpResponse&) { sleepFor(30ms); });
     serve([&] {

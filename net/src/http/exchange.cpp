@@ -165,7 +165,7 @@ void Exchange::answerFailedRead() noexcept {
 
 Exchange::Outcome Exchange::outcome() const noexcept {
     if (responder_.stage() == Responder::Stage::Complete) return body_.failure() ? Outcome::Refused : Outcome::Answered;
-    return responder_.stage() == Responder::Stage::CutShort ? Outcome::CutShort : Outcome::Broken;
+    return responder_.stage() == Responder::Stage::Broken ? Outcome::Broken : Outcome::CutShort;
 }
 
 } // namespace detail

@@ -49,6 +49,8 @@ public:
         return match_.route != nullptr ? match_.route->activity() : activityOfNoRoute();
     }
     [[nodiscard]] int status() const noexcept { return responder_.status(); }
+    /// Once `dispatch` has returned or thrown.
+    [[nodiscard]] Outcome outcome() const noexcept;
 
     /// Forgets the request, and gives its body back to the budget.
     void reset() noexcept;
@@ -71,7 +73,6 @@ private:
     void runUntilDisconnected(const HttpHandler& handler);
     void answerWithoutRoute();
     void answerFailedRead() noexcept;
-    [[nodiscard]] Outcome outcome() const noexcept;
 
     std::size_t maxBodyBytes_;
     HttpRequest request_;

@@ -31,8 +31,8 @@ public:
     /// After a yield, or when more of a head has come.
     void restart() noexcept { start_ = counter_.read(); }
 
-    /// Calls `dispatch`, and ends the request with the outcome that it gives. A request that throws, as when it is
-    /// cancelled, has no whole response.
+    /// Calls `dispatch`, and ends the request with the outcome that it gives. A request that is cancelled
+    /// throws, and counts too.
     template <std::invocable F>
     [[nodiscard]] Exchange::Outcome count(const Exchange& exchange, F dispatch) {
         try {
@@ -40,7 +40,7 @@ public:
             endRequest(exchange, outcome);
             return outcome;
         } catch (...) {
-            endRequest(exchange, Exchange::Outcome::CutShort);
+            endRequest(exchange, exchange.outcome());
             throw;
         }
     }
