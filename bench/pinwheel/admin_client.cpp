@@ -13,6 +13,7 @@ namespace {
 std::string addressIn(std::string_view where) {
     where = detail::trimmed(where);
     if (detail::equalsIgnoringCase(where.substr(0, 7), "http://")) where = where.substr(7, where.find('/', 7) - 7);
+    if (where.ends_with('/')) where.remove_suffix(1);
     return (where.starts_with(':') ? "127.0.0.1" : "") + std::string{where};
 }
 
@@ -63,6 +64,10 @@ HttpReply AdminClient::fetch(std::string_view path, Deadline deadline) const {
 std::runtime_error AdminClient::notAnAdminEndpoint() const {
     return std::runtime_error{name_ +
                               " does not answer as an admin endpoint; give the address of the server's --admin"};
+}
+
+std::runtime_error AdminClient::stoppedAnswering() const {
+    return std::runtime_error{"the admin endpoint " + name_ + " stopped answering, so the server may have ended"};
 }
 
 } // namespace pinwheel::cli

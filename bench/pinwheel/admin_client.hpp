@@ -24,6 +24,8 @@ public:
     [[nodiscard]] HttpReply fetch(std::string_view path, Deadline deadline) const;
     /// What to throw for a reply that no admin endpoint would give.
     [[nodiscard]] std::runtime_error notAnAdminEndpoint() const;
+    /// What to throw in its place once the endpoint has answered, since the address is then known to be right.
+    [[nodiscard]] std::runtime_error stoppedAnswering() const;
 
 private:
     std::string name_;

@@ -19,7 +19,8 @@ void writeText(const std::string& path, std::ios::openmode mode, std::string_vie
 } // namespace
 
 OutputFile::OutputFile(std::string path) : path_{std::move(path)} {
-    std::error_code ignored; // the write names any fault of the path
+    std::error_code ignored;                              // the write names any fault of the path
+    if (std::filesystem::is_fifo(path_, ignored)) return; // its reader would take a trial for the whole output
     const bool isNew = std::filesystem::symlink_status(path_, ignored).type() == std::filesystem::file_type::not_found;
     writeText(path_, std::ios::app, "");
     if (isNew) std::filesystem::remove(path_, ignored);

@@ -31,14 +31,23 @@ Duration parseTraceDuration(std::string_view text) {
     return duration;
 }
 
+constexpr std::chrono::minutes timeToSend{5};
+
+/// Throws unless an admin endpoint replies. Waits.
+HttpReply requestTrace(const AdminClient& admin, Duration duration) {
+    (void)admin.get("/stats"); // only to check the address
+    const std::string path = fmt::format("/trace?seconds={}", std::chrono::duration<double>{duration}.count());
+    try {
+        return admin.fetch(path, duration + timeToSend);
+    } catch (const std::runtime_error&) {
+        throw admin.stoppedAnswering();
+    }
+}
+
 /// Waits.
 std::string fetchTrace(const AdminClient& admin, Duration duration) {
     constexpr std::size_t mostBytes = std::size_t{2} << 30U;
-    constexpr std::chrono::minutes timeToSend{5};
-    (void)admin.get("/stats"); // it throws unless this is an admin endpoint, whose statuses mean what is below
-
-    const std::string path = fmt::format("/trace?seconds={}", std::chrono::duration<double>{duration}.count());
-    HttpReply reply = admin.fetch(path, duration + timeToSend);
+    HttpReply reply = requestTrace(admin, duration);
     switch (reply.status()) {
     case 200: break;
     case 403:
@@ -62,7 +71,8 @@ Json countsIn(const std::string& trace) {
 void saveTrace(const TraceSettings& settings) {
     const AdminClient admin{settings.address};
     if (!settings.output) throw std::invalid_argument{"give --output with the file to write, such as trace.json"};
-    const OutputFile output{*settings.output};
+    const std::string path = *settings.output == "-" ? "/dev/stdout" : *settings.output;
+    const OutputFile output{path};
 
     const std::string trace = Reactor{}.run([&] { return fetchTrace(admin, settings.duration); });
     const Json counts = countsIn(trace);
@@ -71,7 +81,7 @@ void saveTrace(const TraceSettings& settings) {
     // The output may be stdout.
     const auto events = counts.at("events").get<std::uint64_t>();
     fmt::print(stderr, "Wrote {} to {}; open it at https://ui.perfetto.dev\n", formatCount(events, "event"),
-               detail::printable(*settings.output));
+               detail::printable(path));
     if (const auto dropped = counts.at("dropped").get<std::uint64_t>(); dropped != 0)
         fmt::print(stderr, "The trace was full before its end, and dropped {} more; a shorter --duration would fit\n",
                    dropped);
@@ -88,7 +98,8 @@ void addTraceCommand(detail::Command& parent) {
                    [&](const std::string& value) { to.address = value; });
     command.option("--duration", "DURATION", "How long to record, up to 60s (default: 1s)",
                    [&](const std::string& value) { to.duration = parseTraceDuration(value); });
-    command.option("--output", "FILE", "Where to write the Trace Event JSON, which Perfetto opens (required)",
+    command.option("--output", "FILE",
+                   "Where to write the Trace Event JSON, which Perfetto opens; - is stdout (required)",
                    [&](const std::string& value) { to.output = value; });
     command.action([settings] { saveTrace(*settings); });
 }

@@ -4,6 +4,8 @@ import concurrent.futures
 import contextlib
 import http.client
 import json
+import os
+import socket
 import tempfile
 import unittest
 from decimal import Decimal
@@ -72,6 +74,25 @@ class Trace(ProgramTest):
             first.request("GET", "/trace?seconds=60")
             self.assert_refused(self.trace(admin, "1ms"), 1, "another trace")
         until(lambda: self.trace(admin, "1ms").returncode == 0, seconds=50)
+
+    def test_writes_to_stdout_and_to_a_named_pipe(self):
+        admin = self.start("pinwheel-http", "--admin", ":0", "--admin-traces").admin
+        self.assertIn("traceEvents", json.loads(run("pinwheel", "trace", admin + "/", "--duration", "1ms", "--output", "-").stdout))
+        os.mkfifo(self.output)
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            events = pool.submit(self.events)
+            self.assertEqual(self.trace(admin).returncode, 0)
+            self.assertTrue(events.result())
+
+    def test_says_so_if_the_server_ends(self):
+        with socket.create_server(("127.0.0.1", 0)) as listener, concurrent.futures.ThreadPoolExecutor() as pool:
+            listener.settimeout(60)
+            recording = pool.submit(self.trace, f"127.0.0.1:{listener.getsockname()[1]}")
+            for answer in b'HTTP/1.1 200 OK\r\nContent-Length: 13\r\n\r\n{"shards":[]}', b"":
+                with listener.accept()[0] as connection:
+                    connection.recv(4096)
+                    connection.sendall(answer)
+            self.assert_refused(recording.result(), 1, "stopped answering")
 
     def test_names_what_is_wrong(self):
         server = self.start("pinwheel-http", "--admin", ":0", "--admin-traces")
