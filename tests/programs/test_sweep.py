@@ -11,6 +11,7 @@ import os
 import pty
 import re
 import shlex
+import signal
 import socket
 import subprocess
 import tempfile
@@ -105,7 +106,7 @@ class Measuring(SweepTest):
         met = [step["meetsLimit"] for step in steps]
         self.assertEqual(met, sorted(met, reverse=True))
         self.assertFalse(met[-1])
-        served = [step["requestsPerSecond"] for step in steps if step["meetsLimit"]]
+        served = [min(step["requestsPerSecond"], step["offeredPerSecond"]) for step in steps if step["meetsLimit"]]
         self.assertEqual(report["capacityPerSecond"], max(served, default=0))
         for step in steps:
             self.assertGreaterEqual(step["seconds"], 0.24)
@@ -113,6 +114,8 @@ class Measuring(SweepTest):
             self.assertLessEqual(step["p50Seconds"], step["p99Seconds"])
             self.assertGreater(step["p50Seconds"], 0.009)
             self.assertEqual(step["errors"], 0)
+            self.assertEqual(step["result"] == "met", step["meetsLimit"])
+            self.assertAlmostEqual(step["shards"][0]["load"], step["shards"][0]["busy"])
 
     def test_a_limit_that_no_request_meets_gives_no_capacity_and_blames_no_background_work(self):
         server = self.server("--background", "1", shards=1)
@@ -276,6 +279,30 @@ class Reports(SweepTest):
             self.assertIn(heading, result.stdout)
 
 
+class CutShort(SweepTest):
+    def assert_reports_its_steps_after(self, server, cut, words):
+        page = self.folder() / "sweep.html"
+        command = [*command_of("pinwheel sweep"), server.address, "--admin", server.admin, "--p99", "10s"]
+        command += ["--json", "--html", str(page)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as sweep:
+            sweep.stderr.readline()
+            cut(sweep)
+            output, errors = sweep.communicate(timeout=90)
+        report = json.loads(output)
+        self.assertEqual((sweep.returncode, report["limitedBy"], report["serverMayDoMore"]), (1, "cutShort", True))
+        self.assertGreaterEqual(len(report["steps"]), 1)
+        for text in errors, report["verdict"], page.read_text(encoding="utf-8"):
+            self.assertIn(words, text)
+
+    def test_by_a_server_that_ends(self):
+        server = Server("pinwheel-http", "--admin", ":0")
+        self.addCleanup(server.stop)
+        self.assert_reports_its_steps_after(server, lambda _: server.process.kill(), "stopped answering")
+
+    def test_by_ctrl_c(self):
+        self.assert_reports_its_steps_after(self.server(), lambda sweep: sweep.send_signal(signal.SIGINT), "interrupted")
+
+
 class Refusals(SweepTest):
     def test_a_wrong_address_gives_one_line(self):
         server, other = self.server(), self.server("--background", "1", shards=1)
@@ -298,16 +325,14 @@ class Refusals(SweepTest):
                     self.assert_refused(self.sweep(url, admin, "--html", str(page)), 1, *words)
         self.assertFalse(page.exists())
 
-    def test_a_server_that_ends_ends_the_sweep(self):
-        server = Server("pinwheel-http", "--admin", ":0")
-        self.addCleanup(server.stop)
-        command = [*command_of("pinwheel sweep"), server.address, "--admin", server.admin, "--duration", "500ms"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as sweep:
-            sweep.stderr.readline()
-            server.process.kill()
-            output, errors = sweep.communicate(timeout=90)
-        self.assertEqual((sweep.returncode, output), (1, ""))
-        self.assertIn("stopped answering", errors)
+    def test_the_admin_of_another_server_is_refused_even_if_that_has_clients(self):
+        server, other = self.server(), self.server()
+        for _ in range(4):
+            self.enterContext(socket.create_connection(("127.0.0.1", other.port)))
+        fetch(other.address, "/")
+        result = self.sweep(server.address, other.admin, "--connections", "2", "--p99", "10s", "--max-rate", "400")
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("does not get the requests", result.stderr)
 
     def test_bad_flags_give_one_line_that_names_the_cause(self):
         server = self.server()

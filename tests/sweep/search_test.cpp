@@ -8,18 +8,27 @@ namespace pinwheel::cli::sweep {
 namespace {
 
 TEST(Step, MeetsTheLimitOnlyIfNearlyAllWasServedInTime) {
-    const auto meetsAfter = [](const std::function<void(Step&)>& change) {
+    const auto resultAfter = [](const std::function<void(Step&)>& change) {
         Step step = modelStep(1000, 2000);
         change(step);
-        return step.meets(50ms);
+        return wordFor(step.result(50ms));
     };
-    EXPECT_TRUE(meetsAfter([](Step& step) { step.served = 980; }));
-    EXPECT_TRUE(meetsAfter([](Step& step) { step.errors = 1; }));
-    EXPECT_FALSE(meetsAfter([](Step& step) { step.served = 950; }));
-    EXPECT_FALSE(meetsAfter([](Step& step) { step.errors = 2; }));
-    EXPECT_FALSE(meetsAfter([](Step& step) { step.unsent = 2; }));
-    EXPECT_FALSE(meetsAfter([](Step& step) { step.p99 = 51ms; }));
-    EXPECT_FALSE(meetsAfter([](Step& step) { step.p99.reset(); }));
+    EXPECT_EQ(resultAfter([](Step& step) { step.served = 980; }), "met");
+    EXPECT_EQ(resultAfter([](Step& step) { step.errors = 1; }), "met");
+    EXPECT_EQ(resultAfter([](Step& step) { step.served = 950; }), "behind");
+    EXPECT_EQ(resultAfter([](Step& step) { step.errors = 2; }), "errors");
+    EXPECT_EQ(resultAfter([](Step& step) { step.unsent = 2; }), "behind");
+    EXPECT_EQ(resultAfter([](Step& step) { step.p99 = 51ms; }), "slow");
+    EXPECT_EQ(resultAfter([](Step& step) { step.p99.reset(); }), "behind");
+}
+
+TEST(CapacitySearch, TakesNoBacklogThatEndsInAStepForCapacity) {
+    const CapacitySearch search = searchToEnd([](unsigned rate) {
+        Step step = modelStep(rate, 1000);
+        if (rate == 800) step.served = 1100;
+        return step;
+    });
+    EXPECT_EQ(search.capacity(), 1000);
 }
 
 TEST(CapacitySearch, FindsAnyCapacityWithinThreePercent) {

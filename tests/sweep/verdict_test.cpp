@@ -17,7 +17,7 @@ Verdict verdictWhen(const std::function<void(Step&)>& spoil) {
         spoil(step);
         return step;
     };
-    return judge(searchToEnd(measure), 8);
+    return judge(searchToEnd(measure), {.connections = 8});
 }
 
 TEST(Verdict, NamesAHotShardAndItsActivity) {
@@ -70,9 +70,16 @@ TEST(Verdict, BlamesNoShardThatHasRoom) {
 TEST(Verdict, SaysThatTheMaxRateWasReached) {
     SearchOptions options = usualSearch;
     options.maxRate = 500;
-    const Verdict verdict = judge(searchToEnd([](unsigned rate) { return modelStep(rate, 1000); }, options), 8);
+    const Verdict verdict =
+        judge(searchToEnd([](unsigned rate) { return modelStep(rate, 1000); }, options), {.connections = 8});
     EXPECT_EQ(wordFor(verdict.limit), "maxRate");
     EXPECT_THAT(verdict.text, HasSubstr("at least 500"));
+}
+
+TEST(Verdict, SaysIfTheGeneratorSharedTheServersCpus) {
+    const CapacitySearch search = searchToEnd([](unsigned rate) { return modelStep(rate, 1000); });
+    EXPECT_THAT(judge(search, {.connections = 8, .sharedCpus = true}).text, HasSubstr("shared the server's CPUs"));
+    EXPECT_THAT(judge(search, {.connections = 8}).text, testing::Not(HasSubstr("shared")));
 }
 
 } // namespace

@@ -25,10 +25,6 @@ bool mayRunOn(const ServerCpus& server, unsigned cpu) {
     return std::ranges::any_of(server, [&](const std::optional<unsigned>& pinned) { return !pinned || pinned == cpu; });
 }
 
-bool sharesCpus(const RuntimeOptions& options, const Topology& topology, const ServerCpus& server) {
-    return std::ranges::any_of(allowedCpus(options, topology), [&](unsigned cpu) { return mayRunOn(server, cpu); });
-}
-
 RuntimeOptions awayFromServer(RuntimeOptions options, const Topology& topology, const ServerCpus& server) {
     std::vector<unsigned> freeCpus = allowedCpus(options, topology);
     std::erase_if(freeCpus, [&](unsigned cpu) { return mayRunOn(server, cpu); });
@@ -48,6 +44,10 @@ RuntimeOptions awayFromServer(RuntimeOptions options, const Topology& topology, 
 }
 
 } // namespace
+
+bool sharesCpus(const RuntimeOptions& options, const Topology& topology, const ServerCpus& server) {
+    return std::ranges::any_of(allowedCpus(options, topology), [&](unsigned cpu) { return mayRunOn(server, cpu); });
+}
 
 RuntimeOptions placeGenerator(RuntimeOptions options, const Topology& topology, const ServerCpus& server,
                               unsigned connections) {

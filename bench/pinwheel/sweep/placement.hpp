@@ -11,6 +11,9 @@ namespace pinwheel::cli::sweep {
 /// The CPU of each of the server's shards, or nothing for one that is not pinned. Empty for a server elsewhere.
 using ServerCpus = std::vector<std::optional<unsigned>>;
 
+/// Whether a generator with these options may run where the server does.
+[[nodiscard]] bool sharesCpus(const RuntimeOptions& options, const Topology& topology, const ServerCpus& server);
+
 /// Completes the generator's options, so that it disturbs a server on the same machine as little as it can.
 ///
 /// Unless its CPUs are given, the generator takes those that the server leaves free. If it cannot, it is not pinned,

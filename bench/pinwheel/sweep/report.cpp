@@ -2,7 +2,6 @@
 
 #include "../activity_table.hpp"
 #include "../csv.hpp"
-#include "verdict.hpp"
 
 #include <pinwheel/core/detail/diag/printable.hpp>
 
@@ -25,6 +24,9 @@ Json stepAsJson(const Step& step, const Json& window, Duration p99Limit) {
     json["errors"] = step.errors;
     json["unsent"] = step.unsent;
     json["meetsLimit"] = step.meets(p99Limit);
+    json["result"] = wordFor(step.result(p99Limit));
+    for (std::size_t index = 0; index < step.shards.size(); ++index)
+        json["shards"][index]["load"] = step.shards[index].load;
     json["generator"] = {{"load", step.generator.load},
                          {"latenessP99Seconds", Seconds{step.generator.latenessP99}.count()},
                          {"connectionUse", step.generator.connectionUse}};
@@ -53,42 +55,44 @@ std::string stepRow(const Json& step) {
         fmt::format("{:9} {:9.0f} {:>8} {:>8} {:7} {:7}  {:6} {:5.1f}% ", step.at("offeredPerSecond").get<unsigned>(),
                     step.at("requestsPerSecond").get<double>(), millisecondsCell(step.at("p50Seconds")),
                     millisecondsCell(step.at("p99Seconds")), step.at("errors").get<std::uint64_t>(),
-                    step.at("unsent").get<std::uint64_t>(), step.at("meetsLimit") == true ? "met" : "missed",
+                    step.at("unsent").get<std::uint64_t>(), step.at("result").get<std::string>(),
                     100 * step.at("total").at("busy").get<double>());
     return figures + busyOfEachShard(step, figures.size()) + '\n';
 }
 
 /// The step that gave the capacity, or else the lightest.
 const Json& stepToShowInFull(const Json& report) {
-    const Json* chosen = &report.at("steps").front();
-    for (const Json& step : report.at("steps")) {
-        if (step.at("meetsLimit") == true && step.at("requestsPerSecond") == report.at("capacityPerSecond"))
-            chosen = &step;
-    }
-    return *chosen;
+    const Json& index = report.at("capacityStep");
+    return report.at("steps").at(index.is_null() ? 0 : index.get<std::size_t>());
 }
 
 } // namespace
 
-Json makeReport(const Target& target, unsigned connections, const CapacitySearch& search,
+Json makeReport(const Target& target, const Circumstances& circumstances, const CapacitySearch& search,
                 const std::map<unsigned, Json>& windows) {
     const Duration p99Limit = search.options().p99Limit;
     Json steps = Json::array();
-    for (const auto& [rate, step] : search.steps()) steps.push_back(stepAsJson(step, windows.at(rate), p99Limit));
+    Json capacityStep;
+    for (const auto& [rate, step] : search.steps()) {
+        if (&step == search.best()) capacityStep = steps.size();
+        steps.push_back(stepAsJson(step, windows.at(rate), p99Limit));
+    }
 
-    const Verdict verdict = judge(search, connections);
+    const Verdict verdict = judge(search, circumstances);
     return {{"url", target.url},
             {"method", target.method},
-            {"connections", connections},
+            {"connections", circumstances.connections},
             {"p99LimitSeconds", Seconds{p99Limit}.count()},
             {"capacityPerSecond", search.capacity()},
+            {"capacityStep", capacityStep},
+            {"serverMayDoMore", serverMayDoMore(verdict.limit)},
             {"limitedBy", wordFor(verdict.limit)},
             {"verdict", verdict.text},
             {"steps", std::move(steps)}};
 }
 
 std::string reportAsTable(const Json& report, Colours colours) {
-    std::string text = "offered/s  served/s   p50 ms   p99 ms  errors  unsent  limit    busy  each shard\n";
+    std::string text = "offered/s  served/s   p50 ms   p99 ms  errors  unsent  result   busy  each shard\n";
     for (const Json& step : report.at("steps")) text += stepRow(step);
 
     Json step = stepToShowInFull(report);

@@ -3,6 +3,7 @@
 #include "../table.hpp"
 #include "search.hpp"
 #include "target.hpp"
+#include "verdict.hpp"
 
 #include <map>
 #include <string>
@@ -10,7 +11,7 @@
 namespace pinwheel::cli::sweep {
 
 /// What `--json` prints. `windows` has the server's figures for each of the search's steps, by the offered rate.
-[[nodiscard]] Json makeReport(const Target& target, unsigned connections, const CapacitySearch& search,
+[[nodiscard]] Json makeReport(const Target& target, const Circumstances& circumstances, const CapacitySearch& search,
                               const std::map<unsigned, Json>& windows);
 
 /// A row for each step, the server's shards at the capacity, and the verdict.

@@ -9,6 +9,7 @@
 
 #include <pinwheel/core/detail/diag/printable.hpp>
 #include <pinwheel/core/reactor.hpp>
+#include <pinwheel/core/signals.hpp>
 #include <pinwheel/shard/runtime.hpp>
 
 #include <fmt/format.h>
@@ -23,7 +24,12 @@ namespace {
 struct Findings {
     std::string title;
     Json report;
+    std::optional<std::string> cutShortBecause;
 };
+
+std::runtime_error cutShort(const std::string& reason) {
+    return std::runtime_error{"the sweep was cut short: " + reason};
+}
 
 bool isHttps(const Settings& settings) { return settings.url.starts_with("https:"); }
 
@@ -57,39 +63,70 @@ unsigned connectionsFor(const Settings& settings, const ServerStats& server) {
     return settings.connections.value_or(std::max({64U, eightForEachShard, settings.runtime.shards.value_or(0)}));
 }
 
-/// Waits; a fiber of the generator's runtime only.
-Findings findCapacity(const Settings& settings, const Target& target, const ServerStats& server, unsigned connections) {
+// The next three wait; fibers of the generator's runtime only.
+
+/// Runs steps until the search ends, and gives nothing. Otherwise gives the reason why it could not go on.
+std::optional<std::string> runSteps(Session& session, CapacitySearch& search, std::map<unsigned, Json>& windows) {
+    // Progress begins only now, so that a wrong address gives its one line and nothing else.
+    StepProgress progress{search.options().p99Limit};
+    while (const std::optional<unsigned> rate = search.nextRate()) {
+        try {
+            progress.begin(*rate);
+            MeasuredStep measured = session.run(*rate);
+            progress.end(measured.step);
+            search.record(measured.step);
+            windows[*rate] = std::move(measured.window);
+        } catch (const WrongServer&) {
+            throw;
+        } catch (const std::runtime_error& error) {
+            return fmt::format("at {} a second, {}", *rate, error.what());
+        } catch (const Cancelled&) {
+            return fmt::format("at {} a second, it was interrupted", *rate);
+        }
+    }
+    return std::nullopt;
+}
+
+/// A second signal ends the program as usual.
+void cancelAtSignal(FiberHandle fiber) {
+    Signals signals{SIGINT, SIGTERM};
+    const Result<int> signal = signals.receive();
+    if (signal) fiber.cancel();
+}
+
+Findings findCapacity(const Settings& settings, const Target& target, const ServerStats& server,
+                      Circumstances circumstances) {
+    const unsigned connections = circumstances.connections;
     Session session{
         target, server, {.connections = connections, .stepLength = settings.stepLength, .p99Limit = settings.p99Limit}};
     CapacitySearch search{{.p99Limit = settings.p99Limit,
                            .stepLength = settings.stepLength,
                            .maxRate = settings.maxRate,
                            .firstLatency = session.firstLatency()}};
-    // Progress begins only now, so that a wrong address gives its one line and nothing else.
-    StepProgress progress{settings.p99Limit};
     std::map<unsigned, Json> windows;
-    while (const std::optional<unsigned> rate = search.nextRate()) {
-        progress.begin(*rate);
-        MeasuredStep measured = session.run(*rate);
-        progress.end(measured.step);
-        search.record(measured.step);
-        windows[*rate] = std::move(measured.window);
-    }
+    Fiber<std::optional<std::string>> steps = spawn([&] { return runSteps(session, search, windows); });
+    const Fiber<void> interrupter = spawn([fiber = steps.handle()] { cancelAtSignal(fiber); });
+    circumstances.cutShortBecause = steps.join();
+    if (search.steps().empty()) throw cutShort(circumstances.cutShortBecause.value());
+
     return {.title = fmt::format("Sweep of {} {} (status {}), over {} from {}", target.method, target.url,
                                  session.firstStatus(), formatCount(connections, "connection"),
                                  formatCount(shardCount(), "shard")),
-            .report = makeReport(target, connections, search, windows)};
+            .report = makeReport(target, circumstances, search, windows),
+            .cutShortBecause = circumstances.cutShortBecause};
 }
 
 Findings runGenerator(const Settings& settings, const Target& target) {
     // Where the generator's shards go depends on where the server's are, so that is asked before they start.
     const ServerStats server = Reactor{}.run([&] { return ServerStats{*settings.admin}; });
     const unsigned connections = connectionsFor(settings, server);
+    const Topology topology = Topology::detect();
     RuntimeOptions options =
-        placeGenerator(withEnvironment(settings.runtime), Topology::detect(), server.localCpus(), connections);
+        placeGenerator(withEnvironment(settings.runtime), topology, server.localCpus(), connections);
     options.stalls.threshold = {}; // the report says so if the generator is late
+    const Circumstances circumstances{connections, sharesCpus(options, topology, server.localCpus())};
     Runtime runtime{options};
-    return runtime.run([&] { return findCapacity(settings, target, server, connections); });
+    return runtime.run([&] { return findCapacity(settings, target, server, circumstances); });
 }
 
 void printFindings(const Findings& findings, const Settings& settings) {
@@ -113,6 +150,7 @@ void runSweep(const Settings& settings) {
     const Findings findings = runGenerator(settings, target);
     printFindings(findings, settings);
     if (html) html->writePage({{"title", findings.title}, {"summary", findings.report}, {"samples", Json::array()}});
+    if (findings.cutShortBecause) throw cutShort(*findings.cutShortBecause);
 }
 
 } // namespace pinwheel::cli::sweep

@@ -34,7 +34,8 @@ struct Settings {
     std::optional<std::string> html;
 };
 
-/// Runs the sweep, and prints its report. Throws, naming the cause, if it cannot. Blocks.
+/// Runs the sweep, and prints its report. Throws, naming the cause, if it cannot. A sweep that is cut short
+/// reports the steps that it has, and then throws. Blocks.
 void runSweep(const Settings& settings);
 
 } // namespace pinwheel::cli::sweep

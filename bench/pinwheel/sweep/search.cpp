@@ -46,7 +46,7 @@ const Step* CapacitySearch::best() const noexcept {
     const Step* found = nullptr;
     for (const auto& [rate, step] : steps_) {
         if (!step.meets(options_.p99Limit)) continue;
-        if (found == nullptr || step.served >= found->served) found = &step;
+        if (found == nullptr || step.sustainedPerSecond() >= found->sustainedPerSecond()) found = &step;
     }
     return found;
 }
@@ -68,7 +68,7 @@ const Step* CapacitySearch::highestPass() const noexcept {
 
 double CapacitySearch::capacity() const noexcept {
     const Step* step = best();
-    return step != nullptr ? step->servedPerSecond() : 0;
+    return step != nullptr ? step->sustainedPerSecond() : 0;
 }
 
 /// Below this, a step might have no request at all.

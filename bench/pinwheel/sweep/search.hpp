@@ -35,11 +35,11 @@ public:
     [[nodiscard]] const SearchOptions& options() const noexcept { return options_; }
     /// By their offered rates.
     [[nodiscard]] const std::map<unsigned, Step>& steps() const noexcept { return steps_; }
-    /// The step that served most and met the limit, or null.
+    /// The step that sustained most and met the limit, or null.
     [[nodiscard]] const Step* best() const noexcept;
     /// The step with the lowest rate that missed the limit, or null.
     [[nodiscard]] const Step* lowestMiss() const noexcept;
-    /// The rate that `best()` served, or zero.
+    /// The rate that `best()` sustained, or zero.
     [[nodiscard]] double capacity() const noexcept;
 
 private:

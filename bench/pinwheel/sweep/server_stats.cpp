@@ -57,12 +57,16 @@ ServerStats::ServerStats(const AdminClient& admin) : admin_{admin}, atRest_(admi
 }
 
 Json ServerStats::window(Duration length) const {
-    if (!takesLength_) {
-        sleepFor(length);
-        return admin_.get("/stats");
+    try {
+        if (!takesLength_) {
+            sleepFor(length);
+            return admin_.get("/stats");
+        }
+        const std::string path = fmt::format("/stats?seconds={:.6f}", Seconds{length}.count());
+        return admin_.get(path, length + AdminClient::usualWait);
+    } catch (const std::runtime_error&) {
+        throw admin_.stoppedAnswering();
     }
-    const std::string path = fmt::format("/stats?seconds={:.6f}", Seconds{length}.count());
-    return admin_.get(path, length + AdminClient::usualWait);
 }
 
 Duration ServerStats::leadTime(Duration length) const noexcept {
@@ -83,6 +87,19 @@ bool ServerStats::hasSeenRequests(unsigned openConnections) const {
     const bool lacksOurConnections = connections <= connectionsAtRest_ && 2 * connections < openConnections;
     const bool showsNoSign = connections == 0 && totalOf(recent, "switches") == 0;
     return !lacksOurConnections && !showsNoSign;
+}
+
+std::optional<std::uint64_t> ServerStats::mostRequestsIn(const Json& window) {
+    const Json& total = window.at("total");
+    if (!total.contains("routes")) return std::nullopt;
+    // A server that has its own code for HTTP counts no routes, but must run something for each request.
+    if (total.at("routes").empty()) return totalOf(window, "switches") + totalOf(window, "ticks");
+
+    std::uint64_t responses = 0;
+    for (const Json& route : total.at("routes")) {
+        for (const Json& count : route.at("responses")) responses += count.get<std::uint64_t>();
+    }
+    return responses;
 }
 
 void ServerStats::awaitRest(Duration patience) const {

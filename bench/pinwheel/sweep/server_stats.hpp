@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <optional>
 #include <vector>
 
 namespace pinwheel::cli::sweep {
@@ -31,6 +32,8 @@ public:
     /// False if the server has evidently not had the requests that were just answered, which have left
     /// `openConnections` open. Waits.
     [[nodiscard]] bool hasSeenRequests(unsigned openConnections) const;
+    /// The most requests that the server can have answered in the window. A server of release 1.0 does not tell.
+    [[nodiscard]] static std::optional<std::uint64_t> mostRequestsIn(const Json& window);
     /// Returns once the server is about as idle as it was at rest. Throws if that takes longer than `patience`. Waits.
     void awaitRest(Duration patience) const;
 

@@ -60,6 +60,11 @@ Step stepFrom(const Tally& tally, unsigned rate, const SessionOptions& options) 
 
 } // namespace
 
+WrongServer::WrongServer(const ServerStats& server, const Target& target)
+    : std::runtime_error{fmt::format("the server whose admin endpoint is {} does not get the requests for {}; give "
+                                     "the URL and the --admin address of one Pinwheel server",
+                                     server.name(), target.url)} {}
+
 Session::Session(const Target& target, const ServerStats& server, const SessionOptions& options)
     : target_{target}, server_{server}, options_{options}, generators_{target, options.connections} {
     sendFirstRequest();
@@ -103,10 +108,20 @@ void Session::openConnections() const {
 }
 
 void Session::requireSameServer(unsigned openConnections) const {
-    if (server_.hasSeenRequests(openConnections)) return;
-    throw std::runtime_error{fmt::format("the server whose admin endpoint is {} does not get the requests for {}; give "
-                                         "the URL and the --admin address of one Pinwheel server",
-                                         server_.name(), target_.url)};
+    if (!server_.hasSeenRequests(openConnections)) throw WrongServer{server_, target_};
+}
+
+/// Another server's own clients can pass for our connections, but not for our requests. The two sides' windows differ a
+/// little, so only a wide gap over a long enough time counts.
+void Session::compareCounts(const Step& step, const Json& window) {
+    const std::optional<std::uint64_t> answered = ServerStats::mostRequestsIn(window);
+    if (!answered) return;
+    counts_.length += step.length;
+    counts_.served += step.served;
+    counts_.answered += *answered;
+
+    const bool isEnoughToTell = counts_.length >= std::chrono::seconds{1} && counts_.served >= 20;
+    if (isEnoughToTell && 4 * counts_.answered < counts_.served) throw WrongServer{server_, target_};
 }
 
 Schedule Session::scheduleFor(unsigned rate) const {
@@ -122,17 +137,6 @@ Schedule Session::scheduleFor(unsigned rate) const {
             .giveUp = windowStart + length + std::min(options_.p99Limit, target_.timeout)};
 }
 
-Json Session::serverWindowAt(unsigned rate) const {
-    try {
-        return server_.window(options_.stepLength);
-    } catch (const std::runtime_error&) {
-        // The address was right, so the advice in that error would mislead.
-        throw std::runtime_error{
-            fmt::format("the admin endpoint {} stopped answering at {} requests a second; the server may have ended",
-                        server_.name(), rate)};
-    }
-}
-
 MeasuredStep Session::run(unsigned rate) {
     if (hasBacklog_) server_.awaitRest(std::max<Duration>(6 * target_.timeout, std::chrono::seconds{30}));
 
@@ -140,7 +144,7 @@ MeasuredStep Session::run(unsigned rate) {
     generators_.invokeOnAll([&](Generator& generator) { generator.start(schedule); });
     sleepUntil(schedule.windowStart);
     const Utilization before = theRuntime().utilization();
-    Json window = serverWindowAt(rate);
+    Json window = server_.window(options_.stepLength);
     const Utilization ownWindow = theRuntime().utilization() - before;
     sleepUntil(schedule.windowEnd); // the server's clock may be a little fast
     const Tally tally = generators_.mapReduce(&Generator::finish, Tally{}, std::plus{});
@@ -149,6 +153,7 @@ MeasuredStep Session::run(unsigned rate) {
     Step step = stepFrom(tally, rate, options_);
     step.shards = server_.loadsIn(window);
     step.generator.load = highestLoadIn(ownWindow);
+    compareCounts(step, window);
     return {.step = std::move(step), .window = std::move(window)};
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace pinwheel::cli::sweep {
@@ -29,6 +30,17 @@ struct GeneratorLoad {
     double connectionUse = 0; ///< The share of the time in which a connection had a request out.
 };
 
+/// Whether a step met the limit, or else the first of these reasons why not.
+enum class StepResult : std::uint8_t {
+    Met,
+    Errors, ///< Too many requests failed.
+    Slow,   ///< The p99 is beyond the limit.
+    Behind, ///< Too few requests were served, or sent.
+};
+
+/// The fixed word for JSON and tables, such as "slow".
+[[nodiscard]] std::string_view wordFor(StepResult result) noexcept;
+
 /// What one offered load did, over the window that was measured. A plain value.
 struct Step {
     unsigned offeredPerSecond = 0;
@@ -50,11 +62,14 @@ struct Step {
     GeneratorLoad generator = {};
 
     [[nodiscard]] double servedPerSecond() const noexcept;
+    /// The rate served, up to the rate offered. A backlog from the warm-up that ends in the window is no sign of more.
+    [[nodiscard]] double sustainedPerSecond() const noexcept;
     /// Whether nearly as many requests were served as were due.
     [[nodiscard]] bool keptUp() const noexcept;
     [[nodiscard]] bool hasTooManyErrors() const noexcept;
+    [[nodiscard]] StepResult result(Duration p99Limit) const noexcept;
     /// Whether the step counts towards the capacity.
-    [[nodiscard]] bool meets(Duration p99Limit) const noexcept;
+    [[nodiscard]] bool meets(Duration p99Limit) const noexcept { return result(p99Limit) == StepResult::Met; }
     /// The shard with the highest load. There must be a shard.
     [[nodiscard]] const ShardLoad& busiestShard() const noexcept;
 };

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -114,19 +115,35 @@ std::string describeSteal(const Step& miss) {
                        100 * busiest.steal);
 }
 
-std::string describeCapacity(const CapacitySearch& search, std::string_view qualifier) {
-    const std::string limit = formatDuration(search.options().p99Limit);
-    if (search.best() == nullptr) return fmt::format("No load was served in full with p99 within {}.", limit);
-    return fmt::format("The capacity is {}{:.0f} a second, with p99 within {}.", qualifier, search.capacity(), limit);
+std::string describeCapacity(const CapacitySearch& search, Limit limit) {
+    const std::string p99Limit = formatDuration(search.options().p99Limit);
+    if (search.best() == nullptr) return fmt::format("No load was served in full with p99 within {}.", p99Limit);
+    return fmt::format("The capacity is {}{:.0f} a second, with p99 within {}.",
+                       serverMayDoMore(limit) ? "at least " : "", search.capacity(), p99Limit);
 }
+
+// These give a verdict whose text is only about the limit.
 
 Verdict judgeWithoutMiss(const CapacitySearch& search) {
     const Step& highest = search.steps().rbegin()->second;
     const bool isAtMaxRate = highest.offeredPerSecond >= search.options().maxRate;
     return {.limit = isAtMaxRate ? Limit::MaxRate : Limit::MaxSteps,
-            .text = fmt::format("{} The sweep stopped at {}, where the server's highest load is {:.0f}%.",
-                                describeCapacity(search, "at least "), isAtMaxRate ? "--max-rate" : "its last step",
-                                100 * highest.busiestShard().load)};
+            .text = fmt::format("The sweep stopped at {}, where the server's highest load is {:.0f}%.",
+                                isAtMaxRate ? "--max-rate" : "its last step", 100 * highest.busiestShard().load)};
+}
+
+Verdict judgeLimit(const CapacitySearch& search, const Circumstances& circumstances) {
+    if (circumstances.cutShortBecause)
+        return {Limit::CutShort, fmt::format("The sweep was cut short: {}.", *circumstances.cutShortBecause)};
+    const Step* miss = search.lowestMiss();
+    if (miss == nullptr) return judgeWithoutMiss(search);
+
+    const Step& lightest = search.steps().begin()->second;
+    const Limit limit = limitAt(*miss, lightest, search.options().p99Limit);
+    std::string text = fmt::format("At {} a second, {}.{}", miss->offeredPerSecond,
+                                   describeLimit(limit, *miss, circumstances.connections), describeSteal(*miss));
+    if (circumstances.sharedCpus) text += " The generator shared the server's CPUs, which lowers the capacity.";
+    return {limit, std::move(text)};
 }
 
 } // namespace
@@ -134,21 +151,19 @@ Verdict judgeWithoutMiss(const CapacitySearch& search) {
 std::string_view wordFor(Limit limit) noexcept {
     // The words are in the order of the enumerators.
     constexpr std::array words{"hotShard", "allShards", "generator", "connections", "errors",
-                               "waiting",  "latency",   "maxRate",   "maxSteps"};
+                               "waiting",  "latency",   "maxRate",   "maxSteps",    "cutShort"};
     return words[std::to_underlying(limit)];
 }
 
-Verdict judge(const CapacitySearch& search, unsigned connections) {
-    const Step* miss = search.lowestMiss();
-    if (miss == nullptr) return judgeWithoutMiss(search);
+bool serverMayDoMore(Limit limit) noexcept {
+    constexpr std::array limitsOfTheSweep{Limit::Generator, Limit::Connections, Limit::MaxRate, Limit::MaxSteps,
+                                          Limit::CutShort};
+    return std::ranges::count(limitsOfTheSweep, limit) != 0;
+}
 
-    const Step& lightest = search.steps().begin()->second;
-    const Limit limit = limitAt(*miss, lightest, search.options().p99Limit);
-    const bool serverMayDoMore = limit == Limit::Generator || limit == Limit::Connections;
-    return {.limit = limit,
-            .text =
-                fmt::format("{} At {} a second, {}.{}", describeCapacity(search, serverMayDoMore ? "at least " : ""),
-                            miss->offeredPerSecond, describeLimit(limit, *miss, connections), describeSteal(*miss))};
+Verdict judge(const CapacitySearch& search, const Circumstances& circumstances) {
+    const Verdict verdict = judgeLimit(search, circumstances);
+    return {verdict.limit, describeCapacity(search, verdict.limit) + ' ' + verdict.text};
 }
 
 } // namespace pinwheel::cli::sweep

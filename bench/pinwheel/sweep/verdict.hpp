@@ -3,6 +3,7 @@
 #include "search.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,17 +20,29 @@ enum class Limit : std::uint8_t {
     Latency,     ///< The server has room, and misses the limit all the same.
     MaxRate,     ///< Nothing, up to the highest rate that may be offered.
     MaxSteps,    ///< Nothing, in as many steps as may be run.
+    CutShort,    ///< It is not known, since the search did not reach its end.
 };
 
 /// The fixed word for JSON, such as "hotShard".
 [[nodiscard]] std::string_view wordFor(Limit limit) noexcept;
+
+/// Whether the server's own limit was not reached, so that it may serve more than the capacity found.
+[[nodiscard]] bool serverMayDoMore(Limit limit) noexcept;
 
 struct Verdict {
     Limit limit;
     std::string text; ///< For people. It can hold the server's own names, unescaped.
 };
 
-/// Judges a search that has ended, by the lowest load that missed the limit.
-[[nodiscard]] Verdict judge(const CapacitySearch& search, unsigned connections);
+/// What the steps do not show of a sweep.
+struct Circumstances {
+    unsigned connections = 0;
+    bool sharedCpus = false; ///< The generator could run on the server's CPUs.
+    /// Why the search did not reach its end, if it did not.
+    std::optional<std::string> cutShortBecause = {};
+};
+
+/// Judges a search that has at least one step, by the lowest load that missed the limit.
+[[nodiscard]] Verdict judge(const CapacitySearch& search, const Circumstances& circumstances);
 
 } // namespace pinwheel::cli::sweep
