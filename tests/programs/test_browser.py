@@ -59,9 +59,11 @@ def step(offered, served, p99, busy, **others):
     return {**stats, **measured, **others}
 
 
-def capacity_sweep(capacity, steps):
-    limit = {"p99LimitSeconds": 0.02, "capacityPerSecond": capacity, "verdict": "One hot shard limits it."}
-    return {**limit, "steps": [{"errors": 0, **each} for each in steps]}
+def capacity_sweep(steps, capacity_step, may_do_more=False):
+    capacity = 0 if capacity_step is None else steps[capacity_step]["requestsPerSecond"]
+    found = {"capacityPerSecond": capacity, "capacityStep": capacity_step, "serverMayDoMore": may_do_more}
+    steps = [{"errors": 0, "unsent": 0, "meetsLimit": each["result"] == "met", **each} for each in steps]
+    return {**found, "p99LimitSeconds": 0.02, "verdict": "One hot shard limits it.", "steps": steps}
 
 
 class PageTest(ProgramTest):
@@ -140,13 +142,14 @@ class Sweeps(PageTest):
             self.assertLessEqual({"knee: 500", "knee: 100"}, set(chart.words))
 
     def test_sweep_of_a_server_shows_its_capacity_its_limit_and_each_step(self):
-        steps = [step(400, 400, 0.002, 0.4, meetsLimit=True), step(950, 940, 0.01, 0.94, meetsLimit=True)]
-        steps += [step(1200, 990, 0.4, 1, meetsLimit=False), step(1600, 0, None, 1, meetsLimit=False, errors=1600)]
-        tab = self.open_sweep(capacity_sweep(940, steps), width=390)
+        steps = [step(400, 400, 0.002, 0.4, result="met"), step(950, 940, 0.01, 0.94, result="met")]
+        steps += [step(1200, 990, 0.4, 1, result="slow"), step(1600, 0, None, 1, result="errors", errors=1600)]
+        tab = self.open_sweep(capacity_sweep(steps, 1), width=390)
         self.assertIn("Capacity: 940 requests a second One hot shard limits it.", tab.text())
         chart = ChartReader(tab, "#latency-chart")
         self.assertTrue(chart.has_line(x=940) and chart.has_line(y=0.02) and chart.has_point("p99", 1200, 0.4))
         self.assertLessEqual({"knee: 940", "p99 limit: 20 ms"}, set(chart.words))
+        self.assertRegex(tab.text("#steps"), "meets the limit.*knee.*too slow.*too many errors")
         self.assertIn("work at 950", tab.text("#shards"))
         tab.tab_to("1,200")
         tab.press("Enter")
@@ -155,8 +158,21 @@ class Sweeps(PageTest):
         self.assertIn("work at 1200 100.0%", tab.text("#activities"))
         self.assert_fits(tab, 390)
 
+    def test_sweep_that_did_not_reach_the_servers_limit_has_no_knee(self):
+        steps = [step(25, 25, 0.002, 0.03, result="met"), step(100, 100, 0.002, 1, result="met")]
+        steps[1]["shards"][0]["load"] = 0.21
+        tab = self.open_sweep(capacity_sweep(steps, 1, may_do_more=True))
+        self.assertIn("Capacity: at least 100 requests a second", tab.text())
+        self.assertNotIn("knee", tab.text("#steps") + "".join(ChartReader(tab, "#latency-chart").words))
+        self.assertIn("79% room", tab.text("#room"))
+
+    def test_knee_is_not_moved_by_a_stall_in_the_lightest_step(self):
+        measured = [(100, 100, 4e-3), (500, 500, 1e-4), (900, 900, 5e-3)]
+        tab = self.open_sweep({"steps": [step(*each, 0.5, spinSeconds=0) for each in measured]})
+        self.assertIn("Knee: 500 requests a second", tab.text())
+
     def test_sweep_in_which_nothing_was_served(self):
-        tab = self.open_sweep(capacity_sweep(0, [step(100, 0, None, 0, meetsLimit=False, errors=100)]))
+        tab = self.open_sweep(capacity_sweep([step(100, 0, None, 0, result="errors", errors=100)], None))
         self.assertIn("No step met the limit", tab.text())
         self.assertNotRegex(tab.text(), "knee:|NaN|null|undefined")
 

@@ -24,15 +24,16 @@ function hasLimit(summary) {
 function kneeByLatency(steps) {
   const paced = steps.filter(isPaced);
   const keepsUp = step => step.requestsPerSecond >= kneeServedShare * step.offeredPerSecond;
-  const staysQuick = step => step.p99Seconds <= kneeLatencyFactor * paced[0].p99Seconds;
+  // One stall can set the p99 of any step, even the lightest, so the best is the measure.
+  const lowestP99 = Math.min(...paced.map(step => step.p99Seconds).filter(seconds => seconds > 0));
+  const staysQuick = step => step.p99Seconds <= kneeLatencyFactor * lowestP99;
   const step = paced.findLast(each => keepsUp(each) && staysQuick(each));
   return step ? {step, load: step.offeredPerSecond} : null;
 }
 
-function kneeAtCapacity(steps, capacity) {
-  const distance = step => Math.abs(step.requestsPerSecond - capacity);
-  const [step] = steps.filter(each => each.meetsLimit).sort((a, b) => distance(a) - distance(b));
-  return step && capacity > 0 ? {step, load: capacity} : null;
+function kneeAtCapacity(summary, steps) {
+  if (summary.capacityStep === null || summary.serverMayDoMore) return null;
+  return {step: steps[summary.capacityStep], load: summary.capacityPerSecond};
 }
 
 function spinInWords(seconds) {
@@ -41,7 +42,7 @@ function spinInWords(seconds) {
 
 function seriesOf(summary, steps) {
   if (hasLimit(summary)) {
-    return [{name: "", colour: seriesColours[0], steps, knee: kneeAtCapacity(steps, summary.capacityPerSecond)}];
+    return [{name: "", colour: seriesColours[0], steps, knee: kneeAtCapacity(summary, steps)}];
   }
   const settings = [...new Set(steps.map(step => step.spinSeconds))];
   return settings.map((spin, index) => {
@@ -53,10 +54,11 @@ function seriesOf(summary, steps) {
 
 function kneeExplanation(summary) {
   if (hasLimit(summary)) {
-    return "The knee is the capacity: the highest rate served in a step that met the limit, a p99 of " +
+    const knee = summary.serverMayDoMore ? "The sweep did not reach the server's knee." : "The knee is the capacity.";
+    return `${knee} A step meets the limit if it serves nearly all that is offered, with a p99 of at most ` +
       `${duration(summary.p99LimitSeconds)}. Latency counts from when a request was due.`;
   }
   return `The knee is the highest offered load of which at least ${percent(kneeServedShare, 0)} was served, with a ` +
-    `p99 at most ${kneeLatencyFactor} times that of the lightest load. Latency counts from when a request was due. ` +
+    `p99 at most ${kneeLatencyFactor} times the lowest of any load. Latency counts from when a request was due. ` +
     'In a step of "all it can", each client waits for its last reply, so no queue builds up.';
 }

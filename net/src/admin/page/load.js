@@ -20,6 +20,8 @@ function backgroundGroups(figures) {
 
 /** The part of a shard's time that background groups had beyond their shares. */
 function yieldingRatio(shard) {
+  // `pinwheel sweep` knows which work was there without requests, and gives the load that its verdict speaks of.
+  if ("load" in shard) return Math.max(shard.busy - shard.load, 0);
   const groups = backgroundGroups(shard);
   if (groups.length === 0) return 0;
   const shares = sum(groups, group => group.shares);

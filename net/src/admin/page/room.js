@@ -21,7 +21,7 @@ function roomRemarks({total, nodes}, period) {
   const remarks = [];
   if (hasBackground(total)) {
     remarks.push(paragraph("", `${percent(total.idle, 0)} is idle, and ${percent(total.yielding, 0)} is background ` +
-      'work that would give way: that of groups with fewer shares than "main", beyond their share.'));
+      "work that would give way to requests."));
   }
   if (total.requestsShed > 0) {
     remarks.push(paragraph("bad", `${plural(total.requestsShed, "request was", "requests were")} refused ${period}.`));

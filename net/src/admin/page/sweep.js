@@ -1,9 +1,12 @@
 // A recorded sweep: its verdict, its charts, and a table of steps. The other cards show the step that is chosen there.
 "use strict";
 
+const missesInWords = {errors: "too many errors", slow: "too slow", behind: "falls behind"};
+
 function capacityAnswer(summary) {
+  const capacity = plural(Math.round(summary.capacityPerSecond), "request");
   const answer = summary.capacityPerSecond > 0
-    ? paragraph("answer", `Capacity: ${plural(Math.round(summary.capacityPerSecond), "request")} a second`)
+    ? paragraph("answer", `Capacity: ${summary.serverMayDoMore ? "at least " : ""}${capacity} a second`)
     : paragraph("answer bad", "No step met the limit");
   return [answer, paragraph("", summary.verdict)];
 }
@@ -30,7 +33,7 @@ class SweepPage {
     this.#summary = summary;
     this.#steps = summary.steps.map(withLoads);
     this.#series = seriesOf(summary, this.#steps);
-    this.#chosen = this.#series[0]?.knee?.step ?? this.#steps[0];
+    this.#chosen = this.#series[0]?.knee?.step ?? this.#steps[summary.capacityStep ?? 0];
   }
 
   run() {
@@ -79,6 +82,7 @@ class SweepPage {
       numberColumn("p50", step => duration(step.p50Seconds)),
       numberColumn("p99", step => duration(step.p99Seconds)),
       hasErrors && numberColumn("errors", step => wholeNumber(step.errors)),
+      hasErrors && numberColumn("unsent", step => wholeNumber(step.unsent)),
       numberColumn("idle", step => percent(step.total.idle)),
       showsRoom && numberColumn("room", step => percent(step.total.room)),
       numberColumn("hot shards", step => wholeNumber(hotShards(step).length)),
@@ -94,6 +98,6 @@ class SweepPage {
   #resultOf(step) {
     if (this.#series.some(series => series.knee?.step === step)) return html("b", {}, "knee");
     if (!hasLimit(this.#summary)) return null;
-    return step.meetsLimit ? "meets the limit" : html("span", {class: "bad"}, "misses the limit");
+    return step.meetsLimit ? "meets the limit" : html("span", {class: "bad"}, missesInWords[step.result]);
   }
 }
