@@ -64,11 +64,11 @@ std::string routeTable(const Json& window, std::size_t rows) {
         const auto rateOf = [&](std::string_view prefix) {
             return countResponses(route, prefix) / window.at("seconds").get<double>();
         };
-        table += fmt::format("{:10.0f} {:8.0f} {:8.0f} {:10.1f} {:10.1f}  {}\n", rateOf(""), rateOf("4"), rateOf("5"),
+        table += fmt::format("{:10.0f} {:8.0f} {:8.0f} {:10.0f} {:10.0f}  {}\n", rateOf(""), rateOf("4"), rateOf("5"),
                              1e6 * route.at("p50Seconds").get<double>(), 1e6 * route.at("p99Seconds").get<double>(),
                              printableNameOf(route));
     }
-    return table.empty() ? "" : "\nrequests/s    4xx/s    5xx/s     p50 us     p99 us  route\n" + table;
+    return table.empty() ? "" : "\nrequests/s    4xx/s    5xx/s    ~p50 us    ~p99 us  route\n" + table;
 }
 
 } // namespace pinwheel::cli

@@ -47,8 +47,8 @@ function routeTable({routes}, seconds, period, extent) {
     nameColumn("route", route => extent.name(route.name)),
     numberColumn("rate", route => `${rate(responseCount(route) / seconds)}/s`),
     textColumn("by status", statusCounts),
-    numberColumn("p50", route => duration(route.p50Seconds)),
-    numberColumn("p99", route => duration(route.p99Seconds)),
+    numberColumn("rough p50", route => duration(route.p50Seconds)),
+    numberColumn("rough p99", route => duration(route.p99Seconds)),
   ];
   return [
     caption("Responses", period),
