@@ -118,6 +118,7 @@ int Scheduler::runBatch(int limit) noexcept {
     while (runsLeft_ != 0 && !queue.empty()) {
         --runsLeft_;
         Runnable& next = queue.pop();
+        prefetchUpcoming(queue);
         if (next.timedWait.isSet()) [[unlikely]]
             groups_.endTiming(next);
         if (next.isFiber) {
