@@ -31,6 +31,7 @@ public:
         case Error::FileLocked: return "the file is locked, by another process or another File";
         case Error::BuiltWithoutUring: return "this build of Pinwheel has no io_uring; build it with liburing";
         case Error::ThreadLimit: return "no thread can be started for the read or write; see ulimit -u and pids.max";
+        case Error::Lagged: return "the subscriber fell too far behind; see SubscriptionOptions::backlog";
         }
         return "unknown error";
     }

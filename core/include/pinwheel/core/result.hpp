@@ -32,6 +32,7 @@ enum class Error {
     FileLocked,        ///< Another File has the lock. Equals `std::errc::operation_would_block`.
     BuiltWithoutUring, ///< Pinwheel was built without liburing. Equals `std::errc::function_not_supported`.
     ThreadLimit,       ///< A read or write needs a thread. Equals `std::errc::resource_unavailable_try_again`.
+    Lagged,            ///< A subscriber fell further behind than its backlog allows.
 };
 
 /// Lets an `Error` convert to `std::error_code`. Never waits; any thread.

@@ -41,6 +41,7 @@
 #include <pinwheel/core/detail/diag/logging.hpp>
 #include <pinwheel/core/detail/diag/printable.hpp>
 #include <pinwheel/core/detail/diag/unhandled.hpp>
+#include <pinwheel/core/detail/fifo.hpp>
 #include <pinwheel/core/detail/text.hpp>
 #include <pinwheel/core/detail/time/cycle_rate.hpp>
 
