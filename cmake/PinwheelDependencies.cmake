@@ -55,6 +55,21 @@ else()
     message(STATUS "Pinwheel: leaving out the HTTP client, which needs ${uriparser_remedy}")
 endif()
 
+# Likewise for HTTP/2 and WebSocket.
+set(http2_problem "")
+set(web_socket_problem "")
+pinwheel_find_nghttp2(http2_problem)
+pinwheel_find_wslay(web_socket_problem)
+foreach(problem IN ITEMS "${http2_problem}" "${web_socket_problem}")
+    if(problem AND (PINWHEEL_BUILD_PROGRAMS OR PINWHEEL_BUILD_TESTS))
+        message(FATAL_ERROR "${problem} The programs and tests cannot do without it.")
+    elseif(problem)
+        message(STATUS "${problem} Leaving it out.")
+    endif()
+endforeach()
+string(COMPARE EQUAL "${http2_problem}" "" PINWHEEL_HAS_HTTP2)
+string(COMPARE EQUAL "${web_socket_problem}" "" PINWHEEL_HAS_WEB_SOCKET)
+
 # Only pinwheel::program needs CLI11. A build without programs goes on without that library if CLI11 is missing.
 if(NOT TARGET CLI11::CLI11)
     if(PINWHEEL_BUILD_PROGRAMS)

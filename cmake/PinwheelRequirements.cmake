@@ -105,31 +105,46 @@ function(pinwheel_find_hwloc problem)
         IMPORTED_LOCATION "${PINWHEEL_HWLOC_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${PINWHEEL_HWLOC_INCLUDE_DIR}")
 endfunction()
 
-# Makes the target pinwheel::uring. liburing has no CMake package either.
-function(pinwheel_find_uring problem)
-    if(TARGET pinwheel::uring)
+# Makes the target pinwheel::<name> for a C library that has no CMake package, or none on every system. Not all of
+# their headers state a version, so this looks for `call`, which came with the oldest that will do. It sets `problem`
+# to `need` if there is no such library.
+function(pinwheel_find_library problem name header call need)
+    if(TARGET pinwheel::${name})
         return()
     endif()
 
-    find_path(PINWHEEL_URING_INCLUDE_DIR liburing.h)
-    find_library(PINWHEEL_URING_LIBRARY uring)
-    mark_as_advanced(PINWHEEL_URING_INCLUDE_DIR PINWHEEL_URING_LIBRARY)
+    string(TOUPPER "PINWHEEL_${name}" prefix)
+    find_path(${prefix}_INCLUDE_DIR ${header})
+    find_library(${prefix}_LIBRARY ${name})
+    mark_as_advanced(${prefix}_INCLUDE_DIR ${prefix}_LIBRARY)
 
-    # Its headers state no version before 2.4, so this looks for a call that came with 2.3.
-    set(header "${PINWHEEL_URING_INCLUDE_DIR}/liburing.h")
     set(declaration "")
-    if(PINWHEEL_URING_LIBRARY AND EXISTS "${header}")
-        file(STRINGS "${header}" declaration REGEX "io_uring_get_events")
+    if(${prefix}_LIBRARY AND EXISTS "${${prefix}_INCLUDE_DIR}/${header}")
+        file(STRINGS "${${prefix}_INCLUDE_DIR}/${header}" declaration REGEX "${call}")
     endif()
     if(NOT declaration)
-        set(${problem} "Pinwheel's io_uring needs liburing 2.3 or later (on Debian and Ubuntu: liburing-dev)."
-            PARENT_SCOPE)
-        unset(PINWHEEL_URING_INCLUDE_DIR CACHE)
-        unset(PINWHEEL_URING_LIBRARY CACHE)
+        set(${problem} "${need}" PARENT_SCOPE)
+        unset(${prefix}_INCLUDE_DIR CACHE)
+        unset(${prefix}_LIBRARY CACHE)
         return()
     endif()
 
-    add_library(pinwheel::uring UNKNOWN IMPORTED)
-    set_target_properties(pinwheel::uring PROPERTIES
-        IMPORTED_LOCATION "${PINWHEEL_URING_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${PINWHEEL_URING_INCLUDE_DIR}")
+    add_library(pinwheel::${name} UNKNOWN IMPORTED)
+    set_target_properties(pinwheel::${name} PROPERTIES
+        IMPORTED_LOCATION "${${prefix}_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${${prefix}_INCLUDE_DIR}")
 endfunction()
+
+macro(pinwheel_find_uring problem)
+    pinwheel_find_library(${problem} uring liburing.h io_uring_get_events
+        "Pinwheel's io_uring needs liburing 2.3 or later (on Debian and Ubuntu: liburing-dev).")
+endmacro()
+
+macro(pinwheel_find_nghttp2 problem)
+    pinwheel_find_library(${problem} nghttp2 nghttp2/nghttp2.h nghttp2_session_change_extpri_stream_priority
+        "Pinwheel's HTTP/2 needs nghttp2 1.49 or later (on Debian and Ubuntu: libnghttp2-dev).")
+endmacro()
+
+macro(pinwheel_find_wslay problem)
+    pinwheel_find_library(${problem} wslay wslay/wslay.h wslay_frame_recv
+        "Pinwheel's WebSocket needs wslay 1 (on Debian and Ubuntu: libwslay-dev).")
+endmacro()
