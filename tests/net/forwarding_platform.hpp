@@ -50,6 +50,7 @@ public:
     ino_t socketInode(const std::string& path) noexcept override { return next_.socketInode(path); }
     void removeFile(const std::string& path) noexcept override { next_.removeFile(path); }
     int openSpareDescriptor() noexcept override { return next_.openSpareDescriptor(); }
+    void fillWithRandomBytes(std::span<std::uint8_t> bytes) noexcept override { next_.fillWithRandomBytes(bytes); }
 
 private:
     SocketPlatform& next_ = detail::socketPlatform();

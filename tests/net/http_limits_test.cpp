@@ -4,8 +4,8 @@
 #include "http_in_memory.hpp"
 
 #include "http/h1/arrival_limit.hpp"
-#include "http/h1/exchange_pool.hpp"
 #include "http/h1/message/body_decoder.hpp"
+#include "http/h1/pooled_exchange.hpp"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -147,16 +147,17 @@ TEST(HttpMemory, ALargeBodysPagesGoBackToTheKernel) {
 
 TEST(HttpMemory, WhatALargeHeadTookIsNotKept) {
     inFiber([] {
-        detail::ExchangePool pool{{}};
+        detail::HttpService service;
+        detail::ExchangePool<detail::PooledExchange> pool{1};
         const auto bytesKeptAfter = [&](const std::string& request) {
-            std::unique_ptr<detail::PooledExchange> pooled = pool.take();
+            std::unique_ptr<detail::PooledExchange> pooled = pool.take(service);
             std::string_view input = request;
             EXPECT_TRUE(pooled->parser.take(input));
             EXPECT_EQ(input, "");
             pool.giveBack(std::move(pooled));
-            return pool.take()->retainedBytes();
+            return pool.take(service)->retainedBytes();
         };
-        const std::size_t bytesWhenNew = pool.take()->retainedBytes();
+        const std::size_t bytesWhenNew = pool.take(service)->retainedBytes();
         EXPECT_GT(bytesKeptAfter(rootRequest), bytesWhenNew);
         EXPECT_EQ(bytesKeptAfter("GET /?" + repeated("a&", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);
         EXPECT_EQ(bytesKeptAfter("GET /" + repeated("/", 10'000) + " HTTP/1.0\r\n\r\n"), bytesWhenNew);

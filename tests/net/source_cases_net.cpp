@@ -3,7 +3,7 @@
 #include "forwarding_platform.hpp"
 #include "source_conformance.hpp"
 
-#include <http/h1/transport.hpp>
+#include <http/transport.hpp>
 #include <socket/stream_access.hpp>
 #include <support/certificates.hpp>
 #include <support/sockets.hpp>

@@ -7,7 +7,7 @@ if(NOT TARGET pinwheel::program)
 endif()
 
 # All of the proxy but its main is a library, so that tests can link it.
-add_library(pinwheel_proxy STATIC headers.cpp proxy.cpp upstreams.cpp)
+add_library(pinwheel_proxy STATIC headers.cpp proxy.cpp tunnel.cpp upstreams.cpp)
 target_link_libraries(pinwheel_proxy PUBLIC pinwheel::net)
 
 add_executable(pinwheel-proxy main.cpp)

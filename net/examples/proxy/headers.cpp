@@ -88,10 +88,24 @@ std::vector<HttpField> headersForUpstream(const pinwheel::HttpRequest& request, 
     return headers;
 }
 
+std::string_view upgradesForUpstream(const pinwheel::HttpRequest& request) {
+    const std::string_view offered = request.offeredUpgrades();
+    if (offered.empty() || request.contentLength() != 0U) return "";
+    // After h2c, the client's requests would reach the upstream with forwarding headers of the client's own making.
+    for (const auto protocol : std::views::split(offered, ',')) {
+        if (isSameName(withoutBlanks({protocol.begin(), protocol.end()}), "h2c")) return "";
+    }
+    return offered;
+}
+
 void copyHead(const pinwheel::HttpReply& reply, pinwheel::HttpResponse& response) {
     response.setStatus(reply.status());
     response.setHeader("Content-Type", ""); // the upstream's, or none
     if (reply.contentLength()) response.setContentLength(*reply.contentLength());
+    copyHeaders(reply, response);
+}
+
+void copyHeaders(const pinwheel::HttpReply& reply, pinwheel::HttpResponse& response) {
     const HopByHop hopByHop{reply.headers()};
     for (const HttpField& header : reply.headers()) {
         if (!hopByHop.contains(header.name) && !isSameName(header.name, "Date"))

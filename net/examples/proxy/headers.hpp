@@ -16,7 +16,12 @@ namespace proxy {
 [[nodiscard]] std::vector<pinwheel::HttpField> headersForUpstream(const pinwheel::HttpRequest& request,
                                                                   const std::string& clients);
 
+/// The protocols to offer the upstream, if any.
+[[nodiscard]] std::string_view upgradesForUpstream(const pinwheel::HttpRequest& request);
+
 /// Gives the response the reply's status, length and headers, each on a line of its own as it came.
 void copyHead(const pinwheel::HttpReply& reply, pinwheel::HttpResponse& response);
+/// As `copyHead`, but only the headers.
+void copyHeaders(const pinwheel::HttpReply& reply, pinwheel::HttpResponse& response);
 
 } // namespace proxy

@@ -1,6 +1,7 @@
 #include "proxy.hpp"
 
 #include "headers.hpp"
+#include "tunnel.hpp"
 #include "upstreams.hpp"
 
 #include <pinwheel/net.hpp>
@@ -55,6 +56,7 @@ public:
         Result<HttpReply> reply = askUpstreams(request, {.read = readBody, .length = request.contentLength()});
         if (clientsFault) return failure(clientsFault); // the server answers for a body that is malformed or late
         if (!reply) return answerForUpstream(response, reply.error());
+        if (reply->status() == 101) return relayUpgrade(*reply, response);
         copyHead(*reply, response);
         return relayBody(*reply, response);
     }
@@ -62,8 +64,10 @@ public:
 private:
     Result<HttpReply> askUpstreams(const HttpRequest& request, HttpBodySource body) {
         const std::string clients = forwardedFor(request);
-        HttpClientRequest forwarded{
-            .method = request.method(), .headers = headersForUpstream(request, clients), .body = std::move(body)};
+        HttpClientRequest forwarded{.method = request.method(),
+                                    .headers = headersForUpstream(request, clients),
+                                    .body = std::move(body),
+                                    .upgrade = upgradesForUpstream(request)};
         std::error_code lastError;
         for (Upstream* upstream : upstreams_.nextOrder()) {
             const std::string url = upstream->url() + std::string{pathAndQueryOf(request)};
@@ -91,6 +95,17 @@ private:
             if (piece->empty()) return {};
             PINWHEEL_TRY(response.write(*piece));
         }
+    }
+
+    Result<void> relayUpgrade(HttpReply& reply, HttpResponse& response) const {
+        const std::string_view protocol = reply.header("Upgrade").value_or("");
+        if (protocol.empty()) return giveUp(response, std::make_error_code(std::errc::bad_message));
+        AnyStream upstream = PINWHEEL_TRY(reply.takeStream());
+        copyHeaders(reply, response);
+        Result<AnyStream> client = response.upgrade(protocol);
+        if (!client) return giveUp(response, client.error()); // as when the upstream chose what was not offered
+        tunnel(std::move(*client), std::move(upstream), timeout_);
+        return {};
     }
 
     static Result<void> giveUp(HttpResponse& response, std::error_code error) {

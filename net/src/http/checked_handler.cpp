@@ -19,17 +19,25 @@ bool meansPeerHasGone(std::error_code error) noexcept {
     return error == Error::EndOfStream || hasLeft || isSilent;
 }
 
+bool isOrdinaryEndOfConnection(std::error_code error) noexcept {
+    return meansPeerHasGone(error) || error == Error::Stopped;
+}
+
+/// A WebSocket also tells by an error that its peer has closed it, or has broken the rules.
+bool isOrdinaryEndOfUpgrade(std::error_code error) noexcept {
+    const bool isPeersFault = detail::isAnyOf(error, {std::errc::bad_message, std::errc::message_size});
+    return isOrdinaryEndOfConnection(error) || error == Error::Closed || isPeersFault;
+}
+
 bool isOrdinaryEndOfResponse(std::error_code error, const HttpResponse& response) noexcept {
     const detail::Responder& responder = detail::Responder::of(response);
     const std::optional<detail::Refusal>& failedRead = responder.requestBody().failure();
     if (failedRead && error == detail::errorOf(*failedRead)) return true;
+    if (responder.upgradeError() && error == *responder.upgradeError()) return true;
+    if (responder.status() == detail::switchingProtocols) return isOrdinaryEndOfUpgrade(error);
     if (responder.stage() == detail::Responder::Stage::Broken) return meansPeerHasGone(error);
     if (responder.hasFailed()) return error == std::errc::broken_pipe;
     return responder.hasDeclinedBody() && error == Error::Closed;
-}
-
-bool isOrdinaryEndOfConnection(std::error_code error) noexcept {
-    return meansPeerHasGone(error) || error == Error::Stopped;
 }
 
 [[noreturn]] void throwReturnedError(std::error_code error) {

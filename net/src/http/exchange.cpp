@@ -15,7 +15,7 @@ namespace detail {
 
 Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodySource& source, ResponseSink& sink) {
     request_.peer_ = &peer;
-    responder_.start(sink, head().method);
+    responder_.start(sink);
     if (const RouteTree* tree = RouteTree::of(routes))
         tree->find(head().method, {head().segments}, match_, request_.params_);
     setCurrentActivity(activity());
@@ -32,7 +32,7 @@ Exchange::Outcome Exchange::dispatch(const HttpRouter& routes, Peer& peer, BodyS
 }
 
 Exchange::Outcome Exchange::refuse(Refusal refusal, ResponseSink& sink) {
-    responder_.start(sink, head().method);
+    responder_.start(sink);
     responder_.refuse(refusal);
     return responder_.stage() == Responder::Stage::Complete ? Outcome::Refused : Outcome::Broken;
 }

@@ -78,7 +78,7 @@ private:
     HttpRequest request_;
     RouteMatch match_;
     RequestBody body_;
-    Responder responder_{body_};
+    Responder responder_{request_.head_, body_};
 };
 
 } // namespace pinwheel::detail

@@ -15,6 +15,21 @@ std::optional<std::string_view> findHeader(std::span<const HttpField> headers, s
     return std::nullopt;
 }
 
+bool anyHeaderLists(std::span<const HttpField> headers, std::string_view name, std::string_view element) noexcept {
+    bool isListed = false;
+    for (const HttpField& header : headers) {
+        if (!equalsIgnoringCase(header.name, name)) continue;
+        forEachListElement(header.value, [&](std::string_view each) { isListed |= equalsIgnoringCase(each, element); });
+    }
+    return isListed;
+}
+
+/// An old proxy passes `Upgrade` on without knowing of it. So it counts only in HTTP/1.1, and if `Connection` names it.
+std::string_view offeredUpgradesOf(const RequestHead& head) noexcept {
+    if (!head.isHttp11 || !anyHeaderLists(head.headers, "Connection", "upgrade")) return "";
+    return findHeader(head.headers, "Upgrade").value_or("");
+}
+
 void reduceContentLength(std::span<HttpField> headers) noexcept {
     for (HttpField& header : headers) {
         if (!isKeyword(header.name, "content-length")) continue;

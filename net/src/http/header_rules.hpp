@@ -5,7 +5,7 @@
 #include "http/refusal.hpp"
 #include "http/syntax.hpp"
 
-#include <pinwheel/net/http_field.hpp>
+#include <pinwheel/net/detail/http/request_head.hpp>
 
 #include <cstddef>
 #include <optional>
@@ -68,6 +68,13 @@ private:
 /// The value of the first header of that name, in any letter case.
 [[nodiscard]] std::optional<std::string_view> findHeader(std::span<const HttpField> headers,
                                                          std::string_view name) noexcept;
+
+/// Whether a header of that name has `element` in its comma-separated list. Both may be in any letter case.
+[[nodiscard]] bool anyHeaderLists(std::span<const HttpField> headers, std::string_view name,
+                                  std::string_view element) noexcept;
+
+/// As `HttpRequest::offeredUpgrades`.
+[[nodiscard]] std::string_view offeredUpgradesOf(const RequestHead& head) noexcept;
 
 /// A request may repeat its length, as in `Content-Length: 5, 5`, but a handler should see one number. This cuts each
 /// such header to its first number. The caller must have checked that the numbers agree.

@@ -27,6 +27,7 @@ using Refusable = std::expected<T, Refusal>;
 inline constexpr auto clientHasGone = refused(Refusal::noAnswer, "the client has gone");
 inline constexpr auto requestIsLate = refused(408, "the request took too long to arrive");
 inline constexpr auto noRoomForBody = refused(503, "the server has no room for the body; try again later");
+inline constexpr auto headersTooLarge = refused(431, "the headers are too large");
 inline constexpr auto bodyTooLarge = refused(413, "the body is too large");
 
 } // namespace pinwheel::detail

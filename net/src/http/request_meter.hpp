@@ -56,8 +56,7 @@ public:
 private:
     /// A response that is not whole must not pass for a success, whatever its head said.
     [[nodiscard]] static int statusToCount(const Exchange& exchange, Exchange::Outcome outcome) noexcept {
-        constexpr int clientHasClosed = 499; // as nginx logs it
-        if (outcome == Exchange::Outcome::Broken) return clientHasClosed;
+        if (outcome == Exchange::Outcome::Broken) return Responder::statusOfClientThatLeft;
         return outcome == Exchange::Outcome::CutShort ? 500 : exchange.status();
     }
 

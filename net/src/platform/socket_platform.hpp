@@ -89,6 +89,9 @@ public:
     /// A descriptor that does nothing but count against the process's limit.
     [[nodiscard]] virtual int openSpareDescriptor() noexcept = 0;
 
+    /// At most 256 bytes that no peer can predict, for a WebSocket client's keys and masks.
+    virtual void fillWithRandomBytes(std::span<std::uint8_t> bytes) noexcept = 0;
+
 protected:
     ~SocketPlatform() = default;
 };

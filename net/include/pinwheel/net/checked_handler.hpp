@@ -25,6 +25,8 @@ namespace pinwheel {
 ///   While the response's connection is sound, the same code must have come from elsewhere, such as a back end.
 /// - The `Error::Closed` that `HttpResponse::write` gives when no body is wanted: for HEAD, 204, 205 and 304.
 /// - The error of the request's latest `read` or `readAll`. The client gets the status that belongs to it, such as 413.
+/// - The error of an upgrade that was refused. After one that succeeded, the ordinary ends of a connection (see below),
+///   and the `Error::Closed`, `bad_message` and `message_size` with which a WebSocket ends.
 ///
 /// Never waits; any thread.
 [[nodiscard]] HttpHandler checkedHandler(std::function<Result<void>(const HttpRequest&, HttpResponse&)> function);

@@ -41,6 +41,9 @@ struct HttpClientRequest {
     /// The client adds `Host` unless it is here. `Content-Length` and `Transfer-Encoding` are the client's own.
     std::vector<HttpField> headers = {};
     std::variant<std::string_view, HttpBodySource> body = {}; ///< Bytes, or a source of them.
+    /// Protocols to offer in `Upgrade`, for a request with no body. The reply may then be 101; see
+    /// `HttpReply::takeStream`.
+    std::string_view upgrade = {};
 };
 
 /// The bounds and timeouts of an HttpClient. A plain value. `Duration::max()` turns a timeout off.

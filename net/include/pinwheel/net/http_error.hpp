@@ -26,6 +26,8 @@ enum class HttpError {
     InvalidRedirect,   ///< A `Location` is no http or https URL. Equals `std::errc::bad_message`.
     PoolIsFull,        ///< No connection came free in time. Equals `std::errc::timed_out`.
     UploadCutShort,    ///< The reply ended only because its request was cut short. Equals `std::errc::broken_pipe`.
+    InvalidUpgrade,    ///< An upgrade is malformed, or has a body. Equals `std::errc::invalid_argument`.
+    UpgradeRefused,    ///< The server did not answer 101. Equals `std::errc::protocol_not_supported`.
 };
 
 /// Lets an `HttpError` be compared with a `std::error_code`. Never waits; any thread.

@@ -5,6 +5,7 @@
 
 #include <pinwheel/core/result.hpp>
 #include <pinwheel/core/time.hpp>
+#include <pinwheel/net/any_stream.hpp>
 #include <pinwheel/net/http_field.hpp>
 
 #include <cstdint>
@@ -39,7 +40,7 @@ public:
     HttpReply& operator=(HttpReply&& other) noexcept;
     ~HttpReply();
 
-    /// From 200 to 599. Any 1xx replies before it were skipped.
+    /// From 200 to 599, or 101 for a request that offered an upgrade. Any other 1xx replies before it were skipped.
     [[nodiscard]] int status() const noexcept;
     /// The first header of that name, in any letter case. The view lasts as long as the reply.
     [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const noexcept;
@@ -66,7 +67,13 @@ public:
     /// after taking some bytes, every later read fails too. Waits.
     [[nodiscard]] Result<std::string> readAll(std::size_t limit, Deadline deadline = {});
 
+    /// After 101, hands over the connection, with the bytes that came after the head. It no longer counts against the
+    /// client's limits. Gives `HttpError::UpgradeRefused` after any other status, and `Error::Closed` the second time.
+    [[nodiscard]] Result<AnyStream> takeStream();
+
 private:
+    friend detail::ReplySource;
+
     std::unique_ptr<detail::ReplySource> source_;
 };
 

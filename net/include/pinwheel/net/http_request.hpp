@@ -71,8 +71,10 @@ public:
     [[nodiscard]] std::string_view target() const noexcept { return head_.target; }
     /// The target's path, decoded. Segments such as ".." are left as they are.
     [[nodiscard]] std::string_view path() const noexcept { return head_.path; }
-    /// False for HTTP/1.0.
+    /// False for HTTP/1.0, and true for all later versions.
     [[nodiscard]] bool isHttp11() const noexcept { return head_.isHttp11; }
+    /// Whether the request came over HTTP/2.
+    [[nodiscard]] bool isHttp2() const noexcept { return head_.isHttp2; }
 
     /// The whole body, with any chunks joined. Empty if the request has none.
     ///
@@ -107,6 +109,9 @@ public:
     [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const noexcept;
     /// All the headers, in the order sent. A name that was sent twice is there twice.
     [[nodiscard]] std::span<const HttpField> headers() const noexcept { return head_.headers; }
+    /// The protocols that the client asks to switch to, as its `Upgrade` header lists them. Empty unless this is
+    /// HTTP/1.1, and `Connection` names that header.
+    [[nodiscard]] std::string_view offeredUpgrades() const noexcept;
 
     /// The other end of the connection, which is the proxy if there is one.
     [[nodiscard]] Address peerAddress() const noexcept;
@@ -121,7 +126,7 @@ public:
     [[nodiscard]] std::string_view serverName() const noexcept;
 
     /// Happens when the client's input ends, even behind unread bytes. A client that has only half-closed looks the
-    /// same as one that has left.
+    /// same as one that has left. In HTTP/2 it also happens when the request's stream is reset.
     [[nodiscard]] const Condition& disconnected() const noexcept { return disconnected_; }
     /// Happens when the server begins to drain.
     [[nodiscard]] const Condition& draining() const noexcept { return draining_; }

@@ -45,12 +45,17 @@ public:
     HttpResponse& addHeader(std::string_view name, std::string_view value);
     /// As `addHeader`, in place of any others of the same name. An empty `Content-Type` means that there is none.
     HttpResponse& setHeader(std::string_view name, std::string_view value);
+    /// Adds a field that follows the body, at any time until the response is complete: so before `send`, or between
+    /// writes. It throws as `addHeader` does. HTTP/1.1 drops trailers unless the body is in chunks, which it is if it
+    /// has no length, or if a trailer is added before it begins. HTTP/1.0 and responses with no body drop them too.
+    HttpResponse& addTrailer(std::string_view name, std::string_view value);
     /// Announces the length of a body that `write` and `sendFile` will give in pieces. More bytes than that throw
     /// `std::logic_error`, and fewer cut the response short. For HEAD, it is all that a handler need give.
     HttpResponse& setContentLength(std::uint64_t length);
-    /// Forgets the status, all the headers and the length, and any answer of the server's own, such as a 404.
+    /// Forgets the status, the headers, the trailers and the length, and any answer of the server's own, such as a 404.
     HttpResponse& reset();
-    /// Ends the connection after this response. It may be called even after the body has begun.
+    /// Ends the connection after this response. It may be called even after the body has begun. In HTTP/2, the
+    /// other requests that are under way finish too.
     HttpResponse& closeConnection() noexcept;
 
     /// Sends the head and the whole body, with its length. Waits.
@@ -74,9 +79,16 @@ public:
     /// Completes the response and sends it, so that the handler can go on while the client has its answer. It also ends
     /// `cancelOnDisconnect`. A body short of its length gives `std::errc::message_size`. Valid more than once. Waits.
     Result<void> finish();
-    /// Ends the connection in such a way that the client cannot take the response for a whole one. It does nothing to
-    /// a response that is complete. Later writes give `std::errc::broken_pipe`.
+    /// Ends the connection, or in HTTP/2 the stream, in such a way that the client cannot take the response for a whole
+    /// one. It does nothing to a response that is complete. Later writes give `std::errc::broken_pipe`.
     void abort() noexcept;
+
+    /// Answers 101 with the headers so far, and hands over the connection, with the bytes that were not yet read. It
+    /// gives a `Result<AnyStream>`, and needs `<pinwheel/net/any_stream.hpp>`. It also ends `cancelOnDisconnect`.
+    ///
+    /// Unless `HttpRequest::offeredUpgrades` has `protocol`, and any body has been read, it gives
+    /// `std::errc::protocol_not_supported`. The answer is then 426, unless the handler gives another. Waits.
+    [[nodiscard]] inline auto upgrade(std::string_view protocol);
 
     /// The status that was sent, or will be. It is 499 if the client left before there was one.
     [[nodiscard]] int status() const noexcept;

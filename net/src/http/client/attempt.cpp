@@ -18,7 +18,9 @@ Attempt::Attempt(ClientConnection& connection, const OutgoingRequest& request, R
                  const HttpClientOptions& options, Deadline deadline) noexcept
     : connection_{connection}, head_{head}, options_{options}, deadline_{deadline},
       writer_{connection, request, options.writeTimeout, deadline},
-      parser_{head, options.maxHeaderBytes, request.isHead()} {}
+      parser_{head, options.maxHeaderBytes, request.isHead()} {
+    if (request.offersUpgrade()) parser_.allowUpgrade();
+}
 
 Result<void> Attempt::run(std::string_view authority, std::string_view target) {
     Result<void> written = writer_.writeHead(authority, target);

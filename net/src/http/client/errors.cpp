@@ -33,6 +33,8 @@ public:
         case HttpError::UploadCutShort:
             return "the server answered while the body was sent, and may have ended its reply because that was cut "
                    "short";
+        case HttpError::InvalidUpgrade: return "an upgrade has a control character in its name, or its request a body";
+        case HttpError::UpgradeRefused: return "the server did not switch protocols";
         }
         return "unknown error";
     }
@@ -47,6 +49,7 @@ public:
         case HttpError::TooManyRedirects: return std::errc::too_many_links;
         case HttpError::PoolIsFull: return std::errc::timed_out;
         case HttpError::UploadCutShort: return std::errc::broken_pipe;
+        case HttpError::UpgradeRefused: return std::errc::protocol_not_supported;
         default: return std::errc::invalid_argument;
         }
     }
@@ -56,6 +59,18 @@ const HttpCategory& httpCategory() noexcept {
     static const HttpCategory category;
     return category;
 }
+
+/// Its codes are the statuses that a server gave in place of 101. Each equals `HttpError::UpgradeRefused`.
+class RefusedUpgradeCategory final : public std::error_category {
+public:
+    [[nodiscard]] const char* name() const noexcept override { return "http status"; }
+    [[nodiscard]] std::string message(int status) const override {
+        return "the server answered " + std::to_string(status) + ", and did not switch protocols";
+    }
+    [[nodiscard]] bool equivalent(int /*status*/, const std::error_condition& condition) const noexcept override {
+        return condition == HttpError::UpgradeRefused || condition == std::errc::protocol_not_supported;
+    }
+};
 
 /// An error code has no room for a flag, and the cause may be of any category: the system's, the resolver's or TLS's.
 /// So each of those gets a twin, whose codes mean the same, and also that nothing was sent.
@@ -100,6 +115,11 @@ bool requestWasSent(std::error_code error) noexcept {
 
 std::unexpected<std::error_code> detail::httpFailure(HttpError error) noexcept {
     return failure(std::error_code{static_cast<int>(error), httpCategory()});
+}
+
+std::unexpected<std::error_code> detail::upgradeRefusedWith(int status) noexcept {
+    static const RefusedUpgradeCategory category;
+    return failure(std::error_code{status, category});
 }
 
 std::error_code detail::markUnsent(std::error_code error) {

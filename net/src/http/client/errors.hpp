@@ -6,6 +6,8 @@
 namespace pinwheel::detail {
 
 [[nodiscard]] std::unexpected<std::error_code> httpFailure(HttpError error) noexcept;
+/// `HttpError::UpgradeRefused`, with the status as its `value()`.
+[[nodiscard]] std::unexpected<std::error_code> upgradeRefusedWith(int status) noexcept;
 
 /// The same error, of which `requestWasSent` is false.
 [[nodiscard]] std::error_code markUnsent(std::error_code error);

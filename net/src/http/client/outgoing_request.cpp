@@ -22,6 +22,9 @@ Result<OutgoingRequest> OutgoingRequest::check(const HttpClientRequest& request)
     for (const HttpField& header : request.headers) PINWHEEL_TRY(checked.note(header));
     const HttpBodySource* source = checked.source();
     if (source != nullptr && !source->read) return httpFailure(HttpError::InvalidBodySource);
+    const bool hasBody = source != nullptr || !checked.bytes().empty();
+    if (checked.offersUpgrade() && (hasBody || !isFieldValue(request.upgrade)))
+        return httpFailure(HttpError::InvalidUpgrade);
     return checked;
 }
 
@@ -43,6 +46,7 @@ void OutgoingRequest::appendHead(std::string& text, std::string_view authority, 
     appendAll(text, request_->method, " ", emptyPath, target, " HTTP/1.1\r\n");
     if (!hasHost_) appendAll(text, "Host: ", authority, crlf);
     for (const HttpField& header : request_->headers) appendAll(text, header.name, ": ", header.value, crlf);
+    if (offersUpgrade()) appendAll(text, "Connection: Upgrade\r\nUpgrade: ", request_->upgrade, crlf);
 
     const std::optional<std::uint64_t> length = source() != nullptr ? source()->length : bytes().size();
     if (!length) {

@@ -21,6 +21,7 @@ public:
     void appendHead(std::string& text, std::string_view authority, std::string_view target) const;
 
     [[nodiscard]] bool isHead() const noexcept { return request_->method == "HEAD"; }
+    [[nodiscard]] bool offersUpgrade() const noexcept { return !request_->upgrade.empty(); }
     /// Whether sending it twice does no more than sending it once.
     [[nodiscard]] bool isIdempotent() const noexcept;
     [[nodiscard]] bool asksToClose() const noexcept { return asksToClose_; }

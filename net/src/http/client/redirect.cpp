@@ -31,7 +31,7 @@ Result<void> RedirectChain::follow(const HttpReply& reply) {
     if (!url) return httpFailure(HttpError::InvalidRedirect);
     const CheckedUrl formerUrl = PINWHEEL_TRY(parseUrl(current_->url));
 
-    HttpClientRequest next{.method = current_->method, .headers = current_->headers};
+    HttpClientRequest next{.method = current_->method, .headers = current_->headers, .upgrade = current_->upgrade};
     if (becomesGet(reply.status())) {
         next.method = "GET";
         removeHeaders(next.headers,

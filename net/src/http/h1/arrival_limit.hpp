@@ -1,7 +1,7 @@
 #pragma once
 
-#include "http/h1/transport.hpp"
 #include "http/refusal.hpp"
+#include "http/transport.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/core/time.hpp>

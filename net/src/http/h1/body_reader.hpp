@@ -3,8 +3,8 @@
 #include "http/h1/arrival_limit.hpp"
 #include "http/h1/message/body_decoder.hpp"
 #include "http/h1/message/request_terms.hpp"
-#include "http/h1/transport.hpp"
 #include "http/request/body_source.hpp"
+#include "http/transport.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 

@@ -14,15 +14,15 @@ bool needsMoreInput(const Refusable<HeadParser::Progress>& progress) noexcept {
 
 } // namespace
 
-HttpConnection::HttpConnection(HttpService& service, Transport transport)
+HttpConnection::HttpConnection(HttpService& service, Transport transport, IdleState idle)
     : service_{service},
-      stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}} {
-    if (!service.exchanges) service.exchanges = std::make_shared<ExchangePool>(service.options);
+      stream_{std::move(transport), {.autoFlush = false, .writeTimeout = service.options.writeTimeout}}, idle_{idle} {
+    if (!service.exchanges)
+        service.exchanges = std::make_shared<ExchangePool<PooledExchange>>(PooledExchange::mostSpare);
 }
 
 HttpConnection::HttpConnection(HttpService& service, ParkedHttp& parked)
-    : HttpConnection{service, std::move(parked.transport)} {
-    idle_ = parked.idle;
+    : HttpConnection{service, std::move(parked.transport), parked.idle} {
     if (parked.unread) StreamAccess::putBack(stream_, *parked.unread);
 }
 
@@ -34,7 +34,7 @@ Parking HttpConnection::run(FirstRequest first) {
             if (!end.hasInput) return {std::move(end.parked)};
         }
 
-        std::unique_ptr<PooledExchange> pooled = service_.exchanges->take();
+        std::unique_ptr<PooledExchange> pooled = service_.exchanges->take(service_);
         const Next next = serveRequest(*pooled);
         service_.exchanges->giveBack(std::move(pooled));
 
@@ -147,13 +147,14 @@ HttpConnection::Next HttpConnection::answer(PooledExchange& pooled) {
     const RequestTerms terms = pooled.parser.terms();
     stream_.setWriteTimeout(service_.options.writeTimeout); // the last route may have had its own
     BodyReader reader{stream_, head.bodyLength, terms, service_.options};
-    ResponseWriter writer{
-        stream_, pooled.responseHeadText, {.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive}, &reader};
+    const ResponseTerms responseTerms{.isHttp11 = head.isHttp11, .keepAlive = terms.keepAlive};
+    ResponseWriter writer{stream_, peer_, pooled.responseHeadText, responseTerms, &reader};
 
     const Exchange::Outcome outcome =
         meter_.count(pooled.exchange, [&] { return pooled.exchange.dispatch(service_.routes, peer_, reader, writer); });
 
     if (outcome == Exchange::Outcome::Broken || writer.closeWouldHideTruncation()) return Next::Abandon;
+    if (peer_.hasUpgraded()) return Next::Abandon;
     // Even if this response is cut short, those before it are whole, and the client should get them.
     if (outcome != Exchange::Outcome::Answered) return Next::CloseGracefully;
     if (writer.keepAlive()) return reader.done() ? Next::KeepOpen : skipRestOfBody(reader);
@@ -169,7 +170,11 @@ HttpConnection::Next HttpConnection::skipRestOfBody(BodyReader& reader) {
 }
 
 HttpConnection::Next HttpConnection::refuse(PooledExchange& pooled, Refusal refusal) {
-    ResponseWriter writer{stream_, pooled.responseHeadText, {.keepAlive = false}};
+    // The preface begins like a request of a version that HTTP/1 refuses, so other requests pay nothing for this.
+    beginsHttp2_ = idle_.mayBeginHttp2 && stream_.buffered().starts_with("PRI * HTTP/2.0\r\n\r\n");
+    if (beginsHttp2_) return Next::Abandon;
+
+    ResponseWriter writer{stream_, peer_, pooled.responseHeadText, {.keepAlive = false}};
     const Exchange::Outcome outcome = pooled.exchange.refuse(refusal, writer);
     if (outcome == Exchange::Outcome::Broken) return Next::Abandon; // as when a client has closed, and asked nothing
     meter_.endRequest(pooled.exchange, outcome);

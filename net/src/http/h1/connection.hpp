@@ -2,10 +2,10 @@
 
 #include "http/h1/body_reader.hpp"
 #include "http/h1/connection_peer.hpp"
-#include "http/h1/exchange_pool.hpp"
-#include "http/h1/parking.hpp"
-#include "http/h1/transport.hpp"
+#include "http/h1/pooled_exchange.hpp"
+#include "http/parking.hpp"
 #include "http/request_meter.hpp"
+#include "http/transport.hpp"
 
 #include <pinwheel/net/http_server.hpp>
 
@@ -13,14 +13,6 @@
 #include <memory>
 
 namespace pinwheel::detail {
-
-/// One shard's part of an HttpServer.
-struct HttpService {
-    HttpRouter routes;
-    HttpOptions options;
-    /// The service is copied to each shard, and each needs a pool of its own. So its first connection makes the pool.
-    std::shared_ptr<ExchangePool> exchanges = nullptr;
-};
 
 /// Serves the requests of one HTTP/1 connection, in order.
 ///
@@ -34,11 +26,13 @@ public:
         IsDue,      ///< It is waited for as if it had begun, even in a drain.
     };
 
-    HttpConnection(HttpService& service, Transport transport);
+    HttpConnection(HttpService& service, Transport transport, IdleState idle = {});
     /// Goes on where a parked one left off.
     HttpConnection(HttpService& service, ParkedHttp& parked);
     /// Returns when the connection has ended, or has parked. Waits.
     [[nodiscard]] Parking run(FirstRequest first);
+    /// After `run`, if the client has sent HTTP/2's preface: the stream, with that still in its buffer. Otherwise null.
+    [[nodiscard]] HttpStream* streamForHttp2() noexcept { return beginsHttp2_ ? &stream_ : nullptr; }
 
 private:
     /// What becomes of the connection after a request.
@@ -46,7 +40,7 @@ private:
         KeepOpen,
         Close,           ///< The client will send nothing more.
         CloseGracefully, ///< The client may still be sending, so a plain close could destroy the last response.
-        Abandon,         ///< Nothing more can be delivered.
+        Abandon,         ///< Nothing more can be delivered, or another protocol has the connection.
     };
 
     /// Closes the connection if it has been idle for too long, or if the server drains.
@@ -74,6 +68,7 @@ private:
     ConnectionPeer peer_{stream_.inner()};
     IdleState idle_;
     RequestMeter meter_;
+    bool beginsHttp2_ = false;
 };
 
 } // namespace pinwheel::detail

@@ -2,16 +2,17 @@
 
 namespace pinwheel::detail {
 
-/// The kernel is asked once for each connection. Other threads may ask at the same time, so they leave the copy alone.
-Address ConnectionPeer::address() const noexcept {
-    if (!hasReactor() || &theReactor() != &reactor_) return peerAddressOf(transport_.fd());
-    if (!address_) address_ = peerAddressOf(transport_.fd());
-    return *address_;
+std::shared_ptr<Transport> ConnectionPeer::shareForUpgrade() {
+    address_.remember(transport_->fd());
+    upgraded_ = std::make_shared<Transport>(std::move(*transport_));
+    transport_ = upgraded_.get();
+    return upgraded_;
 }
 
 void ConnectionPeer::cancelWhenGone(EnteredScope* scope) noexcept {
     scope_ = scope;
-    transport_.readiness().setListener(scope != nullptr ? this : nullptr);
+    if (hasUpgraded()) return; // the socket may be closed, and the upgrade has taken the listener back
+    transport_->readiness().setListener(scope != nullptr ? this : nullptr);
     if (scope != nullptr) onInput();
 }
 
@@ -21,7 +22,7 @@ void ConnectionPeer::onInput() noexcept {
 
 bool ConnectionPeer::hasClosedTls() {
 #ifdef PINWHEEL_TLS
-    TlsStream* secure = transport_.tls();
+    TlsStream* secure = transport_->tls();
     if (secure == nullptr) return false;
     std::optional<bool> hasEnded;
     {
@@ -29,7 +30,7 @@ bool ConnectionPeer::hasClosedTls() {
         hasEnded = StreamAccess::peekEnd(*secure);
     }
     if (hasEnded == true) noteReady();
-    if (!hasEnded) noteWouldBlock(transport_.readiness().waiters(input));
+    if (!hasEnded) noteWouldBlock(transport_->readiness().waiters(input));
     return hasEnded == true;
 #else
     return false;

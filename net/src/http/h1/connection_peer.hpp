@@ -1,11 +1,10 @@
 #pragma once
 
-#include "http/h1/transport.hpp"
+#include "http/h1/peer_address.hpp"
 #include "http/peer.hpp"
+#include "http/transport.hpp"
 
-#include <pinwheel/core/reactor.hpp>
-
-#include <optional>
+#include <memory>
 
 namespace pinwheel::detail {
 
@@ -16,23 +15,27 @@ namespace pinwheel::detail {
 /// message is found by peeking, if no unread data lies before it.
 class ConnectionPeer final : public Peer, InputListener, NonCopyable {
 public:
-    explicit ConnectionPeer(Transport& transport) noexcept : transport_{transport} {}
+    explicit ConnectionPeer(Transport& transport) noexcept : transport_{&transport} {}
 
-    [[nodiscard]] Address address() const noexcept override;
-    [[nodiscard]] const TlsStream* tls() const noexcept override { return transport_.tls(); }
-    [[nodiscard]] bool hasWaitedTooLong() noexcept override { return transport_.server().hasWaitedTooLong(); }
-    [[nodiscard]] bool hasGone() override { return transport_.readiness().peerHasHungUp() || hasClosedTls(); }
-    [[nodiscard]] bool serverDrains() override { return transport_.server().pollDrain(); }
+    [[nodiscard]] Address address() const noexcept override { return address_.of(transport_->fd()); }
+    [[nodiscard]] const TlsStream* tls() const noexcept override { return transport_->tls(); }
+    [[nodiscard]] bool hasWaitedTooLong() noexcept override { return transport_->server().hasWaitedTooLong(); }
+    [[nodiscard]] bool hasGone() override { return transport_->readiness().peerHasHungUp() || hasClosedTls(); }
+    [[nodiscard]] bool serverDrains() override { return transport_->server().pollDrain(); }
     void cancelWhenGone(EnteredScope* scope) noexcept override;
+
+    /// Moves the transport out of the connection, to where both this peer and the new protocol can use it.
+    [[nodiscard]] std::shared_ptr<Transport> shareForUpgrade();
+    [[nodiscard]] bool hasUpgraded() const noexcept { return upgraded_ != nullptr; }
 
 private:
     /// It answers as a source does.
     [[nodiscard]] bool hasClosedTls();
     void onInput() noexcept override;
 
-    Transport& transport_;
-    const Reactor& reactor_ = theReactor();
-    mutable std::optional<Address> address_;
+    Transport* transport_;
+    std::shared_ptr<Transport> upgraded_; ///< Where the transport is after an upgrade.
+    PeerAddress address_;
     EnteredScope* scope_ = nullptr;
 };
 

@@ -12,6 +12,13 @@
 namespace pinwheel::detail {
 
 void ResponseWriter::setHead(const ResponseHead& head) {
+    if (head.hasTrailers && head.hasBody && terms_.isHttp11 && !head.isStreamed) [[unlikely]] {
+        ResponseHead chunked = head; // only chunks can have trailers
+        chunked.contentLength.reset();
+        chunked.isStreamed = true;
+        setHead(chunked);
+        return;
+    }
     framing_ = Framing::None;
     if (head.isStreamed && head.hasBody) framing_ = terms_.isHttp11 ? Framing::Chunks : Framing::UntilClose;
     if (!mayKeepAlive(head)) terms_.keepAlive = false;
@@ -46,7 +53,7 @@ Result<std::size_t> ResponseWriter::writeFile(const File& file, std::uint64_t of
 }
 
 Result<void> ResponseWriter::end() {
-    if (framing_ == Framing::Chunks) PINWHEEL_TRY(stream_.writeAll("0\r\n\r\n"));
+    if (framing_ == Framing::Chunks) PINWHEEL_TRY(writeLastChunk());
     if (framing_ == Framing::UntilClose) {
         // The close tells the client that the body is whole, which is true only once the kernel has all of it.
         PINWHEEL_TRY(stream_.flush());
@@ -69,6 +76,19 @@ void ResponseWriter::abort() noexcept {
         if (flushed.value_or(false)) (void)stream_.inner().tcp().shutdownWrite(); // a lost client needs no telling
     } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): as if the flush needed a wait
     }
+}
+
+Result<UpgradedStream> ResponseWriter::handOver() {
+    UpgradedStream upgraded{peer_.shareForUpgrade(), stream_.buffered()};
+    stream_.consume(stream_.buffered().size());
+    StreamAccess::releaseEmptyBuffers(stream_); // the handler may run for days
+    return upgraded;
+}
+
+Result<void> ResponseWriter::writeLastChunk() {
+    PINWHEEL_TRY(stream_.writeAll("0\r\n"));
+    if (!trailers_.empty()) PINWHEEL_TRY(stream_.writeAll(trailers_));
+    return stream_.writeAll(crlf);
 }
 
 Result<void> ResponseWriter::writeChunk(std::string_view data) {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "http/h1/body_reader.hpp"
+#include "http/h1/connection_peer.hpp"
 #include "http/h1/message/response_head_text.hpp"
-#include "http/h1/transport.hpp"
 #include "http/response/response_sink.hpp"
+#include "http/transport.hpp"
 
 #include <cstdint>
 #include <string>
@@ -19,9 +20,9 @@ class ResponseWriter final : public ResponseSink, NonCopyable {
 public:
     /// The head is composed in `headText`, whose memory the caller keeps for the next response. `requestBody` is null
     /// for a request whose head was refused.
-    ResponseWriter(HttpStream& stream, std::string& headText, ResponseTerms terms,
+    ResponseWriter(HttpStream& stream, ConnectionPeer& peer, std::string& headText, ResponseTerms terms,
                    BodyReader* requestBody = nullptr) noexcept
-        : stream_{stream}, headText_{headText}, requestBody_{requestBody}, terms_{terms} {}
+        : stream_{stream}, peer_{peer}, headText_{headText}, requestBody_{requestBody}, terms_{terms} {}
     ~ResponseWriter() {
         if (closeWouldHideTruncation()) resetClient();
     }
@@ -30,11 +31,14 @@ public:
     [[nodiscard]] Result<void> begin() override;
     [[nodiscard]] Result<void> write(std::string_view piece) override;
     [[nodiscard]] Result<std::size_t> writeFile(const File& file, std::uint64_t offset, std::uint64_t length) override;
+    void setTrailers(std::string_view trailers) noexcept override { trailers_ = trailers; }
     [[nodiscard]] Result<void> end() override;
     [[nodiscard]] Result<void> flush() override;
     void abort() noexcept override;
     void setWriteTimeout(Duration timeout) noexcept override { stream_.setWriteTimeout(timeout); }
     void closeConnection() noexcept override { terms_.keepAlive = false; }
+    [[nodiscard]] bool canHandOver() const noexcept override { return requestBody_->done(); }
+    [[nodiscard]] Result<UpgradedStream> handOver() override;
 
     /// Whether the connection can take another request after a whole response.
     [[nodiscard]] bool keepAlive() const noexcept { return terms_.keepAlive; }
@@ -51,14 +55,17 @@ private:
 
     [[nodiscard]] bool mayKeepAlive(const ResponseHead& head) const noexcept;
     [[nodiscard]] Result<void> writeChunk(std::string_view data);
+    [[nodiscard]] Result<void> writeLastChunk();
     [[nodiscard]] Result<void> writeData(std::string_view data);
     void resetClient() noexcept;
 
     HttpStream& stream_;
+    ConnectionPeer& peer_;
     std::string& headText_;
     BodyReader* requestBody_;
     ResponseTerms terms_;
     Framing framing_ = Framing::None;
+    std::string_view trailers_;
 };
 
 } // namespace pinwheel::detail

@@ -57,6 +57,8 @@ std::optional<std::string_view> HttpRequest::header(std::string_view name) const
     return detail::findHeader(head_.headers, name);
 }
 
+std::string_view HttpRequest::offeredUpgrades() const noexcept { return detail::offeredUpgradesOf(head_); }
+
 Address HttpRequest::peerAddress() const noexcept { return peer_ != nullptr ? peer_->address() : Address{}; }
 
 bool HttpRequest::isSecure() const noexcept { return peer_ != nullptr && peer_->tls() != nullptr; }

@@ -7,19 +7,14 @@
 #include <stdexcept>
 
 namespace pinwheel::detail {
-namespace {
 
-/// No client sees it. It is what nginx logs, so tools that read access logs know it.
-constexpr int statusOfClientThatLeft = 499;
-
-} // namespace
-
-void Responder::start(ResponseSink& sink, std::string_view method) noexcept {
+void Responder::start(ResponseSink& sink) noexcept {
     threadChecker_.check("HttpResponse");
     sink_ = &sink;
     stage_ = Stage::NotBegun;
     bytesSent_ = 0;
-    answersHead_ = method == "HEAD";
+    answersHead_ = requestHead_.method == "HEAD";
+    upgradeError_.reset();
     isRefusal_ = false;
     isAborted_ = false;
     clearHead();
@@ -28,6 +23,7 @@ void Responder::start(ResponseSink& sink, std::string_view method) noexcept {
 void Responder::clearHead() noexcept {
     status_ = 200;
     headers_.clear();
+    trailers_.clear();
     announcedLength_.reset();
     ownAnswer_ = {};
 }
@@ -42,6 +38,7 @@ void Responder::fail(Refusal answer) noexcept {
     if (stage_ != Stage::NotBegun) return;
     status_ = answer.status;
     headers_.rewindToMark();
+    trailers_.clear();
     announcedLength_.reset();
     ownAnswer_ = answer.reason;
 }
@@ -79,6 +76,7 @@ ResponseHead Responder::makeHead(std::optional<std::uint64_t> length, std::strin
     ResponseHead head{.status = status_,
                       .headers = headers_.text(),
                       .hasUpgrade = headers_.hasUpgrade(),
+                      .hasTrailers = !trailers_.empty(),
                       .isRefusal = isRefusal_ || requestBody_.failure().has_value()};
     if (!statusAllowsBody()) {
         // Unlike 204 and 304, a 205 is framed as if it could have a body.
@@ -103,9 +101,7 @@ Result<void> Responder::sendWhole(std::string_view body, std::string_view conten
         PINWHEEL_TRY(sink_->write(body));
         bytesSent_ = body.size();
     }
-    PINWHEEL_TRY(sink_->end());
-    stage_ = Stage::Complete;
-    return {};
+    return endBody();
 }
 
 void Responder::beginStream(std::string_view contentType) {
@@ -165,7 +161,12 @@ Result<void> Responder::endStream() {
         stage_ = Stage::CutShort;
         return failure(std::errc::message_size);
     }
+    return endBody();
+}
+
+Result<void> Responder::endBody() {
     stage_ = Stage::Broken;
+    if (!trailers_.empty()) sink_->setTrailers(trailers_);
     PINWHEEL_TRY(sink_->end());
     stage_ = Stage::Complete;
     return {};

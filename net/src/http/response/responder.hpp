@@ -7,6 +7,7 @@
 #include "http/response/response_sink.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/net/detail/http/request_head.hpp>
 #include <pinwheel/net/http_response.hpp>
 
 #include <cstdint>
@@ -33,11 +34,15 @@ public:
         Broken,
     };
 
-    explicit Responder(const RequestBody& requestBody) noexcept : requestBody_{requestBody} {}
-    [[nodiscard]] static const Responder& of(const HttpResponse& response) noexcept { return response.responder_; }
+    /// No client sees it. It is what nginx logs, so tools that read access logs know it.
+    static constexpr int statusOfClientThatLeft = 499;
 
-    /// Starts the response to a request with that method.
-    void start(ResponseSink& sink, std::string_view method) noexcept;
+    Responder(const RequestHead& requestHead, const RequestBody& requestBody) noexcept
+        : requestHead_{requestHead}, requestBody_{requestBody} {}
+    [[nodiscard]] static Responder& of(const HttpResponse& response) noexcept { return response.responder_; }
+
+    /// Starts the response to the request that the head now has.
+    void start(ResponseSink& sink) noexcept;
     [[nodiscard]] HttpResponse& response() noexcept { return response_; }
 
     /// The headers so far are those of middleware, and outlast a `fail`.
@@ -50,6 +55,15 @@ public:
     void refuse(Refusal refusal);
     /// Completes what the handler has left open. The stage records a failure too. Waits.
     Result<void> finish();
+
+    /// As `HttpResponse::upgrade`. Waits.
+    [[nodiscard]] Result<UpgradedStream> upgrade(std::string_view protocol);
+    /// The first step of `upgrade`, which refuses a request that does not offer the protocol.
+    [[nodiscard]] Result<void> checkUpgrade(std::string_view protocol);
+    /// As `fail`, and gives `error` for the handler to return.
+    [[nodiscard]] std::unexpected<std::error_code> refuseUpgrade(Refusal answer, std::errc error) noexcept;
+    /// What `refuseUpgrade` has given, if anything.
+    [[nodiscard]] std::optional<std::errc> upgradeError() const noexcept { return upgradeError_; }
 
     /// What `HttpResponse::failure` gives.
     void setException(std::exception_ptr exception) noexcept { exception_ = std::move(exception); }
@@ -68,7 +82,7 @@ public:
     /// Whether the handler has begun to stream a body that this response must not have.
     [[nodiscard]] bool hasDeclinedBody() const noexcept { return stage_ == Stage::Streaming && !hasBody(); }
     /// The memory that is kept for the next response.
-    [[nodiscard]] std::size_t retainedBytes() const noexcept { return headers_.retainedBytes(); }
+    [[nodiscard]] std::size_t retainedBytes() const noexcept { return headers_.retainedBytes() + trailers_.capacity(); }
 
 private:
     friend HttpResponse;
@@ -92,11 +106,15 @@ private:
     [[nodiscard]] Result<void> writePiece(std::string_view piece);
     [[nodiscard]] Result<void> writeFile(const File& file, std::uint64_t offset, std::uint64_t length);
     [[nodiscard]] Result<void> endStream();
+    [[nodiscard]] Result<void> endBody();
 
     HttpResponse response_{*this};
+    const RequestHead& requestHead_;
     const RequestBody& requestBody_;
     ResponseSink* sink_ = nullptr;
     ResponseHeaders headers_;
+    std::string trailers_;
+    std::optional<std::errc> upgradeError_;
     std::optional<std::uint64_t> announcedLength_;
     std::string_view ownAnswer_; ///< The text of the server's own answer, without the line's end. Empty for none.
     std::uint64_t bytesSent_ = 0;

@@ -1,5 +1,6 @@
 #include <pinwheel/net/http_response.hpp>
 
+#include "http/append_all.hpp"
 #include "http/header_rules.hpp"
 #include "http/response/responder.hpp"
 
@@ -31,6 +32,14 @@ HttpResponse& HttpResponse::addHeader(std::string_view name, std::string_view va
 HttpResponse& HttpResponse::setHeader(std::string_view name, std::string_view value) {
     responder_.requireStage(ResponseStage::NotBegun, "setHeader");
     responder_.headers_.set(name, value);
+    return *this;
+}
+
+HttpResponse& HttpResponse::addTrailer(std::string_view name, std::string_view value) {
+    if (responder_.hasFailed()) return *this; // the next write, or `finish`, tells of that
+    if (hasBegun()) responder_.requireStage(ResponseStage::Streaming, "addTrailer");
+    detail::requireResponseHeader(name, value);
+    detail::appendAll(responder_.trailers_, name, ": ", value, detail::crlf);
     return *this;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "http/upgraded_stream.hpp"
+
 #include <pinwheel/core/file.hpp>
 #include <pinwheel/core/result.hpp>
 #include <pinwheel/core/time.hpp>
@@ -10,6 +12,8 @@
 #include <string_view>
 
 namespace pinwheel::detail {
+
+inline constexpr int switchingProtocols = 101;
 
 /// What precedes a response's body. The rules that all versions of HTTP share, such as which statuses have a body, are
 /// applied already. The protocol adds only the date and its own framing.
@@ -28,6 +32,8 @@ struct ResponseHead {
     bool hasBody = false;
     /// Whether `headers` has `Upgrade`.
     bool hasUpgrade = false;
+    /// Whether the handler has added a trailer already. It may still add the first one later.
+    bool hasTrailers = false;
     /// Whether this answers a request that cannot be read to its end.
     bool isRefusal = false;
 };
@@ -51,6 +57,9 @@ public:
     /// the next bytes, and `write` them. `length` is never zero.
     [[nodiscard]] virtual Result<std::size_t> writeFile(const File& file, std::uint64_t offset,
                                                         std::uint64_t length) = 0;
+    /// Just before `end`, if there are any: text like `ResponseHead::headers`, which lasts until `end` returns. A
+    /// protocol that has no place for them drops them. Never waits.
+    virtual void setTrailers(std::string_view /*trailers*/) {}
     [[nodiscard]] virtual Result<void> end() = 0;
     /// Sends what the other calls have only gathered.
     [[nodiscard]] virtual Result<void> flush() = 0;
@@ -61,6 +70,11 @@ public:
     virtual void setWriteTimeout(Duration timeout) noexcept = 0;
     /// The handler wants no more requests on this connection. It may say so at any time. Never waits.
     virtual void closeConnection() noexcept = 0;
+
+    /// Whether the request has a connection to itself, and has been read to its end. Never waits.
+    [[nodiscard]] virtual bool canHandOver() const noexcept { return false; }
+    /// In place of `end`, once a 101 has been flushed. Never waits.
+    [[nodiscard]] virtual Result<UpgradedStream> handOver() { return failure(std::errc::operation_not_supported); }
 
 protected:
     ~ResponseSink() = default;

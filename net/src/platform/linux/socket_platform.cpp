@@ -152,6 +152,11 @@ public:
 
     int openSpareDescriptor() noexcept override { return eventfd(0, EFD_CLOEXEC); }
 
+    void fillWithRandomBytes(std::span<std::uint8_t> bytes) noexcept override {
+        if (getentropy(bytes.data(), bytes.size()) != 0)
+            misuse("a WebSocket client", "needs the system call getrandom");
+    }
+
 private:
     static constexpr int newSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 };

@@ -2,7 +2,7 @@
 
 #include "http/client/client_settings.hpp"
 #include "http/client/url.hpp"
-#include "http/h1/transport.hpp"
+#include "http/upgraded_stream.hpp"
 
 #include <memory>
 #include <optional>
@@ -40,6 +40,9 @@ public:
     [[nodiscard]] std::size_t bytesInTransit() const noexcept { return unacknowledgedBytesOf(transport_.fd()); }
     /// Whether a call has given an error that was not its deadline's.
     [[nodiscard]] bool hasFailed() const noexcept { return error_ != std::error_code{}; }
+
+    /// After 101. This object may then only be destroyed.
+    [[nodiscard]] UpgradedStream handOver() { return {std::make_shared<Transport>(std::move(transport_)), buffered()}; }
 
     // Between requests. A server has nothing to say then, so any input means that it is closing the connection.
 

@@ -8,6 +8,7 @@ ConnectionReply::~ConnectionReply() {
 }
 
 void ConnectionReply::beginBody(std::size_t maxHeaderBytes, bool requestAllowsReuse) noexcept {
+    if (head.isUpgrade()) return;
     decoder_.emplace(head, maxHeaderBytes);
     mayReuse_ = requestAllowsReuse && head.keepAlive;
     decodeBuffered();
@@ -40,6 +41,13 @@ Result<void> ConnectionReply::awaitMore(Deadline deadline) {
 std::size_t ConnectionReply::mostBytesArrived() const noexcept {
     const ClientConnection* connection = lease_.connection();
     return connection != nullptr ? piece_.size() + connection->mostBytesArrived() : 0;
+}
+
+Result<UpgradedStream> ConnectionReply::takeStream() {
+    if (lease_.connection() == nullptr) return failure(Error::Closed);
+    UpgradedStream stream = lease_.connection()->handOver();
+    lease_.end();
+    return stream;
 }
 
 void ConnectionReply::noteFill(const Result<std::size_t>& count) noexcept {

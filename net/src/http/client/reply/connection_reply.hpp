@@ -26,17 +26,20 @@ public:
     void consume(std::size_t count) noexcept override;
     [[nodiscard]] Result<void> awaitMore(Deadline deadline) override;
     [[nodiscard]] std::size_t mostBytesArrived() const noexcept override;
+    [[nodiscard]] Result<UpgradedStream> takeStream() override;
 
 private:
-    [[nodiscard]] bool needsInput() const noexcept { return piece_.empty() && lease_.connection() != nullptr; }
+    [[nodiscard]] bool needsInput() const noexcept {
+        return piece_.empty() && decoder_ && lease_.connection() != nullptr;
+    }
     /// Takes the next piece from the connection's buffer, if it has one, and ends the lease at the body's end.
     void decodeBuffered() noexcept;
     void noteFill(const Result<std::size_t>& count) noexcept;
     void fail(std::error_code error) noexcept;
 
     Lease lease_;
-    std::optional<ReplyDecoder> decoder_;
-    std::string_view piece_; ///< In the connection's buffer, so the lease lasts while this is not empty.
+    std::optional<ReplyDecoder> decoder_; ///< Empty after 101, since what follows is no body.
+    std::string_view piece_;              ///< In the connection's buffer, so the lease lasts while this is not empty.
     std::error_code error_;
     bool mayReuse_ = false;
     bool endIsTrusted_ = true;

@@ -125,4 +125,12 @@ Result<std::string> HttpReply::readAll(std::size_t limit, Deadline deadline) {
     return body;
 }
 
+Result<AnyStream> HttpReply::takeStream() { return AnyStream{PINWHEEL_TRY(detail::takeUpgradedStream(*this))}; }
+
+Result<detail::UpgradedStream> detail::takeUpgradedStream(HttpReply& reply) {
+    ReplySource& source = ReplySource::of(reply);
+    if (!source.head.isUpgrade()) return upgradeRefusedWith(source.head.status);
+    return source.takeStream();
+}
+
 } // namespace pinwheel

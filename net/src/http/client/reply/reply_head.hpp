@@ -22,6 +22,8 @@ struct ReplyHead : NonCopyable {
     Framing framing = Framing::NoBody;
     bool keepAlive = false; ///< The connection can take another request once the body has been read.
     std::string text;
+
+    [[nodiscard]] bool isUpgrade() const noexcept { return status == 101; }
 };
 
 /// Reads the head of one reply, and skips the 1xx replies before it. It does no I/O. However the bytes are divided
@@ -31,6 +33,9 @@ public:
     /// `maxBytes` is for all the heads together.
     ReplyHeadParser(ReplyHead& head, std::size_t maxBytes, bool answersHead) noexcept
         : head_{head}, bytesLeft_{maxBytes}, answersHead_{answersHead} {}
+
+    /// Makes 101 a final status, and not an error.
+    void allowUpgrade() noexcept { allowsUpgrade_ = true; }
 
     /// Removes each whole head from the start of `bytes`, until it is `done`. The next call must offer what is left
     /// again, and more.
@@ -49,6 +54,7 @@ private:
     ReplyHead& head_;
     std::size_t bytesLeft_;
     bool answersHead_;
+    bool allowsUpgrade_ = false;
     bool hasBegun_ = false;
     std::size_t lineStart_ = 0; ///< The offset of the first line that is not complete yet.
     std::size_t scanned_ = 0;   ///< From `lineStart_` up to this offset, there is no line feed.

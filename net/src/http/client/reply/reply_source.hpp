@@ -1,8 +1,10 @@
 #pragma once
 
 #include "http/client/reply/reply_head.hpp"
+#include "http/upgraded_stream.hpp"
 
 #include <pinwheel/core/detail/host.hpp>
+#include <pinwheel/net/http_reply.hpp>
 
 #include <optional>
 #include <string>
@@ -18,6 +20,7 @@ inline constexpr std::size_t mostReplyBytesHeld = std::size_t{1024} * 1024;
 class ReplySource : NonCopyable {
 public:
     virtual ~ReplySource() = default;
+    [[nodiscard]] static ReplySource& of(HttpReply& reply) noexcept { return *reply.source_; }
 
     /// The next bytes of the body, which are empty at its end, or nothing for "would block". They stay where they
     /// are until they are consumed. After an error, it gives that again. It answers as a source does, and never waits.
@@ -28,6 +31,8 @@ public:
     [[nodiscard]] virtual Result<void> awaitMore(Deadline deadline) = 0;
     /// No less than what `peek` could give from now on with no further input.
     [[nodiscard]] virtual std::size_t mostBytesArrived() const noexcept = 0;
+    /// After 101.
+    [[nodiscard]] virtual Result<UpgradedStream> takeStream() { return failure(Error::Closed); }
 
     ReplyHead head;
     std::string redirectedTo;

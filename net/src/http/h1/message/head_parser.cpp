@@ -59,7 +59,7 @@ Refusable<std::size_t> HeadParser::findEndOfHead(std::string_view bytes) {
     }
     scanned_ = bytes.size();
     if (scanned_ < maxHeaderBytes_) return 0;
-    return lineStart_ == 0 ? refused(414, "the request line is too long") : refused(431, "the headers are too large");
+    return lineStart_ == 0 ? refused(414, "the request line is too long") : headersTooLarge;
 }
 
 Refusable<> HeadParser::parse(std::string_view text) {

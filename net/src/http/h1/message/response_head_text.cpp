@@ -24,6 +24,10 @@ void appendStatusLine(std::string& text, int status) {
 }
 
 void appendConnectionHeader(std::string& text, const ResponseHead& head, ResponseTerms terms) {
+    if (head.status == switchingProtocols) {
+        appendAll(text, "Connection: Upgrade\r\n");
+        return;
+    }
     std::string_view persistence;
     if (!terms.keepAlive) {
         persistence = "close";

@@ -269,6 +269,11 @@ public:
     }
 
     int openSpareDescriptor() noexcept override { return socket(AF_INET, SOCK_DGRAM); }
+
+    void fillWithRandomBytes(std::span<std::uint8_t> bytes) noexcept override {
+        const KernelEntry entry;
+        for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(entry.kernel.choices.anyNumber());
+    }
 };
 
 constinit SimulatedSocketPlatform socketPlatformOfSimulations;

@@ -21,6 +21,7 @@ struct RequestHead {
     std::vector<HttpField> headers;
     std::optional<std::uint64_t> bodyLength = 0; ///< Empty if only the body's end will tell.
     bool isHttp11 = true;                        ///< False for HTTP/1.0.
+    bool isHttp2 = false;
 
     std::string_view rawPath; ///< The part of `target` that `path` was decoded from.
     std::string_view path;
@@ -35,6 +36,7 @@ struct RequestHead {
         headers.clear();
         bodyLength = 0;
         isHttp11 = true;
+        isHttp2 = false;
         rawPath = {};
         path = {};
         segments.clear();

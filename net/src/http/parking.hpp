@@ -1,9 +1,9 @@
 #pragma once
 
-// When an HTTP/1 connection gives up its fiber, and what it keeps. `server/parked_connection.hpp` has the server's
+// When an HTTP connection gives up its fiber, and what it keeps. `server/parked_connection.hpp` has the server's
 // side.
 
-#include "http/h1/transport.hpp"
+#include "http/transport.hpp"
 #include "server/parked_connection.hpp"
 
 #include <cstdint>
@@ -18,6 +18,13 @@ namespace pinwheel::detail {
 struct IdleState {
     std::optional<Deadline> until = {}; ///< Empty until the first wait.
     std::size_t blankBytes = 0;
+    bool mayBeginHttp2 = false; ///< Only a plain connection may, in place of its first request.
+};
+
+/// What HTTP/2 must keep between requests. HTTP/1 has nothing of the kind.
+class ParkedProtocol : NonCopyable {
+public:
+    virtual ~ParkedProtocol() = default;
 };
 
 class ParkedHttp final : public ParkedConnection {
@@ -34,7 +41,8 @@ public:
 
     Transport transport;
     IdleState idle;
-    std::unique_ptr<std::string> unread; ///< Null for none. Only a connection that moves has any.
+    std::unique_ptr<std::string> unread;      ///< Null for none. Only a connection that moves has any.
+    std::unique_ptr<ParkedProtocol> protocol; ///< Null for HTTP/1.
 };
 
 /// Whether the connection could do without the calling fiber, and without its shard.

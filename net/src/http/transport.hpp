@@ -10,7 +10,7 @@
 
 namespace pinwheel::detail {
 
-/// HTTP/1 is the same over plain TCP and over TLS. This makes either one Stream, so that the rest is compiled once.
+/// HTTP is the same over plain TCP and over TLS. This makes either one Stream, so that the rest is compiled once.
 class Transport {
 public:
     explicit Transport(TcpStream stream) noexcept : stream_{std::move(stream)} {}

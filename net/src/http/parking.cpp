@@ -1,4 +1,4 @@
-#include "http/h1/parking.hpp"
+#include "http/parking.hpp"
 
 #include <new>
 
