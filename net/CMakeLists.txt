@@ -1,7 +1,9 @@
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/program/*.cpp)
 file(GLOB_RECURSE client_sources CONFIGURE_DEPENDS src/http/client/*.cpp)
+file(GLOB http2_sources CONFIGURE_DEPENDS src/http/h2/*.cpp)
+file(GLOB web_socket_sources CONFIGURE_DEPENDS src/http/ws/*.cpp)
 
-pinwheel_add_layer(net EXCEPT ${program_sources} ${client_sources})
+pinwheel_add_layer(net EXCEPT ${program_sources} ${client_sources} ${http2_sources} ${web_socket_sources})
 target_link_libraries(pinwheel_net PUBLIC pinwheel::shard PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # The JSON library is slow to compile, so its one user is a unit of its own.
 set_source_files_properties(src/admin/json_pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -24,15 +26,30 @@ if(PINWHEEL_HAS_CLIENT)
     target_link_libraries(pinwheel_net PRIVATE uriparser::uriparser)
 endif()
 
-# A unity build makes three units. In one, a request's whole path through the server can be inlined. The client has its
-# own, so that a program that does not use it takes nothing of uriparser from the static library.
+if(PINWHEEL_HAS_HTTP2)
+    target_sources(pinwheel_net PRIVATE ${http2_sources})
+    target_link_libraries(pinwheel_net PRIVATE pinwheel::nghttp2)
+    target_compile_definitions(pinwheel_net PRIVATE PINWHEEL_HTTP2)
+endif()
+
+if(PINWHEEL_HAS_WEB_SOCKET)
+    if(NOT PINWHEEL_HAS_CLIENT)
+        list(FILTER web_socket_sources EXCLUDE REGEX "/connect\\.cpp$")
+    endif()
+    target_sources(pinwheel_net PRIVATE ${web_socket_sources})
+    target_link_libraries(pinwheel_net PRIVATE pinwheel::wslay)
+endif()
+
+# A unity build makes four units. In one, a request's whole path through the server can be inlined. The client and
+# WebSocket have their own, so that a program that uses neither takes nothing of theirs from the static library.
 set_target_properties(pinwheel_net PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(all_sources pinwheel_net SOURCES)
 file(GLOB http_server_sources CONFIGURE_DEPENDS
      src/http/*.cpp src/http/h1/*.cpp src/http/h1/message/*.cpp
      src/http/request/*.cpp src/http/response/*.cpp src/http/routing/*.cpp)
 set_source_files_properties(${all_sources} PROPERTIES UNITY_GROUP rest)
-set_source_files_properties(${http_server_sources} PROPERTIES UNITY_GROUP http_server)
+set_source_files_properties(${web_socket_sources} PROPERTIES UNITY_GROUP web_socket)
+set_source_files_properties(${http_server_sources} ${http2_sources} PROPERTIES UNITY_GROUP http_server)
 set_source_files_properties(${client_sources} PROPERTIES UNITY_GROUP http_client)
 
 if(TARGET CLI11::CLI11)

@@ -2,6 +2,7 @@
 
 #include "background.hpp"
 #include "compute.hpp"
+#include "web_sockets.hpp"
 
 #include <pinwheel/net/static_files.hpp>
 #include <pinwheel/program.hpp>
@@ -84,7 +85,9 @@ HttpRouter routes() {
         .add("PUT", "/count", checkedHandler(countBody), {.streamBody = true, .maxBodyBytes = UINT64_MAX})
         .get("/bytes", checkedHandler(sendBytes))
         .get("/shard", checkedHandler(tellShard))
-        .get("/burn", checkedHandler(burn));
+        .get("/burn", checkedHandler(burn))
+        .get("/ws", checkedHandler(echoMessages))
+        .get("/ws/rooms/{name}", checkedHandler(Rooms{}));
 }
 
 std::optional<Sharded<Background>> startBackground(unsigned fibers) {
@@ -107,15 +110,17 @@ int main(int argc, char** argv) {
         "--background", "N",
         "Also run N fibers on each shard that compute without end, in a scheduling group of their own",
         [&](const std::string& value) { backgroundFibers = program::parseCount(value, 0, 10'000); }};
+    bool http2 = false;
+    const program::Flag http2Flag{"--http2", "Also speak HTTP/2, by ALPN or by prior knowledge", [&] { http2 = true; }};
     const program::ServerProgram about{
         .name = "pinwheel-http",
         .description = "An HTTP server on every core.",
         .defaultAddress = "127.0.0.1:8080",
-        .flags = tls.flags({filesFlag, backgroundFlag}),
+        .flags = tls.flags({filesFlag, backgroundFlag, http2Flag}),
     };
     return program::runServer(argc, argv, about, [&](const program::ServerSetup& setup) {
         const HttpOptions options{
-            .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard};
+            .tls = tls.load(), .server = setup.options, .maxBufferedBodyBytes = bodyBytesPerShard, .http2 = http2};
         const Fiber<void> reloader = program::reloadOnSighup(options.tls);
         HttpRouter router = routes();
         if (folder) router.mount("/files", staticFiles(*folder));

@@ -1,6 +1,7 @@
 #include <pinwheel/net/http_server.hpp>
 
 #include "http/h1/connection.hpp"
+#include "http/h2/serve.hpp"
 #include "http/header_rules.hpp"
 #include "http/routing/route_tree.hpp"
 #include "server/server.hpp"
@@ -18,12 +19,34 @@ using detail::Parking;
 using detail::Transport;
 using FirstRequest = HttpConnection::FirstRequest;
 
+#ifdef PINWHEEL_HTTP2
+constexpr bool hasHttp2 = true;
+#else
+constexpr bool hasHttp2 = false;
+#endif
+
 void requireValidOptions(const HttpOptions& options) {
     detail::requireValidMaxHeaderBytes(options.maxHeaderBytes);
     const Duration shortest =
         std::min({options.headerTimeout, options.bodyTimeout, options.writeTimeout, options.idleTimeout});
     if (shortest <= Duration::zero())
         throw std::invalid_argument{"an HTTP timeout is zero or less; for none, give Duration::max()"};
+    if (options.maxConcurrentStreams == 0)
+        throw std::invalid_argument{"maxConcurrentStreams is 0; it must be at least 1"};
+    if (options.http2 && !hasHttp2) throw std::invalid_argument{"http2 needs a build of Pinwheel with nghttp2"};
+}
+
+Parking serveHttp1Or2(HttpService& service, HttpConnection connection) {
+    Parking parking = connection.run(FirstRequest::MayNotCome);
+    if constexpr (hasHttp2) {
+        if (detail::HttpStream* stream = connection.streamForHttp2()) {
+            const std::string unread{stream->buffered()};
+            stream->consume(unread.size());
+            detail::StreamAccess::releaseEmptyBuffers(*stream);
+            return serveHttp2(service, std::move(stream->inner()), unread);
+        }
+    }
+    return parking;
 }
 
 #ifdef PINWHEEL_TLS
@@ -32,8 +55,13 @@ Parking handshakeAndServe(HttpService& service, Transport plain, detail::IdleSta
     detail::IdleEnd end = awaitInputOrPark(plain, idle, service.options.headerTimeout);
     if (!end.hasInput) return {std::move(end.parked)};
 
-    Result<TlsStream> secure = TlsStream::accept(std::move(plain.tcp()), *service.options.tls, *idle.until);
+    Result<TlsStream> secure = detail::StreamAccess::acceptTls(std::move(plain.tcp()), *service.options.tls,
+                                                               *idle.until, service.options.http2);
     if (!secure) return {};
+    if constexpr (hasHttp2) {
+        if (service.options.http2 && detail::StreamAccess::hasAgreedOnHttp2(*secure))
+            return serveHttp2(service, Transport{std::move(*secure)}, "");
+    }
 
     // A client can send its request only after the handshake, so a drain that began meanwhile waits for the request.
     const FirstRequest first = secure->draining() ? FirstRequest::IsDue : FirstRequest::MayNotCome;
@@ -45,7 +73,7 @@ Parking serveNew(HttpService& service, TcpStream stream) {
 #ifdef PINWHEEL_TLS
     if (service.options.tls) return handshakeAndServe(service, Transport{std::move(stream)}, {});
 #endif
-    return HttpConnection{service, Transport{std::move(stream)}}.run(FirstRequest::MayNotCome);
+    return serveHttp1Or2(service, {service, Transport{std::move(stream)}, {.mayBeginHttp2 = service.options.http2}});
 }
 
 Parking serveParked(HttpService& service, ParkedHttp& parked) {
@@ -53,7 +81,10 @@ Parking serveParked(HttpService& service, ParkedHttp& parked) {
     if (service.options.tls && parked.transport.tls() == nullptr)
         return handshakeAndServe(service, std::move(parked.transport), parked.idle);
 #endif
-    return HttpConnection{service, parked}.run(FirstRequest::MayNotCome);
+    if constexpr (hasHttp2) {
+        if (parked.protocol) return serveHttp2(service, parked);
+    }
+    return serveHttp1Or2(service, {service, parked});
 }
 
 /// The work of a route that has a group of its own is still the server's load.

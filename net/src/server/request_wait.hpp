@@ -20,7 +20,9 @@ public:
         waitBeforeRead_ = continuesRequest ? std::max(*waitBeforeRead_, waited) : waited;
         hasAnswered_ = false;
         lastServed_ = time;
+        lastArrival_ = arrival;
     }
+    [[nodiscard]] Clock::time_point lastArrival() const noexcept { return lastArrival_; }
 
     void noteAnswer(Clock::time_point time) noexcept {
         hasAnswered_ = true;
@@ -38,6 +40,7 @@ public:
 
 private:
     Clock::time_point lastServed_ = Clock::time_point::min();
+    Clock::time_point lastArrival_;
     std::optional<Duration> waitBeforeRead_; ///< Empty once the policy has been told.
     bool hasAnswered_ = false;               ///< Since the last read.
     bool isTooLong_ = false;

@@ -75,8 +75,12 @@ void ServerLink::noteRequest() const noexcept {
     if (mayHaveGrace()) extras_->grace = {.isUsed = draining()};
 }
 
-bool ServerLink::mayHaveGrace() const noexcept {
-    return extras_ && server_ && server_->drain.givesGrace() && !extras_->grace.isUsed;
+bool ServerLink::givesGrace() const noexcept { return server_ && server_->drain.givesGrace(); }
+
+bool ServerLink::mayHaveGrace() const noexcept { return extras_ && givesGrace() && !extras_->grace.isUsed; }
+
+void ServerLink::addHandlerFibers(HandlerFibers& fibers) const noexcept {
+    if (server_) server_->handlerFibers.push_back(fibers);
 }
 
 void ServerLink::renewGrace() const noexcept {
@@ -123,6 +127,16 @@ std::optional<unsigned> ServerLink::askAdviser() const noexcept {
 
 bool ServerLink::askShedPolicy() const noexcept {
     return server_->sheds() && extras_->wait.isTooLong(server_->shedPolicies[indexOf(thisGroup)]);
+}
+
+Clock::time_point ServerLink::lastArrival() const noexcept {
+    return watchesTransfers() ? extras_->wait.lastArrival() : Clock::time_point{};
+}
+
+bool ServerLink::hasWaitedTooLongSince(Clock::time_point arrival) const noexcept {
+    if (!watchesTransfers() || !server_->sheds()) return false;
+    const Clock::time_point time = now();
+    return server_->shedPolicies[indexOf(thisGroup)].refuses(time, time - arrival);
 }
 
 void countShedRequest() noexcept { shardCounter<&ShardUtilization::requestsShed>().add(); }

@@ -166,6 +166,8 @@ void ServerShard::cancelConnections() noexcept {
 bool ServerShard::hasConnections() const noexcept { return loads_->connections(thisShard()) != 0; }
 
 bool ServerShard::runsHandlerOn(FiberHandle fiber) const noexcept {
+    const auto hasIt = [&](const HandlerFibers& fibers) { return fibers.contains(fiber); };
+    if (std::ranges::any_of(shared_->handlerFibers, hasIt)) return true;
     return std::ranges::find(running_, fiber, &Connection::fiber) != running_.end();
 }
 

@@ -47,6 +47,7 @@ struct SharedServerState {
     std::optional<MoveAdviser> moveAdviser; ///< Under `Balancing::Adaptive`.
     /// With `ServerOptions::shedding`, one for each scheduling group, since each has a queue of its own.
     std::vector<ShedPolicy> shedPolicies;
+    List<HandlerFibers> handlerFibers;
 };
 
 } // namespace pinwheel::detail

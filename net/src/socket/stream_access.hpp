@@ -7,8 +7,9 @@
 #include <string>
 
 namespace pinwheel {
+class TlsContext;
 class TlsStream;
-}
+} // namespace pinwheel
 
 namespace pinwheel::detail {
 
@@ -42,6 +43,10 @@ struct StreamAccess {
         stream.input_.append(bytes);
     }
 
+    /// `TlsStream::accept`, which may also offer HTTP/2 by ALPN. Waits.
+    [[nodiscard]] static Result<TlsStream> acceptTls(TcpStream stream, const TlsContext& context, Deadline deadline,
+                                                     bool offersHttp2);
+    [[nodiscard]] static bool hasAgreedOnHttp2(const TlsStream& stream) noexcept;
     /// The stream must have been through a handshake.
     [[nodiscard]] static TcpStream& tcpOf(const TlsStream& stream) noexcept;
     /// Whether the next read would give the end or an error. Nothing while there is no input to tell. Never waits.

@@ -1,6 +1,7 @@
 #include <pinwheel/net/tls_context.hpp>
 
 #include "platform/pem_files.hpp"
+#include "tls/alpn.hpp"
 #include "tls/credentials/credential_source.hpp"
 #include "tls/credentials/resumption.hpp"
 #include "tls/errors.hpp"
@@ -77,6 +78,7 @@ TlsContext TlsContext::serverWith(const ServerOptions& options) {
     const bool verifiesClients = !options.clientCaFile.empty();
     detail::useTicketStamps(context.native(), verifiesClients);
     if (verifiesClients) askForClientCertificates(context.native(), options.clientCertificateOptional);
+    detail::installProtocolChoice(context.native());
     if (options.certificates.size() > 1)
         SSL_CTX_set_tlsext_servername_callback(context.native(), acknowledgeServerName);
     return context;

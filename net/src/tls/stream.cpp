@@ -1,5 +1,6 @@
 #include <pinwheel/net/tls_stream.hpp>
 
+#include "tls/alpn.hpp"
 #include "tls/credentials/credential_source.hpp"
 #include "tls/credentials/server_name.hpp"
 #include "tls/credentials/server_name_hook.hpp"
@@ -55,18 +56,24 @@ TlsStream TlsStream::fromSession(std::unique_ptr<Session> session) {
 }
 
 Result<TlsStream> TlsStream::accept(TcpStream stream, const TlsContext& context, Deadline deadline) {
-    auto session = std::make_unique<Session>(std::move(stream), context);
+    return detail::StreamAccess::acceptTls(std::move(stream), context, deadline, false);
+}
+
+Result<TlsStream> detail::StreamAccess::acceptTls(TcpStream stream, const TlsContext& context, Deadline deadline,
+                                                  bool offersHttp2) {
+    auto session = std::make_unique<TlsStream::Session>(std::move(stream), context);
     SSL_set_accept_state(session->ssl());
-    const std::shared_ptr<const detail::Credentials> credentials = context.credentials_->current();
+    if (offersHttp2) offerHttp2(session->ssl());
+    const std::shared_ptr<const Credentials> credentials = context.credentials_->current();
     PINWHEEL_TRY(credentials->applyTo(session->ssl()));
 
-    detail::ServerNameHook hook{session->ssl(), *credentials};
-    const Result<void> done = handshake(*session, deadline);
+    ServerNameHook hook{session->ssl(), *credentials};
+    const Result<void> done = TlsStream::handshake(*session, deadline);
     std::string serverName = PINWHEEL_TRY(hook.takeName());
     PINWHEEL_TRY(done);
     session->setServerName(std::move(serverName));
-    detail::StreamAccess::serverOf(session->tcp()).renewGrace(); // the handshake was no request
-    return fromSession(std::move(session));
+    serverOf(session->tcp()).renewGrace(); // the handshake was no request
+    return TlsStream::fromSession(std::move(session));
 }
 
 Result<TlsStream> TlsStream::connect(TcpStream stream, const TlsContext& context, const std::string& hostName,

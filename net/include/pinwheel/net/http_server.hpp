@@ -36,9 +36,14 @@ struct HttpOptions {
     /// While a shard is overloaded, a request that has waited too long gets 503 with `Retry-After`, before any
     /// middleware, handler or body. That keeps the others quick.
     bool shedding = false;
+    /// Also speaks HTTP/2: with TLS to clients that choose it by ALPN, and without to those that begin with its
+    /// preface.
+    bool http2 = false;
+    /// The requests that one HTTP/2 connection may have under way; at least 1. Each counts until its handler returns.
+    std::uint32_t maxConcurrentStreams = 100;
 };
 
-/// A TcpServer that speaks HTTP/1.1 and 1.0, so that you write only the routes.
+/// A TcpServer that speaks HTTP/1.1 and 1.0, and on request HTTP/2, so that you write only the routes.
 ///
 ///     HttpRouter routes;
 ///     routes.get("/", checkedHandler([](const HttpRequest&, HttpResponse& response) { return response.send("hi"); }));

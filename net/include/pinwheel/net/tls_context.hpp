@@ -8,6 +8,7 @@ struct ssl_ctx_st;
 
 namespace pinwheel::detail {
 class CredentialSource;
+struct StreamAccess;
 } // namespace pinwheel::detail
 
 namespace pinwheel {
@@ -97,6 +98,7 @@ public:
 
 private:
     friend class TlsStream;
+    friend detail::StreamAccess;
 
     TlsContext();
 

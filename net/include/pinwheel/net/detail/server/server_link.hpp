@@ -13,6 +13,15 @@ namespace pinwheel::detail {
 struct ConnectionExtras;
 struct SharedServerState;
 
+/// The fibers on which a connection runs handlers, beside its own. A handler must not wait for its server's stop.
+class HandlerFibers : public Link, NonCopyable {
+public:
+    [[nodiscard]] virtual bool contains(FiberHandle fiber) const noexcept = 0;
+
+protected:
+    ~HandlerFibers() = default;
+};
+
 /// A stream that a server has accepted takes part in that server's drain, balancing and shedding. This class is that
 /// part of a stream, so that the stream itself only carries bytes. TcpStream describes the calls.
 ///
@@ -31,6 +40,11 @@ public:
     [[nodiscard]] bool pollDrain() const;
     /// Waits.
     [[nodiscard]] Result<void> awaitRequest(Socket& socket, Deadline deadline) const;
+
+    /// Whether the server has a `drainGrace`.
+    [[nodiscard]] bool givesGrace() const noexcept;
+    /// Until they are destroyed.
+    void addHandlerFibers(HandlerFibers& fibers) const noexcept;
 
     // For a stream that has a loop of its own in `awaitRequest`.
 
@@ -65,6 +79,10 @@ public:
     }
     /// As `TcpStream::shouldShed`, but counts no refusal.
     [[nodiscard]] bool hasWaitedTooLong() const noexcept { return watchesTransfers() && askShedPolicy(); }
+    /// For a protocol whose requests run side by side: when the input that was read last reached the machine.
+    [[nodiscard]] Clock::time_point lastArrival() const noexcept;
+    /// As `hasWaitedTooLong`, for a request that came at that time.
+    [[nodiscard]] bool hasWaitedTooLongSince(Clock::time_point arrival) const noexcept;
 
     [[nodiscard]] std::any& carriedState();
     /// Waits.
