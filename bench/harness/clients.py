@@ -64,6 +64,17 @@ class Connection:
             raise ConnectionError(f"{path} gave {response[0]}")
         return response[1]
 
+    def echo_over_web_socket(self) -> None:
+        """Upgrades at /ws, and has one message echoed."""
+        upgrade = b"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: "
+        head = b"GET /ws HTTP/1.1\r\nHost: localhost\r\n" + upgrade + b"A" * 22 + b"==\r\n\r\n"
+        self.socket.sendall(head + b"\x81\x82\0\0\0\0hi")
+        while not self.input.endswith(b"\r\n\r\n\x81\x02hi"):
+            piece = self.socket.recv(65536)
+            if not piece:
+                raise ConnectionError(f"the server sent {self.input[:200]!r}, and closed")
+            self.input += piece
+
 
 class Requests:
     """The requests that are under way on some connections, and the answers so far."""

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from clients import Connection, closed_loop, open_loop, rate_between, timely_rate
 from deployment import announced_port, haproxy, restart_under_load, stop
-from servers import CPUS, Load, drive, on
+from servers import CPUS, Load, drive_http, on
 
 ADAPTIVE = ("--balance", "adaptive")
 
@@ -91,6 +91,19 @@ def silent_connections(programs: Path, all_at_once: bool) -> dict[str, float]:
             return {"bytes": each}
 
 
+def silent_web_sockets(programs: Path) -> dict[str, float]:
+    """Each has had one message echoed."""
+    count = 10_000
+    with serving(programs, CPUS[:1]) as server, contextlib.ExitStack() as stack:
+        for connection in stack.enter_context(connected(server.port, 10)):
+            connection.echo_over_web_socket()
+        before = server.resident_bytes()
+        for connection in stack.enter_context(connected(server.port, count)):
+            connection.echo_over_web_socket()
+        time.sleep(2)  # until spare stacks have gone back
+        return {"bytes": (server.resident_bytes() - before) / count}
+
+
 def busy_among_silent(programs: Path, is_skewed: bool, with_tls: bool) -> dict[str, float]:
     """24 of 96 connections are busy. If they start on one shard, the server may move them."""
     with contextlib.ExitStack() as stack:
@@ -108,7 +121,7 @@ def steady_load(programs: Path, connections: int, path: str, is_adaptive: bool) 
         earlier_moves: list[float] = []
         halfway = threading.Timer(2, lambda: earlier_moves.append(server.moves()))
         halfway.start()
-        _, rate, _ = drive(Load("http", connections, 1, path), server.port, CPUS, 4)
+        rate = drive_http(Load("http", connections, 1, path), server.port, CPUS, 4)["rate"]
         halfway.join()
         return {"rate": rate, "moves": server.moves() - earlier_moves[0]}
 

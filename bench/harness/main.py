@@ -15,7 +15,8 @@ from bounds import BoundCheck
 from builds import WORKING_BUILD, build_commit, build_working_tree, resolve_commit
 from disk import shared_file
 from peers import PeerComparison
-from rows import ACTIVITY_ROWS, GROUP_ROWS, MICRO_ROWS, SIMULATION_ROW, Bound, Row, file_rows, level_rows, own_rows, server_rows, uses_disk
+from rows import ACTIVITY_ROWS, GROUP_ROWS, MICRO_ROWS, SIMULATION_ROW, Bound, Row
+from rows import file_rows, lacks_peer, level_rows, own_rows, server_rows, uses_disk
 from servers import CPUS
 from verdict import FALSE_ALARM_CHANCE, Verdict, chance_of_losing
 
@@ -85,7 +86,7 @@ def print_json(results: list[dict[str, Any]], rounds: int) -> None:
 def run_beside_peers(rows: list[Row | Bound], options: argparse.Namespace) -> None:
     programs = build_working_tree()
     rounds, seconds = options.rounds or 7, options.seconds or 2
-    paired = [row for row in rows if isinstance(row, Row)]
+    paired = [row for row in rows if isinstance(row, Row) and not lacks_peer(row, programs)]
     bounded = [row for row in rows if isinstance(row, Bound)]
     with shared_file(options.disk) if any(map(uses_disk, rows)) else contextlib.nullcontext():
         results = run(PeerComparison(programs), paired, rounds, seconds, options.json)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import levels
 from disk import MEBIBYTE, Fio
@@ -220,6 +221,9 @@ def level_rows() -> list[Row | Bound]:
         silent = Scenario("silent", levels.silent_connections, (all_at_once,))
         rows.append(Bound(f"levels: silent, served {how}", silent, "bytes", at_most=500))
 
+    silent = Scenario("silent", levels.silent_web_sockets)
+    rows.append(Bound("WebSocket: a silent one", silent, "bytes", at_most=16 * 1024))
+
     for transport, with_tls in ("plain", False), ("TLS", True):
         skewed, even = (Scenario("even load", levels.busy_among_silent, (is_skewed, with_tls)) for is_skewed in (True, False))
         rows.append(Row(f"levels: skewed load, {transport}", skewed, even, "rate", at_least=0.9))
@@ -249,6 +253,11 @@ def uses_disk(row: Row | Bound) -> bool:
     return isinstance(row.ours, OnDisk)
 
 
+def lacks_peer(row: Row, programs: Path) -> bool:
+    """H2O is built only where the system has its library."""
+    return isinstance(row.peer, Served) and row.peer.server is Server.H2O and not (programs / "h2o-http").exists()
+
+
 def server_rows(shards: int) -> list[Row]:
     """The targets are for one shard."""
 
@@ -268,6 +277,11 @@ def server_rows(shards: int) -> list[Row]:
     if shards == 1:
         rows.append(row("CPU a 1 MiB file", Server.HTTP_FILES, Server.NGINX, Load("http", 16, 1, LARGE_FILE), "cpu", most=1.05))
         rows.append(row("CPU a proxied request", Server.PROXY, Server.NGINX_PROXY, plain, "cpu", most=0.85))
+        multiplexed = Load("http2", 16, 32)
+        rows.append(row("HTTP/2 CPU a request", Server.HTTP2, Server.BARE_HTTP2, multiplexed, "cpu", most=1.5))
+        rows.append(row("HTTP/2 CPU a request", Server.HTTP2, Server.H2O, multiplexed, "cpu"))
+        pair = Served(Server.HTTP2, Load("ws", 128, 1), 1), Served(Server.ECHO, Load("tcp", 128, 1), 1)
+        rows.append(Row("WebSocket: CPU an echo", *pair, "cpu", at_most=1.15))
         pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
         apart = "scaling: 1,280 connections", "scaling: 128 connections"
         rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu", apart=apart))

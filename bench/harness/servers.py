@@ -15,6 +15,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from builds import WORKING_BUILD
+
 HERE = Path(__file__).parent
 CPUS = sorted(os.sched_getaffinity(0))
 LARGE_FILE = "/files/large.bin"
@@ -26,17 +28,24 @@ class Server(enum.Enum):
     HTTP_BACKGROUND = "pinwheel-http --background 100"
     HTTP_IDLE_GROUPS = "pinwheel-idle-groups --spin 0"
     HTTP_FILES = "pinwheel-http --spin 0 --files files"
+    HTTP2 = "pinwheel-http --spin 0 --http2"
+    ECHO = "pinwheel-echo --spin 0"
     PROXY = "pinwheel-proxy --spin 0"
     KV = "pinwheel-kv --spin 0"
     BARE = "bare epoll"
+    BARE_HTTP2 = "bare nghttp2"
+    H2O = "H2O"
     NGINX = "nginx"
     NGINX_PROXY = "nginx proxy"
     REDIS = "Redis"
 
 
+BUILT_PEERS = {Server.BARE: "bare-http", Server.BARE_HTTP2: "bare-http2", Server.H2O: "h2o-http"}
+
+
 @dataclass(frozen=True)
 class Load:
-    kind: str  # http, get or set
+    kind: str  # http, http2, get, set, or an echo over tcp or ws
     connections: int
     depth: int
     path: str = "/"
@@ -71,8 +80,8 @@ def nginx_command(template: str, ports: Ports, workers: int, folder: str) -> lis
 
 
 def command_of(server: Server, programs: Path, ports: Ports, shards: int, folder: str) -> list[str]:
-    if server is Server.BARE:
-        return [str(programs / "bare-http"), str(ports.main), str(shards)]
+    if server in BUILT_PEERS:
+        return [str(programs / BUILT_PEERS[server]), str(ports.main), str(shards)]
     if server is Server.REDIS:
         return ["redis-server", "--bind", "127.0.0.1", "--port", str(ports.main), "--save", "", "--dir", folder]
     if server is Server.NGINX:
@@ -151,20 +160,43 @@ def background_seconds(admin_port: int) -> tuple[float, float]:
     return total(r"background_computed_seconds_total\{.*\}"), total(r"pinwheel_shard_seconds_total\{.*\}") - requests
 
 
-def drive(load: Load, port: int, cpus: list[int], seconds: int) -> tuple[float, float, float]:
-    """Gives the number of requests, their rate, and the 99th percentile of latency in nanoseconds."""
-    if load.kind == "http":
-        command = ["wrk", f"-t{min(len(cpus), load.connections)}", f"-c{load.connections}", f"-d{seconds}s"]
-        command += ["-s", str(HERE / "load.lua"), f"http://127.0.0.1:{port}{load.path}", "--", str(load.depth)]
-        requests, microseconds, p99, errors = map(float, subprocess.check_output(on(cpus, command)).split()[-4:])
-        if errors:
-            raise RuntimeError(f"wrk counted {errors:.0f} errors")
-        return requests, 1e6 * requests / microseconds, 1e3 * p99
+# Each of these gives the number of "requests", their "rate", and if it can the "p99" of latency in nanoseconds.
+
+
+def drive_http(load: Load, port: int, cpus: list[int], seconds: int) -> dict[str, float]:
+    command = ["wrk", f"-t{min(len(cpus), load.connections)}", f"-c{load.connections}", f"-d{seconds}s"]
+    command += ["-s", str(HERE / "load.lua"), f"http://127.0.0.1:{port}{load.path}", "--", str(load.depth)]
+    requests, microseconds, p99, errors = map(float, subprocess.check_output(on(cpus, command)).split()[-4:])
+    if errors:
+        raise RuntimeError(f"wrk counted {errors:.0f} errors")
+    return {"requests": requests, "rate": 1e6 * requests / microseconds, "p99": 1e3 * p99}
+
+
+def drive_http2(load: Load, port: int, cpus: list[int], seconds: int) -> dict[str, float]:
+    count = 400_000 * seconds
+    command = ["h2load", f"-c{load.connections}", f"-m{load.depth}", f"-n{count}", f"http://127.0.0.1:{port}{load.path}"]
+    report = subprocess.check_output(on(cpus, command), text=True, timeout=300)
+    rate = re.search(r"([\d.]+) req/s", report)
+    if rate is None or f"status codes: {count} 2xx" not in report:
+        raise RuntimeError(f"h2load counted errors:\n{report}")
+    return {"requests": count, "rate": float(rate[1])}
+
+
+def drive_echo(load: Load, port: int, cpus: list[int], seconds: int) -> dict[str, float]:
+    command = [str(WORKING_BUILD / "bin/echo-load"), str(port), str(load.connections), str(seconds), load.kind]
+    echoes = float(subprocess.check_output(on(cpus, command)))
+    return {"requests": echoes, "rate": echoes / seconds}
+
+
+def drive_redis(load: Load, port: int, cpus: list[int], seconds: int) -> dict[str, float]:
     count = 800_000 * seconds
     command = ["redis-benchmark", "-p", str(port), "-t", load.kind, "-n", str(count), "-r", "10000", "--csv"]
     command += ["-c", str(load.connections), "-P", str(load.depth), *["--threads", str(len(cpus))] * (len(cpus) > 1)]
     result = next(csv.DictReader(subprocess.check_output(on(cpus, command), text=True).splitlines()))
-    return count, float(result["rps"]), 1e6 * float(result["p99_latency_ms"])
+    return {"requests": count, "rate": float(result["rps"]), "p99": 1e6 * float(result["p99_latency_ms"])}
+
+
+DRIVERS = {"http": drive_http, "http2": drive_http2, "tcp": drive_echo, "ws": drive_echo, "get": drive_redis, "set": drive_redis}
 
 
 def measure_server(server: Server, programs: Path, load: Load, shards: int, seconds: int) -> dict[str, float]:
@@ -177,8 +209,8 @@ def measure_server(server: Server, programs: Path, load: Load, shards: int, seco
             subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
         background_before = background_seconds(admin_port) if server is Server.HTTP_BACKGROUND else None
         before = cpu_nanoseconds(pid)
-        requests, rate, p99 = drive(load, port, client_cpus, seconds)
-        figures = {"cpu": (cpu_nanoseconds(pid) - before) / requests, "rate": rate, "p99": p99}
+        figures = DRIVERS[load.kind](load, port, client_cpus, seconds)
+        figures["cpu"] = (cpu_nanoseconds(pid) - before) / figures.pop("requests")
         if background_before is not None:
             computed, left = (after - before for after, before in zip(background_seconds(admin_port), background_before))
             figures["kept"] = computed / left
