@@ -9,7 +9,7 @@
    and its `detail/host.hpp`. The examples use no `detail` at all. The simulation stands in for the platforms, so it may
    use all of its own layer and of those below, and nothing else may use it.
 3. The exchange. Of the HTTP code that knows no protocol, only the server's set-up includes a protocol's headers. The
-   client speaks HTTP/1, and so may include those.
+   client speaks HTTP/1, and so may include those, and WebSocket's client may include the client's.
 """
 
 import argparse
@@ -53,8 +53,8 @@ ALLOWED_C = any_of(r"""
     # The switch between fibers, from Boost.Context.
     (jump|make|ontop)_fcontext
 
-    # uriparser, which works on memory alone.
-    uri[A-Z]\w+A
+    # uriparser, wslay and nghttp2, which work on memory alone.
+    uri[A-Z]\w+A wslay_frame_\w+ nghttp2_\w+
 
     # OpenSSL, as far as it works on memory. DENIED_OPENSSL takes some of these back.
     (ASN1|CRYPTO|ERR|EVP|OPENSSL|SSL|TLS|X509)_\w+ PEM_read_bio_\w+ a2i_IPADDRESS i2d_X509_(AUX|CRL) GENERAL_NAMES_free
@@ -210,6 +210,8 @@ def exchange_fault(name: str, header: str) -> str | None:
     if protocol is None or name.startswith(protocol[0]) or name == "net/src/http/server.cpp":
         return None
     if name.startswith("net/src/http/client/") and protocol[0] == "net/src/http/h1/":
+        return None
+    if name == "net/src/http/ws/connect.cpp" and protocol[0] == "net/src/http/client/":
         return None
     return "but only net/src/http/server.cpp may choose a protocol"
 

@@ -281,7 +281,8 @@ def server_rows(shards: int) -> list[Row]:
         rows.append(row("HTTP/2 CPU a request", Server.HTTP2, Server.BARE_HTTP2, multiplexed, "cpu", most=1.5))
         rows.append(row("HTTP/2 CPU a request", Server.HTTP2, Server.H2O, multiplexed, "cpu"))
         pair = Served(Server.HTTP2, Load("ws", 128, 1), 1), Served(Server.ECHO, Load("tcp", 128, 1), 1)
-        rows.append(Row("WebSocket: CPU an echo", *pair, "cpu", at_most=1.15))
+        apart = "WebSocket: CPU an echo", "TCP: CPU an echo"
+        rows.append(Row("WebSocket: CPU an echo", *pair, "cpu", at_most=1.15, apart=apart))
         pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
         apart = "scaling: 1,280 connections", "scaling: 128 connections"
         rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu", apart=apart))

@@ -46,8 +46,8 @@ public:
     /// As `addHeader`, in place of any others of the same name. An empty `Content-Type` means that there is none.
     HttpResponse& setHeader(std::string_view name, std::string_view value);
     /// Adds a field that follows the body, at any time until the response is complete: so before `send`, or between
-    /// writes. It throws as `addHeader` does. HTTP/1.1 drops trailers unless the body is in chunks, which it is if it
-    /// has no length, or if a trailer is added before it begins. HTTP/1.0 and responses with no body drop them too.
+    /// writes. It throws as `addHeader` does. Trailers are dropped after a body that has begun with a length and with
+    /// no trailer, where no body is wanted, and in HTTP/1.0.
     HttpResponse& addTrailer(std::string_view name, std::string_view value);
     /// Announces the length of a body that `write` and `sendFile` will give in pieces. More bytes than that throw
     /// `std::logic_error`, and fewer cut the response short. For HEAD, it is all that a handler need give.

@@ -10,6 +10,8 @@ namespace {
 /// Frames that have been produced cannot be overtaken or taken back, so not many are.
 constexpr std::size_t mostOutputAhead = std::size_t{48} * 1024;
 
+bool isOver(const std::optional<Deadline>& due) noexcept { return due && hasPassed(*due); }
+
 } // namespace
 
 Parking serveHttp2(HttpService& service, Transport transport, std::string_view unread) {
@@ -135,7 +137,18 @@ bool Http2Connection::isReadable() {
 
 void Http2Connection::awaitWork() {
     const Result<std::size_t> ready = waitAny({*this}, updateDeadlines());
-    if (!ready) enforceDeadlines();
+    // What has arrived may complete a head, or begin a request. But no input excuses the client from reading.
+    if (!ready && (isOver(headDue_) || isOver(idle_.until))) session_->terminate(NGHTTP2_NO_ERROR);
+    if (isOver(writeDue_)) {
+        // Epoll reports room only once there is a good deal of it, so a slow client may have made some unreported.
+        transport_.readiness().askKernelAgain(output);
+        writeSome();
+        if (isOver(writeDue_)) isLost_ = true;
+    }
+    if (isOver(goAwayDue_)) {
+        goAwayDue_.reset();
+        session_->goAway();
+    }
 }
 
 /// Starts the time limits that have come to apply, ends the others, and gives the earliest.
@@ -157,21 +170,6 @@ Deadline Http2Connection::updateDeadlines() noexcept {
     for (const std::optional<Deadline>& due : {headDue_, goAwayDue_, idle_.until})
         earliest = earlierOf(earliest, due.value_or(Deadline{}));
     return earliest;
-}
-
-void Http2Connection::enforceDeadlines() {
-    const auto isOver = [](const std::optional<Deadline>& due) { return due && hasPassed(*due); };
-    if (isOver(writeDue_)) {
-        // Epoll reports room only once there is a good deal of it, so a slow client may have made some unreported.
-        transport_.readiness().askKernelAgain(output);
-        writeSome();
-        if (isOver(writeDue_)) isLost_ = true;
-    }
-    if (isOver(headDue_) || isOver(idle_.until)) session_->terminate(NGHTTP2_NO_ERROR);
-    if (isOver(goAwayDue_)) {
-        goAwayDue_.reset();
-        session_->goAway();
-    }
 }
 
 void Http2Connection::close() {

@@ -34,7 +34,6 @@ private:
     [[nodiscard]] bool hasEnded() const noexcept;
     [[nodiscard]] bool isIdle() const noexcept;
     [[nodiscard]] Deadline updateDeadlines() noexcept;
-    void enforceDeadlines();
 
     /// Gives the connection's record, if it has parked. Waits.
     [[nodiscard]] Parking awaitInput();

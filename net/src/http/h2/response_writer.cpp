@@ -50,6 +50,7 @@ void Http2ResponseWriter::setHead(const ResponseHead& head) {
     state_.status = head.status;
     state_.contentLength = head.contentLength;
     state_.hasBody = head.hasBody;
+    state_.bytesUntilEnd = head.hasBody && !head.hasTrailers ? head.contentLength : std::nullopt;
 }
 
 Result<void> Http2ResponseWriter::begin() {
@@ -74,10 +75,11 @@ Result<void> Http2ResponseWriter::write(std::string_view piece) {
 }
 
 void Http2ResponseWriter::setTrailers(std::string_view trailers) {
-    if (state_.hasBody) trailers_ = trailers;
+    if (state_.hasBody && !state_.bytesUntilEnd) trailers_ = trailers;
 }
 
 Result<void> Http2ResponseWriter::end() {
+    if (state_.isWhollySent) return {};
     PINWHEEL_TRY(checkOpen());
     state_.hasEnded = true;
     publish();
@@ -92,7 +94,7 @@ Result<void> Http2ResponseWriter::flush() {
 }
 
 void Http2ResponseWriter::abort() noexcept {
-    if (!checkOpen()) return;
+    if (!checkOpen() || state_.isWhollySent) return;
     state_.lent = {};
     try {
         publish();
@@ -194,6 +196,8 @@ Http2StreamEvents::Pulled Http2ResponseWriter::onPull(std::span<char> buffer) {
     state_.lent.remove_prefix(fromLent);
 
     const std::size_t count = fromGathered + fromLent;
+    if (state_.bytesUntilEnd) *state_.bytesUntilEnd -= count;
+    if (state_.bytesUntilEnd == 0U) return {count, Rest::Nothing};
     if (!state_.hasEnded || !gathered_.empty()) {
         state_.isPaused = count == 0;
         return {count, Rest::More};

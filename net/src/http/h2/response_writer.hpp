@@ -53,6 +53,9 @@ private:
         int status = 0;
         std::optional<std::uint64_t> contentLength;
         bool hasBody = false;
+        /// With a length and no trailers, the response ends along with its last byte, as in HTTP/1. A frame for the end
+        /// alone would need room in the client's windows.
+        std::optional<std::uint64_t> bytesUntilEnd;
         std::size_t gatheredBytesPulled = 0;
         std::string_view lent; ///< What is left of a piece whose `write` waits. It comes after what is gathered.
         bool hasBegun = false;

@@ -41,6 +41,7 @@ void Http2Session::receive(std::string_view bytes, Http2Acceptor& acceptor) noex
     const auto* start = reinterpret_cast<const std::uint8_t*>(bytes.data());
     const ssize_t outcome = nghttp2_session_mem_recv(session_.get(), start, bytes.size());
     if (outcome < 0) terminate(errorCodeOf(outcome));
+    if (!budget_.payFor(bytes)) terminate(NGHTTP2_ENHANCE_YOUR_CALM);
     mayHaveFrames_ = true;
 }
 

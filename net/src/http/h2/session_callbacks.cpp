@@ -46,7 +46,6 @@ auto makeOwned(int (*make)(T**), void (*free)(T*)) {
 
 nghttp2_session* Http2Session::Callbacks::newSession(Http2Session& owner) {
     const auto callbacks = makeOwned(nghttp2_session_callbacks_new, nghttp2_session_callbacks_del);
-    nghttp2_session_callbacks_set_on_begin_frame_callback(callbacks.get(), onFrameBegin);
     nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks.get(), onFieldsBegin);
     nghttp2_session_callbacks_set_on_header_callback(callbacks.get(), onField);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks.get(), onData);
@@ -66,13 +65,6 @@ nghttp2_session* Http2Session::Callbacks::newSession(Http2Session& owner) {
     if (nghttp2_session_server_new3(&session, callbacks.get(), &owner, options.get(), &allocator) != 0)
         throw std::bad_alloc{};
     return session;
-}
-
-int Http2Session::Callbacks::onFrameBegin(nghttp2_session*, const nghttp2_frame_hd*, void* owner) noexcept {
-    Http2Session& self = sessionOf(owner);
-    if (self.budget_.spendOnFrame()) return 0;
-    self.terminate(NGHTTP2_ENHANCE_YOUR_CALM);
-    return NGHTTP2_ERR_CALLBACK_FAILURE;
 }
 
 int Http2Session::Callbacks::onFieldsBegin(nghttp2_session* session, const nghttp2_frame* frame, void* owner) noexcept {

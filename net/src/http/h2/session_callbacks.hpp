@@ -14,7 +14,6 @@ struct Http2Session::Callbacks {
                         std::uint32_t* flags, nghttp2_data_source* source, void* owner) noexcept;
 
 private:
-    static int onFrameBegin(nghttp2_session* session, const nghttp2_frame_hd* header, void* owner) noexcept;
     static int onFieldsBegin(nghttp2_session* session, const nghttp2_frame* frame, void* owner) noexcept;
     static int onField(nghttp2_session* session, const nghttp2_frame* frame, const std::uint8_t* name,
                        std::size_t nameSize, const std::uint8_t* value, std::size_t valueSize, std::uint8_t flags,

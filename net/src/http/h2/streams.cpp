@@ -80,6 +80,8 @@ void Http2Streams::runHandler(Http2Stream& stream) {
 
 void Http2Streams::endHandler(Http2Stream& stream) noexcept {
     destroyFiberLocals(); // their destructors may wait, and count as the handler
+    // The connection writes only after other connections' handlers have run, which would be taken for its own work.
+    if (transport_.server().watchesTransfers()) transport_.server().chargeForWork();
     stream.handler.reset();
     --handlers_;
     hasServed_ = true;
