@@ -15,7 +15,7 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(pinwheel_test_support STATIC ${sources})
 target_include_directories(pinwheel_test_support PUBLIC . ../core/src ../shard/src ../net/src)
-target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock rapidcheck)
+target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock rapidcheck PRIVATE pinwheel::nghttp2)
 target_compile_options(pinwheel_test_support PUBLIC ${PINWHEEL_TEST_OPTIMIZATION}) # the library keeps its own level
 pinwheel_compile_strictly(pinwheel_test_support)
 
@@ -112,5 +112,5 @@ if(PINWHEEL_BUILD_PROGRAMS)
         set_tests_properties(${name} PROPERTIES TIMEOUT ${PINWHEEL_TEST_SECONDS}
             ENVIRONMENT "PINWHEEL_BIN=$<TARGET_FILE_DIR:pinwheel-echo>;PINWHEEL_TLS=$<BOOL:${PINWHEEL_TLS}>;PINWHEEL_SANITIZE=${sanitizer}")
     endforeach()
-    set_tests_properties(programs.browser programs.flame_graph PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(programs.browser programs.browser_protocols programs.flame_graph PROPERTIES SKIP_RETURN_CODE 77)
 endif()

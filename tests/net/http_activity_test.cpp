@@ -1,6 +1,6 @@
 // A request's activity, and the figures of routes.
 
-#include "http_fixture.hpp"
+#include "both_versions.hpp"
 
 #include <support/activities.hpp>
 
@@ -13,7 +13,9 @@ namespace {
 
 using testing::Pair;
 
-struct HttpActivity : Http {
+struct HttpActivity : BothVersions {
+    HttpActivity() { shards = 2; }
+
     static Result<void> sayActivity(Request /*request*/, HttpResponse& response) {
         return response.send(submitTo(1, activityNow));
     }
@@ -26,20 +28,21 @@ struct HttpActivity : Http {
         return statsOf(theRuntime().utilization(), name);
     }
 };
+PINWHEEL_OVER_BOTH_VERSIONS(HttpActivity);
 
-TEST_F(HttpActivity, IsTheMethodAndTheWholePattern) {
+TEST_P(HttpActivity, IsTheMethodAndTheWholePattern) {
     HttpRouter inner;
     inner.get("/items/{id}", sayActivity).any("/{rest...}", sayActivity);
     routes.get("/what", sayActivity).mount("/v1/", inner).mount("/v2/{tenant}", HttpRouter{}.mount("/deep", inner));
     serve([&] {
-        EXPECT_THAT(get("/what?secret=1"), EndsWith("\nGET /what"));
-        EXPECT_THAT(get("/v1/items/7"), EndsWith("\nGET /v1/items/{id}"));
-        EXPECT_THAT(get("/v1/a/b"), EndsWith("\n* /v1/{rest...}"));
-        EXPECT_THAT(get("/v2/acme/deep/items/7"), EndsWith("\nGET /v2/{tenant}/deep/items/{id}"));
+        EXPECT_THAT(get("/what?secret=1"), EndsWith("200 GET /what"));
+        EXPECT_THAT(get("/v1/items/7"), EndsWith("200 GET /v1/items/{id}"));
+        EXPECT_THAT(get("/v1/a/b"), EndsWith("200 * /v1/{rest...}"));
+        EXPECT_THAT(get("/v2/acme/deep/items/7"), EndsWith("200 GET /v2/{tenant}/deep/items/{id}"));
     });
 }
 
-TEST_F(HttpActivity, CoversMiddlewareAndChangesWithinAPipeline) {
+TEST_P(HttpActivity, CoversMiddlewareAndChangesWithinAPipeline) {
     std::vector<std::string> seen;
     routes.use([&](Request, HttpResponse&, HttpNext next) {
         seen.push_back(activityNow());
@@ -48,11 +51,12 @@ TEST_F(HttpActivity, CoversMiddlewareAndChangesWithinAPipeline) {
     serve([&] {
         const std::string others = "GET /users/1 HTTP/1.1\r\nHost: h\r\n\r\nGET /none HTTP/1.1\r\nHost: h\r\n\r\n";
         EXPECT_THAT(ask(rootRequest + others + rootRequest), EndsWith("root"));
+        EXPECT_EQ(get("/users/me"), "200 me");
     });
-    EXPECT_THAT(seen, ElementsAre("GET /", "GET /users/{id}", "no route", "GET /"));
+    EXPECT_THAT(seen, ElementsAre("GET /", "GET /users/{id}", "no route", "GET /", "GET /users/me"));
 }
 
-TEST_F(HttpActivity, IsKeptByNoneOfTheLibrarysLongLivedFibers) {
+TEST_P(HttpActivity, IsKeptByNoneOfTheLibrarysLongLivedFibers) {
     shards = 1;
     std::optional<HttpClient> client;
     routes.get("/first", [&](Request, HttpResponse&) {
@@ -61,9 +65,9 @@ TEST_F(HttpActivity, IsKeptByNoneOfTheLibrarysLongLivedFibers) {
     });
     onShards(1, [&] {
         const ActivityScope scope{"starting"};
-        HttpServer made{loopback(), routes};
+        HttpServer made{loopback(), routes, {.http2 = true}};
         server = &made;
-        EXPECT_THAT(get("/first"), StartsWith("HTTP/1.1 200"));
+        EXPECT_THAT(get("/first"), StartsWith("200 "));
         settle();
         std::set<std::string> activities;
         for (const detail::FiberControl& fiber : detail::liveFibers()) activities.insert(nameOf(fiber.activity));
@@ -73,7 +77,7 @@ TEST_F(HttpActivity, IsKeptByNoneOfTheLibrarysLongLivedFibers) {
     });
 }
 
-TEST_F(HttpActivity, RoutesCountEveryResponseByStatus) {
+TEST_P(HttpActivity, RoutesCountEveryResponseByStatus) {
     routes.get("/status/{code}", [](Request request, HttpResponse& response) {
         response.setStatus(std::stoi(std::string{request.param("code")}));
     });
@@ -83,7 +87,7 @@ TEST_F(HttpActivity, RoutesCountEveryResponseByStatus) {
         EXPECT_THAT(ask(pipeline), EndsWith("root"));
         const Utilization before = theRuntime().utilization();
         for (const char* code : {"201", "404", "404", "throws"}) (void)get(std::string{"/status/"} + code);
-        for (const char* path : {"/none", "/other", "/echo", "/a b"}) (void)get(path);
+        for (const char* path : {"/none", "/other", "/echo", "/%00"}) (void)get(path);
 
         EXPECT_THAT(statsOf("GET /").responses, ElementsAre(Pair(200, 1000)));
         EXPECT_EQ(statsOf("GET /").latency.count(), 1000U);
@@ -96,7 +100,7 @@ TEST_F(HttpActivity, RoutesCountEveryResponseByStatus) {
     });
 }
 
-TEST_F(HttpActivity, StatusesBeyondTheLimitAreStillCounted) {
+TEST_P(HttpActivity, StatusesBeyondTheLimitAreStillCounted) {
     shards = 1;
     int status = 400;
     routes.get("/next", [&](Request, HttpResponse& response) { response.setStatus(status++); });
@@ -107,33 +111,33 @@ TEST_F(HttpActivity, StatusesBeyondTheLimitAreStillCounted) {
     });
 }
 
-TEST_F(HttpActivity, AClientThatHasGoneCountsAs499) {
+TEST_P(HttpActivity, AClientThatHasGoneCountsAs499) {
     serve([&] {
-        (void)send("GET /endless HTTP/1.1\r\nHost: h\r\n\r\n");
+        begin({.target = "/endless"})->awaitHead();
         waitUntil([] { return !statsOf("GET /endless").responses.empty(); });
         EXPECT_THAT(statsOf("GET /endless").responses, ElementsAre(Pair(499, 1)));
     });
 }
 
-TEST_F(HttpActivity, AResponseThatIsCutShortCountsAs500) {
+TEST_P(HttpActivity, AResponseThatIsCutShortCountsAs500) {
     serve([&] {
-        EXPECT_THAT(get("/pieces?fail"), StartsWith("HTTP/1.1 200"));
+        EXPECT_THAT(get("/pieces?fail"), StartsWith("200 "));
         EXPECT_THAT(statsOf("GET /pieces").responses, ElementsAre(Pair(500, 1)));
     });
 }
 
-TEST_F(HttpActivity, ACancelledRequestCountsAs500) {
+TEST_P(HttpActivity, ACancelledRequestCountsAs500) {
     routes.get("/cancelled", [](Request, HttpResponse&) {
         currentFiber().cancel();
         sleepFor(1h);
     });
     serve([&] {
-        EXPECT_EQ(get("/cancelled"), "");
+        EXPECT_EQ(get("/cancelled"), "0 cut");
         EXPECT_THAT(statsOf("GET /cancelled").responses, ElementsAre(Pair(500, 1)));
     });
 }
 
-TEST_F(HttpActivity, ARequestThatIsCancelledAfterItsResponseCountsAsThat) {
+TEST_P(HttpActivity, ARequestThatIsCancelledAfterItsResponseCountsAsThat) {
     routes.get("/cancelled", [](Request, HttpResponse& response) {
         response.send("whole").value();
         response.finish().value();
@@ -142,11 +146,12 @@ TEST_F(HttpActivity, ARequestThatIsCancelledAfterItsResponseCountsAsThat) {
     });
     serve([&] {
         EXPECT_THAT(get("/cancelled"), EndsWith("whole"));
+        waitUntil([] { return !statsOf("GET /cancelled").responses.empty(); });
         EXPECT_THAT(statsOf("GET /cancelled").responses, ElementsAre(Pair(200, 1)));
     });
 }
 
-TEST_F(HttpActivity, LatencyHasTheHandlersWaitsAndNotTheClients) {
+TEST_P(HttpActivity, LatencyHasTheHandlersWaitsAndNotTheClients) {
     routes.get("/slow", [](Request, HttpResponse&) { sleepFor(30ms); });
     serve([&] {
         TcpStream client = send("GET /slow HTTP/1.1\r\nHost: h\r\n\r\nGET / HTTP/1.1\r\n");

@@ -1,6 +1,6 @@
 // Which returned errors checkedHandler reports, and which it drops.
 
-#include "http_fixture.hpp"
+#include "both_versions.hpp"
 
 #include <atomic>
 
@@ -9,7 +9,7 @@ namespace {
 
 using testing::IsEmpty;
 
-struct CheckedHttp : Http {
+struct CheckedHttp : BothVersions {
     /// Routes "/checked" to `function`, and keeps what that returns.
     void route(const std::function<Result<void>(HttpResponse&)>& function) {
         routes.get("/checked", checkedHandler([this, function](Request, HttpResponse& response) {
@@ -22,26 +22,23 @@ struct CheckedHttp : Http {
     void awaitReturn() const {
         waitUntil([&] { return hasReturned.load(); });
     }
-    /// Closing with input unread resets the connection.
     void askAndLeave() const {
-        TcpStream client = send(request);
-        EXPECT_TRUE(client.awaitRequest());
-        client.close();
+        begin({.target = "/checked"})->awaitHead();
         awaitReturn();
     }
 
-    const std::string request = "GET /checked HTTP/1.1\r\nHost: h\r\n\r\n";
     std::error_code returned;
     std::atomic<bool> hasReturned = false;
 };
+PINWHEEL_OVER_BOTH_VERSIONS(CheckedHttp);
 
-TEST_F(CheckedHttp, SuccessIsServedAsUsual) {
+TEST_P(CheckedHttp, SuccessIsServedAsUsual) {
     route([](HttpResponse& response) { return response.send("root"); });
-    serve([&] { EXPECT_EQ(ask(request), rootResponse); });
+    serve([&] { EXPECT_EQ(get("/checked"), "200 root"); });
     EXPECT_THAT(log.lines(), IsEmpty());
 }
 
-TEST_F(CheckedHttp, ABackEndsErrorGives500WhateverItsCode) {
+TEST_P(CheckedHttp, ABackEndsErrorGives500WhateverItsCode) {
     const std::vector<std::error_code> errors{
         make_error_code(std::errc::io_error),
         make_error_code(std::errc::connection_reset),
@@ -55,7 +52,7 @@ TEST_F(CheckedHttp, ABackEndsErrorGives500WhateverItsCode) {
     route([&](HttpResponse&) { return failure(errors.at(current)); });
     serve([&] {
         for (const std::error_code error : errors) {
-            EXPECT_THAT(ask(request + rootRequest), testing::AllOf(StartsWith("HTTP/1.1 500"), EndsWith(rootResponse)));
+            EXPECT_EQ(fetch("/checked").status, 500);
             EXPECT_THAT(log.lines().back(), HasSubstr(error.message()));
             ++current;
         }
@@ -63,27 +60,27 @@ TEST_F(CheckedHttp, ABackEndsErrorGives500WhateverItsCode) {
     EXPECT_EQ(log.lines().size(), errors.size());
 }
 
-TEST_F(CheckedHttp, AnErrorAfterTheBodyHasBegunCutsTheReply) {
+TEST_P(CheckedHttp, AnErrorAfterTheBodyHasBegunCutsTheReply) {
     route([](HttpResponse& response) -> Result<void> {
         PINWHEEL_TRY(response.write("ab"));
         return failure(Error::Closed);
     });
-    serve([&] { EXPECT_THAT(ask(request), EndsWith("2\r\nab\r\n")); }); // with no last chunk
+    serve([&] { EXPECT_EQ(get("/checked"), "200 cut"); });
     EXPECT_EQ(log.lines().size(), 1U);
 }
 
-TEST_F(CheckedHttp, AClientThatLeavesIsNotReported) {
+TEST_P(CheckedHttp, AClientThatLeavesIsNotReported) {
     route(writeEndlessBody);
     serve([&] { askAndLeave(); });
     EXPECT_TRUE(returned == std::errc::connection_reset || returned == std::errc::broken_pipe) << returned.message();
     EXPECT_THAT(log.lines(), IsEmpty());
 }
 
-TEST_F(CheckedHttp, AClientThatTakesNothingIsNotReported) {
+TEST_P(CheckedHttp, AClientThatTakesNothingIsNotReported) {
     route(writeEndlessBody);
     serve(
         [&] {
-            const TcpStream client = send(request);
+            const std::unique_ptr<HttpCall> neverReads = begin({.target = "/checked"});
             awaitReturn();
         },
         {.writeTimeout = 5ms});
@@ -91,7 +88,7 @@ TEST_F(CheckedHttp, AClientThatTakesNothingIsNotReported) {
     EXPECT_THAT(log.lines(), IsEmpty());
 }
 
-TEST_F(CheckedHttp, AnotherErrorIsReportedThoughTheClientHasLeft) {
+TEST_P(CheckedHttp, AnotherErrorIsReportedThoughTheClientHasLeft) {
     route([](HttpResponse& response) {
         EXPECT_FALSE(writeEndlessBody(response));
         return failure(std::errc::no_space_on_device);
@@ -100,35 +97,36 @@ TEST_F(CheckedHttp, AnotherErrorIsReportedThoughTheClientHasLeft) {
     EXPECT_THAT(log.lines(), ElementsAre(HasSubstr(returned.message())));
 }
 
-TEST_F(CheckedHttp, AnUnwantedBodyIsNotReportedAndKeepsTheConnection) {
+TEST_P(CheckedHttp, AnUnwantedBodyIsNotReportedAndKeepsTheConnection) {
     std::atomic<int> status = 200;
     route([&](HttpResponse& response) { return writeEndlessBody(response.setStatus(status)); });
     serve([&] {
+        EXPECT_EQ(call("HEAD", "/checked"), "200 ");
         EXPECT_EQ(ask("HEAD /checked HTTP/1.1\r\nHost: h\r\n\r\n" + rootRequest),
                   plainHead + "Transfer-Encoding: chunked\r\n\r\n" + rootResponse);
         for (const int withoutBody : {204, 205, 304}) {
             status = withoutBody;
-            EXPECT_THAT(ask(request + rootRequest),
-                        testing::AllOf(StartsWith("HTTP/1.1 " + std::to_string(withoutBody)), EndsWith(rootResponse)));
+            EXPECT_EQ(get("/checked"), std::to_string(withoutBody) + " ");
+            EXPECT_THAT(ask("GET /checked HTTP/1.1\r\nHost: h\r\n\r\n" + rootRequest), EndsWith(rootResponse));
         }
     });
     EXPECT_EQ(returned, Error::Closed);
     EXPECT_THAT(log.lines(), IsEmpty());
 }
 
-TEST_F(CheckedHttp, AClosedChannelGives500ToHeadToo) {
+TEST_P(CheckedHttp, AClosedChannelGives500ToHeadToo) {
     route([](HttpResponse&) { return failure(Error::Closed); });
-    serve([&] { EXPECT_THAT(ask("HEAD /checked HTTP/1.1\r\nHost: h\r\n\r\n"), StartsWith("HTTP/1.1 500")); });
+    serve([&] { EXPECT_EQ(call("HEAD", "/checked"), "500 "); });
     EXPECT_EQ(log.lines().size(), 1U);
 }
 
-TEST_F(CheckedHttp, APlainHandlerIgnoresWhatItsFunctionReturns) {
+TEST_P(CheckedHttp, APlainHandlerIgnoresWhatItsFunctionReturns) {
     routes.get("/plain", [](Request, HttpResponse&) -> Result<void> { return failure(std::errc::io_error); });
-    serve([&] { EXPECT_THAT(get("/plain"), StartsWith("HTTP/1.1 200")); });
+    serve([&] { EXPECT_EQ(get("/plain"), "200 "); });
     EXPECT_THAT(log.lines(), IsEmpty());
 }
 
-TEST_F(CheckedHttp, TheRouterRefusesAnEmptyFunction) {
+TEST_P(CheckedHttp, TheRouterRefusesAnEmptyFunction) {
     const std::function<Result<void>(Request, HttpResponse&)> empty;
     EXPECT_THAT(messageOf([&] { routes.get("/empty-function", checkedHandler(empty)); }), HasSubstr("has no handler"));
 }

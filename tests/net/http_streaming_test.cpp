@@ -1,4 +1,4 @@
-// Streamed bodies, early answers, and handlers that wait for their client or the drain, over real connections.
+// How HTTP/1 frames streamed bodies and early answers, and what pipelining and half-closes do to them.
 
 #include "forwarding_platform.hpp"
 #include "http_replies.hpp"
@@ -44,21 +44,6 @@ TEST_F(HttpStreaming, AHandlerReadsTheBodyAsItComes) {
         EXPECT_THAT(ask(put("/pieces", "Transfer-Encoding: chunked") + "2\r\nab\r\n1\r\nc\r\n0\r\n\r\n"),
                     EndsWith("\r\n\r\nabc"));
         EXPECT_THAT(ask(put("/pieces", "X: y")), EndsWith("Content-Length: 0\r\n\r\n"));
-    });
-}
-
-TEST_F(HttpStreaming, AClientCanSendOnlyAsFastAsTheHandlerReads) {
-    routes.add("PUT", "/stuck", [](Request, HttpResponse&) { waitForEver(); },
-               {.streamBody = true, .maxBodyBytes = UINT64_MAX});
-    serve([&] {
-        TcpStream client = send(put("/stuck", "Content-Length: 5000000000"));
-        const std::string piece(1'000'000, 'x');
-        std::size_t sent = 0;
-        while (const Result<std::size_t> count = client.write(piece, 50ms)) {
-            sent += *count;
-            ASSERT_LT(sent, 100'000'000U);
-        }
-        server->stop(0s);
     });
 }
 
@@ -121,41 +106,6 @@ TEST_F(HttpStreaming, ABodyThatFailsGetsItsOwnStatusAndIsNoFaultOfTheServers) {
         EXPECT_THAT(ask(put("/begun", chunked) + "zz\r\n"), EndsWith("5\r\nbegun\r\n"));
     });
     EXPECT_THAT(log.lines(), testing::IsEmpty());
-}
-
-TEST_F(HttpStreaming, AReadThatTimedOutCanBeRepeated) {
-    routes.add("PUT", "/patient", checkedHandler([](Request request, HttpResponse& response) -> Result<void> {
-                   std::array<char, 1> byte{};
-                   EXPECT_EQ(errorOf(request.read(byte, 1ms)), std::errc::timed_out);
-                   PINWHEEL_TRY(response.write("ready"));
-                   PINWHEEL_TRY(request.read(byte)); // which flushes before it waits
-                   return response.write({byte.data(), 1});
-               }),
-               {.streamBody = true});
-    serve([&] {
-        TcpStream client = send(put("/patient", "Content-Length: 1"));
-        EXPECT_THAT(readThrough(client, "ready\r\n"), StartsWith("HTTP/1.1 200"));
-        EXPECT_TRUE(client.writeAll("!"));
-        EXPECT_EQ(answers(std::move(client)), "1\r\n!\r\n0\r\n\r\n");
-    });
-}
-
-TEST_F(HttpStreaming, AWriterThatWaitsHoldsUpNoReader) {
-    constexpr std::size_t size = 20'000'000;
-    const auto readBesideAWriter = [](Request request, HttpResponse& response) -> Result<void> {
-        const auto writer = spawn([&] { return writeEndlessBody(response); });
-        PINWHEEL_TRY(request.readAll());
-        return {};
-    };
-    routes.add("PUT", "/duplex", readBesideAWriter, {.streamBody = true, .maxBodyBytes = size});
-    serve(
-        [&] {
-            TcpStream client = send(put("/duplex", "Content-Length: " + std::to_string(size)));
-            waitUntil([&] { return client.isReadable(); });
-            sleepFor(100ms); // for the writer to fill the sockets' buffers
-            EXPECT_TRUE(client.writeAll(std::string(size, 'x')));
-        },
-        {.writeTimeout = Duration::max()});
 }
 
 TEST_F(HttpStreaming, ABodyThatNobodyWantsIsNotWaitedForAsLongAsItsRouteWould) {
@@ -395,21 +345,6 @@ TEST_F(HttpStreaming, UrgentDataIsNoDisconnect) {
         (void)readThrough(client, "\r\n\r\n");
         EXPECT_EQ(::send(client.fd(), "!", 1, MSG_OOB), 1);
         EXPECT_EQ(readUpTo(client, 7), "4\r\nhere");
-    });
-}
-
-TEST_F(HttpStreaming, AnEndlessResponseEndsCleanlyOnADrain) {
-    routes.get("/events", checkedHandler([](Request request, HttpResponse& response) -> Result<void> {
-                   EXPECT_FALSE(request.draining());
-                   PINWHEEL_TRY(response.flush());
-                   PINWHEEL_TRY(request.draining().wait());
-                   return response.write("bye");
-               }));
-    serve([&] {
-        TcpStream client = send(getOf("/events"));
-        (void)readThrough(client, "\r\n\r\n");
-        server->stop();
-        EXPECT_EQ(readUpTo(client), "3\r\nbye\r\n0\r\n\r\n");
     });
 }
 

@@ -10,12 +10,9 @@ void writeByteByByte(TcpStream& client, std::string_view bytes, Duration pause) 
     }
 }
 
-TEST_F(Http, RoutesByMethodAndDecodedPath) {
+TEST_F(Http, TakesEachFormOfTargetAndGivesTheseExactHeads) {
     serve([&] {
         EXPECT_EQ(get("/"), rootResponse);
-        EXPECT_THAT(get("/users/a%2Fb+c?x&q+r=1%262+%e2%82%ac%&q+r=later"), EndsWith("\r\n\r\na/b+c|1&2 €%"));
-        EXPECT_THAT(get("/users/%6De"), EndsWith("\r\n\r\nme"));
-        EXPECT_THAT(get("/files/a/b%20c/"), EndsWith("\r\n\r\na/b c/"));
         EXPECT_THAT(get("HTTP://there:80/header"), EndsWith("\r\n\r\nthere:80"));
         EXPECT_EQ(get("http://there?x"), rootResponse);
         EXPECT_THAT(get("/users/"), StartsWith("HTTP/1.1 404 Not Found\r\n"));
@@ -25,15 +22,6 @@ TEST_F(Http, RoutesByMethodAndDecodedPath) {
         EXPECT_EQ(ask("OPTIONS * HTTP/1.1\r\nHost: h\r\n\r\n"), "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
         EXPECT_THAT(ask("GET /header HTTP/1.2\r\nHOST: h\r\nX-IS:  \xff\x80 \r\n\r\n"),
                     HasSubstr("X-Was: \xff\x80\r\n"));
-    });
-}
-
-TEST_F(Http, EveryResponseHasTheDate) {
-    serve([&] {
-        BufferedStream client{send(rootRequest)};
-        EXPECT_THAT(
-            std::string{client.readUntil("root", 1000).value()},
-            testing::ContainsRegex("\r\nDate: [A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 2[0-9]{3} [0-9:]{8} GMT\r\n"));
     });
 }
 

@@ -1,5 +1,6 @@
 // What `staticFiles` answers. tests/programs/test_static_files.py has the table of ranges and conditions.
 
+#include "both_versions.hpp"
 #include "static_fixture.hpp"
 
 #include <sys/stat.h>
@@ -8,57 +9,63 @@
 namespace pinwheel::test {
 namespace {
 
-TEST_F(StaticFiles, ServesAFileWithItsHeaders) {
+using StaticFiles = WithFolder<BothVersions>;
+PINWHEEL_OVER_BOTH_VERSIONS(StaticFiles);
+
+TEST_P(StaticFiles, ServesAFileWithItsHeaders) {
     put("a b+c/Ü.PNG", "picture");
     put("empty", "");
     mountWith({.cacheControl = "max-age=60"});
     serve([&] {
-        const StaticReply reply = fetch("/files/a%20b+c/%C3%9C.PNG?v=1");
+        const HttpAnswer reply = fetch("/files/a%20b+c/%C3%9C.PNG?v=1");
         EXPECT_EQ(reply.status, 200);
         EXPECT_EQ(reply.body, "picture");
         EXPECT_EQ(reply.header("Content-Type"), "image/png");
         EXPECT_EQ(reply.header("Accept-Ranges"), "bytes");
         EXPECT_EQ(reply.header("Cache-Control"), "max-age=60");
         EXPECT_THAT(reply.header("Last-Modified"), EndsWith(" GMT"));
-        EXPECT_EQ(ask("HEAD /files/a%20b+c/%C3%9C.PNG HTTP/1.1\r\nHost: h\r\n\r\n"), reply.head + "\r\n");
+        const HttpAnswer head = fetchWith({"HEAD", "/files/a%20b+c/%C3%9C.PNG"});
+        EXPECT_EQ(head.headerList(), reply.headerList());
+        EXPECT_EQ(head.header("Content-Length"), "7");
 
         EXPECT_EQ(fetch("/files/empty").header("Content-Length"), "0");
         EXPECT_EQ(fetch("/files/empty").header("Content-Type"), "application/octet-stream");
-        EXPECT_THAT(ask("DELETE /files/empty HTTP/1.1\r\nHost: h\r\n\r\n"), StartsWith("HTTP/1.1 405"));
+        EXPECT_EQ(fetchWith({"DELETE", "/files/empty"}).status, 405);
+        EXPECT_EQ(fetch("/files/hello.txt", {{"range", "bytes=7-11"}}).summary(), "206 World");
     });
     EXPECT_THAT(log.lines(), ElementsAre());
 }
 
-TEST_F(StaticFiles, OnlyTheFileItselfMayBeCached) {
+TEST_P(StaticFiles, OnlyTheFileItselfMayBeCached) {
     mountWith({.cacheControl = "max-age=60"});
     serve([&] {
         const std::string tag = fetch("/files/hello.txt").header("ETag");
-        const StaticReply unchanged = fetch("/files/hello.txt", "If-None-Match: " + tag + "\r\n");
+        const HttpAnswer unchanged = fetch("/files/hello.txt", {{"if-none-match", tag}});
         EXPECT_EQ(unchanged.status, 304);
         EXPECT_EQ(unchanged.header("ETag"), tag);
         EXPECT_EQ(unchanged.header("Cache-Control"), "max-age=60");
-        EXPECT_THAT(unchanged.head, Not(HasSubstr("Content-")));
+        EXPECT_THAT(unchanged.headers, testing::Each(testing::Key(Not(StartsWith("content-")))));
 
         EXPECT_EQ(fetch("/files/missing").header("Cache-Control"), "");
-        EXPECT_EQ(fetch("/files/hello.txt", "Range: bytes=99-\r\n").header("Cache-Control"), "");
-        EXPECT_EQ(fetch("/files/hello.txt", "If-Match: \"x\"\r\n").header("Cache-Control"), "");
+        EXPECT_EQ(fetch("/files/hello.txt", {{"range", "bytes=99-"}}).header("Cache-Control"), "");
+        EXPECT_EQ(fetch("/files/hello.txt", {{"if-match", "\"x\""}}).header("Cache-Control"), "");
     });
 }
 
-TEST_F(StaticFiles, TheTagChangesEvenIfTheSizeAndTheDateDoNot) {
+TEST_P(StaticFiles, TheTagChangesEvenIfTheSizeAndTheDateDoNot) {
     const auto date = std::filesystem::last_write_time(pathOf("hello.txt"));
     serve([&] {
-        const StaticReply before = fetch("/files/hello.txt");
+        const HttpAnswer before = fetch("/files/hello.txt");
         sleepFor(25ms); // a file system's clock may move only at each tick
         put("hello.txt", "Hello, Earth!");
         std::filesystem::last_write_time(pathOf("hello.txt"), date);
-        const StaticReply after = fetch("/files/hello.txt", "If-None-Match: " + before.header("ETag") + "\r\n");
+        const HttpAnswer after = fetch("/files/hello.txt", {{"if-none-match", before.header("ETag")}});
         EXPECT_EQ(after.body, "Hello, Earth!");
         EXPECT_EQ(after.header("Last-Modified"), before.header("Last-Modified"));
     });
 }
 
-TEST_F(StaticFiles, AFolderHasItsIndexAndNoListing) {
+TEST_P(StaticFiles, AFolderHasItsIndexAndNoListing) {
     put("index.html", "top");
     put("sub/index.html", "sub");
     put("bare/file", "");
@@ -75,7 +82,7 @@ TEST_F(StaticFiles, AFolderHasItsIndexAndNoListing) {
     serve([&] { EXPECT_EQ(fetch("/files/").status, 404); });
 }
 
-TEST_F(StaticFiles, AFolderWithoutItsSlashIsRedirectedOnThisHost) {
+TEST_P(StaticFiles, AFolderWithoutItsSlashIsRedirectedOnThisHost) {
     put("sub/file", "");
     put("\\host/file", "");
     put("a\r\nb/file", "");
@@ -83,7 +90,9 @@ TEST_F(StaticFiles, AFolderWithoutItsSlashIsRedirectedOnThisHost) {
         EXPECT_EQ(fetch("/files").status, 301);
         EXPECT_EQ(fetch("/files").header("Location"), "/files/");
         EXPECT_EQ(fetch("/files/sub?a=%20&b").header("Location"), "/files/sub/?a=%20&b");
-        EXPECT_EQ(fetch("http://other/files/sub").header("Location"), "/files/sub/");
+        if (GetParam() == 1) { // HTTP/2 has no such form
+            EXPECT_EQ(fetch("http://other/files/sub").header("Location"), "/files/sub/");
+        }
         EXPECT_EQ(fetch("/files/a%0D%0Ab").header("Location"), "/files/a%0D%0Ab/");
     });
     routes = staticFiles(pathOf(""));
@@ -93,7 +102,7 @@ TEST_F(StaticFiles, AFolderWithoutItsSlashIsRedirectedOnThisHost) {
     });
 }
 
-TEST_F(StaticFiles, NoPathLeavesTheFolderOrHasASecondSpelling) {
+TEST_P(StaticFiles, NoPathLeavesTheFolderOrHasASecondSpelling) {
     put("sub/file", "inner");
     const std::vector<std::string> paths{
         "../secret.txt",
@@ -127,7 +136,7 @@ TEST_F(StaticFiles, NoPathLeavesTheFolderOrHasASecondSpelling) {
     EXPECT_THAT(log.lines(), ElementsAre());
 }
 
-TEST_F(StaticFiles, OnlyLinksThatStayInsideAreFollowed) {
+TEST_P(StaticFiles, OnlyLinksThatStayInsideAreFollowed) {
     put("sub/file", "");
     link("sub/inside", "../hello.txt");
     link("up", "../secret.txt");
@@ -145,7 +154,7 @@ TEST_F(StaticFiles, OnlyLinksThatStayInsideAreFollowed) {
     });
 }
 
-TEST_F(StaticFiles, DotFilesAreHiddenUnlessAskedFor) {
+TEST_P(StaticFiles, DotFilesAreHiddenUnlessAskedFor) {
     put(".env", "key");
     put(".git/config", "remote");
     put(".well-known/security.txt", "contact");
@@ -160,7 +169,7 @@ TEST_F(StaticFiles, DotFilesAreHiddenUnlessAskedFor) {
     serve([&] { EXPECT_EQ(fetch("/files/.git/config").body, "remote"); });
 }
 
-TEST_F(StaticFiles, OnlyRegularFilesAreServed) {
+TEST_P(StaticFiles, OnlyRegularFilesAreServed) {
     ASSERT_EQ(mkfifo(pathOf("pipe").c_str(), 0600), 0);
     ASSERT_EQ(mknod(pathOf("socket").c_str(), S_IFSOCK | 0600, 0), 0);
     const bool hasDevice = mknod(pathOf("zero").c_str(), S_IFCHR | 0600, makedev(1, 5)) == 0; // only root may
@@ -173,7 +182,7 @@ TEST_F(StaticFiles, OnlyRegularFilesAreServed) {
     });
 }
 
-TEST_F(StaticFiles, AReplacedFolderIsFollowed) {
+TEST_P(StaticFiles, AReplacedFolderIsFollowed) {
     put("../one/version", "1");
     put("../two/version", "2");
     link("../current", "one");
@@ -188,7 +197,7 @@ TEST_F(StaticFiles, AReplacedFolderIsFollowed) {
     });
 }
 
-TEST_F(StaticFiles, AFolderThatBecomesALinkIsFollowed) {
+TEST_P(StaticFiles, AFolderThatBecomesALinkIsFollowed) {
     put("../new/hello.txt", "new");
     serve([&] {
         std::filesystem::rename(scratch + "/www", scratch + "/old");
@@ -197,7 +206,7 @@ TEST_F(StaticFiles, AFolderThatBecomesALinkIsFollowed) {
     });
 }
 
-TEST_F(StaticFiles, RefusesAFolderOrAnOptionThatCannotWork) {
+TEST_P(StaticFiles, RefusesAFolderOrAnOptionThatCannotWork) {
     for (const std::string& folder : {pathOf("missing"), pathOf("hello.txt"), std::string{}}) {
         EXPECT_THAT(messageOf<std::system_error>([&] { return staticFiles(folder); }), HasSubstr('"' + folder + '"'));
     }

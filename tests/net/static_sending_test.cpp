@@ -50,7 +50,39 @@ struct WatchedOpens final : detail::LinuxFilePlatform {
     std::vector<detail::PathWalker> onHelpers;
 };
 
-struct StaticSending : StaticFiles {
+/// One reply, as it came.
+struct StaticReply {
+    explicit StaticReply(const std::string& text) {
+        const std::size_t endOfHead = text.find("\r\n\r\n");
+        if (endOfHead == std::string::npos) return;
+        head = text.substr(0, endOfHead + 2);
+        body = text.substr(endOfHead + 4);
+        status = std::stoi(head.substr(head.find(' ')));
+    }
+
+    /// Empty if there is none.
+    [[nodiscard]] std::string header(const std::string& name) const {
+        const std::string start = "\r\n" + name + ": ";
+        if (!head.contains(start)) return "";
+        const std::string rest = head.substr(head.find(start) + start.size());
+        return rest.substr(0, rest.find('\r'));
+    }
+
+    int status = 0;
+    std::string head;
+    std::string body;
+};
+
+struct StaticSending : WithFolder<Http> {
+    /// Each of `headers` ends with its line break.
+    [[nodiscard]] static std::string requestFor(const std::string& target, const std::string& headers = "") {
+        return "GET " + target + " HTTP/1.1\r\nHost: h\r\n" + headers + "\r\n";
+    }
+
+    [[nodiscard]] StaticReply fetch(const std::string& target, const std::string& headers = "") const {
+        return StaticReply{ask(requestFor(target, headers))};
+    }
+
     StaticSending() { put("big", contents); }
 
     /// Whether this machine can tell that the file is cached, and may be asked.
