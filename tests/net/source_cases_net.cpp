@@ -3,7 +3,7 @@
 #include "forwarding_platform.hpp"
 #include "source_conformance.hpp"
 
-#include <http/transport.hpp>
+#include <http/ws/session.hpp>
 #include <socket/stream_access.hpp>
 #include <support/certificates.hpp>
 #include <support/sockets.hpp>
@@ -178,6 +178,22 @@ struct UdpSendingMany : UdpSending {
     auto tryUse() { return socket.trySendMany(std::array{OutgoingDatagram{"datagram", peer.localAddress()}}); }
 };
 
+auto overAnyStream() {
+    auto [near, far] = overUnix();
+    detail::UpgradedStream upgraded{std::make_shared<detail::Transport>(std::move(near)), ""};
+    return Connection<AnyStream, TcpStream>{AnyStream{std::move(upgraded)}, std::move(far)};
+}
+
+struct ReceivingMessages {
+    Connection<TcpStream, TcpStream> ends = overUnix();
+    WebSocket socket{std::make_shared<detail::WebSocketSession>(
+        detail::UpgradedStream{std::make_shared<detail::Transport>(std::move(ends.near)), ""},
+        detail::WebSocketRole::Client, WebSocketOptions{}, "")};
+    auto tryUse() { return socket.tryReceive(); }
+    void makeReady() { EXPECT_TRUE(ends.far.writeAll("\x81\x01x\x81\x01y")); }
+    auto& readable() { return socket; }
+};
+
 } // namespace
 
 void addNetSources(std::vector<Usage>& usages) {
@@ -205,6 +221,9 @@ void addNetSources(std::vector<Usage>& usages) {
 
     add<Reading<overHttpTransport>>(usages, "HttpTransportRead");
     add<Writing<overHttpTransport>>(usages, "HttpTransportWrite");
+    add<Reading<overAnyStream>>(usages, "UpgradedRead");
+    add<Writing<overAnyStream>>(usages, "UpgradedWrite");
+    add<ReceivingMessages>(usages, "WebSocketReceive");
 
 #ifdef PINWHEEL_TLS
     add<Reading<overTls>>(usages, "TlsRead");

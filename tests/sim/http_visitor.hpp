@@ -4,7 +4,7 @@
 
 #include "server_host.hpp"
 
-#include <http/h1/transport.hpp>
+#include <http/transport.hpp>
 #include <support/certificates.hpp>
 
 #include <pinwheel/core/fiber_local.hpp>
