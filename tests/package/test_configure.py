@@ -152,6 +152,14 @@ class Subproject(EitherWay, ProjectTest):
         self.assertNotRegex((self.folder / "build/build.ninja").read_text(), r"http/client/|liburiparser")
         self.assertNotIn("uriparser", (self.folder / "build/pinwheel/pinwheel.pc").read_text())
 
+    def test_without_nghttp2_and_wslay_it_leaves_their_protocols_out_and_says_so_once(self):
+        missing = [f"-DPINWHEEL_{name}_INCLUDE_DIR={self.folder}" for name in ("NGHTTP2", "WSLAY")]
+        output = self.assert_works(self.USE, options=missing)
+        self.assertEqual((output.count("HTTP/2 needs nghttp2"), output.count("WebSocket needs wslay")), (1, 1))
+        self.assertNotRegex((self.folder / "build/build.ninja").read_text(), r"http/(h2|ws)/|libnghttp2|libwslay|PINWHEEL_HTTP2")
+        self.assertNotRegex((self.folder / "build/pinwheel/pinwheel.pc").read_text(), "nghttp2|wslay")
+        self.assert_refused("libnghttp2-dev", self.USE, options=[*missing, "-DPINWHEEL_BUILD_PROGRAMS=ON"])
+
     def test_the_programs_need_uriparser(self):
         self.assert_refused("liburiparser-dev", self.USE, options=[WITHOUT_URIPARSER, "-DPINWHEEL_BUILD_PROGRAMS=ON"])
 

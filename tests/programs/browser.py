@@ -8,15 +8,28 @@ import fcntl
 import json
 import os
 import select
+import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from support import until
+from support import SKIPPED, until
 
+# Not `chromium`, which on Ubuntu is a snap that cannot read our files, or only a stub for one.
+DEFAULT_BROWSER = "chromium-headless-shell"
+NAMED_BROWSER = os.environ.get("PINWHEEL_BROWSER")
+BROWSER = NAMED_BROWSER or DEFAULT_BROWSER
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update".split()
 OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowRight": 39, "ArrowDown": 40}
+
+
+def exit_if_no_browser():
+    """One that PINWHEEL_BROWSER names must be there; the default may be missing."""
+    if not NAMED_BROWSER and not shutil.which(DEFAULT_BROWSER):
+        print("No browser: run `cmake/install-dependencies browser`, or name a Chromium in PINWHEEL_BROWSER.")
+        sys.exit(SKIPPED)
 
 
 class Browser:
@@ -97,7 +110,7 @@ class Tab:
     def run(self, function, *arguments):
         """What a JavaScript function gives."""
         expression = f"({function})(...{json.dumps(arguments)})"
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 

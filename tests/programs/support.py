@@ -34,6 +34,14 @@ def tool(*command, **options):
     return result.stdout.decode("latin-1") + result.stderr.decode("latin-1")
 
 
+def certificate_flags(folder):
+    """Makes a certificate for 127.0.0.1. Gives a server's flags for it, and its file."""
+    certificate, key = f"{folder}/cert.pem", f"{folder}/key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    tool(*request.split(), "-out", certificate, "-keyout", key)
+    return ["--tls-cert", certificate, "--tls-key", key], certificate
+
+
 def fetch(address, path):
     """Gives the content type and the body."""
     with contextlib.closing(http.client.HTTPConnection(address, timeout=60)) as client:

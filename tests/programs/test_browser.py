@@ -1,26 +1,19 @@
-"""The page in a real browser. One that PINWHEEL_BROWSER names must be there; the default may be missing."""
+"""The page in a real browser."""
 
 import json
-import os
 import re
-import shutil
-import sys
 import tempfile
 import time
 import unittest
 from pathlib import Path
 
-from browser import Browser, Tab
+from browser import BROWSER, Browser, Tab, exit_if_no_browser
 from chart_reader import ChartReader
 from mock_admin import MockAdmin, activities, fiber, figures, group, listing, report, route
-from support import SKIPPED, ProgramTest, Server, fetch, run, until
+from support import ProgramTest, Server, fetch, run, until
 
 NAME = '</script>"\\'
 LONG_NAME = "app::Indexer::run()::" + "{lambda(std::vector<std::string>)#1}::" * 12 + "last"
-# Not `chromium`, which on Ubuntu is a snap that cannot read our files, or only a stub for one.
-DEFAULT_BROWSER = "chromium-headless-shell"
-NAMED_BROWSER = os.environ.get("PINWHEEL_BROWSER")
-BROWSER = NAMED_BROWSER or DEFAULT_BROWSER
 CLOCK = r"\d\d:\d\d:\d\d"
 
 
@@ -383,7 +376,5 @@ class Words(PageTest):
 
 
 if __name__ == "__main__":
-    if not NAMED_BROWSER and not shutil.which(DEFAULT_BROWSER):
-        print("No browser: run `cmake/install-dependencies browser`, or name a Chromium in PINWHEEL_BROWSER.")
-        sys.exit(SKIPPED)
+    exit_if_no_browser()
     unittest.main()

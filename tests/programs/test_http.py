@@ -9,7 +9,7 @@ import threading
 import time
 import unittest
 
-from support import ProgramTest, fetch, receive, run, tool, until
+from support import ProgramTest, certificate_flags, fetch, receive, run, tool, until
 
 GET = b"GET / HTTP/1.1\r\nHost: h\r\n\r\n"
 
@@ -36,10 +36,9 @@ class Http(ProgramTest):
     @unittest.skipIf(os.environ.get("PINWHEEL_TLS") == "0", "built without TLS")
     def test_curl_over_tls(self):
         with tempfile.TemporaryDirectory() as folder:
-            cert, key = folder + "/cert.pem", folder + "/key.pem"
-            request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-            tool(*request.split(), "-out", cert, "-keyout", key)
-            url = "https://" + self.start("pinwheel-http", "--tls-cert", cert, "--tls-key", key).address
+            flags, cert = certificate_flags(folder)
+            key = flags[-1]
+            url = "https://" + self.start("pinwheel-http", *flags).address
             self.check_with_curl(url, "--cacert", cert)
             self.assertEqual(curl("--cacert", cert, "--tls-max", "1.2", url), "Hello, World!")
             self.assert_refused(run("pinwheel-http", "--tls-cert", cert), 2, "--tls-key")
