@@ -1,7 +1,7 @@
 if(PINWHEEL_BUILD_PROGRAMS)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS pinwheel/*.cpp)
     add_executable(pinwheel-program ${sources})
-    set_target_properties(pinwheel-program PROPERTIES OUTPUT_NAME pinwheel)
+    set_target_properties(pinwheel-program PROPERTIES OUTPUT_NAME pinwheel UNITY_BUILD_BATCH_SIZE 0)
     target_link_libraries(pinwheel-program PRIVATE pinwheel::program fmt::fmt nlohmann_json::nlohmann_json)
     pinwheel_ship_program(pinwheel-program)
     pinwheel_precompile_standard_headers(pinwheel-program)

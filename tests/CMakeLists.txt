@@ -8,6 +8,10 @@ include(GoogleTest)
 set(PINWHEEL_TEST_SECONDS 300 CACHE STRING "The time limit of each test")
 set(PINWHEEL_TEST_OPTIMIZATION -O0 CACHE STRING "How the unit tests are optimised; -O0 builds quickest")
 
+if(NOT DEFINED CACHE{CMAKE_UNITY_BUILD_BATCH_SIZE})
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 20) # each unit reads the same headers again
+endif()
+
 # ctest reads this file first, so every test finds the peers that cmake/install-dependencies has unpacked.
 file(CONFIGURE OUTPUT peers.cmake CONTENT [[set(ENV{PATH} "$ENV{PATH}:@PROJECT_SOURCE_DIR@/build-peers/bin")]] @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/peers.cmake)
@@ -15,7 +19,7 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(pinwheel_test_support STATIC ${sources})
 target_include_directories(pinwheel_test_support PUBLIC . ../core/src ../shard/src ../net/src)
-target_link_libraries(pinwheel_test_support PUBLIC pinwheel::net GTest::gmock rapidcheck PRIVATE pinwheel::nghttp2)
+target_link_libraries(pinwheel_test_support PUBLIC pinwheel::shard GTest::gmock rapidcheck)
 target_compile_options(pinwheel_test_support PUBLIC ${PINWHEEL_TEST_OPTIMIZATION}) # the library keeps its own level
 pinwheel_compile_strictly(pinwheel_test_support)
 
@@ -29,6 +33,11 @@ if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(pinwheel_test_support PRIVATE support/support.hpp)
 endif()
 
+file(GLOB sources CONFIGURE_DEPENDS clients/*.cpp)
+add_library(pinwheel_test_clients STATIC ${sources})
+target_link_libraries(pinwheel_test_clients PUBLIC pinwheel_test_support pinwheel::net PRIVATE pinwheel::nghttp2)
+pinwheel_compile_strictly(pinwheel_test_clients)
+
 set(alone "*LeastBusy*:*Steal*") # to these, a test on the same core is load
 foreach(layer core files shard net kernel)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -41,6 +50,9 @@ foreach(layer core files shard net kernel)
     gtest_discover_tests(${layer}-tests TEST_PREFIX ${layer}. TEST_FILTER ${alone}
         DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${layer} TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
+
+target_link_libraries(net-tests PRIVATE pinwheel_test_clients)
+target_link_libraries(kernel-tests PRIVATE pinwheel::net)
 
 # The files suite runs again as an ordinary user, and with io_uring_setup refused.
 if(sanitizer)

@@ -4,7 +4,7 @@
 
 #include "http_replies.hpp"
 
-#include <support/http_call.hpp>
+#include <clients/http_call.hpp>
 
 namespace pinwheel::test {
 

@@ -8,7 +8,7 @@
 #endif
 
 #include <http/h2/frame_budget.hpp>
-#include <support/http2_client.hpp>
+#include <clients/http2_client.hpp>
 
 namespace pinwheel::test {
 namespace {

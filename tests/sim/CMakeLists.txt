@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp soak/*.cpp)
 add_executable(sim-tests ${sources})
-target_link_libraries(sim-tests PRIVATE pinwheel::sim pinwheel_kv pinwheel_proxy pinwheel_test_support)
+target_link_libraries(sim-tests PRIVATE pinwheel::sim pinwheel_kv pinwheel_proxy pinwheel_test_clients)
 target_include_directories(sim-tests PRIVATE . ${PROJECT_SOURCE_DIR}/net/examples)
 # The manual's programs, whose warnings are for manual-programs to find.
 target_include_directories(sim-tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/tests/manual)

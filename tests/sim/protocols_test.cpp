@@ -2,7 +2,7 @@
 
 #include "http_visitor.hpp"
 
-#include <support/http2_client.hpp>
+#include <clients/http2_client.hpp>
 
 #include <pinwheel/net/web_socket.hpp>
 

@@ -3,7 +3,7 @@
 #include "soak.hpp"
 
 #include <net/http_replies.hpp>
-#include <support/http2_client.hpp>
+#include <clients/http2_client.hpp>
 
 #include <http/web_sockets.hpp>
 
