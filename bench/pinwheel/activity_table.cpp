@@ -29,15 +29,6 @@ Peak peakOf(const Json& window, const Json& name) {
     return peak;
 }
 
-/// The responses whose status begins with `prefix`.
-double countResponses(const Json& route, std::string_view prefix) {
-    double count = 0;
-    for (const auto& [status, responses] : route.at("responses").items()) {
-        if (status.starts_with(prefix)) count += responses.get<double>();
-    }
-    return count;
-}
-
 std::string printableNameOf(const Json& entry) { return detail::printable(entry.at("name").get<std::string>()); }
 
 } // namespace
@@ -53,6 +44,14 @@ std::string activityTable(const Json& window, std::size_t rows) {
                              peak.shard, printableNameOf(activity));
     }
     return table.empty() ? "" : "\n of all   at most  on shard  activity\n" + table;
+}
+
+double countResponses(const Json& route, std::string_view prefix) {
+    double count = 0;
+    for (const auto& [status, responses] : route.at("responses").items()) {
+        if (status.starts_with(prefix)) count += responses.get<double>();
+    }
+    return count;
 }
 
 std::string routeTable(const Json& window, std::size_t rows) {

@@ -7,6 +7,9 @@
 
 namespace pinwheel::cli {
 
+/// Of one route of `toJson`: the responses whose status begins with `prefix`.
+[[nodiscard]] double countResponses(const Json& route, std::string_view prefix);
+
 // Each takes a window in the shape of `toJson`, and gives a blank line and then a table of up to `rows` rows. It gives
 // nothing if there is nothing to show, as for a server of release 1.0.
 

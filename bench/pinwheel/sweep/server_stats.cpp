@@ -1,5 +1,7 @@
 #include "server_stats.hpp"
 
+#include "../activity_table.hpp"
+
 #include "shard_loads.hpp"
 #include "units.hpp"
 
@@ -95,11 +97,9 @@ std::optional<std::uint64_t> ServerStats::mostRequestsIn(const Json& window) {
     // A server that has its own code for HTTP counts no routes, but must run something for each request.
     if (total.at("routes").empty()) return totalOf(window, "switches") + totalOf(window, "ticks");
 
-    std::uint64_t responses = 0;
-    for (const Json& route : total.at("routes")) {
-        for (const Json& count : route.at("responses")) responses += count.get<std::uint64_t>();
-    }
-    return responses;
+    double responses = 0;
+    for (const Json& route : total.at("routes")) responses += countResponses(route, "");
+    return static_cast<std::uint64_t>(responses);
 }
 
 void ServerStats::awaitRest(Duration patience) const {
