@@ -142,6 +142,8 @@ Http2Client::Http2Client(detail::Transport transport, std::uint32_t window) : tr
 
     const nghttp2_settings_entry setting{NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, window};
     nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, &setting, 1);
+    nghttp2_session_set_local_window_size(session_, NGHTTP2_FLAG_NONE, 0,
+                                          std::max<std::int32_t>(static_cast<std::int32_t>(window), 65535));
     pump_ = spawn([this] { pump(); });
 }
 

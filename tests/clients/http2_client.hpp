@@ -11,7 +11,7 @@ namespace pinwheel::test {
 /// A well-behaved client of HTTP/2, with a fiber of its own. It must outlive its calls.
 class Http2Client {
 public:
-    /// `window` is each stream's.
+    /// `window` is each stream's, and the connection's too if it is larger than the default.
     explicit Http2Client(detail::Transport transport, std::uint32_t window = 65535);
     explicit Http2Client(const Address& server) : Http2Client{detail::Transport{TcpStream::connect(server).value()}} {}
     ~Http2Client();

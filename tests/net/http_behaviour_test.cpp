@@ -305,6 +305,21 @@ TEST_P(HttpBehaviour, CancellingEndsAtFinish) {
     EXPECT_TRUE(hasAudited);
 }
 
+TEST_P(HttpBehaviour, AClientThatLeavesWithItsAnswerCancelsNoWorkThatFollowsTheSend) {
+    bool hasAudited = false;
+    const auto answerAndAudit = [&](Request, HttpResponse& response) {
+        EXPECT_TRUE(response.send("done"));
+        sleepFor(20ms);
+        hasAudited = true;
+    };
+    routes.get("/audit", answerAndAudit, {.cancelOnDisconnect = true});
+    serve([&] {
+        EXPECT_EQ(get("/audit"), "200 done");
+        waitUntil([&] { return server->connections()[0] == 0; });
+    });
+    EXPECT_TRUE(hasAudited);
+}
+
 TEST_P(HttpBehaviour, ADrainFinishesWhatHasBegunAndAnEndlessResponseEndsCleanly) {
     routes.get("/events", checkedHandler([](Request request, HttpResponse& response) -> Result<void> {
                    EXPECT_FALSE(request.draining());

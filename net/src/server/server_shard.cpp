@@ -59,7 +59,7 @@ void ServerShard::startQueued() noexcept {
         if (!started) break;
     }
     const bool full = !queued_.empty();
-    if (full) retry_.arm(std::chrono::milliseconds{5});
+    if (full) retry_.arm(fiberRetryInterval);
     if (full != loads_->isFull(thisShard())) loads_->setFull(thisShard(), full);
 }
 

@@ -1,5 +1,6 @@
 #include "http/h2/connection.hpp"
 
+#include "http/h2/lingering.hpp"
 #include "http/h2/serve.hpp"
 
 #include <pinwheel/core/wait_any.hpp>
@@ -122,7 +123,7 @@ Parking Http2Connection::awaitInput() {
     }
     headDue_.reset();
     IdleEnd end = awaitInputOrPark(transport_, idle_, options_.idleTimeout);
-    if (!end.hasInput && !end.parked) session_->terminate(NGHTTP2_NO_ERROR);
+    if (!end.hasInput && !end.parked && !link_.draining()) session_->terminate(NGHTTP2_NO_ERROR);
     return {std::move(end.parked)};
 }
 
@@ -138,7 +139,7 @@ bool Http2Connection::isReadable() {
 void Http2Connection::awaitWork() {
     const Result<std::size_t> ready = waitAny({*this}, updateDeadlines());
     // What has arrived may complete a head, or begin a request. But no input excuses the client from reading.
-    if (!ready && (isOver(headDue_) || isOver(idle_.until))) session_->terminate(NGHTTP2_NO_ERROR);
+    if (!ready && isOver(requestDue())) session_->terminate(NGHTTP2_NO_ERROR);
     if (isOver(writeDue_)) {
         // Epoll reports room only once there is a good deal of it, so a slow client may have made some unreported.
         transport_.readiness().askKernelAgain(output);
@@ -154,29 +155,32 @@ void Http2Connection::awaitWork() {
 /// Starts the time limits that have come to apply, ends the others, and gives the earliest.
 Deadline Http2Connection::updateDeadlines() noexcept {
     if (!output_.empty() && !writeDue_) writeDue_ = Deadline{streams_.longestWriteTimeout()};
-    const Deadline writeDue = writeDue_.value_or(Deadline{});
-    if (session_->isTerminating()) return writeDue;
+    if (session_->isTerminating()) return writeDue_.value_or(Deadline{});
 
     const bool awaitsHead = streams_.incompleteHead() != 0 || !session_->hasBegun();
     if (!awaitsHead || timedHead_ != streams_.incompleteHead()) headDue_.reset();
     if (awaitsHead && !headDue_) headDue_ = Deadline{options_.headerTimeout};
     timedHead_ = streams_.incompleteHead();
 
-    const bool isAtWork = streams_.hasHandlers() || !output_.empty();
+    const bool isAtWork = streams_.isAtWork() || !output_.empty();
     if (isAtWork) idle_.until.reset();
     if (!isAtWork && !idle_.until) idle_.until = Deadline{options_.idleTimeout};
 
-    Deadline earliest = writeDue;
-    for (const std::optional<Deadline>& due : {headDue_, goAwayDue_, idle_.until})
+    Deadline earliest = streams_.enforceDeadlines();
+    for (const std::optional<Deadline>& due : {writeDue_, goAwayDue_, requestDue()})
         earliest = earlierOf(earliest, due.value_or(Deadline{}));
     return earliest;
 }
 
 void Http2Connection::close() {
     streams_.closeAll();
-    // The client may still be sending, if only updates of windows, so a plain close could destroy the last responses.
-    if (!isLost_ && !inputHasEnded_) closeGracefully(transport_);
-    transport_.close();
+    if (isLost_ || inputHasEnded_) {
+        transport_.close();
+    } else if (session_->hasFailed()) {
+        closeGracefully(transport_);
+    } else {
+        closeOnceDelivered(transport_, options_.writeTimeout);
+    }
     streams_.awaitHandlers();
 }
 

@@ -21,7 +21,8 @@ public:
     /// Returns when the connection and its handlers have ended, or when it has parked. Waits.
     [[nodiscard]] Parking run();
 
-    /// Whether a round of `transfer` could do anything. It answers as a source does.
+    /// Whether a round of `transfer` could do anything, be it to read or to write. It answers as a source does, under
+    /// the name that `waitAny` asks for.
     [[nodiscard]] bool isReadable();
 
 private:
@@ -34,6 +35,8 @@ private:
     [[nodiscard]] bool hasEnded() const noexcept;
     [[nodiscard]] bool isIdle() const noexcept;
     [[nodiscard]] Deadline updateDeadlines() noexcept;
+    /// A request that has begun to arrive has its own time.
+    [[nodiscard]] std::optional<Deadline> requestDue() const noexcept { return headDue_ ? headDue_ : idle_.until; }
 
     /// Gives the connection's record, if it has parked. Waits.
     [[nodiscard]] Parking awaitInput();

@@ -161,25 +161,36 @@ void Http2ResponseWriter::addFields(std::string_view lines) {
     }
 }
 
-/// Each frame that is sent ends the wait, so the timeout is for a client that takes nothing.
 Result<void> Http2ResponseWriter::awaitFlushed() {
     while (!state_.isWhollySent) {
         PINWHEEL_TRY(checkOpen());
         if (isFlushed()) break;
-        const bool canNeverSend =
-            link_.connectionHasNoInput && state_.isHeadSent && link_.session->roomFor(link_.id) == 0;
-        const Result<void> woken =
-            canNeverSend ? failure(std::errc::broken_pipe) : waiters_.wait(state_.timeout, "an HTTP/2 response");
-        if (!woken) {
-            resetStream(NGHTTP2_CANCEL);
-            return woken;
+        if (link_.connectionHasNoInput && state_.isHeadSent && link_.session->roomFor(link_.id) == 0) {
+            resetStream(NGHTTP2_CANCEL); // no window will open again
+            return failure(std::errc::broken_pipe);
         }
+        const std::optional<Deadline> due = watchClient();
+        if (!due) return failure(std::errc::timed_out);
+        (void)waiters_.wait(*due, "an HTTP/2 response"); // `watchClient` judges a timeout
     }
     return {};
 }
 
+std::optional<Deadline> Http2ResponseWriter::watchClient() noexcept {
+    if (state_.isReset || state_.isWhollySent) return std::nullopt;
+    const std::uint64_t progress = link_.session->progressAheadOf(link_.id);
+    if (!state_.due || progress > state_.progressAhead) {
+        state_.due = Deadline{state_.timeout};
+        state_.progressAhead = progress;
+    } else if (hasPassed(*state_.due)) {
+        resetStream(NGHTTP2_CANCEL);
+        return std::nullopt;
+    }
+    return state_.due;
+}
+
 void Http2ResponseWriter::resetStream(nghttp2_error_code code) noexcept {
-    if (link_.isOpen() && !std::exchange(state_.isReset, true)) link_.session->reset(link_.id, code);
+    if (link_.isOpen() && !std::exchange(state_.isReset, true)) link_.session->resetStream(link_.id, code);
 }
 
 // ---- The session's side
@@ -210,6 +221,7 @@ Http2StreamEvents::Pulled Http2ResponseWriter::onPull(std::span<char> buffer) {
 }
 
 void Http2ResponseWriter::onSent(bool isLast) noexcept {
+    state_.due.reset();
     state_.isHeadSent = true;
     state_.isWhollySent = isLast;
     if (state_.isAborted && isFlushed() && !isLast) resetStream(NGHTTP2_INTERNAL_ERROR);

@@ -36,8 +36,9 @@ public:
 
     /// Lets the session have what is gathered. Never waits.
     void publish();
-    /// Whether the rest of the response can go out only once the client has opened a window.
-    [[nodiscard]] bool dependsOnClient() const noexcept;
+    /// While some of the response is unsent: resets the stream if the client has taken nothing for too long. Gives when
+    /// to call again, or nothing if there is no need. A stream that only waits for its turn is not timed out.
+    std::optional<Deadline> watchClient() noexcept;
     [[nodiscard]] bool hasBegun() const noexcept { return state_.hasBegun; }
     [[nodiscard]] bool isWhollySent() const noexcept { return state_.isWhollySent; }
     [[nodiscard]] Duration timeout() const noexcept { return state_.timeout; }
@@ -57,7 +58,9 @@ private:
         /// alone would need room in the client's windows.
         std::optional<std::uint64_t> bytesUntilEnd;
         std::size_t gatheredBytesPulled = 0;
-        std::string_view lent; ///< What is left of a piece whose `write` waits. It comes after what is gathered.
+        std::string_view lent;       ///< What is left of a piece whose `write` waits. It comes after what is gathered.
+        std::optional<Deadline> due; ///< Empty until `watchClient`, and again after each frame.
+        std::uint64_t progressAhead = 0; ///< As it was when `due` was set.
         bool hasBegun = false;
         bool hasEnded = false;
         bool isHeadSubmitted = false;
@@ -73,6 +76,8 @@ private:
         return std::string_view{gathered_}.substr(state_.gatheredBytesPulled);
     }
     [[nodiscard]] bool isFlushed() const noexcept;
+    /// Whether the rest of the response can go out only once the client has opened a window.
+    [[nodiscard]] bool dependsOnClient() const noexcept;
     [[nodiscard]] Result<void> checkOpen() const noexcept;
     void submitHead();
     void addFields(std::string_view lines);

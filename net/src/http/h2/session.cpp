@@ -71,7 +71,8 @@ void Http2Session::announceGoAway() noexcept {
     awaitsPong_ = true;
 }
 
-void Http2Session::onGoAwaySent() noexcept {
+void Http2Session::onGoAwaySent(std::uint32_t code) noexcept {
+    hasFailed_ |= code != NGHTTP2_NO_ERROR;
     if (!isGoingAway_ && awaitsPong_) finishCommand(nghttp2_submit_ping(session_.get(), NGHTTP2_FLAG_NONE, nullptr));
 }
 
@@ -112,7 +113,7 @@ void Http2Session::sendTrailers(Http2StreamId id, std::span<const nghttp2_nv> fi
 
 void Http2Session::resume(Http2StreamId id) noexcept { finishCommand(nghttp2_session_resume_data(session_.get(), id)); }
 
-void Http2Session::reset(Http2StreamId id, nghttp2_error_code code) noexcept {
+void Http2Session::resetStream(Http2StreamId id, nghttp2_error_code code) noexcept {
     finishCommand(nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id, code));
 }
 
@@ -128,6 +129,10 @@ std::size_t Http2Session::roomFor(Http2StreamId id) const noexcept {
     const std::int32_t ofStream = nghttp2_session_get_stream_remote_window_size(session_.get(), id);
     const std::int32_t ofConnection = nghttp2_session_get_remote_window_size(session_.get());
     return static_cast<std::size_t>(std::max(std::min(ofStream, ofConnection), 0));
+}
+
+std::uint64_t Http2Session::progressAheadOf(Http2StreamId id) const noexcept {
+    return nghttp2_session_get_stream_remote_window_size(session_.get(), id) > 0 ? dataFramesSent_ : 0;
 }
 
 /// The other errors say that the stream is closing, which it will be told.

@@ -77,6 +77,8 @@ public:
     /// Whether the client's preface and first settings have come.
     [[nodiscard]] bool hasBegun() const noexcept { return hasBegun_; }
     [[nodiscard]] bool isTerminating() const noexcept { return isTerminating_; }
+    /// Whether it has terminated with another code than NO_ERROR, by its own decision or nghttp2's.
+    [[nodiscard]] bool hasFailed() const noexcept { return hasFailed_; }
     /// Whether all has been produced that ever will be.
     [[nodiscard]] bool hasEnded() const noexcept;
 
@@ -97,13 +99,15 @@ public:
     void sendTrailers(Http2StreamId id, std::span<const nghttp2_nv> fields) noexcept;
     void resume(Http2StreamId id) noexcept;
     /// What is queued for the stream is dropped.
-    void reset(Http2StreamId id, nghttp2_error_code code) noexcept;
+    void resetStream(Http2StreamId id, nghttp2_error_code code) noexcept;
     /// Lets the client send that many more bytes.
     void credit(Http2StreamId id, std::size_t count) noexcept;
     /// For a body that is being read: lets more of it be in flight.
     void widenWindow(Http2StreamId id) noexcept;
     /// How many bytes of a body the client would take now.
     [[nodiscard]] std::size_t roomFor(Http2StreamId id) const noexcept;
+    /// Grows with each frame of data that is sent for any stream, but is zero while this stream's own window is shut.
+    [[nodiscard]] std::uint64_t progressAheadOf(Http2StreamId id) const noexcept;
 
 private:
     struct Callbacks;
@@ -111,7 +115,7 @@ private:
         void operator()(nghttp2_session* session) const noexcept { nghttp2_session_del(session); }
     };
 
-    void onGoAwaySent() noexcept;
+    void onGoAwaySent(std::uint32_t code) noexcept;
     /// Takes what a command of nghttp2's has returned.
     void finishCommand(int outcome) noexcept;
 
@@ -121,11 +125,13 @@ private:
     Http2Acceptor* acceptor_ = nullptr;        ///< During `receive`.
     Http2StreamEvents* takesFields_ = nullptr; ///< The stream of the latest block of fields.
     WaitQueue waiters_;
+    std::uint64_t dataFramesSent_ = 0;
     bool mayHaveFrames_ = true;
     bool hasBegun_ = false;
     bool awaitsPong_ = false;
     bool isGoingAway_ = false;
     bool isTerminating_ = false;
+    bool hasFailed_ = false;
     bool isBroken_ = false; ///< Not even GOAWAY can be sent.
 };
 

@@ -77,7 +77,7 @@ int Http2Session::Callbacks::onFieldsBegin(nghttp2_session* session, const nghtt
     try {
         self.takesFields_ = &self.acceptor_->accept(id);
     } catch (const std::bad_alloc&) {
-        self.reset(id, NGHTTP2_REFUSED_STREAM);
+        self.resetStream(id, NGHTTP2_REFUSED_STREAM);
         return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     }
     (void)nghttp2_session_set_stream_user_data(session, id, self.takesFields_); // the stream has just been opened
@@ -91,9 +91,9 @@ int Http2Session::Callbacks::onField(nghttp2_session*, const nghttp2_frame* fram
     if (self.takesFields_ == nullptr) return 0;
     try {
         if (self.takesFields_->onField(textAt(name, nameSize), textAt(value, valueSize))) return 0;
-        self.reset(frame->hd.stream_id, NGHTTP2_ENHANCE_YOUR_CALM);
+        self.resetStream(frame->hd.stream_id, NGHTTP2_ENHANCE_YOUR_CALM);
     } catch (const std::bad_alloc&) {
-        self.reset(frame->hd.stream_id, NGHTTP2_INTERNAL_ERROR);
+        self.resetStream(frame->hd.stream_id, NGHTTP2_INTERNAL_ERROR);
     }
     return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
 }
@@ -141,18 +141,22 @@ ssize_t Http2Session::Callbacks::pull(nghttp2_session*, Http2StreamId, std::uint
 }
 
 int Http2Session::Callbacks::onSent(nghttp2_session* session, const nghttp2_frame* frame, void* owner) noexcept {
-    if (frame->hd.type == NGHTTP2_GOAWAY) sessionOf(owner).onGoAwaySent();
+    Http2Session& self = sessionOf(owner);
+    if (frame->hd.type == NGHTTP2_GOAWAY) self.onGoAwaySent(frame->goaway.error_code);
     if (!isPartOfMessage(*frame) || isContinue(*frame)) return 0;
-    FrameBudget& budget = sessionOf(owner).budget_;
-    if (frame->hd.type == NGHTTP2_HEADERS) budget.noteResponse();
-    if (carriesData(*frame)) budget.noteData();
+    if (frame->hd.type == NGHTTP2_HEADERS) self.budget_.noteResponse();
+    if (carriesData(*frame)) {
+        self.budget_.noteData();
+        ++self.dataFramesSent_;
+    }
     if (Http2StreamEvents* stream = eventsOf(session, frame->hd.stream_id)) stream->onSent(endsStream(*frame));
     return 0;
 }
 
 /// nghttp2 drops a head that is too large, and would leave its client waiting.
 int Http2Session::Callbacks::onNotSent(nghttp2_session*, const nghttp2_frame* frame, int error, void* owner) noexcept {
-    if (error == NGHTTP2_ERR_FRAME_SIZE_ERROR) sessionOf(owner).reset(frame->hd.stream_id, NGHTTP2_INTERNAL_ERROR);
+    if (error == NGHTTP2_ERR_FRAME_SIZE_ERROR)
+        sessionOf(owner).resetStream(frame->hd.stream_id, NGHTTP2_INTERNAL_ERROR);
     return 0;
 }
 

@@ -34,13 +34,9 @@ void Http2Stream::serve() {
             stream.endExchange();
         }
     };
-    {
-        const AbortUnlessWhole guard{*this};
-        meter_.restart();
-        (void)meter_.count(exchange_, [this] { return answer(); });
-    }
-    // Only a fiber can time a client out that takes nothing, so this one stays while the response depends on that.
-    if (response_.dependsOnClient()) (void)response_.flush(); // it resets the stream if it fails
+    const AbortUnlessWhole guard{*this};
+    meter_.restart();
+    (void)meter_.count(exchange_, [this] { return answer(); });
 }
 
 Exchange::Outcome Http2Stream::answer() {
@@ -59,13 +55,13 @@ void Http2Stream::endExchange() noexcept {
 
 void Http2Stream::refuse() noexcept {
     body_.discard();
-    link_.session->reset(link_.id, NGHTTP2_REFUSED_STREAM);
+    link_.session->resetStream(link_.id, NGHTTP2_REFUSED_STREAM);
 }
 
 /// RFC 9113, section 8.1: after a whole response, a reset with no error asks the client to send no more.
 void Http2Stream::stopUnwantedBody() noexcept {
     const bool isUnwanted = hasAnswered_ && response_.isWhollySent() && !body_.hasEnded();
-    if (isUnwanted && isOpen()) link_.session->reset(link_.id, NGHTTP2_NO_ERROR);
+    if (isUnwanted && isOpen()) link_.session->resetStream(link_.id, NGHTTP2_NO_ERROR);
 }
 
 // ---- Events
@@ -82,7 +78,7 @@ void Http2Stream::onSent(bool isLast) noexcept {
 }
 
 void Http2Stream::onClose() noexcept {
-    hasEndedWell_ = response_.isWhollySent() && body_.hasEnded() && !link_.connectionHasNoInput;
+    hasEndedWell_ = response_.isWhollySent() && body_.hasEnded();
     link_.session = nullptr;
     noteClientGone();
     owner_->onClose(*this); // which may destroy this object
@@ -90,7 +86,6 @@ void Http2Stream::onClose() noexcept {
 
 void Http2Stream::onEndOfInput() noexcept {
     link_.connectionHasNoInput = true;
-    hasEndedWell_ = false;
     noteClientGone();
 }
 
@@ -99,7 +94,8 @@ void Http2Stream::noteClientGone() noexcept {
     body_.onClientGone();
     if (!clientHasGone()) return;
     awaitingLeave_.wakeAll();
-    if (cancelledOnLeave_ != nullptr) cancelledOnLeave_->cancel();
+    // A client may leave the moment that it has its answer. In HTTP/1 it has that only once the handler has returned.
+    if (cancelledOnLeave_ != nullptr && !hasEndedWell_) cancelledOnLeave_->cancel();
 }
 
 // ---- The Peer

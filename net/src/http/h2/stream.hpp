@@ -30,6 +30,8 @@ public:
 
     [[nodiscard]] bool isOpen() const noexcept { return link_.isOpen(); }
     [[nodiscard]] Duration writeTimeout() const noexcept { return response_.timeout(); }
+    /// As `Http2ResponseWriter::watchClient`, once the handler has ended.
+    [[nodiscard]] std::optional<Deadline> watchClient() noexcept { return response_.watchClient(); }
     /// While the handler runs.
     std::optional<FiberHandle> handler;
 
@@ -61,8 +63,10 @@ private:
     /// Gives the body's memory back, without waiting for a client that is slow to take the response.
     void endExchange() noexcept;
     void stopUnwantedBody() noexcept;
-    /// A stream that has ended in good order has not lost its client.
-    [[nodiscard]] bool clientHasGone() const noexcept { return link_.clientHasGone() && !hasEndedWell_; }
+    /// A stream that has closed in good order has not lost its client by that.
+    [[nodiscard]] bool clientHasGone() const noexcept {
+        return link_.connectionHasNoInput || (!isOpen() && !hasEndedWell_);
+    }
     void noteClientGone() noexcept;
 
     HttpService& service_;

@@ -47,7 +47,7 @@ void Http2Streams::startHandlers() noexcept {
     while (!waiting_.empty() && handlers_ < service_.options.maxConcurrentStreams) {
         Http2Stream& stream = waiting_.front();
         const bool hasStarted = tryStartHandler(stream);
-        if (!hasStarted && hasHandlers()) return; // one of those will leave a fiber
+        if (!hasStarted && hasHandlers()) return;
         if (!hasStarted) stream.refuse();
         stream.unlink();
         others_.push_back(stream);
@@ -85,7 +85,12 @@ void Http2Streams::endHandler(Http2Stream& stream) noexcept {
     stream.handler.reset();
     --handlers_;
     hasServed_ = true;
-    if (!stream.isOpen()) release(stream);
+    if (stream.isOpen()) {
+        stream.unlink();
+        answered_.push_back(stream);
+    } else {
+        release(stream);
+    }
     waiters_.wakeAll();
 }
 
@@ -102,6 +107,7 @@ void Http2Streams::noteEndOfInput() noexcept {
 void Http2Streams::closeAll() noexcept {
     noteEndOfInput();
     others_.splice(others_.end(), waiting_);
+    others_.splice(others_.end(), answered_);
     for (auto next = others_.begin(); next != others_.end();) {
         Http2Stream& stream = *next;
         ++next; // closing may take the stream out of the list
@@ -113,6 +119,14 @@ void Http2Streams::awaitHandlers() {
     while (hasHandlers()) (void)waiters_.wait({}, "HTTP/2 handlers"); // with no deadline, it cannot fail
 }
 
+Deadline Http2Streams::enforceDeadlines() noexcept {
+    Deadline next;
+    const bool lacksFibers = !waiting_.empty() && handlers_ < service_.options.maxConcurrentStreams;
+    if (lacksFibers) next = fiberRetryInterval;
+    for (Http2Stream& stream : answered_) next = earlierOf(next, stream.watchClient().value_or(Deadline{}));
+    return next;
+}
+
 bool Http2Streams::mayHaveMoreToSend() const noexcept {
     const auto isBeingServed = [](const Http2Stream& stream) { return stream.handler && stream.isOpen(); };
     return !waiting_.empty() || std::ranges::any_of(others_, isBeingServed);
@@ -120,7 +134,9 @@ bool Http2Streams::mayHaveMoreToSend() const noexcept {
 
 Duration Http2Streams::longestWriteTimeout() const noexcept {
     Duration longest = service_.options.writeTimeout;
-    for (const Http2Stream& stream : others_) longest = std::max(longest, stream.writeTimeout());
+    for (const List<Http2Stream>* list : {&others_, &answered_}) {
+        for (const Http2Stream& stream : *list) longest = std::max(longest, stream.writeTimeout());
+    }
     return longest;
 }
 

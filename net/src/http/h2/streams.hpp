@@ -26,10 +26,13 @@ public:
     /// Waits.
     void awaitHandlers();
 
-    [[nodiscard]] bool empty() const noexcept { return waiting_.empty() && others_.empty(); }
+    [[nodiscard]] bool empty() const noexcept { return waiting_.empty() && others_.empty() && answered_.empty(); }
     /// Whether any open stream has a handler, or is to get one.
     [[nodiscard]] bool mayHaveMoreToSend() const noexcept;
-    [[nodiscard]] bool hasHandlers() const noexcept { return handlers_ != 0; }
+    /// Whether any handler runs, or has left a response that is not sent yet.
+    [[nodiscard]] bool isAtWork() const noexcept { return hasHandlers() || !answered_.empty(); }
+    /// Times out the responses that handlers have left. Gives when to call this and `startHandlers` again.
+    [[nodiscard]] Deadline enforceDeadlines() noexcept;
     /// The stream whose head has begun to arrive, or zero. No other frame can come until it has.
     [[nodiscard]] Http2StreamId incompleteHead() const noexcept { return incomplete_ != nullptr ? lastId_ : 0; }
     /// Whether a handler has ended since the last `takeHasServed`. It answers as a source does.
@@ -45,6 +48,7 @@ public:
     void onClose(Http2Stream& stream) noexcept;
 
 private:
+    [[nodiscard]] bool hasHandlers() const noexcept { return handlers_ != 0; }
     [[nodiscard]] bool contains(FiberHandle fiber) const noexcept override;
     [[nodiscard]] bool tryStartHandler(Http2Stream& stream) noexcept;
     void runHandler(Http2Stream& stream);
@@ -55,7 +59,8 @@ private:
     Transport& transport_;
     Http2Session& session_;
     const Address peerAddress_ = peerAddressOf(transport_.fd()); ///< A handler may outlast the socket.
-    List<Http2Stream> waiting_; ///< Their heads are complete, and they have had no handler yet.
+    List<Http2Stream> waiting_;  ///< Their heads are complete, and they have had no handler yet.
+    List<Http2Stream> answered_; ///< Their handlers have ended, and they are still open.
     List<Http2Stream> others_;
     const Http2Stream* incomplete_ = nullptr;
     Http2StreamId lastId_ = 0;
