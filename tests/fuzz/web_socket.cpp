@@ -13,7 +13,7 @@ constexpr std::size_t messageLimit = 150;
 std::string transcript(std::string_view bytes) {
     int closeCode = 0;
     const std::string answers = converse(bytes, [&](detail::Transport transport) {
-        detail::UpgradedStream stream{std::make_shared<detail::Transport>(std::move(transport)), ""};
+        detail::UpgradedStream stream{std::move(transport)};
         WebSocket socket{std::make_shared<detail::WebSocketSession>(
             std::move(stream), detail::WebSocketRole::Server, WebSocketOptions{.maxMessageBytes = messageLimit}, "")};
         while (const Result<WebSocketMessage> message = socket.receive()) {

@@ -180,15 +180,15 @@ struct UdpSendingMany : UdpSending {
 
 auto overAnyStream() {
     auto [near, far] = overUnix();
-    detail::UpgradedStream upgraded{std::make_shared<detail::Transport>(std::move(near)), ""};
+    detail::UpgradedStream upgraded{detail::Transport{std::move(near)}};
     return Connection<AnyStream, TcpStream>{AnyStream{std::move(upgraded)}, std::move(far)};
 }
 
 struct ReceivingMessages {
     Connection<TcpStream, TcpStream> ends = overUnix();
-    WebSocket socket{std::make_shared<detail::WebSocketSession>(
-        detail::UpgradedStream{std::make_shared<detail::Transport>(std::move(ends.near)), ""},
-        detail::WebSocketRole::Client, WebSocketOptions{}, "")};
+    WebSocket socket{
+        std::make_shared<detail::WebSocketSession>(detail::UpgradedStream{detail::Transport{std::move(ends.near)}},
+                                                   detail::WebSocketRole::Client, WebSocketOptions{}, "")};
     auto tryUse() { return socket.tryReceive(); }
     void makeReady() { EXPECT_TRUE(ends.far.writeAll("\x81\x01x\x81\x01y")); }
     auto& readable() { return socket; }

@@ -85,6 +85,34 @@ TEST_F(WebSockets, CloseWakesAFiberThatReceives) {
     });
 }
 
+TEST_F(WebSockets, AnotherFiberMayReplaceTheSocketWhileOneReceives) {
+    onSocket = [](WebSocket&) { return failure(errorOf(withTimeout(Deadline{}, waitForEver))); };
+    serve([&] {
+        WebSocket socket = connect({.writeTimeout = 1ms}).value();
+        Fiber<std::error_code> receiver = spawn([&] { return errorOf(socket.receive()); });
+        settle();
+        EXPECT_EQ(errorOf(socket.sendBinary(std::string(50'000'000, 'x'))), std::errc::connection_aborted);
+        socket = {};
+        EXPECT_EQ(receiver.join(), std::errc::connection_aborted);
+        server->stop(0s);
+    });
+}
+
+TEST_F(WebSockets, OneThatIsClosingInTheBackgroundStillCountsAndWaitsForThePeersClose) {
+    socketOptions.closeTimeout = 1min;
+    onSocket = [](WebSocket&) { return Result<void>{}; };
+    serve([&] {
+        TcpStream raw = openRaw();
+        EXPECT_EQ(readUpTo(raw, 4), frameOf(frames::close, bytesOfCode(1000)));
+        EXPECT_TRUE(raw.writeAll(maskedFrameOf(frames::last | frames::text, "crossed the close")));
+        EXPECT_EQ(errorOf(raw.awaitRequest(5ms)), std::errc::timed_out);
+        EXPECT_EQ(server->connections()[0], 1U);
+        EXPECT_TRUE(raw.writeAll(maskedFrameOf(frames::close, "")));
+        EXPECT_EQ(readUpTo(raw), "");
+        waitUntil([&] { return server->connections()[0] == 0; });
+    });
+}
+
 TEST_F(WebSockets, DestroyingClosesWith1000Or1011AndADrainWith1001) {
     serve([&] {
         const auto codeThatEnds = [](WebSocket& socket) {
@@ -142,7 +170,8 @@ TEST_F(WebSockets, ASendThatIsGivenUpInTheMiddleEndsTheConnection) {
         onSocket = [&](WebSocket& socket) {
             Fiber<std::error_code> receiver = spawn([&] { return errorOf(socket.receive()); });
             const Deadline patience = isCancelled ? Deadline{10ms} : Deadline{};
-            EXPECT_EQ(errorOf(withTimeout(patience, [&] { return socket.sendBinary(large); })), std::errc::timed_out);
+            const Result<void> sent = withTimeout(patience, [&] { return socket.sendBinary(large); });
+            EXPECT_EQ(errorOf(sent), isCancelled ? std::errc::timed_out : std::errc::connection_aborted);
             EXPECT_EQ(receiver.join(), std::errc::connection_aborted);
             return socket.send("more");
         };

@@ -88,6 +88,16 @@ def resident_bytes(server):
 
 
 class FullRoom(ProgramTest):
+    def test_a_burst_leaves_no_prompt_member_behind(self):
+        for shards in 1, 3:
+            with self.subTest(shards), contextlib.ExitStack() as stack:
+                server = self.start("pinwheel-http", shards=shards)
+                speaker, *members = [stack.enter_context(join(server, "hall")) for _ in range(11)]
+                count = 2000 if SANITIZED else 10_000  # few enough for the kernel to hold, for each member
+                speaker.sendall(b"\x82\x81\0\0\0\0x" * count)
+                for member in members:
+                    self.assertTrue(receive(member, 3 * count) == b"\x82\x01x" * count)
+
     def test_all_get_every_message_in_order_while_one_that_never_reads_is_dropped(self):
         server = self.start("pinwheel-http", shards=4)
         with contextlib.ExitStack() as stack:

@@ -38,13 +38,14 @@ public:
 private:
     struct Said {
         std::uint64_t speaker;
-        pinwheel::WebSocketMessage message;
+        std::optional<pinwheel::WebSocketMessage> message; ///< Empty for ballast.
     };
     struct Member {
         std::uint64_t id = nextId++;
         std::string_view room;
         pinwheel::Subscription<Said> heard;
         pinwheel::WebSocket socket = {};
+        std::size_t publishedSincePause = 0;
     };
 
     /// A member that is further behind, or that takes nothing for this long, is dropped.
@@ -61,14 +62,29 @@ private:
                 return pinwheel::failure(pinwheel::Error::Closed);
             }
             if (!*said) return {};
-            if ((**said)->speaker != member.id) PINWHEEL_TRY(member.socket.send((**said)->message));
+            const auto& [speaker, message] = ***said;
+            if (message && speaker != member.id) PINWHEEL_TRY(member.socket.send(*message));
         }
     }
 
     pinwheel::Result<void> passOnToRoom(Member& member) const {
         std::optional<pinwheel::WebSocketMessage> message = PINWHEEL_TRY(member.socket.tryReceive());
         if (!message) return {};
-        return rooms_.publish(member.room, {member.id, std::move(*message)});
+        // A backlog counts values. To bound its bytes too, a long message counts as several.
+        const std::size_t ballast = message->data.size() / (std::size_t{64} * 1024);
+        PINWHEEL_TRY(rooms_.publish(member.room, {member.id, std::move(message)}));
+        for (std::size_t i = 0; i < ballast; ++i) PINWHEEL_TRY(rooms_.publish(member.room, {member.id, std::nullopt}));
+        pace(member, 1 + ballast);
+        return {};
+    }
+
+    /// Publishing costs less than passing on, so a burst would leave even prompt members behind. After a few values,
+    /// the speaker waits until the members on every shard have had a turn. It never waits for their sockets.
+    static void pace(Member& member, std::size_t published) {
+        member.publishedSincePause += published;
+        if (member.publishedSincePause < 8) return;
+        member.publishedSincePause = 0;
+        pinwheel::invokeOnAll([] { pinwheel::yield(); });
     }
 
     pinwheel::Broadcast<Said> rooms_;

@@ -10,15 +10,25 @@ class HttpReply;
 
 namespace pinwheel::detail {
 
+/// Middleware may ask about the request's client after the handler has let go of its upgraded stream. So the server
+/// shares the transport with that stream, which closes it without destroying it.
+struct UpgradedTransport : Transport {
+    explicit UpgradedTransport(Transport transport) noexcept : Transport{std::move(transport)} {}
+
+    /// A fiber in the background is ending the connection, and will close it within a bounded time.
+    bool isClosing = false;
+};
+
 /// A connection that has left HTTP after a 101, as a Stream. It first gives the bytes that HTTP had read too far.
-///
-/// Middleware may ask about the request's client after the handler has let go of this. So the transport is shared, and
-/// this object closes it without destroying it.
 class UpgradedStream {
 public:
-    UpgradedStream(std::shared_ptr<Transport> transport, std::string_view unread) : transport_{std::move(transport)} {
+    UpgradedStream(std::shared_ptr<UpgradedTransport> transport, std::string_view unread)
+        : transport_{std::move(transport)} {
         if (!unread.empty()) unread_.append(unread);
     }
+    /// For a transport that nothing else needs.
+    explicit UpgradedStream(Transport transport, std::string_view unread = {})
+        : UpgradedStream{std::make_shared<UpgradedTransport>(std::move(transport)), unread} {}
     UpgradedStream(UpgradedStream&&) noexcept = default;
     UpgradedStream& operator=(UpgradedStream other) noexcept {
         transport_.swap(other.transport_);
@@ -57,7 +67,7 @@ public:
     }
     [[nodiscard]] bool draining() const { return transport_->draining(); }
 
-    [[nodiscard]] Transport& transport() const noexcept { return *transport_; }
+    [[nodiscard]] UpgradedTransport& transport() const noexcept { return *transport_; }
 
 private:
     std::size_t takeUnread(std::span<char> buffer) noexcept {
@@ -67,7 +77,7 @@ private:
         return count;
     }
 
-    std::shared_ptr<Transport> transport_;
+    std::shared_ptr<UpgradedTransport> transport_;
     ByteQueue unread_;
 };
 

@@ -37,7 +37,7 @@ struct WebSocketOptions {
     Duration idleTimeout = std::chrono::seconds{60};
     /// How long the peer may take nothing of a message, before the send fails and the connection ends.
     Duration writeTimeout = std::chrono::seconds{30};
-    /// How long the peer has to answer this side's close.
+    /// How long the peer has to answer this side's close, once that has reached it.
     Duration closeTimeout = std::chrono::seconds{2};
     /// Those that this side speaks, the best first. A server takes the first that its client offers, or else none.
     std::vector<std::string> subprotocols = {};
@@ -57,7 +57,7 @@ struct WebSocketOptions {
 ///         PINWHEEL_TRY(socket.send(message));
 ///     }
 ///
-/// One fiber may receive while any others send, and the socket must outlive their calls. Pings, the peer's close and
+/// One fiber may receive while any others send. Pings, the peer's close and
 /// its silence are attended to while receiving, so even a side that only sends should have a fiber that receives. When
 /// the socket's server drains, it closes with 1001. Unless a call says otherwise it never waits. Its reactor's thread
 /// only.
@@ -90,7 +90,8 @@ public:
     /// Sends a text message, after those of fibers that called earlier. Waits, and may yield after the send.
     ///
     /// Gives `std::errc::illegal_byte_sequence` unless the text is UTF-8, and `Error::Closed` once either side has
-    /// begun to close. No message arrives in part: a timeout or a cancellation in the middle ends the connection.
+    /// begun to close. No message arrives in part: a timeout or a cancellation after its turn has come ends the
+    /// connection.
     Result<void> send(std::string_view text, Deadline deadline = {});
     /// As `send`, for any bytes.
     Result<void> sendBinary(std::string_view bytes, Deadline deadline = {});

@@ -84,7 +84,10 @@ void HttpConnection::closeIdle() {
 }
 
 void HttpConnection::close(Next how) {
-    if (how == Next::Abandon) return;
+    if (how == Next::Abandon) {
+        peer_.awaitCloseOfUpgrade();
+        return;
+    }
     const Result<void> flushed = flush();
     if (flushed && how == Next::CloseGracefully) closeGracefully(stream_);
 }

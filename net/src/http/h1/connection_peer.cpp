@@ -2,11 +2,18 @@
 
 namespace pinwheel::detail {
 
-std::shared_ptr<Transport> ConnectionPeer::shareForUpgrade() {
+std::shared_ptr<UpgradedTransport> ConnectionPeer::shareForUpgrade() {
     address_.remember(transport_->fd());
-    upgraded_ = std::make_shared<Transport>(std::move(*transport_));
+    upgraded_ = std::make_shared<UpgradedTransport>(std::move(*transport_));
     transport_ = upgraded_.get();
     return upgraded_;
+}
+
+void ConnectionPeer::awaitCloseOfUpgrade() {
+    if (!hasUpgraded()) return;
+    while (upgraded_->isClosing && upgraded_->fd() != -1)
+        (void)upgraded_->readiness().waiters(input).wait({},
+                                                         "the close of an upgraded connection"); // the close wakes it
 }
 
 void ConnectionPeer::cancelWhenGone(EnteredScope* scope) noexcept {

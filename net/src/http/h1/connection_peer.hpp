@@ -2,7 +2,7 @@
 
 #include "http/h1/peer_address.hpp"
 #include "http/peer.hpp"
-#include "http/transport.hpp"
+#include "http/upgraded_stream.hpp"
 
 #include <memory>
 
@@ -25,8 +25,11 @@ public:
     void cancelWhenGone(EnteredScope* scope) noexcept override;
 
     /// Moves the transport out of the connection, to where both this peer and the new protocol can use it.
-    [[nodiscard]] std::shared_ptr<Transport> shareForUpgrade();
+    [[nodiscard]] std::shared_ptr<UpgradedTransport> shareForUpgrade();
     [[nodiscard]] bool hasUpgraded() const noexcept { return upgraded_ != nullptr; }
+    /// After the handler: a connection that is closing in the background still counts, for the drain and for
+    /// `maxConnections`. Waits.
+    void awaitCloseOfUpgrade();
 
 private:
     /// It answers as a source does.
@@ -34,7 +37,7 @@ private:
     void onInput() noexcept override;
 
     Transport* transport_;
-    std::shared_ptr<Transport> upgraded_; ///< Where the transport is after an upgrade.
+    std::shared_ptr<UpgradedTransport> upgraded_; ///< Where the transport is after an upgrade.
     PeerAddress address_;
     EnteredScope* scope_ = nullptr;
 };

@@ -12,9 +12,9 @@ namespace pinwheel::detail {
 /// The sending half of a WebSocket. Many fibers may send, and the receiver must answer pings without ever waiting, but
 /// no frame may get inside another.
 ///
-/// The invariant: only the holder of the turn adds to the output or writes it, and it keeps the turn from a frame's
-/// first byte to its last. The receiver's control frames wait beside the output, and whoever has the turn next takes
-/// them along.
+/// The invariant: while a sender has the turn, nothing else touches the output, and it keeps the turn from a frame's
+/// first byte to its last. The receiver's control frames wait beside the output, until the turn is free or the next
+/// sender takes them along.
 class FrameWriter : NonCopyable {
 public:
     FrameWriter(UpgradedStream& stream, WebSocketRole role, Duration timeout) noexcept
@@ -38,6 +38,7 @@ public:
 private:
     [[nodiscard]] Result<void> sendInTurn(wslay_opcode opcode, std::string_view payload, Deadline deadline);
     [[nodiscard]] Result<void> writeOutput(Deadline deadline);
+    // Each gives true if nothing is left, be it written or dropped after an error.
     [[nodiscard]] bool tryWriteOutput();
     [[nodiscard]] bool tryWriteOutputAndControl();
     void takeControlFrames();

@@ -5,7 +5,8 @@
 namespace pinwheel::detail {
 namespace {
 
-const auto peerIsTooSlow = std::errc::connection_aborted;
+/// Not `timed_out`, which is for the deadline of a call, and invites another.
+constexpr std::errc peerIsTooSlow = std::errc::connection_aborted;
 
 std::string closePayloadOf(int code, std::string_view reason) {
     if (code == WSLAY_CODE_NO_STATUS_RCVD) return "";
@@ -16,8 +17,9 @@ std::string closePayloadOf(int code, std::string_view reason) {
 
 WebSocketSession::WebSocketSession(UpgradedStream stream, WebSocketRole role, const WebSocketOptions& options,
                                    std::string subprotocol)
-    : stream_{std::move(stream)}, decoder_{role, options.maxMessageBytes}, writer_{stream_, role, options.writeTimeout},
-      silence_{options.idleTimeout, now()}, closeTimeout_{options.closeTimeout}, subprotocol_{std::move(subprotocol)} {
+    : role_{role}, stream_{std::move(stream)}, decoder_{role, options.maxMessageBytes},
+      writer_{stream_, role, options.writeTimeout}, silence_{options.idleTimeout, now()},
+      closeTimeout_{options.closeTimeout}, subprotocol_{std::move(subprotocol)} {
     threadChecker_.check("a WebSocket");
 }
 
@@ -45,6 +47,8 @@ Result<WebSocketMessage> WebSocketSession::take() {
 
 void WebSocketSession::advance() {
     if (!isClosing() && stream_.transport().server().pollDrain()) beginClose(WSLAY_CODE_GOING_AWAY, "");
+    if (isClosing() && hasPassed(closing_->due()))
+        closing_->judge(bytesAheadOfClose(), stream_.transport().mostBytesUnread());
 
     // Input need not ever make a message, so after a while the rest is put off until the reactor's next turn.
     constexpr int mostSteps = 64;
@@ -52,12 +56,13 @@ void WebSocketSession::advance() {
     for (int steps = 0; steps < mostSteps && canGoOn && !hasResult(); ++steps) canGoOn = step();
     if (hasEnded()) return;
 
-    if (isClosing() && hasPassed(*closeDeadline_)) {
-        drop(std::make_error_code(peerIsTooSlow));
-        return;
+    if (!received_ && canGoOn) {
+        armTimer(*this, now(), "a WebSocket");
+    } else if (!received_ && isClosing()) {
+        watchClose();
+    } else if (!received_ && !armed()) {
+        watchSilence();
     }
-    if (!received_ && canGoOn) armTimer(*this, now(), "a WebSocket");
-    if (!received_ && !armed()) watchSilence();
     writer_.tryFlush();
 }
 
@@ -82,16 +87,18 @@ bool WebSocketSession::step() {
 }
 
 bool WebSocketSession::tryFill() {
+    if (isClosing() && !closing_->allowsAnotherRead()) return false;
     ByteQueue& queue = decoder_.input();
     const Result<std::optional<std::size_t>> count = stream_.tryRead(queue.room(ByteQueue::blockSize));
     if (count && count->value_or(0) != 0) {
         queue.commit(**count);
         silence_.noteSignOfLife(now());
+        if (isClosing()) closing_->noteRead(**count);
         return true;
     }
     queue.releaseIfEmpty();
     if (!count) {
-        drop(count.error());
+        drop(count.error() == std::errc::timed_out ? std::make_error_code(peerIsTooSlow) : count.error());
     } else if (*count) {
         drop(Error::EndOfStream);
     }
@@ -100,10 +107,6 @@ bool WebSocketSession::tryFill() {
 
 /// Input does not move the timer, which is set anew only when it has fired.
 void WebSocketSession::watchSilence() {
-    if (isClosing()) {
-        armTimer(*this, *closeDeadline_, "a WebSocket");
-        return;
-    }
     // A ping would wait behind a long send, which has a timeout of its own.
     if (writer_.isSending()) silence_.noteSignOfLife(now());
     const SilenceWatch::Verdict verdict = silence_.judge(now());
@@ -113,6 +116,14 @@ void WebSocketSession::watchSilence() {
     }
     if (verdict == SilenceWatch::Verdict::Ping) writer_.queueControl(WSLAY_PING, "");
     armTimer(*this, silence_.nextCheck(), "a WebSocket");
+}
+
+void WebSocketSession::watchClose() noexcept {
+    if (closing_->timeIsUp()) {
+        drop(std::make_error_code(peerIsTooSlow));
+    } else {
+        armTimer(*this, closing_->due(), "a WebSocket");
+    }
 }
 
 /// The kernel may have input that epoll has yet to report, and that must count before any timeout does.
@@ -133,7 +144,9 @@ Result<void> WebSocketSession::send(wslay_opcode opcode, std::string_view payloa
         ~CheckOnExit() { session.dropIfFrameWasAbandoned(); }
     };
     const CheckOnExit checkOnExit{*this};
-    return writer_.send(opcode, payload, deadline);
+    const Result<void> sent = writer_.send(opcode, payload, deadline);
+    if (!sent && sent.error() == std::errc::timed_out && !hasPassed(deadline)) return failure(peerIsTooSlow);
+    return sent;
 }
 
 void WebSocketSession::dropIfFrameWasAbandoned() noexcept {
@@ -163,7 +176,8 @@ void WebSocketSession::abandon() noexcept {
     try {
         beginClose(code, "");
         writer_.tryFlush();
-        noteEnd(Error::Closed, code);
+        dropsMessages_ = true;
+        received_.reset();
         closeInBackground();
     } catch (const std::bad_alloc&) {
         drop(Error::Closed);
@@ -173,8 +187,12 @@ void WebSocketSession::abandon() noexcept {
 void WebSocketSession::beginClose(int code, std::string_view reason) {
     if (isClosing()) return;
     writer_.queueControl(WSLAY_CONNECTION_CLOSE, closePayloadOf(code, reason));
-    closeDeadline_ = Deadline{closeTimeout_};
-    armTimer(*this, *closeDeadline_, "a WebSocket");
+    closing_.emplace(closeTimeout_, bytesAheadOfClose());
+    armTimer(*this, closing_->due(), "a WebSocket");
+}
+
+std::size_t WebSocketSession::bytesAheadOfClose() const noexcept {
+    return writer_.isSending() ? CloseWatch::behindSend : unsentBytesOf(stream_.transport().fd());
 }
 
 void WebSocketSession::acceptClose(MessageDecoder::Close close) {
@@ -182,7 +200,7 @@ void WebSocketSession::acceptClose(MessageDecoder::Close close) {
     const bool isAnswered = writer_.tryFlush();
     closeReason_ = std::move(close.reason);
     noteEnd(Error::Closed, close.code);
-    if (isAnswered) {
+    if (isAnswered && role_ == WebSocketRole::Server) {
         stream_.close(); // the peer sends nothing after its close, so this causes no reset
     } else {
         closeInBackground();
@@ -214,20 +232,27 @@ void WebSocketSession::closeInBackground() noexcept {
     static constexpr Label label{WorkKind::Fiber, "closing WebSocket"};
     try {
         startFiber([self = shared_from_this()] { self->linger(); }, {.label = &label, .activity = label.activity()});
+        stream_.transport().isClosing = true;
     } catch (const std::exception&) { // the peer may then miss the close code
         stream_.close();
     }
 }
 
-/// The peer may still be sending, so a plain close would reset the connection, which could destroy the close frame.
 void WebSocketSession::linger() {
+    if (!hasEnded()) {
+        (void)waitAny({*this}); // until the peer's close, or the timeout for that
+        return;
+    }
     const Deadline deadline = closeTimeout_;
     const Result<void> flushed = writer_.flush(deadline);
-    if (flushed) {
-        closeGracefully(stream_, deadline);
-    } else {
+    if (!flushed) {
         stream_.close();
+        return;
     }
+    // The side that closes TCP first must keep its port for a while, which is the server's part (section 7.1.1).
+    if (role_ == WebSocketRole::Client && end_ == Error::Closed) (void)waitAny({stream_}, deadline);
+    // The peer may still be sending, so a plain close would reset the connection, which could destroy the close frame.
+    closeGracefully(stream_, deadline);
 }
 
 } // namespace pinwheel::detail

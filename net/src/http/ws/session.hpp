@@ -1,5 +1,6 @@
 #pragma once
 
+#include "http/ws/close_watch.hpp"
 #include "http/ws/frame_writer.hpp"
 #include "http/ws/message_decoder.hpp"
 #include "http/ws/silence_watch.hpp"
@@ -38,7 +39,7 @@ public:
 private:
     [[nodiscard]] bool hasResult() const noexcept { return received_ || hasEnded(); }
     [[nodiscard]] bool hasEnded() const noexcept { return closeCode_ != 0; }
-    [[nodiscard]] bool isClosing() const noexcept { return closeDeadline_.has_value(); }
+    [[nodiscard]] bool isClosing() const noexcept { return closing_.has_value(); }
     [[nodiscard]] SocketReadiness& readiness() const noexcept { return stream_.transport().readiness(); }
 
     // Receiving. None of these waits.
@@ -47,10 +48,12 @@ private:
     [[nodiscard]] bool step();
     [[nodiscard]] bool tryFill();
     void watchSilence();
+    void watchClose() noexcept;
     void expire() noexcept override;
 
     // Closing. Only `linger` waits.
     void beginClose(int code, std::string_view reason);
+    [[nodiscard]] std::size_t bytesAheadOfClose() const noexcept;
     void acceptClose(MessageDecoder::Close close);
     void refuse(MessageDecoder::Violation violation);
     /// Ends at once, with no close frame.
@@ -60,6 +63,7 @@ private:
     void closeInBackground() noexcept;
     void linger();
 
+    const WebSocketRole role_;
     UpgradedStream stream_;
     MessageDecoder decoder_;
     FrameWriter writer_;
@@ -70,8 +74,8 @@ private:
 
     std::optional<WebSocketMessage> received_;
     bool dropsMessages_ = false;
-    std::optional<Deadline> closeDeadline_; ///< Set once this side's close is queued.
-    std::error_code end_;                   ///< What receiving gives for good, once there is a close code.
+    std::optional<CloseWatch> closing_; ///< Set once this side's close is queued.
+    std::error_code end_;               ///< What receiving gives for good, once there is a close code.
     int closeCode_ = 0;
     std::string closeReason_;
     ThreadChecker threadChecker_;

@@ -11,11 +11,16 @@
 namespace pinwheel {
 namespace {
 
-Result<void> sendFrame(detail::WebSocketSession* session, wslay_opcode opcode, std::string_view payload,
-                       Deadline deadline) {
+/// While a call waits, another fiber may move the WebSocket, assign to it or destroy it.
+std::shared_ptr<detail::WebSocketSession> keptAlive(const std::shared_ptr<detail::WebSocketSession>& owner) noexcept {
+    return owner;
+}
+
+Result<void> sendFrame(const std::shared_ptr<detail::WebSocketSession>& owner, wslay_opcode opcode,
+                       std::string_view payload, Deadline deadline) {
     const detail::MaybeYieldAfter fairness{"WebSocket::send", detail::Cost::SystemCall};
-    if (session == nullptr) return failure(Error::Closed);
-    return session->send(opcode, payload, deadline);
+    if (!owner) return failure(Error::Closed);
+    return keptAlive(owner)->send(opcode, payload, deadline);
 }
 
 } // namespace
@@ -33,9 +38,9 @@ WebSocket::~WebSocket() {
 
 Result<WebSocketMessage> WebSocket::receive(Deadline deadline) {
     if (!session_) return failure(Error::Closed);
-    detail::WebSocketSession& session = *session_; // this object may be moved meanwhile
-    PINWHEEL_TRY(waitAny({session}, deadline));
-    return session.take();
+    const auto session = keptAlive(session_);
+    PINWHEEL_TRY(waitAny({*session}, deadline));
+    return session->take();
 }
 
 Result<std::optional<WebSocketMessage>> WebSocket::tryReceive() {
@@ -52,16 +57,16 @@ bool WebSocket::isReadable() const {
 
 Result<void> WebSocket::send(std::string_view text, Deadline deadline) {
     if (!detail::isUtf8(text)) return failure(std::errc::illegal_byte_sequence);
-    return sendFrame(session_.get(), WSLAY_TEXT_FRAME, text, deadline);
+    return sendFrame(session_, WSLAY_TEXT_FRAME, text, deadline);
 }
 
 Result<void> WebSocket::sendBinary(std::string_view bytes, Deadline deadline) {
-    return sendFrame(session_.get(), WSLAY_BINARY_FRAME, bytes, deadline);
+    return sendFrame(session_, WSLAY_BINARY_FRAME, bytes, deadline);
 }
 
 Result<void> WebSocket::ping(std::string_view payload, Deadline deadline) {
     if (payload.size() > detail::longestControlPayload) return failure(std::errc::message_size);
-    return sendFrame(session_.get(), WSLAY_PING, payload, deadline);
+    return sendFrame(session_, WSLAY_PING, payload, deadline);
 }
 
 Result<void> WebSocket::close(int code, std::string_view reason, Deadline deadline) {
@@ -72,7 +77,7 @@ Result<void> WebSocket::close(int code, std::string_view reason, Deadline deadli
     if (reason.size() > detail::longestControlPayload - 2 || !detail::isUtf8(reason))
         throw std::invalid_argument{"the reason of a WebSocket's close must be UTF-8, of at most 123 bytes"};
     if (!session_) return failure(Error::Closed);
-    return session_->close(code, reason, deadline);
+    return keptAlive(session_)->close(code, reason, deadline);
 }
 
 int WebSocket::closeCode() const noexcept { return session_ ? session_->closeCode() : WSLAY_CODE_ABNORMAL_CLOSURE; }

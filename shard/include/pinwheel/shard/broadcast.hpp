@@ -86,7 +86,7 @@ public:
         return Subscription<T>{std::make_unique<detail::Subscriber>(topics_, topic, options.backlog)};
     }
 
-    /// Sends one message to each other shard that has subscribers. After an error or a cancellation, none gets the
+    /// Sends one message to each other shard that has subscribers. After a timeout or a cancellation, none gets the
     /// value. Waits only for room in a ring, never for a subscriber, and may yield afterwards; fibers of a shard only.
     Result<void> publish(std::string_view topic, T value, Deadline deadline = {}) const {
         return detail::publish(*topics_, topic, std::make_shared<const T>(std::move(value)), deadline);

@@ -42,7 +42,7 @@ public:
     [[nodiscard]] bool hasFailed() const noexcept { return error_ != std::error_code{}; }
 
     /// After 101. This object may then only be destroyed.
-    [[nodiscard]] UpgradedStream handOver() { return {std::make_shared<Transport>(std::move(transport_)), buffered()}; }
+    [[nodiscard]] UpgradedStream handOver() { return UpgradedStream{std::move(transport_), buffered()}; }
 
     // Between requests. A server has nothing to say then, so any input means that it is closing the connection.
 
