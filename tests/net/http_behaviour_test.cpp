@@ -212,19 +212,7 @@ TEST_P(HttpBehaviour, ARoutesWriteTimeoutIsItsAlone) {
 
 TEST_P(HttpBehaviour, FinishAndAbortReachTheClientWhileTheHandlerGoesOn) {
     Semaphore mayReturn{0};
-    routes.get("/then/{how}", [&](Request request, HttpResponse& response) {
-        if (request.query("length")) response.setContentLength(9);
-        if (!request.query("nothing")) (void)response.write("part");
-        if (request.param("how") == "finish") {
-            EXPECT_TRUE(response.finish() && response.finish());
-        }
-        response.abort();
-        if (request.param("how") == "abort") {
-            EXPECT_EQ(errorOf(response.write("more")), std::errc::broken_pipe);
-            EXPECT_EQ(errorOf(response.finish()), std::errc::broken_pipe);
-        }
-        mayReturn.acquire().value();
-    });
+    routes.get("/then/{how}", endingThenWaitingFor(mayReturn));
     serve([&] {
         EXPECT_EQ(get("/then/finish"), "200 part");
         for (const char* target : {"/then/abort", "/then/abort?length"}) {
@@ -289,35 +277,24 @@ TEST_P(HttpBehaviour, LongPollsEndWhenTheirClientsLeave) {
     EXPECT_THAT(log.lines(), testing::IsEmpty());
 }
 
-TEST_P(HttpBehaviour, CancellingEndsAtFinish) {
-    bool hasAudited = false;
+TEST_P(HttpBehaviour, AClientThatLeavesWithItsAnswerCancelsNoWorkThatFollows) {
+    int audits = 0;
     const auto answerAndAudit = [&](Request request, HttpResponse& response) {
-        EXPECT_TRUE(response.send("done") && response.finish());
-        request.disconnected().wait().value();
-        sleepFor(1ms);
-        hasAudited = true;
-    };
-    routes.get("/audit", answerAndAudit, {.cancelOnDisconnect = true});
-    serve([&] {
-        EXPECT_EQ(get("/audit"), "200 done");
-        waitUntil([&] { return server->connections()[0] == 0; });
-    });
-    EXPECT_TRUE(hasAudited);
-}
-
-TEST_P(HttpBehaviour, AClientThatLeavesWithItsAnswerCancelsNoWorkThatFollowsTheSend) {
-    bool hasAudited = false;
-    const auto answerAndAudit = [&](Request, HttpResponse& response) {
         EXPECT_TRUE(response.send("done"));
+        if (request.query("finish")) {
+            EXPECT_TRUE(response.finish());
+            request.disconnected().wait().value();
+        }
         sleepFor(20ms);
-        hasAudited = true;
+        ++audits;
     };
     routes.get("/audit", answerAndAudit, {.cancelOnDisconnect = true});
     serve([&] {
         EXPECT_EQ(get("/audit"), "200 done");
+        EXPECT_EQ(get("/audit?finish"), "200 done");
         waitUntil([&] { return server->connections()[0] == 0; });
     });
-    EXPECT_TRUE(hasAudited);
+    EXPECT_EQ(audits, 2);
 }
 
 TEST_P(HttpBehaviour, ADrainFinishesWhatHasBegunAndAnEndlessResponseEndsCleanly) {

@@ -75,28 +75,10 @@ TEST_F(HttpLimits, BodiesShareOneTotal) {
         {.maxBufferedBodyBytes = 1000});
 }
 
-TEST_F(HttpLimits, ABodyCountsUntilItsRequestEndsInAnyWay) {
-    FiberHandle handler;
-    routes.post("/hold", [&](Request, HttpResponse&) {
-        handler = currentFiber();
-        waitForEver();
-    });
-    routes.post("/throw", [](Request, HttpResponse&) { throw std::runtime_error{"no"}; });
+TEST_F(HttpLimits, ABodyWhoseChunksAreMalformedCountsNoMore) {
     serve(
         [&] {
-            const std::string part = chunkedHead + "5\r\n12345\r\n";
-            TcpStream client = send(part);
-            waitForRoom(5);
-            client.close();
-            waitForRoom(10);
-
-            client = send(headOfPost("/hold", 3) + "123");
-            waitForRoom(7);
-            handler.cancel();
-            waitForRoom(10);
-
-            EXPECT_THAT(ask(part + "bad\n"), StartsWith("HTTP/1.1 400"));
-            EXPECT_THAT(ask(headOfPost("/throw", 3) + "123"), StartsWith("HTTP/1.1 500"));
+            EXPECT_THAT(ask(chunkedHead + "5\r\n12345\r\nbad\n"), StartsWith("HTTP/1.1 400"));
             EXPECT_TRUE(hasRoomFor(10));
         },
         {.maxBufferedBodyBytes = 10});

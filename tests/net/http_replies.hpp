@@ -48,6 +48,23 @@ inline Result<void> echoInPieces(Request request, HttpResponse& response) {
     return response.send(body);
 }
 
+/// For a route with `{how}`, which is "finish" or "abort".
+[[nodiscard]] inline HttpHandler endingThenWaitingFor(Semaphore& mayReturn) {
+    return [&mayReturn](Request request, HttpResponse& response) {
+        if (request.query("length")) response.setContentLength(9);
+        if (!request.query("nothing")) (void)response.write("part");
+        if (request.param("how") == "finish") {
+            EXPECT_TRUE(response.finish() && response.finish());
+        }
+        response.abort();
+        if (request.param("how") == "abort") {
+            EXPECT_EQ(errorOf(response.write("more")), std::errc::broken_pipe);
+            EXPECT_EQ(errorOf(response.finish()), std::errc::broken_pipe);
+        }
+        mayReturn.acquire().value();
+    };
+}
+
 inline const std::string endedTooSoon = make_error_code(Error::EndOfStream).message();
 
 } // namespace pinwheel::test

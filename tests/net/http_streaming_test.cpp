@@ -224,19 +224,7 @@ TEST_F(HttpStreaming, ALargeBodyIsSentFromWhereItIs) {
 
 TEST_F(HttpStreaming, FinishAndAbortReachTheClientWhileTheHandlerGoesOn) {
     Semaphore mayReturn{0};
-    routes.get("/then/{how}", [&](Request request, HttpResponse& response) {
-        if (request.query("length")) response.setContentLength(9);
-        if (!request.query("nothing")) (void)response.write("part");
-        if (request.param("how") == "finish") {
-            EXPECT_TRUE(response.finish() && response.finish());
-        }
-        response.abort();
-        if (request.param("how") == "abort") {
-            EXPECT_EQ(errorOf(response.write("more")), std::errc::broken_pipe);
-            EXPECT_EQ(errorOf(response.finish()), std::errc::broken_pipe);
-        }
-        mayReturn.acquire().value();
-    });
+    routes.get("/then/{how}", endingThenWaitingFor(mayReturn));
     serve([&] {
         TcpStream finished = send(getOf("/then/finish") + rootRequest);
         EXPECT_THAT(readThrough(finished, "0\r\n\r\n"), EndsWith("4\r\npart\r\n0\r\n\r\n"));
