@@ -56,12 +56,12 @@ private:
 
     void receiveMore() override {
         if (isOver()) {
-            answer_.end = HttpAnswer::End::Cut;
+            answer().end = HttpAnswer::End::Cut;
             return;
         }
-        if (answer_.body.size() != credited_) {
-            nghttp2_session_consume_stream(client_.session_, id_, answer_.body.size() - credited_);
-            credited_ = answer_.body.size();
+        if (answer().body.size() != credited_) {
+            nghttp2_session_consume_stream(client_.session_, id_, answer().body.size() - credited_);
+            credited_ = answer().body.size();
             client_.commands_.setReadable();
         }
         client_.progress_.wait({}, "a response").value();
@@ -90,18 +90,18 @@ private:
         const std::string name(nameBytes, nameBytes + nameSize);
         const std::string value(valueBytes, valueBytes + valueSize);
         if (name != ":status") {
-            (call->hasHead_ ? call->answer_.trailers : call->answer_.headers).emplace_back(name, value);
+            (call->hasHead_ ? call->answer().trailers : call->answer().headers).emplace_back(name, value);
         } else if (value == "100") {
-            call->answer_.hasContinue = true;
+            call->answer().hasContinue = true;
         } else {
-            call->answer_.status = std::stoi(value);
+            call->answer().status = std::stoi(value);
         }
         return 0;
     }
 
     static int onData(nghttp2_session* session, std::uint8_t, std::int32_t id, const std::uint8_t* data,
                       std::size_t size, void*) {
-        if (Call* call = of(session, id)) call->answer_.body.append(reinterpret_cast<const char*>(data), size);
+        if (Call* call = of(session, id)) call->answer().body.append(reinterpret_cast<const char*>(data), size);
         return nghttp2_session_consume_connection(session, size);
     }
 
@@ -110,8 +110,8 @@ private:
             static_cast<Http2Client*>(client)->goAways_.push_back(frame->goaway.last_stream_id);
         Call* call = of(session, frame->hd.stream_id);
         if (call == nullptr || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA)) return 0;
-        call->hasHead_ = call->answer_.status != 0;
-        if ((frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0) call->answer_.end = HttpAnswer::End::Whole;
+        call->hasHead_ = call->answer().status != 0;
+        if ((frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0) call->answer().end = HttpAnswer::End::Whole;
         return 0;
     }
 

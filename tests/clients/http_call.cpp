@@ -28,8 +28,8 @@ public:
 
 private:
     void receiveMore() override {
-        const Result<void> received = answer_.status == 0 ? receiveHead() : receiveBody();
-        if (!received) answer_.end = HttpAnswer::End::Cut;
+        const Result<void> received = answer().status == 0 ? receiveHead() : receiveBody();
+        if (!received) answer().end = HttpAnswer::End::Cut;
     }
 
     Result<void> receiveFields(Fields& fields) {
@@ -43,22 +43,22 @@ private:
 
     Result<void> receiveHead() {
         const int status = std::stoi(std::string{PINWHEEL_TRY(stream_.readUntil("\r\n", SIZE_MAX)).substr(9)});
-        PINWHEEL_TRY(receiveFields(answer_.headers));
-        answer_.hasContinue |= status == 100;
+        PINWHEEL_TRY(receiveFields(answer().headers));
+        answer().hasContinue |= status == 100;
         if (status == 100) return {};
-        answer_.status = status;
-        length_ = detail::parseNumber<std::size_t>(answer_.header("content-length"));
-        if (isHead_ || status == 204 || status == 304 || length_ == 0U) answer_.end = HttpAnswer::End::Whole;
+        answer().status = status;
+        length_ = detail::parseNumber<std::size_t>(answer().header("content-length"));
+        if (isHead_ || status == 204 || status == 304 || length_ == 0U) answer().end = HttpAnswer::End::Whole;
         return {};
     }
 
     Result<void> receiveBody() {
         if (!length_) return receiveChunk();
-        std::string piece(std::min<std::size_t>(*length_ - answer_.body.size(), 65536), '\0');
+        std::string piece(std::min<std::size_t>(*length_ - answer().body.size(), 65536), '\0');
         piece.resize(PINWHEEL_TRY(stream_.read(piece)));
         if (piece.empty()) return failure(Error::EndOfStream);
-        answer_.body += piece;
-        if (answer_.body.size() == length_) answer_.end = HttpAnswer::End::Whole;
+        answer().body += piece;
+        if (answer().body.size() == length_) answer().end = HttpAnswer::End::Whole;
         return {};
     }
 
@@ -66,13 +66,13 @@ private:
         const std::string sizeLine{PINWHEEL_TRY(stream_.readUntil("\r\n", SIZE_MAX))};
         std::string chunk(std::stoul(sizeLine, nullptr, 16), '\0');
         if (chunk.empty()) {
-            PINWHEEL_TRY(receiveFields(answer_.trailers));
-            answer_.end = HttpAnswer::End::Whole;
+            PINWHEEL_TRY(receiveFields(answer().trailers));
+            answer().end = HttpAnswer::End::Whole;
             return {};
         }
         PINWHEEL_TRY(stream_.readExactly(chunk));
         PINWHEEL_TRY(stream_.readUntil("\r\n", 0));
-        answer_.body += chunk;
+        answer().body += chunk;
         return {};
     }
 

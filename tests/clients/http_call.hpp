@@ -64,7 +64,9 @@ public:
 
 protected:
     virtual void receiveMore() = 0;
+    [[nodiscard]] HttpAnswer& answer() noexcept { return answer_; }
 
+private:
     HttpAnswer answer_;
 };
 

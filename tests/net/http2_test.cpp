@@ -7,8 +7,8 @@
 #include "tls_fixture.hpp"
 #endif
 
-#include <http/h2/frame_budget.hpp>
 #include <clients/http2_client.hpp>
+#include <http/h2/frame_budget.hpp>
 
 namespace pinwheel::test {
 namespace {

@@ -28,9 +28,9 @@ inline constexpr std::uint8_t pong = last | 10;
 /// As a client sends it.
 [[nodiscard]] inline std::string maskedFrameOf(unsigned first, std::string payload) {
     const std::string mask = "\x12\x34\x56\x78";
-    for (std::size_t i = 0; i < payload.size(); ++i) payload[i] ^= mask[i % 4];
+    for (std::size_t i = 0; i < payload.size(); ++i) payload[i] = static_cast<char>(payload[i] ^ mask[i % 4]);
     std::string frame = frameOf(first, payload);
-    frame[1] |= '\x80';
+    frame[1] = static_cast<char>(frame[1] | '\x80');
     return frame.insert(frame.size() - payload.size(), mask);
 }
 

@@ -2,8 +2,8 @@
 
 #include "soak.hpp"
 
-#include <net/http_replies.hpp>
 #include <clients/http2_client.hpp>
+#include <net/http_replies.hpp>
 
 #include <http/web_sockets.hpp>
 
