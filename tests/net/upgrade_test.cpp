@@ -35,6 +35,8 @@ TEST_F(Upgrade, GivesTheBytesThatCameWithTheRequestAfterEarlierResponses) {
 }
 
 TEST_F(Upgrade, ARequestThatDoesNotOfferItGets426AndIsNoFaultOfTheServers) {
+    // `ask` half-closes, which would cancel the fixture's route, and its answer with it.
+    routes = HttpRouter{}.any("/raw", checkedHandler(echoAfterUpgrade), {.streamBody = true});
     serve([&] {
         for (const std::string& head : {
                  "GET /raw HTTP/1.0\r\n" + offer + "\r\n",
