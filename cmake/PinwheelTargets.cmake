@@ -25,12 +25,12 @@ function(pinwheel_compile_strictly target)
 endfunction()
 
 # Most of the time for a single source goes into these headers, which nearly every source reads. A unity build reads them
-# once a unit. Without unity, this has them read once a target.
-function(pinwheel_precompile_standard_headers target)
+# once a unit. Without unity, this has them read once a target, with any further headers that are given.
+function(pinwheel_precompile_headers target)
     if(NOT CMAKE_UNITY_BUILD)
         target_precompile_headers(${target} PRIVATE
             <algorithm> <atomic> <chrono> <condition_variable> <expected> <functional> <memory> <memory_resource>
-            <mutex> <optional> <span> <string> <system_error> <vector>)
+            <mutex> <optional> <span> <string> <system_error> <vector> ${ARGN})
     endif()
 endfunction()
 
@@ -48,7 +48,10 @@ function(pinwheel_add_library component)
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
     target_link_libraries(${target} PRIVATE fmt::fmt)
     pinwheel_compile_strictly(${target})
-    pinwheel_precompile_standard_headers(${target})
+    pinwheel_precompile_headers(${target} <fmt/format.h>)
+    if(NOT component STREQUAL "core")
+        pinwheel_precompile_headers(${target} <pinwheel/core/detail/host.hpp>)
+    endif()
     set_property(GLOBAL APPEND PROPERTY PINWHEEL_COMPONENTS ${component})
     if(PINWHEEL_INSTALL)
         install(TARGETS ${target} EXPORT pinwheel)

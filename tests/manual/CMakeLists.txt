@@ -8,7 +8,7 @@ add_executable(manual-programs ${CMAKE_CURRENT_BINARY_DIR}/programs.cpp)
 set(targets manual-programs)
 if(NOT CMAKE_UNITY_BUILD) # this build checks that each file includes what it uses, so it checks each program too
     add_library(manual-programs-alone OBJECT ${separate_programs})
-    pinwheel_precompile_standard_headers(manual-programs-alone) # hides nothing, since core.hpp includes them all
+    pinwheel_precompile_headers(manual-programs-alone <pinwheel/core.hpp>) # hides nothing, since each includes it
     list(APPEND targets manual-programs-alone)
 endif()
 foreach(target ${targets})
