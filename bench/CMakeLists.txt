@@ -19,8 +19,11 @@ if(PINWHEEL_BUILD_BENCHMARKS)
     pinwheel_precompile_headers(pinwheel-bench <pinwheel/shard.hpp>)
 
     add_executable(pinwheel-idle-groups servers/idle_groups_http.cpp)
-    target_link_libraries(pinwheel-idle-groups PRIVATE pinwheel::program)
-    pinwheel_compile_strictly(pinwheel-idle-groups)
+    add_executable(pinwheel-site servers/site_http.cpp)
+    foreach(server pinwheel-idle-groups pinwheel-site)
+        target_link_libraries(${server} PRIVATE pinwheel::program)
+        pinwheel_compile_strictly(${server})
+    endforeach()
 
     # These programs use nothing of Pinwheel.
     function(pinwheel_add_outside_program name source)

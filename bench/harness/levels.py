@@ -15,7 +15,7 @@ from pathlib import Path
 
 from clients import Connection, closed_loop, open_loop, rate_between, timely_rate
 from deployment import announced_port, haproxy, restart_under_load, stop
-from servers import CPUS, Load, drive_http, on
+from servers import CPUS, Load, drive_http, on, write_certificate
 
 ADAPTIVE = ("--balance", "adaptive")
 
@@ -68,9 +68,7 @@ def connected(port: int, count: int, tls: ssl.SSLContext | None = None) -> Itera
 def certificate() -> Iterator[tuple[list[str | Path], ssl.SSLContext]]:
     """Gives a server's flags, and a client's context."""
     with tempfile.TemporaryDirectory() as folder:
-        key, chain = Path(folder, "key.pem"), Path(folder, "chain.pem")
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost".split()
-        subprocess.run([*command, "-keyout", key, "-out", chain], check=True, capture_output=True)
+        chain, key = write_certificate(folder)
         yield ["--tls-cert", chain, "--tls-key", key], ssl.create_default_context(cafile=chain)
 
 

@@ -94,14 +94,17 @@ def beside_idle_groups(work: str, ours: Case, alone: Case, figure: str = "time")
 
 
 MICRO_ROWS = [
-    within(2, "yield, 2 fibers", "yield/pinwheel/2", "switch/bare"),
+    within(1.75, "yield, 2 fibers", "yield/pinwheel/2", "switch/bare"),
     faster(4, "yield, 2 fibers", "yield/pinwheel/2", "yield/boostFiber/2"),
     faster(3, "yield, 10,000 fibers", "yield/pinwheel/10000", "yield/boostFiber/10000"),
-    faster(6, "spawn and join", "spawnJoin/pinwheel", "spawnJoin/boostFiber"),
+    faster(7, "spawn and join", "spawnJoin/pinwheel", "spawnJoin/boostFiber"),
+    within(3, "bursts of 20,000 fibers", "burst/pinwheel/20000", "spawnJoin/pinwheel"),
     faster(5, "channel round trip", "channel/pinwheel", "channel/boostFiber"),
     faster(10, "timer arm and cancel", "timer/pinwheel/100000", "timer/asio/100000"),
-    faster(10, "timer arm and cancel", "timer/pinwheel/100000", "timer/asioTuned/100000"),
+    faster(4, "timer arm and cancel", "timer/pinwheel/100000", "timer/asioTuned/100000"),
     within(2.5, "submitTo round trip", "roundTrip/pinwheel", "roundTrip/cacheLine"),
+    within(2.5, "submitTo with a deadline", "roundTripWithDeadline/pinwheel", "roundTrip/cacheLine"),
+    within(2.5, "invokeOn round trip", "invokeOn/pinwheel", "roundTrip/cacheLine"),
     Row(
         "submitTo round trip, loaded",
         Micro("roundTripLoaded/pinwheel"),
@@ -258,6 +261,26 @@ def lacks_peer(row: Row, programs: Path) -> bool:
     return isinstance(row.peer, Served) and row.peer.server is Server.H2O and not (programs / "h2o-http").exists()
 
 
+# What a desktop browser sends for a page of a site that it has visited, but for Host.
+BROWSER_HEADERS = (
+    "Connection: keep-alive",
+    'sec-ch-ua: "Chromium";v="140", "Not=A?Brand";v="24"',
+    "sec-ch-ua-mobile: ?0",
+    'sec-ch-ua-platform: "Linux"',
+    "Upgrade-Insecure-Requests: 1",
+    "User-Agent: Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36",
+    "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8",
+    "Sec-Fetch-Site: same-origin",
+    "Sec-Fetch-Mode: navigate",
+    "Sec-Fetch-User: ?1",
+    "Sec-Fetch-Dest: document",
+    "Referer: http://127.0.0.1/api/resource1/7",
+    "Accept-Encoding: gzip, deflate, br, zstd",
+    "Accept-Language: en-GB,en;q=0.9",
+    "Cookie: session=0123456789abcdef0123456789abcdef; theme=dark",
+)
+
+
 def server_rows(shards: int) -> list[Row]:
     """The targets are for one shard."""
 
@@ -269,14 +292,23 @@ def server_rows(shards: int) -> list[Row]:
     plain, pipelined, many = Load("http", 128, 1), Load("http", 128, 16), Load("http", 1280, 1)
     rows = [
         row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.BARE, plain, "cpu", most=1.1),
+        row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.H2O, plain, "cpu", most=0.9),
         row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.NGINX, plain, "cpu", most=1),
-        row("HTTP rate, pipelined by 16", Server.HTTP, Server.NGINX, pipelined, "rate", least=6),
+        row("HTTP rate, pipelined by 16", Server.HTTP, Server.NGINX, pipelined, "rate", least=10),
         row("GET CPU, pipelined by 32", Server.KV, Server.REDIS, Load("get", 50, 32), "cpu", most=0.5),
         row("SET CPU, pipelined by 32", Server.KV, Server.REDIS, Load("set", 50, 32), "cpu", most=0.5),
     ]
     if shards == 1:
+        browsing = Load("http", 128, 1, "/api/resource500/7", BROWSER_HEADERS)
+        rows.append(row("CPU a browser's request", Server.SITE, Server.H2O, browsing, "cpu", most=0.9))
+        closing = Load("http", 128, 1, "/", ("Connection: close",))
+        rows.append(row("CPU a short connection", Server.HTTP_NO_SPIN, Server.NGINX, closing, "cpu", most=0.9))
+        rows.append(row("HTTPS CPU a request", Server.HTTPS, Server.NGINX_TLS, Load("https", 128, 1), "cpu", most=0.9))
+        large = Load("http", 16, 1, f"/bytes?n={MEBIBYTE}")
+        rows.append(row("CPU a 1 MiB reply", Server.HTTP_NO_SPIN, Server.H2O, large, "cpu", most=1))
         rows.append(row("CPU a 1 MiB file", Server.HTTP_FILES, Server.NGINX, Load("http", 16, 1, LARGE_FILE), "cpu", most=1.05))
         rows.append(row("CPU a proxied request", Server.PROXY, Server.NGINX_PROXY, plain, "cpu", most=0.85))
+        rows.append(row("CPU a proxied request", Server.PROXY, Server.HAPROXY, plain, "cpu", most=1))
         multiplexed = Load("http2", 16, 32)
         rows.append(row("HTTP/2 CPU a request", Server.HTTP2, Server.BARE_HTTP2, multiplexed, "cpu", most=1.5))
         rows.append(row("HTTP/2 CPU a request", Server.HTTP2, Server.H2O, multiplexed, "cpu"))

@@ -28,6 +28,8 @@ class Server(enum.Enum):
     HTTP_BACKGROUND = "pinwheel-http --background 100"
     HTTP_IDLE_GROUPS = "pinwheel-idle-groups --spin 0"
     HTTP_FILES = "pinwheel-http --spin 0 --files files"
+    HTTPS = "pinwheel-http --spin 0 --tls-cert chain.pem --tls-key key.pem"
+    SITE = "pinwheel-site --spin 0"
     HTTP2 = "pinwheel-http --spin 0 --http2"
     ECHO = "pinwheel-echo --spin 0"
     PROXY = "pinwheel-proxy --spin 0"
@@ -37,18 +39,22 @@ class Server(enum.Enum):
     H2O = "H2O"
     NGINX = "nginx"
     NGINX_PROXY = "nginx proxy"
+    NGINX_TLS = "nginx with TLS"
+    HAPROXY = "HAProxy"
     REDIS = "Redis"
 
 
 BUILT_PEERS = {Server.BARE: "bare-http", Server.BARE_HTTP2: "bare-http2", Server.H2O: "h2o-http"}
+NGINX_SERVERS = {Server.NGINX: "nginx-server.conf", Server.NGINX_PROXY: "nginx-proxy.conf", Server.NGINX_TLS: "nginx-tls.conf"}
 
 
 @dataclass(frozen=True)
 class Load:
-    kind: str  # http, http2, get, set, or an echo over tcp or ws
+    kind: str  # http, https, http2, get, set, or an echo over tcp or ws
     connections: int
     depth: int
     path: str = "/"
+    headers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,12 +77,21 @@ def can_serve(server: Server, programs: Path) -> bool:
     return all(argument in usage for argument in arguments if argument.startswith("--"))
 
 
-def nginx_command(template: str, ports: Ports, workers: int, folder: str) -> list[str]:
-    config = (HERE / "nginx.conf").read_text().replace("SERVER", (HERE / template).read_text())
+def filled_in(config: str, ports: Ports, workers: int) -> str:
     for name, value in ("UPSTREAM", ports.upstream), ("PORT", ports.main), ("WORKERS", workers):
         config = config.replace(name, str(value))
-    Path(folder, "nginx.conf").write_text(config)
+    return config
+
+
+def nginx_command(template: str, ports: Ports, workers: int, folder: str) -> list[str]:
+    config = (HERE / "nginx.conf").read_text().replace("SERVER", (HERE / template).read_text())
+    Path(folder, "nginx.conf").write_text(filled_in(config, ports, workers))
     return ["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+
+
+def haproxy_command(ports: Ports, workers: int, folder: str) -> list[str]:
+    Path(folder, "haproxy.cfg").write_text(filled_in((HERE / "haproxy.cfg").read_text(), ports, workers))
+    return ["haproxy", "-q", "-db", "-f", "haproxy.cfg"]
 
 
 def command_of(server: Server, programs: Path, ports: Ports, shards: int, folder: str) -> list[str]:
@@ -84,10 +99,10 @@ def command_of(server: Server, programs: Path, ports: Ports, shards: int, folder
         return [str(programs / BUILT_PEERS[server]), str(ports.main), str(shards)]
     if server is Server.REDIS:
         return ["redis-server", "--bind", "127.0.0.1", "--port", str(ports.main), "--save", "", "--dir", folder]
-    if server is Server.NGINX:
-        return nginx_command("nginx-server.conf", ports, shards, folder)
-    if server is Server.NGINX_PROXY:
-        return nginx_command("nginx-proxy.conf", ports, shards, folder)
+    if server in NGINX_SERVERS:
+        return nginx_command(NGINX_SERVERS[server], ports, shards, folder)
+    if server is Server.HAPROXY:
+        return haproxy_command(ports, shards, folder)
     program, *flags = server.value.split()
     if server is Server.HTTP_BACKGROUND:
         flags += ["--admin", f"127.0.0.1:{ports.admin}"]
@@ -125,13 +140,23 @@ def write_large_file(folder: str) -> None:
         path.chmod(0o755)
 
 
+def write_certificate(folder: str) -> tuple[Path, Path]:
+    """Gives the chain and the key, for localhost."""
+    chain, key = Path(folder, "chain.pem"), Path(folder, "key.pem")
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost".split()
+    subprocess.run([*command, "-keyout", key, "-out", chain], check=True, capture_output=True)
+    return chain, key
+
+
 @contextlib.contextmanager
 def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[Ports, int]]:
     """Gives the ports and the process id. The upstream of a proxy runs on the client's CPUs."""
     ports = free_ports()
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         write_large_file(folder)
-        if server in (Server.PROXY, Server.NGINX_PROXY):
+        if server in (Server.HTTPS, Server.NGINX_TLS):
+            write_certificate(folder)
+        if server in (Server.PROXY, Server.NGINX_PROXY, Server.HAPROXY):
             upstream = [str(programs / "pinwheel-http"), "--spin", "0", "--listen", f"127.0.0.1:{ports.upstream}"]
             stack.enter_context(listening(on(CPUS[shards:] or CPUS, upstream), ports.upstream, folder))
         command = on(CPUS[:shards], command_of(server, programs, ports, shards, folder))
@@ -165,7 +190,8 @@ def background_seconds(admin_port: int) -> tuple[float, float]:
 
 def drive_http(load: Load, port: int, cpus: list[int], seconds: int) -> dict[str, float]:
     command = ["wrk", f"-t{min(len(cpus), load.connections)}", f"-c{load.connections}", f"-d{seconds}s"]
-    command += ["-s", str(HERE / "load.lua"), f"http://127.0.0.1:{port}{load.path}", "--", str(load.depth)]
+    command += [f"--header={header}" for header in load.headers]
+    command += ["-s", str(HERE / "load.lua"), f"{load.kind}://127.0.0.1:{port}{load.path}", "--", str(load.depth)]
     requests, microseconds, p99, errors = map(float, subprocess.check_output(on(cpus, command)).split()[-4:])
     if errors:
         raise RuntimeError(f"wrk counted {errors:.0f} errors")
@@ -196,7 +222,15 @@ def drive_redis(load: Load, port: int, cpus: list[int], seconds: int) -> dict[st
     return {"requests": count, "rate": float(result["rps"]), "p99": 1e6 * float(result["p99_latency_ms"])}
 
 
-DRIVERS = {"http": drive_http, "http2": drive_http2, "tcp": drive_echo, "ws": drive_echo, "get": drive_redis, "set": drive_redis}
+DRIVERS = {
+    "http": drive_http,
+    "https": drive_http,
+    "http2": drive_http2,
+    "tcp": drive_echo,
+    "ws": drive_echo,
+    "get": drive_redis,
+    "set": drive_redis,
+}
 
 
 def measure_server(server: Server, programs: Path, load: Load, shards: int, seconds: int) -> dict[str, float]:

@@ -39,6 +39,20 @@ void spawnAndJoin(benchmark::State& state) {
 BENCHMARK(spawnAndJoin<bench::Nothing>)->Name("spawnJoin/pinwheel");
 BENCHMARK(spawnAndJoin<bench::IdleGroups>)->Name("spawnJoinBesideIdleGroups/pinwheel");
 
+/// An iteration is the spawn and the join of one fiber, in a burst whose fibers are all spawned before any is joined.
+void spawnInBursts(benchmark::State& state) {
+    Reactor{}.run([&] {
+        std::vector<Fiber<int>> fibers(static_cast<std::size_t>(state.range(0)));
+        const auto burst = [&] {
+            for (Fiber<int>& fiber : fibers) fiber = spawn([] { return 1; });
+            for (Fiber<int>& fiber : fibers) benchmark::DoNotOptimize(fiber.join());
+        };
+        burst(); // only the first burst maps the stacks
+        while (state.KeepRunningBatch(state.range(0))) burst();
+    });
+}
+BENCHMARK(spawnInBursts)->Name("burst/pinwheel")->Arg(20'000);
+
 void channelRoundTrip(benchmark::State& state) {
     Reactor{}.run([&] {
         const auto there = channel<int>(1);

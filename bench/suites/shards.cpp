@@ -15,6 +15,22 @@ void roundTrip(benchmark::State& state) {
 }
 BENCHMARK(roundTrip)->Name("roundTrip/pinwheel")->UseRealTime();
 
+void roundTripWithDeadline(benchmark::State& state) {
+    bench::onTwoShards(state, [&] {
+        for (int number = 0; state.KeepRunning();)
+            number = *submitTo(1, [number] { return number ^ 1; }, std::chrono::minutes{1});
+    });
+}
+BENCHMARK(roundTripWithDeadline)->Name("roundTripWithDeadline/pinwheel")->UseRealTime();
+
+void roundTripThroughInvokeOn(benchmark::State& state) {
+    bench::onTwoShards(state, [&] {
+        const std::array shards{1U};
+        for (int number = 0; state.KeepRunning();) number = invokeOn(shards, [number] { return number ^ 1; })[0];
+    });
+}
+BENCHMARK(roundTripThroughInvokeOn)->Name("invokeOn/pinwheel")->UseRealTime();
+
 void roundTripBesideIdleGroups(benchmark::State& state) {
     bench::onTwoShards(state, [&] {
         const Sharded<bench::IdleGroups> idle;

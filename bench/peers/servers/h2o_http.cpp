@@ -1,4 +1,5 @@
-// A server on H2O's library and its own event loop, with pinwheel-http's reply to `GET /`.
+// A server on H2O's library and its own event loop, with pinwheel-http's replies to `GET /` and to
+// `GET /bytes?n=1048576`.
 //   h2o-http PORT THREADS
 
 #include "epoll_server.hpp"
@@ -19,6 +20,18 @@ int greet(h2o_handler_t* /*handler*/, h2o_req_t* request) {
     return 0;
 }
 
+/// The body outlives the request, so H2O sends it with no copy.
+int sendMebibyte(h2o_handler_t* /*handler*/, h2o_req_t* request) {
+    static const std::string letters(std::size_t{1024} * 1024, 'a');
+    static h2o_generator_t noMore{};
+    request->res.status = 200;
+    request->res.content_length = letters.size();
+    h2o_iovec_t body = h2o_iovec_init(letters.data(), letters.size());
+    h2o_start_response(request, &noMore);
+    h2o_send(request, &body, 1, H2O_SEND_STATE_FINAL);
+    return 0;
+}
+
 void acceptOne(h2o_socket_t* listener, const char* error) {
     h2o_socket_t* client = error == nullptr ? h2o_evloop_socket_accept(listener) : nullptr;
     if (client != nullptr) h2o_accept(static_cast<h2o_accept_ctx_t*>(listener->data), client);
@@ -29,6 +42,7 @@ void serve(int fd) {
     h2o_config_init(&config);
     constexpr std::string_view name = "default";
     h2o_hostconf_t* host = h2o_config_register_host(&config, h2o_iovec_init(name.data(), name.size()), 65535);
+    h2o_create_handler(h2o_config_register_path(host, "/bytes", 0), sizeof(h2o_handler_t))->on_req = sendMebibyte;
     h2o_create_handler(h2o_config_register_path(host, "/", 0), sizeof(h2o_handler_t))->on_req = greet;
 
     h2o_context_t context{};
