@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdint>
+#include <cstring>
 #include <optional>
 
 namespace pinwheel::detail {
@@ -94,21 +96,40 @@ std::optional<std::string_view> afterDelimiter(std::string_view text, char delim
     return text;
 }
 
+constexpr unsigned char deleteCharacter = 0x7f;
+
+bool mayBeInFieldValue(char character) noexcept {
+    const auto byte = static_cast<unsigned char>(character);
+    return byte >= ' ' ? byte != deleteCharacter : byte == '\t';
+}
+
+/// Whether any of the eight bytes is a control character. Subtracting a limit from each byte at once sets the high bit
+/// of the first that is below it.
+bool hasControlCharacter(std::uint64_t bytes) noexcept {
+    constexpr std::uint64_t eachByte = 0x0101'0101'0101'0101;
+    const std::uint64_t belowSpace = bytes - eachByte * ' ';
+    const std::uint64_t equalToDelete = (bytes ^ eachByte * deleteCharacter) - eachByte;
+    const std::uint64_t highBitsOfAscii = ~bytes & eachByte * 0x80;
+    return ((belowSpace | equalToDelete) & highBitsOfAscii) != 0;
+}
+
 } // namespace
 
-bool isToken(std::string_view text) noexcept {
-    return !text.empty() && tokenCharacters.countLeading(text) == text.size();
+std::size_t countTokenCharacters(std::string_view text) noexcept { return tokenCharacters.countLeading(text); }
+
+std::size_t countFieldValueCharacters(std::string_view text) noexcept {
+    std::size_t count = 0;
+    for (std::uint64_t bytes = 0; text.size() - count >= sizeof bytes; count += sizeof bytes) {
+        std::memcpy(&bytes, &text[count], sizeof bytes);
+        if (hasControlCharacter(bytes)) break;
+    }
+    while (count != text.size() && mayBeInFieldValue(text[count])) ++count;
+    return count;
 }
 
-bool isFieldValue(std::string_view text) noexcept {
-    // With no early exit, the compiler checks many bytes at once.
-    unsigned char controls = 0;
-    for (const char each : text) {
-        const auto byte = static_cast<unsigned char>(each);
-        controls |= static_cast<unsigned char>((byte < ' ' && byte != '\t') || byte == 0x7f);
-    }
-    return controls == 0;
-}
+bool isToken(std::string_view text) noexcept { return !text.empty() && countTokenCharacters(text) == text.size(); }
+
+bool isFieldValue(std::string_view text) noexcept { return countFieldValueCharacters(text) == text.size(); }
 
 bool isHost(std::string_view text) noexcept {
     if (text.starts_with('[')) {

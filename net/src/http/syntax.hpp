@@ -21,6 +21,11 @@ inline constexpr std::string_view crlf = "\r\n";
     return true;
 }
 
+/// How many characters of a token `text` begins with.
+[[nodiscard]] std::size_t countTokenCharacters(std::string_view text) noexcept;
+/// How many characters come before the first control character that is no tab.
+[[nodiscard]] std::size_t countFieldValueCharacters(std::string_view text) noexcept;
+
 /// Whether `text` can be a method, or the name of a header.
 [[nodiscard]] bool isToken(std::string_view text) noexcept;
 /// Whether `text` has no control character but a tab, and so cannot end a header's line.

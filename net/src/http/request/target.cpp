@@ -33,24 +33,29 @@ Refusable<std::string_view> takeOrigin(std::string_view& url) noexcept {
     return host;
 }
 
-/// An escaped slash must stay within its segment, so the path is split first and decoded afterwards.
-Refusable<> parsePath(RequestHead& head) {
-    std::string_view path = head.rawPath;
-    while (!path.empty()) {
-        path.remove_prefix(1); // the slash
-        const std::string_view segment = path.substr(0, path.find('/'));
-        path.remove_prefix(segment.size());
+void splitPath(RequestHead& head) {
+    head.path = head.rawPath;
+    std::string_view rest = head.rawPath;
+    while (!rest.empty()) {
+        rest.remove_prefix(1); // the slash
+        const std::string_view segment = rest.substr(0, rest.find('/'));
+        rest.remove_prefix(segment.size());
+        head.segments.push_back(segment);
+    }
+}
 
+/// An escaped slash must stay within its segment, so the path is split first and decoded afterwards.
+Refusable<> decodePath(RequestHead& head) {
+    for (std::string_view& segment : head.segments) {
         head.decoded += '/';
         const std::size_t start = head.decoded.size();
         const bool escapesAreValid = appendDecoded(head.decoded, segment, PlusSign::Literal);
         if (!escapesAreValid) return refused(400, "the path has a malformed % escape");
-        head.segments.push_back(std::string_view{head.decoded}.substr(start));
+        segment = std::string_view{head.decoded}.substr(start);
     }
     head.path = head.decoded;
-    // A search of bytes that were just written is slow, and the protocol lets a zero byte come only as an escape.
-    const bool hadEscapes = head.path.size() != head.rawPath.size();
-    if (hadEscapes && head.path.contains('\0')) return refused(400, "the path has a zero byte");
+    // The protocol lets a zero byte come only as an escape.
+    if (head.path.contains('\0')) return refused(400, "the path has a zero byte");
     return {};
 }
 
@@ -100,14 +105,20 @@ Refusable<> parseTarget(RequestHead& head) {
         setHostHeader(head.headers, *host);
     }
 
-    // Views into `decoded` are made while it grows, so it must never move. Decoding makes no text longer, and an empty
-    // path adds one slash.
-    head.decoded.reserve(target.size() + 1);
     const std::string_view path = target.substr(0, target.find('?'));
     head.rawPath = path.empty() ? "/" : path;
-    const Refusable<> parsed = parsePath(head);
-    if (!parsed) return parsed;
-    if (path.size() != target.size()) parseQuery(target.substr(path.size() + 1), head);
+    splitPath(head);
+    const bool hasEscapes = path.contains('%');
+    const bool hasQuery = path.size() != target.size();
+    if (!hasEscapes && !hasQuery) return {};
+
+    // Views into `decoded` are made while it grows, so it must never move. Decoding makes no text longer.
+    head.decoded.reserve(target.size());
+    if (hasEscapes) {
+        const Refusable<> decoded = decodePath(head);
+        if (!decoded) return decoded;
+    }
+    if (hasQuery) parseQuery(target.substr(path.size() + 1), head);
     return {};
 }
 

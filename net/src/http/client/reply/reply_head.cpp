@@ -2,6 +2,7 @@
 
 #include "http/client/errors.hpp"
 #include "http/h1/message/connection_headers.hpp"
+#include "http/h1/message/head_splitter.hpp"
 #include "http/is_any_of.hpp"
 #include "http/syntax.hpp"
 
@@ -35,16 +36,6 @@ Result<StatusLine> parseStatusLine(std::string_view line) noexcept {
     const bool hasBlanks = line[8] == ' ' && (reason.empty() || reason.starts_with(' '));
     if (!minorVersion || !hasBlanks || status < 100 || status > 599) return malformedReply();
     return StatusLine{.isHttp11 = *minorVersion != 0, .status = status};
-}
-
-/// A folded line has a blank where its name should begin, and so is refused too.
-Result<HttpField> parseHeaderLine(std::string_view line) noexcept {
-    const std::size_t colon = line.find(':');
-    if (colon == std::string_view::npos) return malformedReply();
-    const std::string_view name = line.substr(0, colon);
-    const std::string_view value = line.substr(colon + 1);
-    if (!isToken(name) || !isFieldValue(value)) return malformedReply();
-    return HttpField{name, trimmed(value)};
 }
 
 /// A length may be repeated, as long as all agree.
@@ -119,12 +110,13 @@ Result<void> ReplyHeadParser::parse(std::string_view text) {
     std::string_view rest = head_.text;
     const StatusLine first = PINWHEEL_TRY(parseStatusLine(takeLine(rest)));
     ConnectionHeaders connection;
-    for (std::string_view line = takeLine(rest); !line.empty(); line = takeLine(rest)) {
-        const HttpField header = PINWHEEL_TRY(parseHeaderLine(line));
-        head_.headers.push_back(header);
-        connection.note(header);
-        if (isKeyword(header.name, "content-length"))
-            PINWHEEL_TRY(noteContentLength(header.value, head_.contentLength));
+    while (rest != crlf && rest != "\n") {
+        const std::optional<HttpField> header = takeHeaderLine(rest);
+        if (!header) return malformedReply();
+        head_.headers.push_back(*header);
+        connection.note(*header);
+        if (isKeyword(header->name, "content-length"))
+            PINWHEEL_TRY(noteContentLength(header->value, head_.contentLength));
     }
     if (first.status == 101 && !allowsUpgrade_) return malformedReply(); // what follows would not be HTTP
     if (first.status < 200 && first.status != 101) return {};

@@ -1,5 +1,6 @@
 #include "http/h1/message/head_parser.hpp"
 
+#include "http/h1/message/head_splitter.hpp"
 #include "http/request/target.hpp"
 #include "http/syntax.hpp"
 
@@ -23,7 +24,6 @@ Refusable<HeadParser::Progress> HeadParser::take(std::string_view& bytes) {
 }
 
 void HeadParser::reset() noexcept {
-    splitter_.reset();
     terms_ = {};
     blankBytes_ = 0;
     lineStart_ = 0;
@@ -53,7 +53,6 @@ Refusable<std::size_t> HeadParser::findEndOfHead(std::string_view bytes) {
         const std::string_view line = bytes.substr(lineStart_, lineFeed - 1 - lineStart_);
         if (line.empty()) return lineFeed + 1;
         if (line[0] == ' ' || line[0] == '\t') return refused(400, "a header is folded");
-        splitter_.noteLine(line, lineStart_);
         lineStart_ = lineFeed + 1;
         scanned_ = lineStart_;
     }
@@ -63,12 +62,12 @@ Refusable<std::size_t> HeadParser::findEndOfHead(std::string_view bytes) {
 }
 
 Refusable<> HeadParser::parse(std::string_view text) {
-    const Refusable<> split = splitter_.split(text);
+    text_ = text;
+    const Refusable<> split = splitRequestHead(text_, head_);
     if (!split) return split;
     const Refusable<RequestTerms> terms = applyHeaderRules(head_);
     if (!terms) return std::unexpected{terms.error()};
     terms_ = *terms;
-    if (terms_.isChunked) head_.bodyLength.reset();
     return parseTarget(head_);
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "http/h1/message/head_splitter.hpp"
 #include "http/h1/message/request_terms.hpp"
 #include "http/refusal.hpp"
 
+#include <pinwheel/core/detail/host.hpp>
+
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace pinwheel::detail {
@@ -37,7 +39,7 @@ public:
     /// Gets ready for another head. The caller clears the RequestHead.
     void reset() noexcept;
     /// The memory that `reset` keeps.
-    [[nodiscard]] std::size_t retainedBytes() const noexcept { return splitter_.retainedBytes(); }
+    [[nodiscard]] std::size_t retainedBytes() const noexcept { return text_.capacity(); }
 
 private:
     [[nodiscard]] Refusable<> takeBlankLines(std::string_view& bytes) noexcept;
@@ -47,7 +49,7 @@ private:
 
     std::size_t maxHeaderBytes_;
     RequestHead& head_;
-    HeadSplitter splitter_{head_};
+    std::string text_; ///< A copy of the head, since reading the body may move the stream's buffer.
     RequestTerms terms_;
     std::size_t blankBytes_ = 0;
     std::size_t lineStart_ = 0; ///< The offset of the first line that is not complete yet.

@@ -27,7 +27,7 @@ struct RequestHead {
     std::string_view path;
     std::vector<std::string_view> segments; ///< The parts of `path` between slashes. There are none for `OPTIONS *`.
     std::vector<HttpField> query;
-    std::string decoded; ///< The text that `path`, `segments` and `query` point into.
+    std::string decoded; ///< What `query` points into, and `path` and `segments` if they had escapes.
 
     /// Forgets the request, and keeps the memory for the next one.
     void clear() noexcept {
