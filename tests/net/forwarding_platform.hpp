@@ -27,6 +27,9 @@ public:
     }
     ssize_t receive(int fd, std::span<char> buffer) noexcept override { return next_.receive(fd, buffer); }
     ssize_t send(int fd, std::string_view bytes) noexcept override { return next_.send(fd, bytes); }
+    ssize_t sendAheadOfMore(int fd, std::string_view bytes) noexcept override {
+        return next_.sendAheadOfMore(fd, bytes);
+    }
     ssize_t sendMessage(int fd, const msghdr& message) noexcept override { return next_.sendMessage(fd, message); }
     int receiveMessages(int fd, std::span<mmsghdr> all) noexcept override { return next_.receiveMessages(fd, all); }
     int sendMessages(int fd, std::span<mmsghdr> all) noexcept override { return next_.sendMessages(fd, all); }

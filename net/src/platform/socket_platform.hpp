@@ -54,6 +54,9 @@ public:
     [[nodiscard]] virtual int receiveMessages(int fd, std::span<mmsghdr> messages) noexcept = 0;
     [[nodiscard]] virtual int sendMessages(int fd, std::span<mmsghdr> messages) noexcept = 0;
 
+    /// `send` with `MSG_MORE`: TCP may hold the last bytes back until the next send, the shutdown, or 200 ms.
+    [[nodiscard]] virtual ssize_t sendAheadOfMore(int fd, std::string_view bytes) noexcept = 0;
+
     /// As `receive`, for TCP only: a Unix socket would take in the descriptors that its peer sends. If the socket has
     /// `SO_TIMESTAMPNS`, and the kernel knows, `age` gets how long ago the last of the bytes reached this machine.
     [[nodiscard]] virtual ssize_t receiveWithAge(int fd, std::span<char> buffer,

@@ -37,6 +37,15 @@ struct StreamAccess {
     static void releaseEmptyBuffers(BufferedStream<S>& stream) noexcept {
         stream.releaseEmptyBuffers();
     }
+    /// While this is set, the kernel may hold a write back. A plain write or a shutdown must follow.
+    static void setMoreFollows(TcpStream& stream, bool follows) noexcept { stream.moreFollows_ = follows; }
+    /// As `BufferedStream::fill`, but gives nothing for "would block", and does not flush. Never waits.
+    template <Stream S>
+    [[nodiscard]] static Result<std::optional<std::size_t>> tryFill(BufferedStream<S>& stream) {
+        const auto count = stream.stream_.tryRead(stream.input_.room(stream.leastRead));
+        if (count && *count) stream.input_.commit(**count);
+        return count;
+    }
     /// Adds to the stream's buffered input.
     template <Stream S>
     static void putBack(BufferedStream<S>& stream, std::string_view bytes) {

@@ -128,7 +128,8 @@ Result<std::size_t> TcpStream::read(std::span<char> buffer, Deadline deadline) {
 Result<std::optional<std::size_t>> TcpStream::tryWrite(std::span<const std::string_view> pieces) {
     if (writes_.failed()) return failure(std::errc::broken_pipe);
     const auto count = socket_.attempt(output, [&](int fd) {
-        return pieces.size() == 1 ? socketPlatform().send(fd, pieces[0]) : sendPieces(fd, pieces);
+        if (pieces.size() != 1) return sendPieces(fd, pieces);
+        return moreFollows_ ? socketPlatform().sendAheadOfMore(fd, pieces[0]) : socketPlatform().send(fd, pieces[0]);
     });
     if (server_.watchesTransfers() && count && *count) server_.noteAnswer();
     return count;

@@ -130,6 +130,7 @@ private:
     detail::Socket socket_;
     detail::ServerLink server_;
     detail::WholeWrites writes_;
+    bool moreFollows_ = false; ///< As `StreamAccess::setMoreFollows` says.
 };
 
 } // namespace pinwheel

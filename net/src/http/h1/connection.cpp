@@ -32,6 +32,9 @@ Parking HttpConnection::run(FirstRequest first) {
         if (isIdle) {
             IdleEnd end = awaitInput();
             if (!end.hasInput) return {std::move(end.parked)};
+            // Most heads come whole, and then they need no deadline.
+            const Result<std::optional<std::size_t>> received = StreamAccess::tryFill(stream_);
+            if (!received || *received == 0U) return {};
         }
 
         std::unique_ptr<PooledExchange> pooled = service_.exchanges->take(service_);
@@ -88,8 +91,15 @@ void HttpConnection::close(Next how) {
         peer_.awaitCloseOfUpgrade();
         return;
     }
-    const Result<void> flushed = flush();
-    if (flushed && how == Next::CloseGracefully) closeGracefully(stream_);
+    meter_.pause();
+    const Result<void> flushed = flushAheadOfMore(stream_);
+    if (!flushed) return;
+    if (how == Next::CloseGracefully) {
+        closeGracefully(stream_);
+    } else if (stream_.inner().tls() == nullptr) {
+        // A close alone would drop what the kernel has held back, if input came after all.
+        (void)stream_.inner().tcp().shutdownWrite(); // a lost client needs no telling
+    }
 }
 
 /// Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.

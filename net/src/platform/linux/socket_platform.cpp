@@ -96,6 +96,9 @@ public:
     ssize_t send(int fd, std::string_view bytes) noexcept override {
         return ::send(fd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     }
+    ssize_t sendAheadOfMore(int fd, std::string_view bytes) noexcept override {
+        return ::send(fd, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_MORE);
+    }
     ssize_t sendMessage(int fd, const msghdr& message) noexcept override { return sendmsg(fd, &message, MSG_NOSIGNAL); }
     int receiveMessages(int fd, std::span<mmsghdr> messages) noexcept override {
         return recvmmsg(fd, messages.data(), static_cast<unsigned>(messages.size()), 0, nullptr);

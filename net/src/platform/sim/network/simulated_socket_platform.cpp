@@ -190,6 +190,8 @@ public:
         return toReturned(onSocket(fd, "sends on", [&](SimulatedSocket& socket) { return socket.send(bytes); }));
     }
 
+    ssize_t sendAheadOfMore(int fd, std::string_view bytes) noexcept override { return send(fd, bytes); }
+
     ssize_t sendMessage(int fd, const msghdr& message) noexcept override {
         return send(fd, gather(message, longestMessage));
     }
