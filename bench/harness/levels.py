@@ -98,7 +98,7 @@ def silent_web_sockets(programs: Path) -> dict[str, float]:
         before = server.resident_bytes()
         for connection in stack.enter_context(connected(server.port, count)):
             connection.echo_over_web_socket()
-        time.sleep(2)  # until spare stacks have gone back
+        time.sleep(3)  # until spare stacks have gone back
         return {"bytes": (server.resident_bytes() - before) / count}
 
 

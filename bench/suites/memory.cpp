@@ -25,7 +25,7 @@ void parkedFibers(benchmark::State& state) {
             state.counters["bytesEach"] = (bench::residentBytes() - before) / million;
             over.set();
             ended.wait().value();
-            sleepFor(std::chrono::seconds{5}); // stacks go back after a second unused, a few in each turn
+            sleepFor(std::chrono::seconds{5}); // stacks go back within two seconds, a few in each turn
             state.counters["bytesEachAfterwards"] = (bench::residentBytes() - before) / million;
         }
     });

@@ -148,6 +148,38 @@ TEST(Stacks, PastTheCacheAreReusedAndGoBackAfterASecondUnused) {
         {.cachedStacks = 10});
 }
 
+TEST(Stacks, InUseKeepTheirContentsAndAllKeepTheirGuardsWhenTheirNeighboursGoBack) {
+    if (emulated()) GTEST_SKIP() << "the memory is the emulator's";
+    inFiber(
+        [] {
+            Event mayEnd;
+            std::vector<Fiber<bool>> keepers;
+            std::vector<Fiber<std::byte*>> leavers;
+            for (int i = 0; i < 200; ++i) {
+                const bool keeps = i % 7 == 0 || i % 9 == 0; // so that the runs between them have many lengths
+                if (keeps) {
+                    keepers.push_back(spawn([&mayEnd, i] {
+                        const volatile int onStack = i + 1;
+                        return mayEnd.wait() && onStack == i + 1;
+                    }));
+                } else {
+                    leavers.push_back(spawn([] { return detail::thisScheduler->current()->stack.top - 1; }));
+                }
+            }
+            std::vector<std::byte*> left;
+            left.reserve(leavers.size());
+            for (auto& leaver : leavers) left.push_back(leaver.join());
+            waitUntil([&] { return countResident(left) == 1; });
+
+            std::vector<Fiber<bool>> successors(left.size());
+            for (auto& successor : successors) successor = spawn(currentStackIsGuarded);
+            for (auto& successor : successors) EXPECT_TRUE(successor.join());
+            mayEnd.set();
+            for (auto& keeper : keepers) EXPECT_TRUE(keeper.join());
+        },
+        {.cachedStacks = 1});
+}
+
 TEST(Stacks, PastTheCacheNeedNoTimerUnderAManualClockOrBetweenRuns) {
     if (emulated()) GTEST_SKIP() << "the memory is the emulator's";
     ManualClock clock{ManualClock::Mode::SkipWhenIdle};

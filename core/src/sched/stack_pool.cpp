@@ -26,8 +26,6 @@ namespace {
 
 constexpr int madviseGuardInstall = 102; // Linux 6.13; older headers lack the name
 
-constexpr std::chrono::seconds surplusLifetime{1};
-
 #ifdef __aarch64__
 constexpr std::size_t leastGuardSize = 64 * 1024; // what -fstack-clash-protection assumes there
 #else
@@ -76,17 +74,33 @@ StackPool::StackPool(const Config& config, Timers& timers)
 }
 
 StackPool::~StackPool() {
-    surplus_.clear(); // its links are in the slabs
     for (const unsigned id : valgrindIds_) VALGRIND_STACK_DEREGISTER(id);
     for (const Slab& slab : slabs_) munmap(slab.memory, slabSize());
 }
 
 Stack StackPool::acquire() {
     if (hasWarm()) return acquireWarm();
-    if (surplus_.empty()) return acquireCold();
-    const Stack newest = surplus_.back().stack;
+    return surplus_.empty() ? acquireCold() : acquireSurplus();
+}
+
+Stack StackPool::stackAt(std::size_t number) const noexcept {
+    std::byte* const end = slabs_[number / stacksPerSlab].memory + (number % stacksPerSlab + 1) * stride();
+    return {end - bytesAboveTop(number), number};
+}
+
+Stack StackPool::acquireSurplus() noexcept {
+    const Stack newest = stackAt(surplus_.back());
     surplus_.pop_back();
+    unusedSurplus_ = std::min(unusedSurplus_, surplus_.size());
     if (surplus_.empty()) disarm();
+
+    // Only a burst gets this far, and its stacks are in neither the TLB nor the cache.
+    constexpr std::size_t stacksAhead = 4;
+    constexpr std::size_t linesOfSpawn = 5;
+    if (surplus_.size() >= stacksAhead) {
+        const std::byte* const top = stackAt(surplus_[surplus_.size() - stacksAhead]).top;
+        for (std::size_t line = 1; line <= linesOfSpawn; ++line) __builtin_prefetch(top - 64 * line, 1);
+    }
     return newest;
 }
 
@@ -101,15 +115,14 @@ Stack StackPool::acquireCold() {
     slab.guarded |= bit;
     slab.cold &= ~bit;
     if (slab.cold == 0) slabsWithRoom_.pop_back();
-
-    const std::uint32_t number = slabNumber * stacksPerSlab + index;
-    return {guard + stride() - bytesAboveTop(number), number};
+    return stackAt(std::size_t{slabNumber} * stacksPerSlab + index);
 }
 
 void StackPool::addSlab() {
-    // Reserved first, so that nothing can fail once the slab is mapped, nor later in an eviction.
+    // Reserved first, so that nothing can fail once the slab is mapped, nor later in a release or an eviction.
     slabs_.reserve(std::bit_ceil(slabs_.size() + 1));
     slabsWithRoom_.reserve(slabs_.capacity());
+    surplus_.reserve(slabs_.capacity() * stacksPerSlab);
     std::byte* memory = mapZeroes(nullptr, slabSize());
     if (memory == nullptr) {
         throw std::system_error{systemError(errno), "cannot map fiber stacks (see ulimit -v and vm.max_map_count)"};
@@ -134,52 +147,66 @@ void StackPool::installGuard(std::byte* guard) const {
 void StackPool::releaseAsSurplus(Stack stack) noexcept {
     // A ManualClock may never reach a timer, or may skip to it. So there, only the newest stack is kept.
     const bool hasRealTime = timers_.manualClock() == nullptr;
-    if (!hasRealTime && !surplus_.empty()) evictOldestSurplus();
+    if (!hasRealTime) evictSurplus();
 
-    auto* surplus = new (stack.top) Surplus{{}, stack, saturatingAdd(timers_.now(), surplusLifetime)};
-    surplus_.push_back(*surplus);
-    if (hasRealTime && !armed()) timers_.arm(*this, surplus->keptUntil);
+    surplus_.push_back(static_cast<std::uint32_t>(stack.number));
+    if (hasRealTime && !armed()) beginSecond();
+}
+
+void StackPool::beginSecond() noexcept {
+    unusedSurplus_ = surplus_.size();
+    timers_.arm(*this, saturatingAdd(timers_.now(), std::chrono::seconds{1}));
 }
 
 void StackPool::evictSurplus() noexcept {
     disarm();
-    while (!surplus_.empty()) evictOldestSurplus();
+    while (!surplus_.empty()) (void)evictFromOneSlab(surplus_.size()); // the loop needs no count
 }
 
 void StackPool::expire() noexcept {
-    constexpr int mostInATurn = 16; // each takes a system call
-    constexpr std::chrono::milliseconds leastPause{100};
+    constexpr std::size_t enoughForATurn = 16; // each may take a system call
+    std::size_t evicted = 0;
+    while (evicted < std::min(unusedSurplus_, enoughForATurn)) evicted += evictFromOneSlab(unusedSurplus_ - evicted);
+    unusedSurplus_ -= evicted;
 
-    const Clock::time_point time = timers_.now();
-    for (int evicted = 0; !surplus_.empty(); ++evicted) {
-        const Clock::time_point keptUntil = surplus_.front().keptUntil;
-        if (keptUntil > time) {
-            timers_.arm(*this, std::max(keptUntil, time + leastPause));
-            return;
-        }
-        if (evicted == mostInATurn) {
-            timers_.arm(*this, time);
-            return;
-        }
-        evictOldestSurplus();
+    if (unusedSurplus_ != 0) {
+        timers_.arm(*this, timers_.now());
+    } else if (!surplus_.empty()) {
+        beginSecond();
     }
 }
 
-void StackPool::evictOldestSurplus() noexcept {
-    const Stack stack = surplus_.front().stack;
-    surplus_.pop_front();
-    const auto slabNumber = static_cast<std::uint32_t>(stack.number / stacksPerSlab);
+std::size_t StackPool::evictFromOneSlab(std::size_t most) noexcept {
+    const std::uint32_t slabNumber = surplus_.back() / stacksPerSlab;
+    std::uint64_t stacks = 0;
+    std::size_t count = 0;
+    while (count != most && surplus_.back() / stacksPerSlab == slabNumber) {
+        stacks |= std::uint64_t{1} << (surplus_.back() % stacksPerSlab);
+        surplus_.pop_back();
+        ++count;
+    }
+
     Slab& slab = slabs_[slabNumber];
     if (slab.cold == 0) slabsWithRoom_.push_back(slabNumber);
-    slab.cold |= std::uint64_t{1} << (stack.number % stacksPerSlab);
+    slab.cold |= stacks;
+    giveMemoryBack(slab, stacks);
+    return count;
+}
 
+void StackPool::giveMemoryBack(Slab& slab, std::uint64_t stacks) noexcept {
     // Mapping an unused slab afresh also gives back its page tables, and the mappings that its guards took.
     const bool slabIsUnused = ~slab.cold == 0;
-    const bool remapped = slabIsUnused && mapZeroes(slab.memory, slabSize()) != nullptr;
-    if (remapped) {
+    if (slabIsUnused && mapZeroes(slab.memory, slabSize()) != nullptr) {
         slab.guarded = 0;
-    } else {
-        madvise(bottomOf(stack), stackSize_, MADV_DONTNEED);
+        return;
+    }
+
+    // Each call interrupts the other shards, to flush their TLBs. So neighbours share one, which keeps their guards.
+    while (stacks != 0) {
+        const auto first = static_cast<std::size_t>(std::countr_zero(stacks));
+        const auto count = static_cast<std::size_t>(std::countr_one(stacks >> first));
+        madvise(slab.memory + first * stride() + guardSize_, count * stride() - guardSize_, MADV_DONTNEED);
+        stacks &= stacks + (std::uint64_t{1} << first); // the carry clears the lowest run of ones
     }
 }
 

@@ -41,7 +41,7 @@ struct Config {
     Duration idlerInterval = std::chrono::microseconds{250};
 
     /// How many stacks of ended fibers keep their memory for reuse. The memory of the rest goes back to the kernel
-    /// after a second unused.
+    /// after one to two seconds unused.
     std::size_t cachedStacks = 1024;
 
     /// Guards stacks with `MADV_GUARD_INSTALL` where that works. Turn it off under tools that cannot handle it, such as

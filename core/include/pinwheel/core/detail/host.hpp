@@ -116,7 +116,7 @@ inline void beginStopIfPartnerHas() noexcept { thisStopPolicy->beginStopIfPartne
 /// Fibers only.
 [[nodiscard]] inline const FiberControl& currentFiberRecord() noexcept { return *thisScheduler->current(); }
 
-/// When the current fiber has ended, its stack goes back to the kernel after a second unused, whatever
+/// When the current fiber has ended, its stack goes back to the kernel after a second or two unused, whatever
 /// `Config::cachedStacks` is.
 inline void leaveStackAsSurplus() noexcept { thisScheduler->current()->leavesSurplusStack = true; }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <pinwheel/core/config.hpp>
-#include <pinwheel/core/detail/list.hpp>
 #include <pinwheel/core/detail/time/timer_wheel.hpp>
 
 #include <cstddef>
@@ -22,8 +21,9 @@ struct Stack {
 /// them need only a few.
 ///
 /// A free stack is *warm*, *surplus* or *cold*. Up to `Config::cachedStacks` are warm, and keep their memory for good.
-/// The others are surplus, and keep theirs for a second, in case the burst that needed them repeats. Then they turn
-/// cold. The timer for that is armed only while there is a surplus.
+/// The others are surplus, and keep theirs in case the burst that needed them repeats. A release reads no clock.
+/// Instead, once a second, as many turn cold as that whole second had no use for. The timer for that is armed only
+/// while there is a surplus.
 ///
 /// An address once handed out stays readable, as zeroes if its memory was given back, until the pool is destroyed.
 /// So a stale `FiberHandle` can still read its fiber's id, and find that the fiber has ended.
@@ -53,7 +53,7 @@ public:
     }
     /// As `release`, even if there is room for another warm stack.
     [[gnu::noinline]] void releaseAsSurplus(Stack stack) noexcept;
-    /// Gives the memory of all surplus stacks back now. On the loop only.
+    /// Gives the memory of all surplus stacks back now. No fiber may be running on one.
     void evictSurplus() noexcept;
 
     [[nodiscard]] std::byte* bottomOf(Stack stack) const noexcept {
@@ -74,28 +74,29 @@ private:
         std::uint64_t guarded = 0;
     };
 
-    /// Lies just above the top of a surplus stack, so that releasing one needs no memory.
-    struct alignas(64) Surplus : Link {
-        Stack stack;
-        Clock::time_point keptUntil;
-    };
-
     /// Stack tops at one offset in their pages would all compete for the same cache sets, so each has its own offset.
-    [[nodiscard]] static std::size_t bytesAboveTop(std::size_t number) noexcept {
-        return sizeof(Surplus) + number * 5 % 32 * 64;
-    }
+    [[nodiscard]] static std::size_t bytesAboveTop(std::size_t number) noexcept { return number * 5 % 32 * 64; }
     [[nodiscard]] std::size_t stride() const noexcept { return guardSize_ + stackSize_; }
     [[nodiscard]] std::size_t slabSize() const noexcept { return stride() * stacksPerSlab; }
 
+    [[nodiscard]] Stack stackAt(std::size_t number) const noexcept;
+
+    [[nodiscard]] Stack acquireSurplus() noexcept;
     [[nodiscard]] Stack acquireCold();
     void addSlab();
     void installGuard(std::byte* guard) const;
-    /// Evicts the surplus stacks whose time is up.
+    void beginSecond() noexcept;
+    /// Evicts some of the surplus that the second had no use for.
     void expire() noexcept override;
-    void evictOldestSurplus() noexcept;
+    /// Evicts the newest surplus stacks for as long as they are of one slab, up to `most`, and gives the count.
+    [[nodiscard]] std::size_t evictFromOneSlab(std::size_t most) noexcept;
+    /// `stacks` has a bit for each that has just turned cold.
+    void giveMemoryBack(Slab& slab, std::uint64_t stacks) noexcept;
 
     std::vector<Stack> warm_; ///< The capacity is the limit.
-    List<Surplus> surplus_;   ///< Oldest first.
+    /// Their numbers, newest last. There is room for every stack, so that a release needs no memory.
+    std::vector<std::uint32_t> surplus_;
+    std::size_t unusedSurplus_ = 0; ///< The least that the surplus has been in the present second.
     Timers& timers_;
     std::size_t stackSize_;
     std::size_t guardSize_;
