@@ -3,6 +3,7 @@
 #include "loop/step_timer.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace pinwheel::detail {
 namespace {
@@ -87,6 +88,22 @@ void ActivityMeter::takeSample(Sample sample, TimingBudget::Moment now) noexcept
     samples_[samplesTaken_ % samples_.size()] = sample;
     ++samplesTaken_;
     budget_.payForSample(now);
+    if (budget_.isPaused()) mergeSamples();
+}
+
+/// Leaves one sample for each activity, since a pause is shared out at each of its sleeps.
+void ActivityMeter::mergeSamples() noexcept {
+    mergedCount_ = 0;
+    for (const Sample sample : samples_) {
+        const std::span merged = std::span{samples_}.first(mergedCount_);
+        const auto same = std::ranges::find(merged, sample.activity, &Sample::activity);
+        if (same != merged.end()) {
+            same->length += sample.length;
+        } else {
+            samples_[mergedCount_] = sample;
+            ++mergedCount_;
+        }
+    }
 }
 
 void ActivityMeter::endPause() noexcept {
@@ -98,14 +115,15 @@ void ActivityMeter::shareOutUntimed() noexcept {
     const Cycles untimed = std::exchange(untimed_, 0);
     if (untimed == 0) return;
 
+    const std::span merged = std::span{samples_}.first(mergedCount_);
     Cycles sampled = 0;
-    for (const Sample& sample : samples_) sampled += sample.length;
+    for (const Sample& sample : merged) sampled += sample.length;
     const double scale = static_cast<double>(untimed) / static_cast<double>(std::max<Cycles>(sampled, 1));
 
     // The sums are rounded and not the shares, which may each be a few cycles.
     Cycles sampledSoFar = 0;
     Cycles booked = 0;
-    for (const Sample& sample : samples_) {
+    for (const Sample& sample : merged) {
         sampledSoFar += sample.length;
         const Cycles due = std::min(static_cast<Cycles>(scale * static_cast<double>(sampledSoFar)), untimed);
         liveStats_.activities.book(sample.activity, due - booked);

@@ -96,6 +96,7 @@ private:
     void endInterval(Cycles time) noexcept;
     void open(ActivityId next, bool hasCredit) noexcept;
     void takeSample(Sample sample, TimingBudget::Moment now) noexcept;
+    void mergeSamples() noexcept;
     void endPause() noexcept;
     void shareOutUntimed() noexcept;
 
@@ -111,7 +112,9 @@ private:
     TimingBudget budget_;
 
     std::size_t samplesTaken_ = 0;
-    std::array<Sample, TimingBudget::samplesPerPause> samples_{}; ///< The latest, in a ring.
+    /// The latest, in a ring. A pause merges them into the first `mergedCount_`, and all are new by the next pause.
+    std::array<Sample, TimingBudget::samplesPerPause> samples_{};
+    std::size_t mergedCount_ = 0;
 };
 
 } // namespace pinwheel::detail
