@@ -39,6 +39,7 @@ TEST(SteadyState, AllocatesNothing) {
         EXPECT_EQ(allocationsOf([] { spawn(yield).join(); }), 0U);
         EXPECT_EQ(allocationsOf([] { sleepFor(1us); }), 0U);
         EXPECT_EQ(allocationsOf([] { submitTo(1, yield); }), 0U);
+        EXPECT_EQ(allocationsOf([] { invokeOnAll([] {}); }), 0U);
         const auto ends = channel<int>(1);
         const Fiber<void> receiver = spawn([&] {
             while (ends.second.receive()) {

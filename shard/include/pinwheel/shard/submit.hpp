@@ -7,10 +7,12 @@
 
 #include <pinwheel/shard/detail/messaging/call.hpp>
 #include <pinwheel/shard/detail/messaging/post.hpp>
+#include <pinwheel/shard/detail/messaging/stack_first.hpp>
 #include <pinwheel/shard/this_shard.hpp>
 
 #include <array>
 #include <concepts>
+#include <memory_resource>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -76,8 +78,9 @@ template <typename F>
 auto invokeOn(std::span<const unsigned> shards, const F& function) {
     using Value = detail::ValueOf<const F>;
     auto shared = [&function]() -> Value { return std::invoke(function); };
-    std::vector<detail::Call<decltype(shared)>> calls(shards.size());
-    std::vector<detail::PendingCall*> pending(shards.size());
+    detail::StackFirst<2048> memory; // enough for half a dozen calls
+    std::pmr::vector<detail::Call<decltype(shared)>> calls(shards.size(), memory.resource());
+    std::pmr::vector<detail::PendingCall*> pending(shards.size(), memory.resource());
     for (std::size_t i = 0; i < shards.size(); ++i) {
         calls[i].prepare(shards[i], shared);
         pending[i] = &calls[i];
@@ -100,7 +103,8 @@ auto invokeOn(std::span<const unsigned> shards, const F& function) {
 template <typename F>
     requires std::invocable<const F&>
 auto invokeOnAll(const F& function) {
-    std::vector<unsigned> all(shardCount());
+    detail::StackFirst<64> memory;
+    std::pmr::vector<unsigned> all(shardCount(), memory.resource());
     std::iota(all.begin(), all.end(), 0U);
     return invokeOn(all, function);
 }
