@@ -59,9 +59,9 @@ void IdleStrategy::spinOnce() noexcept {
     ++spins_;
     if (spins_ % spinsPerStep != 0) return;
     reactor_.steps.endStep();
-    if (reactor_.callbacks.sinceLastRun() >= epollIntervalWhileSpinning_) {
-        reactor_.callbacks.run(Duration::zero(), Phase::Spin);
-    }
+    // A message must also wait for a call of epoll, so none is made that could find nothing.
+    const bool epollIsDue = reactor_.callbacks.sinceLastRun() >= epollIntervalWhileSpinning_;
+    if (epollIsDue && reactor_.idlers.callbacksCanFindInput()) reactor_.callbacks.run(Duration::zero(), Phase::Spin);
 }
 
 void IdleStrategy::sleepUntilNearestTimer() noexcept {
