@@ -134,5 +134,23 @@ TEST(SpinPolicy, SpinsOnlyWhileThatPaysOff) {
     EXPECT_EQ(spunIn(off, 1), 0U);
 }
 
+TEST(SpinPolicy, ExpectsATimerOnlyWhileNothingElseEndsItsIdlePeriods) {
+    using enum detail::WorkFound;
+    detail::SpinPolicy policy{100};
+    const auto idleUntil = [&](detail::WorkFound work) {
+        policy.noWorkFound(0);
+        policy.workFound(0, work);
+        policy.workFound(0, Other); // the work takes a second turn
+    };
+    for (int period = 0; period < 20; ++period) {
+        idleUntil(period % 4 == 3 ? Other : Timers);
+        EXPECT_FALSE(policy.expectsTimer());
+    }
+    for (int period = 0; period < 20; ++period) idleUntil(Timers);
+    EXPECT_TRUE(policy.expectsTimer());
+    idleUntil(Other);
+    EXPECT_FALSE(policy.expectsTimer());
+}
+
 } // namespace
 } // namespace pinwheel::test

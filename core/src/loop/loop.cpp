@@ -84,13 +84,16 @@ void Loop::requestStop() noexcept {
     const Cycles start = reactor_.steps.stepStart();
     bool worked = pollWaitables();
     worked |= releaseDeadlines();
-    if (reactor_.timers.wheel().hasPending()) worked |= fireTimers(); // without timers, the clock is not read
+    // Reading the clock takes as long as an empty turn does.
+    const bool timerMayBeDue = reactor_.timers.wheel().hasPending() && !idle_.isWithinSpinStep();
+    const bool firedTimers = timerMayBeDue && fireTimers();
+    worked |= firedTimers;
     reactor_.scheduler.groups().backdateWaitsBy(0);
     worked |= runOwedGroup();
     if (!worked) return Poll::Idle;
 
     // A busy reactor never sleeps, so this is its only chance to ask epoll and the other callbacks.
-    idle_.workFound();
+    idle_.workFound(firedTimers ? WorkFound::Timers : WorkFound::Other);
     if (reactor_.preemption.callbacksAreDue(reactor_.callbacks.sinceLastRun())) runCallbacks();
     reactor_.steps.countTurn(start);
 

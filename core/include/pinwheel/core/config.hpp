@@ -12,6 +12,9 @@
 #include <vector>
 
 namespace pinwheel {
+namespace detail {
+inline constexpr Duration defaultSpinBeforeSleep = std::chrono::microseconds{50};
+} // namespace detail
 
 /// The settings of one reactor. A plain value.
 struct Config {
@@ -30,8 +33,8 @@ struct Config {
     std::size_t stackSize = std::size_t{128} * 1024;
 
     /// The longest that the reactor spins before it sleeps. The reactor spins only while spinning has recently paid
-    /// off.
-    Duration spinBeforeSleep = std::chrono::microseconds{50};
+    /// off. Only above the default, 50 us, does it also spin when timers alone give it work.
+    Duration spinBeforeSleep = detail::defaultSpinBeforeSleep;
 
     /// With this many fibers alive, `spawn` throws. Servers pause an eighth short of it.
     std::size_t maxFibers = 250'000;

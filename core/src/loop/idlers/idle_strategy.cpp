@@ -8,11 +8,16 @@ namespace pinwheel::detail {
 
 IdleStrategy::IdleStrategy(ReactorState& reactor) noexcept
     : reactor_{reactor}, spinPolicy_{reactor.steps.toCycles(reactor.config.spinBeforeSleep)},
-      epollIntervalWhileSpinning_{reactor.steps.toCycles(std::chrono::microseconds{4})} {}
+      epollIntervalWhileSpinning_{reactor.steps.toCycles(std::chrono::microseconds{4})},
+      spinsForTimers_{reactor.config.spinBeforeSleep > defaultSpinBeforeSleep} {}
 
-void IdleStrategy::workFound() noexcept { spinPolicy_.workFound(reactor_.steps.stepStart()); }
+void IdleStrategy::workFound(WorkFound work) noexcept {
+    isWithinSpinStep_ = false;
+    spinPolicy_.workFound(reactor_.steps.stepStart(), work);
+}
 
 void IdleStrategy::spinOrSleep() noexcept {
+    isWithinSpinStep_ = false;
     if (reactor_.veto.isRaised()) {
         reactor_.veto.clear();
     } else if (reactor_.timers.maySkipToNearest()) {
@@ -23,8 +28,7 @@ void IdleStrategy::spinOrSleep() noexcept {
         sleepUntilNearestTimer();
     } else {
         spinPolicy_.noWorkFound(reactor_.steps.stepStart());
-        // A disk answers just soon enough for a spin to pay off every time, and then the reactor would never sleep.
-        if (spinPolicy_.isSpinning() && !reactor_.files.waitsForRing()) {
+        if (shouldSpin()) {
             spinOnce();
         } else {
             sleepUntilNearestTimer();
@@ -50,6 +54,14 @@ void IdleStrategy::busyWaitOnce() noexcept {
     if (polled == Poll::Worked) reactor_.steps.countTurn(start);
 }
 
+/// A disk or a timer can end each gap just soon enough for a spin to pay off, and then the reactor would never sleep.
+bool IdleStrategy::shouldSpin() noexcept {
+    if (!spinPolicy_.isSpinning() || reactor_.files.waitsForRing()) return false;
+    if (!spinPolicy_.expectsTimer() || spinsForTimers_) return true;
+    constexpr std::chrono::microseconds costOfSleep{10};
+    return reactor_.timers.wheel().nearest() <= saturatingAdd(reactor_.timers.now(), costOfSleep);
+}
+
 void IdleStrategy::spinOnce() noexcept {
     reactor_.steps.charge(Phase::Spin);
 
@@ -57,7 +69,8 @@ void IdleStrategy::spinOnce() noexcept {
     // So several spins make one step.
     constexpr unsigned spinsPerStep = 8;
     ++spins_;
-    if (spins_ % spinsPerStep != 0) return;
+    isWithinSpinStep_ = spins_ % spinsPerStep != 0;
+    if (isWithinSpinStep_) return;
     reactor_.steps.endStep();
     // A message must also wait for a call of epoll, so none is made that could find nothing.
     const bool epollIsDue = reactor_.callbacks.sinceLastRun() >= epollIntervalWhileSpinning_;

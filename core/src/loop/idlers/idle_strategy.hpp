@@ -16,11 +16,15 @@ public:
     void spinOrSleep() noexcept;
 
     /// After a turn that found work.
-    void workFound() noexcept;
+    void workFound(WorkFound work) noexcept;
+
+    /// Whether this turn follows another within one step of a spin, so that next to no time has passed.
+    [[nodiscard]] bool isWithinSpinStep() const noexcept { return isWithinSpinStep_; }
 
 private:
     void skipToNearestTimer() noexcept;
     void busyWaitOnce() noexcept;
+    [[nodiscard]] bool shouldSpin() noexcept;
     void spinOnce() noexcept;
     void sleepUntilNearestTimer() noexcept;
     void sleepWithoutIdler(Duration timeout) noexcept;
@@ -28,7 +32,9 @@ private:
     ReactorState& reactor_;
     SpinPolicy spinPolicy_;
     const Cycles epollIntervalWhileSpinning_;
+    const bool spinsForTimers_; ///< Whoever raises the limit wants timers on the dot more than an idle CPU.
     unsigned spins_ = 0;
+    bool isWithinSpinStep_ = false;
 };
 
 } // namespace pinwheel::detail
