@@ -66,6 +66,14 @@ struct DrivenIdlers : DrivenActivities {
         const auto found = std::ranges::find_if(measured, isOfType);
         return found != measured.end() ? found->busy : Duration::zero();
     }
+    void expectTimedExactlyInAStorm(PeriodicIdler& idler, std::string_view type) {
+        run([&] {
+            theReactor().registerIdler(idler);
+            storm();
+        });
+        EXPECT_GE(idler.periodic.done, 3ms);
+        EXPECT_EQ(busyOfType(type), idler.periodic.done);
+    }
 };
 
 TEST_F(DrivenIdlers, ASlowCallbackIsTimedAmongShortRuns) {
@@ -80,12 +88,7 @@ TEST_F(DrivenIdlers, ASlowCallbackIsTimedAmongShortRuns) {
 
 TEST_F(DrivenIdlers, ASlowWaitableIsTimedAmongShortRuns) {
     PeriodicIdler idler;
-    run([&] {
-        theReactor().registerIdler(idler);
-        storm();
-    });
-    EXPECT_GE(idler.periodic.done, 3ms);
-    EXPECT_EQ(busyOfType("PeriodicIdler"), idler.periodic.done);
+    expectTimedExactlyInAStorm(idler, "PeriodicIdler");
 }
 
 struct IdlerWithAScope : PeriodicIdler {
@@ -98,12 +101,7 @@ struct IdlerWithAScope : PeriodicIdler {
 
 TEST_F(DrivenIdlers, AScopeInOneDoesNotLoseTheTimeBeforeIt) {
     IdlerWithAScope idler;
-    run([&] {
-        theReactor().registerIdler(idler);
-        storm();
-    });
-    EXPECT_GE(idler.periodic.done, 3ms);
-    EXPECT_EQ(busyOfType("IdlerWithAScope"), idler.periodic.done);
+    expectTimedExactlyInAStorm(idler, "IdlerWithAScope");
 }
 
 TEST_F(DrivenIdlers, WorkThatEndsASpinIsNotGivenToTheNextIdler) {

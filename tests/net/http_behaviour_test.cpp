@@ -1,6 +1,7 @@
 // Requests, bodies, timeouts, disconnects and drains, over real connections of both versions.
 
 #include "both_versions.hpp"
+#include "long_polls.hpp"
 
 namespace pinwheel::test {
 namespace {
@@ -251,29 +252,15 @@ TEST_P(HttpBehaviour, TrailersFollowTheBody) {
 
 TEST_P(HttpBehaviour, LongPollsEndWhenTheirClientsLeave) {
     constexpr int count = 200;
-    int waiting = 0;
-    std::vector<int> statuses;
-    routes.use([&](Request, HttpResponse& response, HttpNext next) {
-        ++waiting;
-        next();
-        statuses.push_back(response.status());
-    });
-    routes.get("/asks", [](Request request, HttpResponse& response) {
-        EXPECT_FALSE(request.disconnected());
-        EXPECT_EQ(waitAny({request.draining(), request.disconnected()}), 1U);
-        response.setStatus(204);
-    });
-    routes.get("/cancelled", [](Request, HttpResponse&) { waitForEver(); }, {.cancelOnDisconnect = true});
+    LongPolls longPolls{routes};
     serve([&] {
         std::vector<std::unique_ptr<HttpCall>> polls;
-        for (int i = 0; i < count; ++i) polls.push_back(begin({.target = i % 2 == 0 ? "/asks" : "/cancelled"}));
-        waitUntil([&] { return waiting == count; });
-        EXPECT_THAT(statuses, testing::IsEmpty());
+        for (int i = 0; i < count; ++i) polls.push_back(begin({.target = LongPolls::targetOf(i)}));
+        longPolls.awaitAllWaiting(count);
         polls.clear();
         waitUntil([&] { return server->connections()[0] == 0; });
     });
-    EXPECT_EQ(std::ranges::count(statuses, 204), count / 2);
-    EXPECT_EQ(std::ranges::count(statuses, 499), count / 2);
+    longPolls.expectAllEnded(count);
     EXPECT_THAT(log.lines(), testing::IsEmpty());
 }
 

@@ -2,6 +2,7 @@
 
 #include "forwarding_platform.hpp"
 #include "http_replies.hpp"
+#include "long_polls.hpp"
 
 #ifdef PINWHEEL_TLS
 #include "tls_fixture.hpp"
@@ -251,25 +252,12 @@ TEST_F(HttpStreaming, AThousandLongPollsEndWhenTheirClientsLeave) {
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
 
-    int waiting = 0;
-    std::vector<int> statuses;
-    routes.use([&](Request, HttpResponse& response, HttpNext next) {
-        ++waiting;
-        next();
-        statuses.push_back(response.status());
-    });
-    routes.get("/asks", [](Request request, HttpResponse& response) {
-        EXPECT_FALSE(request.disconnected());
-        EXPECT_EQ(waitAny({request.draining(), request.disconnected()}), 1U);
-        response.setStatus(204);
-    });
-    routes.get("/cancelled", [](Request, HttpResponse&) { waitForEver(); }, {.cancelOnDisconnect = true});
+    LongPolls longPolls{routes};
     serve([&] {
         std::vector<TcpStream> clients;
         clients.reserve(count);
-        for (int i = 0; i < count; ++i) clients.push_back(send(getOf(i % 2 == 0 ? "/asks" : "/cancelled")));
-        waitUntil([&] { return waiting == count; });
-        EXPECT_THAT(statuses, testing::IsEmpty());
+        for (int i = 0; i < count; ++i) clients.push_back(send(getOf(LongPolls::targetOf(i))));
+        longPolls.awaitAllWaiting(count);
         const Clock::time_point firstLeaves = now();
         for (TcpStream& client : clients) {
             EXPECT_TRUE(client.writeAll("unread bytes before the end"));
@@ -278,8 +266,7 @@ TEST_F(HttpStreaming, AThousandLongPollsEndWhenTheirClientsLeave) {
         waitUntil([&] { return server->connections()[0] == 0; });
         std::cout << "all were gone after " << (now() - firstLeaves) / 1ms << " ms\n";
     });
-    EXPECT_EQ(std::ranges::count(statuses, 204), count / 2);
-    EXPECT_EQ(std::ranges::count(statuses, 499), count / 2);
+    longPolls.expectAllEnded(count);
     EXPECT_THAT(log.lines(), testing::IsEmpty());
 }
 

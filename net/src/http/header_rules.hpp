@@ -14,6 +14,9 @@
 
 namespace pinwheel::detail {
 
+/// The status that accepts an `Upgrade`.
+inline constexpr int switchingProtocols = 101;
+
 /// What a request's `Host`, `Expect` and `Content-Length` say. A protocol has headers of its own to judge too, so the
 /// one pass over the headers is the protocol's, and it shows each to `note`. Several lines of one name count as one
 /// list.

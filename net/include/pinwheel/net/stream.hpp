@@ -2,11 +2,10 @@
 
 #include <pinwheel/core/result.hpp>
 #include <pinwheel/core/time.hpp>
+#include <pinwheel/net/detail/socket/discard_input.hpp>
 #include <pinwheel/net/detail/socket/whole_writes.hpp>
 
-#include <array>
 #include <concepts>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -42,13 +41,7 @@ concept Stream =
 template <Stream S>
 void closeGracefully(S& stream, Deadline deadline = std::chrono::seconds{2}) {
     const Result<void> halfClosed = stream.shutdownWrite(deadline);
-    if (halfClosed) {
-        const auto discarded = std::make_unique_for_overwrite<std::array<char, 16384>>();
-        while (now() < deadline.when()) {
-            const Result<std::size_t> count = stream.read(*discarded, deadline);
-            if (!count || *count == 0) break;
-        }
-    }
+    if (halfClosed) detail::discardInput(stream, deadline);
     stream.close();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "http/header_rules.hpp"
 #include "http/upgraded_stream.hpp"
 
 #include <pinwheel/core/file.hpp>
@@ -12,8 +13,6 @@
 #include <string_view>
 
 namespace pinwheel::detail {
-
-inline constexpr int switchingProtocols = 101;
 
 /// What precedes a response's body. The rules that all versions of HTTP share, such as which statuses have a body, are
 /// applied already. The protocol adds only the date and its own framing.

@@ -118,10 +118,11 @@ Result<void> ReplyHeadParser::parse(std::string_view text) {
         if (isKeyword(header->name, "content-length"))
             PINWHEEL_TRY(noteContentLength(header->value, head_.contentLength));
     }
-    if (first.status == 101 && !allowsUpgrade_) return malformedReply(); // what follows would not be HTTP
-    if (first.status < 200 && first.status != 101) return {};
+    const bool isUpgrade = first.status == switchingProtocols;
+    if (isUpgrade && !allowsUpgrade_) return malformedReply(); // what follows would not be HTTP
+    if (first.status < 200 && !isUpgrade) return {};
 
-    const bool hasBody = !answersHead_ && !isAnyOf(first.status, {101, 204, 304});
+    const bool hasBody = !answersHead_ && !isUpgrade && !isAnyOf(first.status, {204, 304});
     head_.framing = ReplyHead::Framing::NoBody;
     if (hasBody) head_.framing = PINWHEEL_TRY(framingOfBody(head_, connection, first.isHttp11));
     head_.keepAlive = connection.keepsAlive(first.isHttp11) && head_.framing != ReplyHead::Framing::UntilClose;

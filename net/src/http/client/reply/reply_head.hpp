@@ -1,5 +1,7 @@
 #pragma once
 
+#include "http/header_rules.hpp"
+
 #include <pinwheel/core/detail/host.hpp>
 #include <pinwheel/net/http_field.hpp>
 
@@ -23,7 +25,7 @@ struct ReplyHead : NonCopyable {
     bool keepAlive = false; ///< The connection can take another request once the body has been read.
     std::string text;
 
-    [[nodiscard]] bool isUpgrade() const noexcept { return status == 101; }
+    [[nodiscard]] bool isUpgrade() const noexcept { return status == switchingProtocols; }
 };
 
 /// Reads the head of one reply, and skips the 1xx replies before it. It does no I/O. However the bytes are divided
