@@ -92,7 +92,7 @@ std::optional<Request> Parser::parseArray(std::string_view input) {
     return request;
 }
 
-bool Parser::skipBulkString(std::string_view input) {
+inline bool Parser::skipBulkString(std::string_view input) {
     const std::size_t start = position_;
     if (start == input.size()) return false;
     if (input[start] != '$') throw ProtocolError{"expected '$', got '" + std::string{input[start]} + "'"};
@@ -104,13 +104,13 @@ bool Parser::skipBulkString(std::string_view input) {
         position_ = start;
         return false;
     }
-    if (input.substr(end, 2) != "\r\n") throw ProtocolError{"expected CRLF after a bulk string"};
+    if (input[end] != '\r' || input[end + 1] != '\n') throw ProtocolError{"expected CRLF after a bulk string"};
     position_ = end + 2;
     return true;
 }
 
-std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int64_t least, std::size_t most,
-                                               const char* kind) {
+inline std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int64_t least, std::size_t most,
+                                                      const char* kind) {
     // Nearly all lengths have one digit or two, so those have a quick path.
     const std::string_view next = input.substr(position_ + 1);
     if (next.size() >= 4 && next[0] > '0' && next[0] <= '9') {
@@ -123,6 +123,11 @@ std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int6
             return 10 * (next[0] - '0') + next[1] - '0';
         }
     }
+    return takeAnyLength(input, least, most, kind);
+}
+
+std::optional<std::int64_t> Parser::takeAnyLength(std::string_view input, std::int64_t least, std::size_t most,
+                                                  const char* kind) {
     constexpr std::size_t longest = longestInteger + 2; // with CRLF
     const std::string_view line = input.substr(position_ + 1, longest);
     const auto end = static_cast<std::size_t>(std::ranges::find(line, '\n') - line.begin());

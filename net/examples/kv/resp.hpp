@@ -88,6 +88,9 @@ private:
     /// The number after the marker at `position_`, which then moves past that line.
     [[nodiscard]] std::optional<std::int64_t> takeLength(std::string_view input, std::int64_t least, std::size_t most,
                                                          const char* kind);
+    /// The general case of `takeLength`. It is apart so that the usual one can be inlined.
+    [[nodiscard, gnu::noinline]] std::optional<std::int64_t> takeAnyLength(std::string_view input, std::int64_t least,
+                                                                           std::size_t most, const char* kind);
 
     std::size_t position_ = 0;
     std::size_t firstWord_ = 0; ///< An offset, as the input may move.
