@@ -10,6 +10,25 @@
 namespace pinwheel::test {
 namespace {
 
+/// Of a reactor whose only work is to sleep 100 times, for less than it may spin.
+std::uint64_t sleepsOfAQuickTimer(const Config& config) {
+    std::uint64_t sleeps = 0;
+    EXPECT_EQ(failureOf([&](Simulation&) {
+                  Reactor reactor{config};
+                  reactor.run([] {
+                      for (int i = 0; i < 100; ++i) sleepFor(40us);
+                  });
+                  sleeps = reactor.reactorStats().numSleeps;
+              }),
+              "");
+    return sleeps;
+}
+
+TEST(SimulatedTime, AReactorSleepsTowardsItsTimersUnlessToldToSpinForLonger) {
+    EXPECT_GE(sleepsOfAQuickTimer({}), 85U);
+    EXPECT_LE(sleepsOfAQuickTimer({.spinBeforeSleep = 1ms}), 5U);
+}
+
 TEST(SimulatedTime, JumpsOverASleepAndNeverEndsOneEarly) {
     const SimulationResult result = simulate({}, [](Simulation& sim) {
         const auto day = std::chrono::floor<std::chrono::days>(wallClockNow());
