@@ -3,12 +3,14 @@
 import contextlib
 import http.client
 import os
+import re
 import resource
 import signal
 import socket
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 BIN = os.environ["PINWHEEL_BIN"]
 SKIPPED = 77  # the status that ctest reports as a skip
@@ -101,6 +103,10 @@ class Server:
         finally:
             self.process.kill()
             self.process.stdout.close()
+
+
+def resident_bytes(server):
+    return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
 
 
 class ProgramTest(unittest.TestCase):

@@ -4,16 +4,14 @@ import asyncio
 import contextlib
 import os
 import random
-import re
 import signal
 import socket
 import ssl
 import tempfile
 import unittest
-from pathlib import Path
 
 import websockets
-from support import ProgramTest, certificate_flags, receive, until
+from support import ProgramTest, certificate_flags, receive, resident_bytes, until
 
 SANITIZED = bool(os.environ.get("PINWHEEL_SANITIZE"))
 MIB = 1 << 20
@@ -81,10 +79,6 @@ def join(server, room, receive_buffer=None):
 def frame_of(payload, masked=False):
     """The payload has from 126 to 65,535 bytes. A mask of zeros changes nothing."""
     return bytes([0x82, 126 + 128 * masked]) + len(payload).to_bytes(2, "big") + bytes(4 * masked) + payload
-
-
-def resident_bytes(server):
-    return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
 
 
 class FullRoom(ProgramTest):
