@@ -15,7 +15,7 @@ from bounds import BoundCheck
 from builds import WORKING_BUILD, build_commit, build_working_tree, resolve_commit
 from disk import shared_file
 from peers import PeerComparison
-from rows import ACTIVITY_ROWS, GROUP_ROWS, MICRO_ROWS, SIMULATION_ROW, Bound, Row
+from rows import ACTIVITY_ROWS, GROUP_ROWS, MICRO_ROWS, SIMULATION_ROW, TENFOLD_ROWS, Bound, Row
 from rows import file_rows, lacks_peer, level_rows, own_rows, server_rows, uses_disk
 from servers import CPUS
 from verdict import FALSE_ALARM_CHANCE, Verdict, chance_of_losing
@@ -52,7 +52,7 @@ def make_parser() -> argparse.ArgumentParser:
 def chosen_rows(options: argparse.Namespace) -> list[Row | Bound]:
     """Raises LookupError if a text of --only is in no row."""
     paired = MICRO_ROWS + [row for shards in options.shards for row in server_rows(shards)]
-    every_row: list[Row | Bound] = [*paired, *GROUP_ROWS, *ACTIVITY_ROWS, SIMULATION_ROW, *file_rows(), *level_rows()]
+    every_row: list[Row | Bound] = [*paired, *TENFOLD_ROWS, *GROUP_ROWS, *ACTIVITY_ROWS, SIMULATION_ROW, *file_rows(), *level_rows()]
     rows: list[Row | Bound] = every_row if options.against is None else [*own_rows(paired)]
     if options.only is None:
         return rows

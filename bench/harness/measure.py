@@ -14,7 +14,7 @@ from rows import Case, Figures, Micro, OnDisk, Served
 from servers import CPUS, can_serve, measure_server
 
 
-COUNTERS = ("p50", "p99", "share", "kept", "rate", "cpu", "memory", "late", "lateWithoutPauses")
+COUNTERS = ("p50", "p99", "share", "kept", "rate", "cpu", "memory", "bytes", "late", "lateWithoutPauses")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Subject:
 
 
 def benchmark_command(case: Micro, programs: Path) -> list[str]:
-    return [str(programs / "pinwheel-bench"), f"--benchmark_filter=^{case.name}(/real_time|/iterations:1)?$"]
+    return [str(programs / "pinwheel-bench"), f"--benchmark_filter=^{case.name}(/iterations:[0-9]+)?(/real_time)?$"]
 
 
 def exists(subject: Subject) -> bool:

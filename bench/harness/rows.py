@@ -150,6 +150,12 @@ MICRO_ROWS = [
     beside_idle_groups("128 in flight", Micro("inFlightBesideIdleGroups/pinwheel"), Micro("inFlight/pinwheel")),
 ]
 
+TENFOLD_ROWS = [
+    Row(f"scaling: {work}, {figure}", Micro(f"{name}/pinwheel/{10 * few}"), Micro(f"{name}/pinwheel/{few}"), figure)
+    for work, name, few in (("10x groups", "busyGroups", 25), ("10x subscribers", "subscribers", 1000))
+    for figure in ("time", "bytes")
+]
+
 SLEEPER = Micro("sleeperBeside/pinwheel")
 CALLER = Micro("callBeside/pinwheel")
 ONE_CLIENT = Served(Server.HTTP_BACKGROUND, Load("http", 1, 1), 1)
@@ -199,6 +205,7 @@ def file_rows() -> list[Row | Bound]:
         rows.append(Row(f"files: {depth} in flight, CPU", *pair, "cpu", at_most=1.2))
         beside_sleeper[f"{depth} in flight"] = name
 
+    rows.append(Row("scaling: 320 reads in flight, 32", OnDisk("directRead/pinwheel/320"), OnDisk("directRead/pinwheel/32"), "cpu"))
     rows.append(Row("files: buffered write", OnDisk("bufferedWrite/pinwheel"), Fio("randwrite", 4096, 1, False, 64 * 4096), "rate"))
 
     for work, name, job in STREAMS:

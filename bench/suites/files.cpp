@@ -152,7 +152,7 @@ void randomDirectReads(benchmark::State& state) {
         }
     });
 }
-BENCHMARK(randomDirectReads)->Name("directRead/pinwheel")->Arg(1)->Arg(32)->Iterations(1);
+BENCHMARK(randomDirectReads)->Name("directRead/pinwheel")->Arg(1)->Arg(32)->Arg(320)->Iterations(1);
 
 /// The argument is the size in KiB of each read of a scan with 128 in flight, or zero for no scan. The scan has as
 /// many shares as the reads beside it, and its "rate" is in MiB.

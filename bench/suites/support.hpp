@@ -102,4 +102,16 @@ void reportPercentiles(benchmark::State& state, F measure) {
     return total;
 }
 
+/// Memory that the process has used before would hide growth, so the case must have a fixed number of iterations.
+class MemoryGrowth {
+public:
+    /// Reports, as "bytes", the growth so far for each of `count` things.
+    void reportFor(long count, benchmark::State& state) const {
+        state.counters["bytes"] = (residentBytes() - before_) / static_cast<double>(count);
+    }
+
+private:
+    const double before_ = residentBytes();
+};
+
 } // namespace pinwheel::bench
