@@ -12,7 +12,7 @@ using namespace pinwheel;
 
 /// An iteration is one yield. Each group has one fiber, which always has work.
 void busyGroups(benchmark::State& state) {
-    constexpr long yieldsEach = 10'000;
+    static constexpr long yieldsEach = 10'000;
     const long count = state.range(0);
     Reactor{}.run([&] {
         const bench::MemoryGrowth growth;

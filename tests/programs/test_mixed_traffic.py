@@ -69,8 +69,11 @@ class Visits:
             ]
         )
 
+    def connect(self):
+        return contextlib.closing(http.client.HTTPConnection(self.server.address, timeout=60))
+
     def converse(self, requests, pause=0):
-        with contextlib.closing(http.client.HTTPConnection(self.server.address, timeout=60)) as client:
+        with self.connect() as client:
             for _, arguments, status, body in requests:
                 client.request(*arguments)
                 response = client.getresponse()
@@ -88,10 +91,22 @@ class Visits:
     def ask_once(self):
         return self.converse([("GET /", ("GET", "/", None, {"Connection": "close"}), 200, b"Hello, World!")])
 
-    def burn(self):
-        """A few of these make the load uneven."""
-        count = 500 if IS_LONG else 20
-        return self.converse([("GET /burn", ("GET", "/burn?us=1000", None, {}), 200, b"burnt 1000 us\n")] * count)
+    def crowd(self):
+        """Loads those of some connections that share one shard, so that the server moves them apart."""
+        turns = 60 if IS_LONG else 2
+        with contextlib.ExitStack() as stack:
+            clients = [stack.enter_context(self.connect()) for _ in range(9)]
+            by_shard = collections.defaultdict(list)
+            for client in clients:
+                client.request("GET", "/shard")
+                by_shard[int(client.getresponse().read())].append(client)
+            crowded = max(by_shard.values(), key=len)
+            for _ in range(turns):
+                for client in crowded:
+                    client.request("GET", "/burn?us=5000")
+                for client in crowded:
+                    assert client.getresponse().read() == b"burnt 5000 us\n"
+        return [("GET /shard", 200)] * len(clients) + [("GET /burn", 200)] * (turns * len(crowded))
 
     def multiplex(self):
         count = 200
@@ -135,7 +150,7 @@ class MixedTraffic(ProgramTest):
         proxy = self.start("pinwheel-proxy", *common, "--upstream", origin.address)
 
         plan = [(proxy, kind) for kind in ("browse", "browse", "linger", "ask_once", "chat")]
-        plan += [(origin, kind) for kind in ("browse", "linger", "ask_once", "chat", "multiplex", *["burn"] * 4)]
+        plan += [(origin, kind) for kind in ("browse", "linger", "ask_once", "chat", "multiplex", "crowd")]
         visits = [getattr(Visits(server, files, seed), kind) for seed, (server, kind) in enumerate(plan)]
         at_origin, at_proxy, levels = collections.Counter(), collections.Counter(), []
         for _ in range(ROUNDS):
