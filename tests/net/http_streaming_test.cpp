@@ -223,50 +223,33 @@ TEST_F(HttpStreaming, ALargeBodyIsSentFromWhereItIs) {
     });
 }
 
-/// Notes each way in which the server gives the kernel output, or ends it.
-struct OutputWatcher : ForwardingPlatform {
-    ssize_t sendAheadOfMore(int fd, std::string_view bytes) noexcept override {
-        server = fd;
-        calls += "ahead ";
-        if (client != -1) {
-            EXPECT_EQ(ForwardingPlatform::send(client, "late"), 4);
+TEST_F(HttpStreaming, TheLastResponseIsHeldOnlyForTheCloseAndArrivesEvenIfInputComesLate) {
+    struct LateClient : ForwardingPlatform {
+        ssize_t sendAheadOfMore(int fd, std::string_view bytes) noexcept override {
+            EXPECT_EQ(send(client, "late"), 4);
+            server = fd;
+            switchesAtSend = theReactor().reactorStats().numContextSwitches;
+            return ForwardingPlatform::sendAheadOfMore(fd, bytes);
         }
-        return ForwardingPlatform::sendAheadOfMore(fd, bytes);
-    }
-    ssize_t send(int fd, std::string_view bytes) noexcept override {
-        if (fd == server && !calls.ends_with("send ")) calls += "send ";
-        return ForwardingPlatform::send(fd, bytes);
-    }
-    int shutdownWrite(int fd) noexcept override {
-        if (fd == server) calls += "shutdown ";
-        return ForwardingPlatform::shutdownWrite(fd);
-    }
-
-    int server = -1;
-    int client = -1; ///< If set, it sends more just before the server holds its output back.
-    std::string calls;
-};
-
-TEST_F(HttpStreaming, AHeadSharesItsPacketWithALargeBodyAndHoldsNothingElseBack) {
-    const std::string body = patterned(100'000) + "the end";
-    routes.get("/large", [&](Request, HttpResponse& response) { return response.send(body); });
-    serve([&] {
-        OutputWatcher watcher;
-        TcpStream client = send(getOf("/large"));
-        EXPECT_TRUE(readThrough(client, "the end").ends_with(body));
-        EXPECT_TRUE(client.writeAll(rootRequest));
-        EXPECT_THAT(readThrough(client, "\r\n\r\n"), testing::StartsWith("HTTP/1.1 200"));
-        EXPECT_EQ(watcher.calls, "ahead send ");
+        int shutdownWrite(int fd) noexcept override {
+            if (fd == server) switchesBetween = theReactor().reactorStats().numContextSwitches - switchesAtSend;
+            return ForwardingPlatform::shutdownWrite(fd);
+        }
+        int client = -1;
+        int server = -1;
+        std::uint64_t switchesAtSend = 0;
+        std::optional<std::uint64_t> switchesBetween;
+    };
+    routes.get("/slow", [](Request, HttpResponse& response) {
+        computeFor(2ms); // long enough to owe a yield
+        return response.send("done");
     });
-}
-
-TEST_F(HttpStreaming, TheLastResponseSharesItsPacketWithTheCloseEvenIfInputComesLate) {
     serve([&] {
-        OutputWatcher watcher;
-        TcpStream client = send("GET / HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n");
-        watcher.client = client.fd();
-        EXPECT_THAT(readThrough(client, "\r\n\r\n"), testing::StartsWith("HTTP/1.1 200"));
-        EXPECT_EQ(watcher.calls, "ahead shutdown ");
+        LateClient platform;
+        TcpStream client = send("GET /slow HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n");
+        platform.client = client.fd();
+        EXPECT_THAT(readThrough(client, "done"), testing::StartsWith("HTTP/1.1 200"));
+        EXPECT_EQ(platform.switchesBetween, 0U);
     });
 }
 

@@ -101,17 +101,4 @@ private:
 
 using HttpStream = BufferedStream<Transport>;
 
-/// A flush that a write past the buffer, or a shutdown, follows at once. A packet costs the kernel more than a system
-/// call does, so over plain TCP the two share one. Waits.
-[[nodiscard]] inline Result<void> flushAheadOfMore(HttpStream& stream) {
-    struct MoreFollows {
-        explicit MoreFollows(TcpStream& plain) noexcept : tcp{plain} { StreamAccess::setMoreFollows(tcp, true); }
-        ~MoreFollows() { StreamAccess::setMoreFollows(tcp, false); }
-        TcpStream& tcp;
-    };
-    if (stream.inner().tls() != nullptr) return stream.flush();
-    const MoreFollows moreFollows{stream.inner().tcp()};
-    return stream.flush();
-}
-
 } // namespace pinwheel::detail

@@ -32,9 +32,6 @@ Parking HttpConnection::run(FirstRequest first) {
         if (isIdle) {
             IdleEnd end = awaitInput();
             if (!end.hasInput) return {std::move(end.parked)};
-            // Most heads come whole, and then they need no deadline.
-            const Result<std::optional<std::size_t>> received = StreamAccess::tryFill(stream_);
-            if (!received || *received == 0U) return {};
         }
 
         std::unique_ptr<PooledExchange> pooled = service_.exchanges->take(service_);
@@ -91,15 +88,20 @@ void HttpConnection::close(Next how) {
         peer_.awaitCloseOfUpgrade();
         return;
     }
+    if (how == Next::Close && stream_.inner().tls() == nullptr) trySendWithTheEnd();
+    const Result<void> flushed = flush();
+    if (flushed && how == Next::CloseGracefully) closeGracefully(stream_);
+}
+
+/// A packet costs the kernel more than a system call does, so the last response shares one with the end of the output.
+/// A close would send it too, but not if input came after all. Whatever fails here is left to the flush that follows.
+void HttpConnection::trySendWithTheEnd() {
     meter_.pause();
-    const Result<void> flushed = flushAheadOfMore(stream_);
-    if (!flushed) return;
-    if (how == Next::CloseGracefully) {
-        closeGracefully(stream_);
-    } else if (stream_.inner().tls() == nullptr) {
-        // A close alone would drop what the kernel has held back, if input came after all.
-        (void)stream_.inner().tcp().shutdownWrite(); // a lost client needs no telling
-    }
+    TcpStream& tcp = stream_.inner().tcp();
+    StreamAccess::setMoreFollows(tcp, true);
+    const Result<bool> flushed = stream_.tryFlush(); // a flush could yield, while the kernel holds the response back
+    StreamAccess::setMoreFollows(tcp, false);
+    if (flushed.value_or(false)) (void)tcp.shutdownWrite();
 }
 
 /// Buffered requests need no wait, so without this a long pipeline would keep other fibers from running.
@@ -129,6 +131,12 @@ HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
 
 Refusable<HeadParser::Progress> HttpConnection::receiveHead(HeadParser& parser) {
     using Progress = Refusable<HeadParser::Progress>;
+    if (stream_.buffered().empty()) {
+        // Most heads come whole, and then they need no deadline.
+        const Result<std::optional<std::size_t>> received = StreamAccess::tryFill(stream_);
+        if (!received || *received == 0U) return clientHasGone;
+        meter_.restart();
+    }
     Progress progress = stream_.buffered().empty() ? Progress{HeadParser::Progress::Partial} : parseBuffered(parser);
     if (needsMoreInput(progress)) progress = receiveRestOfHead(parser);
     return progress;

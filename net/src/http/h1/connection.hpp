@@ -51,6 +51,8 @@ private:
     [[nodiscard]] Result<void> flush();
     void closeIdle();
     void close(Next how);
+    /// Over plain TCP. Never waits.
+    void trySendWithTheEnd();
 
     void letOthersRun();
     [[nodiscard]] Next serveRequest(PooledExchange& pooled);

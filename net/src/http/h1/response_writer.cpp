@@ -48,7 +48,7 @@ Result<std::size_t> ResponseWriter::writeFile(const File& file, std::uint64_t of
     if (framing_ == Framing::Chunks || stream_.inner().tls() != nullptr) return 0;
     // A short range costs less to copy, since it then shares a system call and a packet with what is around it.
     if (length < ByteQueue::blockSize) return 0;
-    PINWHEEL_TRY(flushAheadOfMore(stream_));
+    PINWHEEL_TRY(stream_.flush());
     return sendCached(stream_.inner().tcp(), file, offset, length, stream_.writeTimeout());
 }
 
@@ -102,7 +102,7 @@ Result<void> ResponseWriter::writeChunk(std::string_view data) {
 /// Gathering pays only where it saves system calls. So data that would fill the buffer goes past it, with no copy.
 Result<void> ResponseWriter::writeData(std::string_view data) {
     if (data.size() < ByteQueue::blockSize) return stream_.writeAll(data);
-    PINWHEEL_TRY(flushAheadOfMore(stream_));
+    PINWHEEL_TRY(stream_.flush());
     while (!data.empty()) {
         const std::size_t count = PINWHEEL_TRY(stream_.inner().write(data, stream_.writeTimeout()));
         data.remove_prefix(count);

@@ -13,7 +13,7 @@ namespace {
 constexpr auto ambiguousLength = refused(400, "the body's length is malformed or ambiguous");
 
 /// A length may be repeated, in a list or on several lines, as long as all agree. Empty if they do not, or if any is
-/// malformed.
+/// malformed. Unlike the client, the server refuses an empty element, which a proxy before it may have read otherwise.
 std::optional<std::uint64_t> agreedContentLength(std::span<const HttpField> headers) noexcept {
     std::optional<std::uint64_t> agreed;
     for (const HttpField& header : headers) {
