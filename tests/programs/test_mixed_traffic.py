@@ -33,7 +33,9 @@ def samples(server, name):
 
 
 def total(server, name):
-    return int(sum(value for _, value in samples(server, name)))
+    series = samples(server, name)
+    assert series, name
+    return int(sum(value for _, value in series))
 
 
 def responses(server):
@@ -140,7 +142,7 @@ def repeat(visit, end):
 
 
 class MixedTraffic(ProgramTest):
-    def test_every_request_is_accounted_for_and_memory_and_descriptors_stay_level(self):
+    def test_every_request_is_accounted_for_and_a_long_run_stays_level(self):
         folder = self.enterContext(tempfile.TemporaryDirectory())
         files = {name: random.Random(size).randbytes(size) for name, size in (("small", 3000), ("large", 700_000))}
         for name, content in files.items():

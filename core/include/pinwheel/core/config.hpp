@@ -33,7 +33,7 @@ struct Config {
     std::size_t stackSize = std::size_t{128} * 1024;
 
     /// The longest that the reactor spins before it sleeps. The reactor spins only while spinning has recently paid
-    /// off. Only above the default, 50 us, does it also spin when timers alone give it work.
+    /// off. Up to the default, 50 us, it mostly sleeps instead while timers alone give it work.
     Duration spinBeforeSleep = detail::defaultSpinBeforeSleep;
 
     /// With this many fibers alive, `spawn` throws. Servers pause an eighth short of it.
