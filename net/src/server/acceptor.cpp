@@ -96,6 +96,9 @@ void Acceptor::awaitRoom() {
 }
 
 Result<DetachedConnection> Acceptor::accept() {
+    // For an `accept` that finds nobody, the kernel still makes a socket and frees it. Asking is cheaper, and after a
+    // "no" the listener waits for epoll without trying.
+    (void)listener_.isReadable();
     for (;;) {
         Result<DetachedConnection> connection = StreamAccess::accept(listener_, {});
         if (connection || connection.error() != Error::DescriptorLimit) return connection;
