@@ -30,7 +30,7 @@ TlsStream::Session::Attempt TlsStream::Session::attempt(F operation) {
         detail::noteReady();
         return failure(fatalError_);
     }
-    ERR_clear_error();
+    if (ERR_peek_error() != 0) ERR_clear_error(); // clearing goes through all the slots, even of an empty queue
     bio_.beginCall();
 
     std::size_t count = 0;
