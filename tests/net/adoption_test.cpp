@@ -90,6 +90,8 @@ TEST(Adoption, ADrainLeavesTheQueueToTheSuccessor) {
     onShards(1, [&] {
         HiddenQueue platform;
         TcpServer leaving{adoptCopyOf(parents), echo};
+        settle(); // the acceptor now waits, so the client causes one attempt
+        const TcpStream queued = TcpStream::connect(leaving.localAddress()).value();
         waitUntil([&] { return platform.attempts == 1; });
         leaving.stop();
         EXPECT_EQ(platform.attempts, 1);
