@@ -2,6 +2,8 @@
 
 #include "http_fixture.hpp"
 
+#include "http/syntax.hpp"
+
 namespace pinwheel::test {
 namespace {
 
@@ -162,6 +164,20 @@ TEST_F(HttpRfc, AMalformedHeadGives400) { // 9112, 2.2, 2.3 and 3.2; 9110, 5.5
              {"A: b\0c"s, "A: \x7f"s, ": b"s, "A"s, "Connection: close x"s, "Proxy-Connection: \x01"s})
             EXPECT_EQ(statusOf("GET / HTTP/1.1\r\nHost: h\r\n" + header + "\r\n\r\n"), 400) << header;
     });
+}
+
+TEST(HttpSyntax, AFieldValueEndsAtItsFirstControlCharacterWhereverThatIs) { // 9110, 5.5
+    constexpr std::size_t length = 19;                                      // two words of eight bytes, and a rest
+    for (const char filler : {'a', ' ', '\t', '~', '\x80', '\xff'}) {
+        for (std::size_t place = 0; place < length; ++place) {
+            for (int byte = 0; byte < 256; ++byte) {
+                std::string text(length, filler);
+                text[place] = static_cast<char>(byte);
+                const bool isControl = (byte < ' ' && byte != '\t') || byte == 0x7f;
+                ASSERT_EQ(detail::countFieldValueCharacters(text), isControl ? place : length) << byte;
+            }
+        }
+    }
 }
 
 TEST_F(HttpRfc, ACancelledBodyDoesNotLookWholeToHttp10) { // 9112, 8
