@@ -150,7 +150,12 @@ void StackPool::releaseAsSurplus(Stack stack) noexcept {
     if (!hasRealTime) evictSurplus();
 
     surplus_.push_back(static_cast<std::uint32_t>(stack.number));
-    if (hasRealTime && !armed()) beginSecond();
+    if (!hasRealTime || armed()) return;
+
+    // A second that began now would count only this stack as unused, and the rest of its burst would wait for another.
+    constexpr std::chrono::milliseconds restOfBurst{100};
+    unusedSurplus_ = 0;
+    timers_.arm(*this, saturatingAdd(timers_.now(), restOfBurst));
 }
 
 void StackPool::beginSecond() noexcept {
