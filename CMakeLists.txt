@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pinwheel VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "A thread-per-core sharded runtime for Linux")
+project(pinwheel VERSION 1.1.0 LANGUAGES CXX DESCRIPTION "A thread-per-core sharded runtime for Linux")
 
 option(PINWHEEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PINWHEEL_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
