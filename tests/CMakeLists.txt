@@ -111,10 +111,12 @@ if(PINWHEEL_BUILD_PROGRAMS)
     add_subdirectory(sim)
     add_subdirectory(compat)
 
-    # tests/package/run builds this outside the tree. It is here for the linter.
-    add_library(no_program OBJECT EXCLUDE_FROM_ALL package/no_program.cpp)
-    target_link_libraries(no_program PRIVATE pinwheel::net)
-    pinwheel_compile_strictly(no_program)
+    # tests/package/run builds these outside the tree. They are here for the linter.
+    foreach(name no_program simulated)
+        add_library(${name} OBJECT EXCLUDE_FROM_ALL package/${name}.cpp)
+        target_link_libraries(${name} PRIVATE pinwheel::net)
+        pinwheel_compile_strictly(${name})
+    endforeach()
 
     file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
     foreach(script ${scripts})

@@ -21,3 +21,6 @@ target_link_libraries(readme PRIVATE pinwheel::program)
 
 add_executable(no_program no_program.cpp)
 target_link_libraries(no_program PRIVATE pinwheel::net)
+
+add_executable(simulated simulated.cpp)
+target_link_libraries(simulated PRIVATE pinwheel::sim)
