@@ -12,6 +12,8 @@ constexpr std::string_view blanks = " \t\r\n\v\f";
 constexpr std::string_view wordEnds = " \t\r\n";
 constexpr std::size_t longestInteger = 20; // a sign and 19 digits
 
+std::size_t valueOfDigit(char digit) { return static_cast<std::size_t>(digit - '0'); }
+
 void skipBlanks(std::string_view& line) { line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size())); }
 
 /// Takes what follows a backslash within double quotes.
@@ -76,10 +78,10 @@ std::optional<Request> Parser::parse(std::string_view input) {
 
 std::optional<Request> Parser::parseArray(std::string_view input) {
     if (position_ == 0) {
-        const auto count = takeLength(input, INT64_MIN, maxArguments, "multibulk");
-        if (!count) return std::nullopt;
+        const std::size_t count = takeLength(input, INT64_MIN, maxArguments, "multibulk");
+        if (count == incomplete) return std::nullopt;
         firstWord_ = position_;
-        wordCount_ = static_cast<std::size_t>(std::max<std::int64_t>(*count, 0));
+        wordCount_ = count;
         wordsMissing_ = wordCount_;
     }
     while (wordsMissing_ != 0) {
@@ -96,9 +98,9 @@ inline bool Parser::skipBulkString(std::string_view input) {
     const std::size_t start = position_;
     if (start == input.size()) return false;
     if (input[start] != '$') throw ProtocolError{"expected '$', got '" + std::string{input[start]} + "'"};
-    const auto length = takeLength(input, 0, maxValueBytes, "bulk");
-    if (!length) return false;
-    const std::size_t end = position_ + static_cast<std::size_t>(*length);
+    const std::size_t length = takeLength(input, 0, maxValueBytes, "bulk");
+    if (length == incomplete) return false;
+    const std::size_t end = position_ + length;
     if (end > maxRequestBytes) throw ProtocolError{"too big request"};
     if (end + 2 > input.size()) {
         position_ = start;
@@ -109,35 +111,33 @@ inline bool Parser::skipBulkString(std::string_view input) {
     return true;
 }
 
-inline std::optional<std::int64_t> Parser::takeLength(std::string_view input, std::int64_t least, std::size_t most,
-                                                      const char* kind) {
+inline std::size_t Parser::takeLength(std::string_view input, std::int64_t least, std::size_t most, const char* kind) {
     // Nearly all lengths have one digit or two, so those have a quick path.
     const std::string_view next = input.substr(position_ + 1);
     if (next.size() >= 4 && next[0] > '0' && next[0] <= '9') {
         if (next[1] == '\r' && next[2] == '\n') {
             position_ += 4;
-            return next[0] - '0';
+            return valueOfDigit(next[0]);
         }
         if (next[1] >= '0' && next[1] <= '9' && next[2] == '\r' && next[3] == '\n') {
             position_ += 5;
-            return 10 * (next[0] - '0') + next[1] - '0';
+            return 10 * valueOfDigit(next[0]) + valueOfDigit(next[1]);
         }
     }
     return takeAnyLength(input, least, most, kind);
 }
 
-std::optional<std::int64_t> Parser::takeAnyLength(std::string_view input, std::int64_t least, std::size_t most,
-                                                  const char* kind) {
+std::size_t Parser::takeAnyLength(std::string_view input, std::int64_t least, std::size_t most, const char* kind) {
     constexpr std::size_t longest = longestInteger + 2; // with CRLF
     const std::string_view line = input.substr(position_ + 1, longest);
     const auto end = static_cast<std::size_t>(std::ranges::find(line, '\n') - line.begin());
-    if (end == line.size() && end < longest) return std::nullopt;
+    if (end == line.size() && end < longest) return incomplete;
     const bool endsWithCrlf = end != line.size() && end != 0 && line[end - 1] == '\r';
     const auto length = endsWithCrlf ? parseInteger(line.substr(0, end - 1)) : std::nullopt;
     if (!length || *length < least || std::cmp_greater(*length, most))
         throw ProtocolError{"invalid " + std::string{kind} + " length"};
     position_ += end + 2;
-    return length;
+    return static_cast<std::size_t>(std::max<std::int64_t>(*length, 0));
 }
 
 std::optional<Request> Parser::parseLine(std::string_view input) {

@@ -85,12 +85,16 @@ private:
     [[nodiscard]] std::optional<Request> parseLine(std::string_view input);
     /// Moves `position_` past one bulk string. False if some of that has yet to come.
     [[nodiscard]] bool skipBulkString(std::string_view input);
-    /// The number after the marker at `position_`, which then moves past that line.
-    [[nodiscard]] std::optional<std::int64_t> takeLength(std::string_view input, std::int64_t least, std::size_t most,
-                                                         const char* kind);
+    /// The number after the marker at `position_`, which then moves past that line. A negative one counts as zero.
+    /// Gives `incomplete` if some of the line has yet to come: GCC would pass a `std::optional` through memory, in a
+    /// way that stalls the CPU for a tenth of a GET's time.
+    [[nodiscard]] std::size_t takeLength(std::string_view input, std::int64_t least, std::size_t most,
+                                         const char* kind);
     /// The general case of `takeLength`. It is apart so that the usual one can be inlined.
-    [[nodiscard, gnu::noinline]] std::optional<std::int64_t> takeAnyLength(std::string_view input, std::int64_t least,
-                                                                           std::size_t most, const char* kind);
+    [[nodiscard, gnu::noinline]] std::size_t takeAnyLength(std::string_view input, std::int64_t least, std::size_t most,
+                                                           const char* kind);
+
+    static constexpr std::size_t incomplete = SIZE_MAX;
 
     std::size_t position_ = 0;
     std::size_t firstWord_ = 0; ///< An offset, as the input may move.
