@@ -6,13 +6,6 @@
 #include <pinwheel/core/detail/host.hpp>
 
 namespace pinwheel::detail {
-namespace {
-
-bool needsMoreInput(const Refusable<HeadParser::Progress>& progress) noexcept {
-    return progress && *progress == HeadParser::Progress::Partial;
-}
-
-} // namespace
 
 HttpConnection::HttpConnection(HttpService& service, Transport transport, IdleState idle)
     : service_{service},
@@ -130,16 +123,17 @@ HttpConnection::Next HttpConnection::serveRequest(PooledExchange& pooled) {
 }
 
 Refusable<HeadParser::Progress> HttpConnection::receiveHead(HeadParser& parser) {
-    using Progress = Refusable<HeadParser::Progress>;
     if (stream_.buffered().empty()) {
         // Most heads come whole, and then they need no deadline.
         const Result<std::optional<std::size_t>> received = StreamAccess::tryFill(stream_);
         if (!received || *received == 0U) return clientHasGone;
         meter_.restart();
+        if (!*received) return receiveRestOfHead(parser);
     }
-    Progress progress = stream_.buffered().empty() ? Progress{HeadParser::Progress::Partial} : parseBuffered(parser);
-    if (needsMoreInput(progress)) progress = receiveRestOfHead(parser);
-    return progress;
+    const Refusable<HeadParser::Progress> progress = parseBuffered(parser);
+    if (!progress) return std::unexpected{progress.error()};
+    if (*progress == HeadParser::Progress::Partial) return receiveRestOfHead(parser);
+    return *progress;
 }
 
 Refusable<HeadParser::Progress> HttpConnection::receiveRestOfHead(HeadParser& parser) {
@@ -152,13 +146,13 @@ Refusable<HeadParser::Progress> HttpConnection::receiveRestOfHead(HeadParser& pa
         meter_.restart();
         if (!received) return std::unexpected{received.error()};
         const Refusable<HeadParser::Progress> progress = parseBuffered(parser);
-        if (!needsMoreInput(progress)) return progress;
+        if (progress != HeadParser::Progress::Partial) return progress;
     }
 }
 
 Refusable<HeadParser::Progress> HttpConnection::parseBuffered(HeadParser& parser) {
     std::string_view rest = stream_.buffered();
-    const Refusable<HeadParser::Progress> progress = parser.take(rest);
+    Refusable<HeadParser::Progress> progress = parser.take(rest);
     stream_.consume(stream_.buffered().size() - rest.size());
     return progress;
 }

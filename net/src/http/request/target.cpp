@@ -33,9 +33,10 @@ Refusable<std::string_view> takeOrigin(std::string_view& url) noexcept {
     return host;
 }
 
-void splitPath(RequestHead& head) {
-    head.path = head.rawPath;
-    std::string_view rest = head.rawPath;
+void setPath(RequestHead& head, std::string_view path) {
+    head.rawPath = path;
+    head.path = path;
+    std::string_view rest = path;
     while (!rest.empty()) {
         rest.remove_prefix(1); // the slash
         const std::string_view segment = rest.substr(0, rest.find('/'));
@@ -106,8 +107,7 @@ Refusable<> parseTarget(RequestHead& head) {
     }
 
     const std::string_view path = target.substr(0, target.find('?'));
-    head.rawPath = path.empty() ? "/" : path;
-    splitPath(head);
+    setPath(head, path.empty() ? "/" : path);
     const bool hasEscapes = path.contains('%');
     const bool hasQuery = path.size() != target.size();
     if (!hasEscapes && !hasQuery) return {};

@@ -19,9 +19,9 @@ public:
     [[nodiscard]] Result<void> guard(F writeEverything) {
         if (inProgress_) return failure(std::errc::operation_in_progress);
         Attempt attempt{*this};
-        const Result<void> written = writeEverything();
-        attempt.succeeded = written.has_value();
-        return written;
+        PINWHEEL_TRY(writeEverything());
+        attempt.succeeded = true;
+        return {};
     }
 
     /// `write(bytes)` writes at least one byte, and gives the count.
