@@ -15,7 +15,7 @@ from pathlib import Path
 
 from clients import Connection, closed_loop, open_loop, rate_between, timely_rate
 from deployment import announced_port, haproxy, restart_under_load, stop
-from servers import CPUS, Load, drive_http, on, write_certificate
+from servers import CPUS, Load, drive_http, on, resident_bytes, write_certificate
 
 ADAPTIVE = ("--balance", "adaptive")
 
@@ -43,9 +43,7 @@ class Running:
         return sum(map(float, re.findall(r"^pinwheel_shard_connections_moved_total\{.*\} (.*)$", page, re.MULTILINE)))
 
     def resident_bytes(self) -> int:
-        """Page tables included."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * sum(map(int, re.findall(r"^(?:VmRSS|VmPTE):\s*(\d+)", status, re.MULTILINE)))
+        return resident_bytes(self.process.pid)
 
 
 @contextlib.contextmanager

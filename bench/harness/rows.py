@@ -151,9 +151,15 @@ MICRO_ROWS = [
 ]
 
 TENFOLD_ROWS = [
-    Row(f"scaling: {work}, {figure}", Micro(f"{name}/pinwheel/{10 * few}"), Micro(f"{name}/pinwheel/{few}"), figure)
-    for work, name, few in (("10x groups", "busyGroups", 25), ("10x subscribers", "subscribers", 1000))
-    for figure in ("time", "bytes")
+    Row(f"scaling: 10x {things}, {figure}", case(10 * few), case(few), figure)
+    for things, case, few, cost in (
+        ("connections", lambda count: Served(Server.HTTP_NO_SPIN, Load("http", count, 1), 1), 128, "cpu"),
+        ("routes", lambda count: Micro(f"routed/pinwheel/{count}"), 1000, "time"),
+        ("groups", lambda count: Micro(f"busyGroups/pinwheel/{count}"), 25, "time"),
+        ("subscribers", lambda count: Micro(f"subscribers/pinwheel/{count}"), 1000, "time"),
+        ("reads in flight", lambda count: OnDisk(f"directRead/pinwheel/{count}"), 32, "cpu"),
+    )
+    for figure in (cost, "bytes")
 ]
 
 SLEEPER = Micro("sleeperBeside/pinwheel")
@@ -205,7 +211,6 @@ def file_rows() -> list[Row | Bound]:
         rows.append(Row(f"files: {depth} in flight, CPU", *pair, "cpu", at_most=1.2))
         beside_sleeper[f"{depth} in flight"] = name
 
-    rows.append(Row("scaling: 320 reads in flight, 32", OnDisk("directRead/pinwheel/320"), OnDisk("directRead/pinwheel/32"), "cpu"))
     rows.append(Row("files: buffered write", OnDisk("bufferedWrite/pinwheel"), Fio("randwrite", 4096, 1, False, 64 * 4096), "rate"))
 
     for work, name, job in STREAMS:
@@ -296,7 +301,7 @@ def server_rows(shards: int) -> list[Row]:
         limits = target if shards == 1 else {}
         return Row(f"{work}, {shards} shard{'s' * (shards > 1)}", *pair, figure, limits.get("most"), limits.get("least"))
 
-    plain, pipelined, many = Load("http", 128, 1), Load("http", 128, 16), Load("http", 1280, 1)
+    plain, pipelined = Load("http", 128, 1), Load("http", 128, 16)
     rows = [
         row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.BARE, plain, "cpu", most=1.1),
         row("HTTP CPU a request", Server.HTTP_NO_SPIN, Server.H2O, plain, "cpu", most=0.9),
@@ -322,9 +327,6 @@ def server_rows(shards: int) -> list[Row]:
         pair = Served(Server.HTTP2, Load("ws", 128, 1), 1), Served(Server.ECHO, Load("tcp", 128, 1), 1)
         apart = "WebSocket: CPU an echo", "TCP: CPU an echo"
         rows.append(Row("WebSocket: CPU an echo", *pair, "cpu", at_most=1.15, apart=apart))
-        pair = Served(Server.HTTP_NO_SPIN, many, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
-        apart = "scaling: 1,280 connections", "scaling: 128 connections"
-        rows.append(Row("scaling: 1,280 connections, 128", *pair, "cpu", apart=apart))
         pair = Served(Server.HTTP_IDLE_GROUPS, plain, 1), Served(Server.HTTP_NO_SPIN, plain, 1)
         rows.append(beside_idle_groups("HTTP CPU", *pair, "cpu"))
     return rows

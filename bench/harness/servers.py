@@ -172,6 +172,12 @@ def cpu_nanoseconds(pid: int) -> int:
     return total
 
 
+def resident_bytes(pid: int) -> int:
+    """Page tables included."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return 1024 * sum(map(int, re.findall(r"^(?:VmRSS|VmPTE):\s*(\d+)", status, re.MULTILINE)))
+
+
 def background_seconds(admin_port: int) -> tuple[float, float]:
     """How long the background has computed, by its own clock, and how much time the requests have left it."""
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", admin_port, timeout=10)) as client:
@@ -242,9 +248,11 @@ def measure_server(server: Server, programs: Path, load: Load, shards: int, seco
             fill = ["redis-benchmark", "-p", str(port), "-t", "set", "-n", "200000", "-r", "10000", "-P", "32"]
             subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
         background_before = background_seconds(admin_port) if server is Server.HTTP_BACKGROUND else None
+        memory_before = resident_bytes(pid)
         before = cpu_nanoseconds(pid)
         figures = DRIVERS[load.kind](load, port, client_cpus, seconds)
         figures["cpu"] = (cpu_nanoseconds(pid) - before) / figures.pop("requests")
+        figures["bytes"] = (resident_bytes(pid) - memory_before) / load.connections
         if background_before is not None:
             computed, left = (after - before for after, before in zip(background_seconds(admin_port), background_before))
             figures["kept"] = computed / left

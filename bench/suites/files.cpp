@@ -131,12 +131,13 @@ BENCHMARK(bufferedWrites)->Name("bufferedWrite/pinwheel")->UseRealTime();
 
 // ---- Direct reads
 
-/// The argument is the number in flight.
+/// The argument is the number in flight, and "bytes" is what each takes, with its fiber and its page.
 void randomDirectReads(benchmark::State& state) {
     onOneShard(state, [&] {
         const File file = openFile(true);
         RandomPages pages{fileSize};
         Throughput throughput{state};
+        const bench::MemoryGrowth growth;
         const Clock::time_point end = Clock::now() + bench::runLength;
         const auto readUntilEnd = [&] {
             AlignedBuffer page = file.makeBuffer(pageSize);
@@ -150,6 +151,7 @@ void randomDirectReads(benchmark::State& state) {
             for (long reader = 0; reader < state.range(0); ++reader) readers.spawn(readUntilEnd);
             readers.join().value();
         }
+        growth.reportFor(state.range(0), state);
     });
 }
 BENCHMARK(randomDirectReads)->Name("directRead/pinwheel")->Arg(1)->Arg(32)->Arg(320)->Iterations(1);

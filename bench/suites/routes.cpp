@@ -14,8 +14,10 @@ using namespace pinwheel;
 std::string resourcePath(long number) { return "/api/resource" + std::to_string(1'000'000 + number); }
 
 /// An iteration is a pipeline of 64 requests for the route that was added last, so system calls count for little.
+/// "bytes" is what each route takes, in the router and in the shard's copy of it.
 void routed(benchmark::State& state) {
     constexpr int depth = 64;
+    const bench::MemoryGrowth growth;
     HttpRouter routes;
     for (long number = 0; number < state.range(0); ++number) {
         routes.get(resourcePath(number) + "/{id}",
@@ -32,8 +34,9 @@ void routed(benchmark::State& state) {
             client.writeAll(requests).value();
             for (int i = 0; i < depth; ++i) benchmark::DoNotOptimize(client.readUntil("!", 1000).value());
         }
+        growth.reportFor(state.range(0), state);
     });
 }
-BENCHMARK(routed)->Name("routed/pinwheel")->Arg(10)->Arg(10'000)->UseRealTime();
+BENCHMARK(routed)->Name("routed/pinwheel")->Arg(10)->Arg(1000)->Arg(10'000)->UseRealTime();
 
 } // namespace
