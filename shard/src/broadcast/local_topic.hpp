@@ -11,6 +11,7 @@
 #include <pinwheel/shard/detail/runtime/instances.hpp>
 
 #include <atomic>
+#include <iterator>
 #include <string>
 #include <utility>
 
@@ -48,7 +49,7 @@ public:
     void deliverBefore(std::uint64_t number) noexcept {
         while (nextNumber_ < number) {
             ChainLink* link = next_;
-            for (Subscriber& subscriber : subscribers_) subscriber.offer(nextNumber_, link->value);
+            offerToAll(link->value);
             next_ = link->next;
             ++nextNumber_;
             const std::size_t readers = link->readersLeft.fetch_sub(1, std::memory_order_acq_rel);
@@ -57,6 +58,20 @@ public:
     }
 
 private:
+    /// Thousands of stacks fit in neither the cache nor the TLB, so each is fetched some offers ahead.
+    void offerToAll(const PublishedValue& value) noexcept {
+        constexpr int distance = 8;
+        auto ahead = subscribers_.begin();
+        std::ranges::advance(ahead, distance, subscribers_.end());
+        for (Subscriber& subscriber : subscribers_) {
+            if (ahead != subscribers_.end()) {
+                ahead->prefetchWaiter();
+                ++ahead;
+            }
+            subscriber.offer(nextNumber_, value);
+        }
+    }
+
     const TopicKey key_;
     const unsigned shard_;
     List<Subscriber> subscribers_;

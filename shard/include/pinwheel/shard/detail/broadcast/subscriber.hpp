@@ -28,6 +28,10 @@ public:
 
     /// Adds the topic's value of that number to the backlog, if it is meant for this subscriber and there is room.
     void offer(std::uint64_t number, const PublishedValue& value) noexcept;
+    /// Starts to fetch what an offer will touch on the stack of a fiber that waits.
+    void prefetchWaiter() noexcept {
+        if (!waiters_.empty()) __builtin_prefetch(&waiters_.front());
+    }
 
     /// It answers as a source does.
     [[nodiscard]] bool isReadable();
