@@ -72,7 +72,7 @@ def certificate() -> Iterator[tuple[list[str | Path], ssl.SSLContext]]:
 
 def silent_connections(programs: Path, all_at_once: bool) -> dict[str, float]:
     count = 10_000
-    with serving(programs, CPUS[:2]) as server:
+    with serving(programs, CPUS[:2], ["--drain-grace", "0"]) as server:  # as by default; `--agent` would give one
         before = server.resident_bytes()
         with connected(server.port, count) as connections:
             if all_at_once:

@@ -37,6 +37,6 @@ void routed(benchmark::State& state) {
         growth.reportFor(state.range(0), state);
     });
 }
-BENCHMARK(routed)->Name("routed/pinwheel")->Arg(10)->Arg(1000)->Arg(10'000)->UseRealTime();
+BENCHMARK(routed)->Name("routed/pinwheel")->Arg(10)->Arg(1000)->Arg(10'000)->Iterations(5000)->UseRealTime();
 
 } // namespace
