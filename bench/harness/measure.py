@@ -11,7 +11,7 @@ from statistics import median
 from disk import MEBIBYTE, Fio, measure_fio
 from levels import Scenario
 from rows import Case, Figures, Micro, OnDisk, Served
-from servers import CPUS, can_serve, measure_server
+from servers import CPUS, can_serve, has_route, measure_server
 
 
 COUNTERS = ("p50", "p99", "share", "kept", "rate", "cpu", "memory", "bytes", "late", "lateWithoutPauses")
@@ -30,7 +30,10 @@ def benchmark_command(case: Micro, programs: Path) -> list[str]:
 def exists(subject: Subject) -> bool:
     """Whether the build has this case."""
     if isinstance(subject.case, Served):
-        return can_serve(subject.case.server, subject.programs)
+        server, load = subject.case.server, subject.case.load
+        if not can_serve(server, subject.programs):
+            return False
+        return load.kind != "http" or has_route(server, subject.programs, load.path)
     command = [*benchmark_command(subject.case, subject.programs), "--benchmark_list_tests"]
     listed = subprocess.run(command, capture_output=True, check=True, text=True, timeout=300).stdout
     return subject.case.name in listed

@@ -163,6 +163,14 @@ def running(server: Server, programs: Path, shards: int) -> Iterator[tuple[Ports
         yield ports, stack.enter_context(listening(command, ports.main, folder))
 
 
+def has_route(server: Server, programs: Path, path: str) -> bool:
+    """Whether a build's server, which must speak plain HTTP, knows this path."""
+    with running(server, programs, 1) as (ports, _):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", ports.main, timeout=10)) as client:
+            client.request("HEAD", path)
+            return client.getresponse().status != http.HTTPStatus.NOT_FOUND
+
+
 def cpu_nanoseconds(pid: int) -> int:
     """Of a process's threads, and of its children's."""
     total = 0

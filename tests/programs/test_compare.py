@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import json
+import os
 import random
 import subprocess
 import sys
@@ -18,7 +19,9 @@ sys.path.insert(0, str(HARNESS))
 import bounds
 import builds
 import main
+import measure
 import rows
+import servers
 from verdict import LEAST_NOISE, Verdict, exceptions_allowed, is_decided, judge
 
 
@@ -163,6 +166,16 @@ class CommandTest(unittest.TestCase):
             result = subprocess.run(command, capture_output=True, text=True, timeout=60)
             self.assertEqual((result.returncode, result.stdout, result.stderr.count("\n")), (1, "", 1), result.stderr)
             self.assertIn(f"{name!r} is not a commit", result.stderr)
+
+
+class ExistsTest(unittest.TestCase):
+    def test_a_build_lacks_a_case_whose_route_its_server_does_not_have(self):
+        def exists(path):
+            case = rows.Served(servers.Server.HTTP, servers.Load("http", 1, 1, path), 1)
+            return measure.exists(measure.Subject(case, Path(os.environ["PINWHEEL_BIN"]).resolve()))
+
+        self.assertTrue(exists("/bytes?n=1"))
+        self.assertFalse(exists("/of-a-later-release"))
 
 
 class BoundTest(unittest.TestCase):
