@@ -51,7 +51,7 @@ foreach(layer core files shard net kernel)
         DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${layer} TIMEOUT ${PINWHEEL_TEST_SECONDS} RUN_SERIAL ON)
 endforeach()
 
-target_link_libraries(net-tests PRIVATE pinwheel_test_clients)
+target_link_libraries(net-tests PRIVATE pinwheel_test_clients pinwheel::nghttp2 pinwheel::wslay)
 target_link_libraries(kernel-tests PRIVATE pinwheel::net)
 
 # The files suite runs again as an ordinary user, and with io_uring_setup refused.

@@ -4,6 +4,7 @@
 #include "tls/owned.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/err.h>
 
 #include <arpa/inet.h>
