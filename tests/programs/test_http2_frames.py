@@ -1,8 +1,11 @@
 """HTTP/2 with clients that break the rules, made of python3-h2's frames. Each costs only its stream or its connection."""
 
 import contextlib
+import ctypes
+import re
 import signal
 import unittest
+from pathlib import Path
 
 from h2.errors import ErrorCodes
 from hpack import Decoder, Encoder
@@ -18,6 +21,14 @@ def raw_frame(kind, stream, payload=b"", flags=0):
 
 def fields_of(path="/", method="GET"):
     return [(":method", method), (":scheme", "http"), (":authority", "h"), (":path", path)]
+
+
+def nghttp2_version(server):
+    """That of the library which the server has loaded, as 0xMMmmpp."""
+    library = re.search(r"/\S*libnghttp2\.so\S*", Path(f"/proc/{server.process.pid}/maps").read_text())[0]
+    describe = ctypes.CDLL(library).nghttp2_version
+    describe.restype = ctypes.POINTER(ctypes.c_int)  # to a struct that begins with its age and the version
+    return describe(0)[1]
 
 
 class Client:
@@ -70,6 +81,14 @@ class Frames(ProgramTest):
     def client(self, **options):
         return contextlib.closing(Client(self.server, **options))
 
+    def check_first_stream_is_malformed(self, client):
+        outcome = client.outcome(1)
+        if nghttp2_version(self.server) >= 0x01_43_00 and outcome == ("GOAWAY", ErrorCodes.PROTOCOL_ERROR):
+            return  # nghttp2 1.67 began to end the connection, as RFC 9113 allows
+        self.assertEqual(outcome, ("RST_STREAM", ErrorCodes.PROTOCOL_ERROR))
+        client.send(client.head(3, fields_of()))
+        self.assertEqual(client.outcome(3), "200")
+
     def test_a_malformed_request_costs_its_stream(self):
         good = fields_of()
         cases = {
@@ -88,21 +107,17 @@ class Frames(ProgramTest):
             "te": [*good, ("te", "gzip")],
             "a length with no body": [*good, ("content-length", "1")],
         }
-        with self.client() as client:
-            for index, (name, fields) in enumerate(cases.items()):
-                with self.subTest(name):
-                    stream = 4 * index + 1
-                    client.send(client.head(stream, fields))
-                    self.assertEqual(client.outcome(stream), ("RST_STREAM", ErrorCodes.PROTOCOL_ERROR))
-                    client.send(client.head(stream + 2, good))
-                    self.assertEqual(client.outcome(stream + 2), "200")
+        for name, fields in cases.items():
+            with self.subTest(name), self.client() as client:
+                client.send(client.head(1, fields))
+                self.check_first_stream_is_malformed(client)
 
     def test_a_body_must_have_its_length(self):
-        with self.client() as client:
-            for stream, body in (1, b"a"), (3, b"abc"):
-                head = client.head(stream, [*fields_of("/echo", "POST"), ("content-length", "2")], ends=False)
-                client.send(head, frames.DataFrame(stream, body, flags=["END_STREAM"]).serialize())
-                self.assertEqual(client.outcome(stream), ("RST_STREAM", ErrorCodes.PROTOCOL_ERROR))
+        for body in b"a", b"abc":
+            with self.client() as client:
+                head = client.head(1, [*fields_of("/echo", "POST"), ("content-length", "2")], ends=False)
+                client.send(head, frames.DataFrame(1, body, flags=["END_STREAM"]).serialize())
+                self.check_first_stream_is_malformed(client)
 
     def test_what_is_well_formed_and_cannot_be_served_gets_a_status(self):
         other_scheme = [(":method", "GET"), (":scheme", "other"), (":authority", "h"), (":path", "http://other/")]
