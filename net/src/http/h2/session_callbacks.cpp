@@ -34,6 +34,12 @@ bool isContinue(const nghttp2_frame& frame) noexcept {
     return textAt(status.value, status.valuelen) == "100";
 }
 
+/// Resets the stream. Without this callback, some versions of nghttp2 drop the field and pass the request on.
+int onInvalidField(nghttp2_session*, const nghttp2_frame*, const std::uint8_t*, std::size_t, const std::uint8_t*,
+                   std::size_t, std::uint8_t, void*) noexcept {
+    return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+}
+
 /// Owns what `make` gives, until `free` is called on it.
 template <typename T>
 auto makeOwned(int (*make)(T**), void (*free)(T*)) {
@@ -48,6 +54,7 @@ nghttp2_session* Http2Session::Callbacks::newSession(Http2Session& owner) {
     const auto callbacks = makeOwned(nghttp2_session_callbacks_new, nghttp2_session_callbacks_del);
     nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks.get(), onFieldsBegin);
     nghttp2_session_callbacks_set_on_header_callback(callbacks.get(), onField);
+    nghttp2_session_callbacks_set_on_invalid_header_callback(callbacks.get(), onInvalidField);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks.get(), onData);
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks.get(), onFrame);
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks.get(), onSent);
