@@ -100,6 +100,7 @@ bool WebSocketSession::tryFill() {
     if (!count) {
         drop(count.error() == std::errc::timed_out ? std::make_error_code(peerIsTooSlow) : count.error());
     } else if (*count) {
+        writer_.tryFlush(); // a peer that has only half-closed still gets its pongs
         drop(Error::EndOfStream);
     }
     return false;
